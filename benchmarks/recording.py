@@ -7,9 +7,8 @@ from unittest.mock import patch
 from benchmarks.support import friedman, ours
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show
-from sgp.engines.evolution import Evolution
-from sgp.engines.scorer import Scorer
-from sgp.engines.settings import TreeSettings
+from sgp.engines.engine import Site
+from sgp.engines.tree import TreeEngine
 from sgp.randomness import stream
 
 MOST_LOSS = 0.1
@@ -58,9 +57,8 @@ def searching_share(config: ours.Config, seed: int) -> float:
     """The time of an engine that measures nothing, over that of its twin that does. They take turns, to share noise."""
     settings = ours.settings_of(config)
     problem, seconds = ours.problem_of(settings, seed), [0.0, 0.0]
-    assert isinstance(settings.engine, TreeSettings)
     twins = [
-        Evolution(settings.engine, problem, stream(seed, "island", 0), Scorer(problem), tables)
+        settings.engine.build(problem, Site(seed, 0, stream(seed, "island", 0), tables))
         for tables in ([], ["breeding"])
     ]
     for generation in range(config["budget"]["generations"]):
@@ -73,14 +71,14 @@ def searching_share(config: ours.Config, seed: int) -> float:
 
 def whole_run(config: ours.Config, seed: int) -> tuple[float, float]:
     """CPU seconds of a published run: within the engine's generations, and outside them on any thread."""
-    next_generation, inside = Evolution.next_generation, 0.0
+    next_generation, inside = TreeEngine.next_generation, 0.0
 
-    def timed(engine: Evolution) -> None:
+    def timed(engine: TreeEngine) -> None:
         nonlocal inside
         began = time.thread_time()
         next_generation(engine)
         inside += time.thread_time() - began
 
-    with patch.object(Evolution, "next_generation", timed):
+    with patch.object(TreeEngine, "next_generation", timed):
         total = ours.whole_run(config, seed)[0]
     return inside, total - inside

@@ -3,8 +3,7 @@
 import pandas as pd
 from oracles import trees_of
 
-from sgp.engines.evolution import Evolution
-from sgp.engines.scorer import Scorer
+from sgp.engines.engine import Site
 from sgp.engines.settings import TreeSettings
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
@@ -31,11 +30,12 @@ class Run:
         chosen = PROBLEMS[name](name=name)
         self.problem, self.rng = chosen.build(chosen.load(), 0), stream(seed)
         self.settings = TreeSettings(**{**chosen.engine_defaults(), "population": 30, **settings})
-        self.scorer, self.scored, self.errors = Scorer(self.problem), [], []
-        self.engine = Evolution(self.settings, self.problem, self.rng, self._score, tables)
+        self.engine = self.settings.build(self.problem, Site(seed, 0, self.rng, tables))
+        self.scorer, self.scored, self.errors = self.engine.meter, [], []
+        self._evaluate, self.engine._evaluate = self.engine._evaluate, self._watch
 
-    def _score(self, programs):
-        errors = self.scorer(programs)
+    def _watch(self, programs, lines):
+        errors = self._evaluate(programs, lines)
         self.scored += trees_of(programs)
         self.errors += errors.tolist()
         return errors

@@ -10,9 +10,8 @@ import islands
 from benchmarks.support.clocks import stopwatch
 from benchmarks.support.searches import Search, duplicate_share, sampled_generations
 from islands.setup import SetupSettings
+from sgp.engines.engine import Site
 from sgp.engines.evolution import Evolution
-from sgp.engines.scorer import Scorer
-from sgp.engines.settings import TreeSettings
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
@@ -45,8 +44,9 @@ def problem_of(settings: SetupSettings, seed: int) -> Any:
 
 def bare_engine(settings: SetupSettings, problem: Problem, seed: int) -> Evolution:
     """It makes the same generations as a run of one island."""
-    assert isinstance(settings.engine, TreeSettings)
-    return Evolution(settings.engine, problem, stream(seed, "island", 0), Scorer(problem))
+    engine = settings.engine.build(problem, Site(seed, 0, stream(seed, "island", 0)))
+    assert isinstance(engine, Evolution)
+    return engine
 
 
 def whole_run(config: Config, seed: int) -> Search:

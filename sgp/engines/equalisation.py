@@ -7,12 +7,11 @@ from collections.abc import Callable
 import numpy as np
 
 from sgp import selection
+from sgp.engines.evolution import Individuals
 from sgp.engines.settings import TreeSettings
 from sgp.programs.forest import Forest
 from sgp.trees.alphabet import Alphabet
 from sgp.trees.growth import feasible_sizes
-
-Individuals = tuple[Forest, np.ndarray, np.ndarray]  # trees, errors and lines
 
 
 def bins_of(sizes: np.ndarray, width: int) -> np.ndarray:

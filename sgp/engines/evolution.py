@@ -1,107 +1,107 @@
-"""The loop of one population: select, vary, evaluate, replace."""
+"""The loop of one population, whatever its genomes are: select, vary, evaluate, replace."""
 
-import math
+from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 import numpy as np
 
 from sgp import selection
-from sgp.engines import covariant, equalisation, geometry, probes
-from sgp.engines.brood import Brood
+from sgp.engines.engine import Arrays, Engine, Site
+from sgp.engines.loop_settings import LoopSettings
 from sgp.engines.mating import Mating
-from sgp.engines.price import PriceTerms
-from sgp.engines.settings import TreeSettings
-from sgp.engines.tree_breeder import TreeBreeder
+from sgp.engines.scorer import Scorer
 from sgp.problems.problem import Problem
-from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
-from sgp.randomness import Stream, permutation, successes
-from sgp.trees.edits import splice
+from sgp.programs.model import Model
+from sgp.randomness import successes
 
-_NOBODY = np.empty(0, np.int64)
+NOBODY = np.empty(0, np.int64)
+
+Individuals = tuple[Forest, np.ndarray, np.ndarray]  # genomes, errors and lines
 
 
-class Evolution:
-    """Besides the stream that it was given, all that it carries between generations is in `state`.
+class Matches(NamedTuple):
+    """The parents of one batch of children, as places in the population. The first `elites` are plain copies."""
 
-    `lines` labels each individual; a child inherits the label of its root parent.
-    """
+    elites: int
+    parents: np.ndarray  # each child's root parent
+    crossing: np.ndarray  # the children that have a donor
+    donors: np.ndarray
 
-    def __init__(
-        self,
-        settings: TreeSettings,
-        problem: Problem,
-        rng: Stream,
-        score: Callable[[Forest], np.ndarray],
-        tables: Collection[str] = (),
-    ) -> None:
-        """`tables` names the measurements to take. None of them changes the search."""
-        self.settings, self._problem, self._rng, self._score, self._tables = settings, problem, rng, score, tables
-        self.breeder = TreeBreeder(settings, problem, rng)
-        self._size_target = settings.covariant_parsimony and covariant.SizeTarget(settings.covariant_parsimony)
-        self.population, self.errors, self.lines = Forest.of([]), np.empty(0), _NOBODY
-        self._generation, self._first_mean, self._best_of_run = -1, 0.0, math.inf
-        self._price: PriceTerms | None = None
+
+class Evolution(Engine):
+    """A genome is a run of words in a forest: a program's own words, or whole numbers from 0 up."""
+
+    meter: Scorer
+
+    def __init__(self, settings: LoopSettings, problem: Problem, site: Site) -> None:
+        self.settings, self._problem, self._rng, self._tables = settings, problem, site.rng, site.tables
+        self.meter, self.elites = Scorer(problem, owes_a_champion=site.island == 0), settings.elites
+        self.population, self.errors, self.lines = Forest.of([]), np.empty(0), NOBODY
+        self._generation = -1
         self._scored_lines: list[np.ndarray] = []
-        self.rows: dict[str, list[tuple]] = {}  # the last generation's measurements, by table
+        self.rows = {}
+
+    @abstractmethod
+    def programs_of(self, genomes: Forest) -> Forest:
+        """What each genome computes."""
+
+    @abstractmethod
+    def _first_genomes(self) -> Forest: ...
+
+    @abstractmethod
+    def _offspring(self, mating: Mating, count: int, elites: np.ndarray = NOBODY) -> Individuals:
+        """Copies of the elites and then `count` children."""
 
     def next_generation(self) -> None:
-        self.rows, self._scored_lines, self._price = defaultdict(list), [], None
+        self.rows, self._scored_lines = defaultdict(list), []
         self._generation += 1
         if self._generation == 0:
-            population, lines = self.breeder.first_population(), np.zeros(self.settings.population, np.int64)
+            population, lines = self._first_genomes(), np.zeros(self.settings.population, np.int64)
             self.population, self.errors, self.lines = population, self._evaluate(population, lines), lines
-            self._first_mean = self.mean_size()
         elif self.settings.replacement == "generational":
             self._replace_all()
         elif self.settings.replacement == "plus":
             self._keep_the_best()
         else:
             self._replace_losers()
-        self._best_of_run = min(self._best_of_run, self.best_error())
-        if self._price:
-            self.rows["breeding"].append(self._price.row())
-        if "individuals" in self._tables:
-            self.rows["individuals"] = probes.individuals(self.population, self.errors)
 
-    def best_error(self) -> float:
-        return float(self.errors[self.errors.argmin()])
+    def sizes(self) -> np.ndarray:
+        return self._sizes_of(self.population)
 
     def mean_size(self) -> float:
-        return self.population.nodes / len(self.errors)
+        return self.programs_of(self.population).nodes / len(self.errors)
 
     def line_of(self, evaluation: int) -> int:
-        """The label of the program that was the nth, from 0, to be evaluated in this generation."""
         return int(np.concatenate(self._scored_lines)[evaluation])
 
-    def programs(self) -> list[tuple]:
-        return probes.programs(self.population, self.errors, self._problem.input_names) if len(self.errors) else []
+    def model(self) -> Model:
+        return self._problem.model(self.meter.champion)
 
-    def state(self) -> dict[str, np.ndarray]:
+    def champion_size(self, model: Model) -> int:
+        return len(self.meter.champion)
+
+    def state(self) -> Arrays:
         population = self.population.compact()
         individuals = {"words": population.words, "sizes": population.sizes, "errors": self.errors.copy()}
-        past = np.array([self._generation, self._first_mean, self._best_of_run])
-        return {**individuals, "lines": self.lines.copy(), "past": past}
+        own = {"lines": self.lines.copy(), "past": np.array([self._generation], float)}
+        return {**individuals, **own, "champion_words": self.meter.champion}
 
-    def restore(self, state: dict[str, np.ndarray]) -> None:
+    def restore(self, state: Arrays) -> None:
         self.population = Forest.packed(state["words"].copy(), state["sizes"])
         self.errors, self.lines = state["errors"].copy(), state["lines"].copy()
-        generation, self._first_mean, self._best_of_run = state["past"].tolist()
-        self._generation = int(generation)
+        self._generation, self.meter.champion = int(state["past"][0]), state["champion_words"].copy()
 
     def _replace_all(self) -> None:
         elites = selection.best(self.errors, self.settings.elites, self._rng)
-        mating = self._mating(elites)
-        if self.settings.equalisation:
-            self.population, self.errors, self.lines = self._equalised(mating, elites)
-        else:
-            self.population, self.errors, self.lines = self._offspring(mating, len(self.errors) - len(elites), elites)
+        count = len(self.errors) - len(elites)
+        self.population, self.errors, self.lines = self._offspring(self._mating(elites), count, elites)
 
     def _keep_the_best(self) -> None:
-        children, errors, lines = self._offspring(self._mating(), self.settings.evaluations_in(1))
-        everyone, errors = self.population + children, np.concatenate([self.errors, errors])
-        keys = Mating(self.settings, errors, everyone.sizes, self.settings.parsimony).keys
+        children, errors, lines = self._offspring(self._mating(), self.settings.offspring or self.settings.population)
+        everyone, errors = Forest.joined([self.population, children]), np.concatenate([self.errors, errors])
+        keys = Mating(self.settings, errors, self._sizes_of(everyone), self.settings.parsimony).keys
         survivors = selection.best(keys, len(self.errors), self._rng)
         self.population, self.errors = everyone.take(survivors), errors[survivors]
         self.lines = np.concatenate([self.lines, lines])[survivors]
@@ -118,82 +118,20 @@ class Evolution:
             self.population.put(losers, children)
             self.errors[losers], self.lines[losers] = errors, lines
 
-    def _mating(self, elites: np.ndarray = _NOBODY) -> Mating:
-        settings, sizes = self.settings, self.population.sizes
-        parsimony, offset, target, is_within_reach = settings.parsimony, 0.0, None, None
-        if self._size_target:
-            target = self._size_target(self._generation, self._first_mean, self.mean_size())
-            of_children = (target * len(sizes) - int(sizes[elites].sum())) / (len(sizes) - len(elites))
-            parsimony, is_within_reach, offset = covariant.penalty(settings, self.errors, sizes, of_children)
-        mating = Mating(settings, self.errors, sizes, parsimony, offset)
-        if (settings.parsimony or self._size_target) and "parsimony" not in self.rows:
-            self.rows["parsimony"].append((parsimony, offset, target, is_within_reach, mating.clipped))
-        return mating
+    def _mating(self, elites: np.ndarray = NOBODY) -> Mating:
+        return Mating(self.settings, self.errors, self.sizes(), self.settings.parsimony)
 
-    def _offspring(
-        self, mating: Mating, count: int, elites: np.ndarray = _NOBODY
-    ) -> tuple[Forest, np.ndarray, np.ndarray]:
-        """Copies of the elites and then `count` children, with their errors and lines."""
-        settings, brood = self.settings, self._breed(mating, count, elites)
-        children, lines = brood.children, self.lines[brood.parents]
-        errors = self._tarpeian_errors(brood, lines) if settings.tarpeian else self._evaluate(children, lines)
-        if "births" in self._tables:
-            self.rows["births"] += probes.births(brood, self.population, self.errors, errors, settings.crossover)
-        if settings.reject_crossovers:
-            theirs, ours = self.errors[brood.parents[brood.crossing]], errors[brood.crossing]
-            rejected = brood.crossing[ours > theirs if settings.reject_crossovers == "worse" else ours >= theirs]
-            children.put(rejected, self.population.take(brood.parents[rejected]))
-            errors[rejected] = self.errors[brood.parents[rejected]]
-        return children, errors, lines
-
-    def _tarpeian_errors(self, brood: Brood, lines: np.ndarray) -> np.ndarray:
-        """Poli (2003): some children of more than the mean size rank last, without being evaluated."""
-        sizes = brood.children.sizes
-        unlucky = successes(self._rng, brood.elites, len(sizes), self.settings.tarpeian)
-        spared = np.delete(np.arange(len(sizes)), unlucky[sizes[unlucky] * len(sizes) > sizes.sum()])
-        errors = np.full(len(sizes), np.inf)
-        errors[spared] = self._evaluate(brood.children.take(spared), lines[spared])
-        return errors
-
-    def _equalised(self, mating: Mating, elites: np.ndarray) -> tuple[Forest, np.ndarray, np.ndarray]:
-        def candidates(count: int) -> tuple[Forest, np.ndarray]:
-            brood, order = self._breed(mating, count), permutation(self._rng, count)
-            return brood.children.take(order), self.lines[brood.parents[order]]
-
-        places = len(self.errors) - len(elites)
-        quotas = equalisation.quotas(self.settings, self.breeder.variation.symbols, mating.sizes, self.errors, places)
-        bins = equalisation.Bins(quotas, self.settings.bin_width, places, self._best_of_run)
-        kept = self.population.take(elites), self.errors[elites], self.lines[elites]
-        generation = equalisation.filled(self.settings, bins, kept, candidates, self._evaluate)
-        self.rows["equalisation"] = bins.rows()
-        return generation
-
-    def _breed(self, mating: Mating, count: int, elites: np.ndarray = _NOBODY) -> Brood:
-        crossing = self.breeder.crossing(len(elites), len(elites) + count)
+    def _matches(self, mating: Mating, count: int, elites: np.ndarray = NOBODY) -> Matches:
+        crossing = successes(self._rng, len(elites), len(elites) + count, self.settings.crossover_rate)
         chosen = mating.draw(count + len(crossing), self._rng)
         parents = selection.in_order(chosen[:count], len(self.errors)) if count > 1 else chosen[:count]
         parents = np.concatenate([elites, parents]) if len(elites) else parents
-        brood = self.breeder.brood(self.population, parents, crossing, chosen[count:], len(elites))
-        if self._tables:
-            self._measure(mating, brood)
-        return brood
+        return Matches(len(elites), parents, crossing, chosen[count:])
 
-    def _measure(self, mating: Mating, brood: Brood) -> None:
-        # In a steady state the odds change with every birth. The probes of selection then stay empty.
-        has_exact_odds, is_first = self.settings.replacement != "steady_state", self._price is None
-        self._price = self._price or PriceTerms(mating, has_exact_odds)
-        self._price.add(brood, mating.sizes, self.breeder.variation)
-        if "geometry" in self._tables and isinstance(self._problem, Supervised):
-            parents = self.population.take(brood.parents)
-            crossed = splice(parents, brood.edits, self.breeder.variation.limits)[0].take(brood.crossing)
-            mates = parents.take(brood.crossing), self.population.take(brood.donors)
-            self.rows["geometry"] += geometry.rows(self._problem, "crossover", brood.crossing, crossed, *mates)
-        if has_exact_odds and is_first and "parents" in self._tables:
-            self.rows["parents"] = probes.parents(mating, self.errors, brood)
-        if has_exact_odds and is_first and "traits" in self._tables:
-            symbols = self.breeder.variation.symbols
-            self.rows["traits"] = probes.traits(mating, self.population, brood, symbols, self._problem.input_names)
+    def _sizes_of(self, genomes: Forest) -> np.ndarray:
+        return self.programs_of(genomes).sizes
 
-    def _evaluate(self, programs: Forest, lines: np.ndarray) -> np.ndarray:
+    def _evaluate(self, genomes: Forest, lines: np.ndarray) -> np.ndarray:
+        """Their errors. An engine that improves genomes as it scores them `put`s the new ones in their places."""
         self._scored_lines.append(lines)
-        return self._score(programs)
+        return self.meter(self.programs_of(genomes))

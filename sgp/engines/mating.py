@@ -3,7 +3,7 @@
 import numpy as np
 
 from sgp import odds, selection
-from sgp.engines.settings import TreeSettings
+from sgp.engines.loop_settings import LoopSettings
 from sgp.randomness import Stream
 
 
@@ -11,7 +11,7 @@ class Mating:
     """Selects on error + parsimony * size; proportionate selection, on 1 / (1 + error) - parsimony * size."""
 
     def __init__(
-        self, settings: TreeSettings, errors: np.ndarray, sizes: np.ndarray, parsimony: float = 0.0, offset: float = 0.0
+        self, settings: LoopSettings, errors: np.ndarray, sizes: np.ndarray, parsimony: float = 0.0, offset: float = 0.0
     ) -> None:
         self.sizes, self.clipped = sizes, 0
         self._entrants = settings.tournament_size if settings.selection == "tournament" else 1

@@ -20,7 +20,7 @@ _NO_RETRIES = np.empty(0, np.int64)
 
 class PriceTerms:
     def __init__(self, mating: Mating, has_exact_odds: bool) -> None:
-        self._before, self._mutations = (len(mating.sizes), _total(mating.sizes)), 0
+        self._before = len(mating.sizes), _total(mating.sizes)
         self._predicted = odds.moments(mating.weights(), mating.sizes) if has_exact_odds else (math.nan, math.nan)
         self._counts, self._sums = np.zeros(_MUTATION_CHANGE + 1, np.int64), np.zeros(_MUTATION_SQUARES + 1)
 
@@ -31,13 +31,12 @@ class PriceTerms:
         births = brood.elites, brood.parents, len(brood.crossing), edits.spans, first_changes, brood.crossed_sizes
         _add_births(*totals, sizes, *births, children.starts, children.ends, self._predicted[0])
         for operator, _, originals, mutation in brood.mutations:
-            self._mutations += len(mutation.spans)
+            self._counts[_MUTATIONS] += len(mutation.spans)
             if operator not in KEEP_SIZE:
                 _add_mutations(*totals, mutation.spans, expected_changes(operator, originals, variation))
 
     def row(self) -> tuple:
         counts, reals = self._counts.tolist(), [*self._predicted, *self._sums.tolist()]
-        counts[_MUTATIONS] = self._mutations
         if math.isnan(sum(reals)):
             reals = [None if math.isnan(value) else value for value in reals]
         return *self._before, *counts, *reals

@@ -1,41 +1,26 @@
 """The settings of the tree engine."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from sgp.engines.engine import Engine, EngineSettings, Population, Site
+from sgp.engines.engine import Engine, Site
+from sgp.engines.language import Depth, LanguageSettings, Size
+from sgp.engines.loop_settings import LoopSettings
 from sgp.errors import InputError, unknown
 from sgp.problems.problem import Problem
 from sgp.programs.parser import parse
-from sgp.programs.words import MAX_NODES
-from sgp.settings import Count, Natural, Probability
+from sgp.settings import Probability
 from sgp.trees.crossover import CROSSOVERS
 from sgp.trees.mutation import MUTATIONS
 
-Size = Annotated[int, Field(ge=1, le=MAX_NODES)]
-Depth = Annotated[int, Field(ge=0, le=MAX_NODES)]
 SIZE_TARGET_INPUTS = ["t", "start", "mean"]
 
 
-class TreeSettings(EngineSettings):
+class TreeSettings(LoopSettings, LanguageSettings):
     """Koza's tree GP."""
 
     name: Literal["tree"] = "tree"
-    population: Population = 500
-    """Programs on each island."""
-
-    functions: list[str] = Field(min_length=1)
-    """The functions that programs may use. The problem supplies the default."""
-    constants: list[float] = []
-    """Fixed constants, each a terminal."""
-    random_constants: tuple[float, float] | None = None
-    """[low,high]: one more terminal, which takes a uniform value when it is drawn. The problem may supply a default."""
-    max_size: Size | None = None
-    """The most nodes in a program; null for no limit. The problem may supply a default."""
-    max_depth: Depth | None = 17
-    """The most edges from root to leaf; null for no limit."""
-
     initialisation: Literal["ramped", "full", "grow", "sized"] = "ramped"
     """Ramped half-and-half, one of its halves, or trees of sizes drawn from `initial_size`."""
     initial_depth: tuple[Depth, Depth] = (2, 6)
@@ -47,17 +32,8 @@ class TreeSettings(EngineSettings):
     initial_file: str | None = None
     """The same from a text file, one formula a line."""
 
-    selection: Literal["tournament", "proportionate", "truncation", "uniform"] = "tournament"
-    """How parents are drawn; uniform ignores fitness."""
-    tournament_size: int = Field(5, ge=1, le=1_000_000)
-    """Entrants in a tournament, drawn with replacement."""
-    truncation: float = Field(0.5, gt=0, le=1)
-    """The share of the population that truncation selection draws from."""
-
     crossover: str = "subtree"
     """subtree, one_point or size_fair."""
-    crossover_rate: Probability = 0.9
-    """The chance that a child comes from crossover, and is not a copy of its parent."""
     points: Literal["90/10", "uniform"] = "90/10"
     """How subtree crossover and subtree mutation pick a node: a function nine times in ten, or any node alike."""
     attempts: int = Field(1, ge=1, le=1000)
@@ -65,22 +41,11 @@ class TreeSettings(EngineSettings):
     mutation: list[str] = ["subtree", "point", "constant"]
     """A mutation is drawn from this list: subtree, point, hoist, shrink, constant, size_fair. Repeats add weight.
     Without random constants, the default leaves out constant."""
-    mutation_rate: Probability = 0.25
-    """The chance that a child is then mutated."""
     mutation_depth: Depth = 4
     """The greatest depth of the tree that subtree mutation grows."""
     constant_noise: float = Field(0.1, ge=0)
     """The standard deviation of constant mutation."""
 
-    replacement: Literal["generational", "steady_state", "plus"] = "generational"
-    """Children replace all but the elites; or the losers of tournaments; or compete with their parents, as (μ+λ)."""
-    elites: Natural = 1
-    """The best programs, which survive unchanged."""
-    offspring: Population | None = None
-    """Children in a step: by default 1 for steady_state, and the population for plus."""
-
-    parsimony: float = 0.0
-    """A penalty for each node: added to the error in selection, or in proportionate selection taken from fitness."""
     covariant_parsimony: str | None = None
     """The mean size to steer for, as a formula of the generation t and the sizes `start` and `mean`: 31+10*sin(t/5)."""
     tarpeian: Probability = 0.0
@@ -147,15 +112,9 @@ class TreeSettings(EngineSettings):
 
     @model_validator(mode="after")
     def _is_possible(self) -> "TreeSettings":
-        for key in ("initial_depth", "initial_size", "random_constants"):
+        for key in ("initial_depth", "initial_size"):
             if (bounds := getattr(self, key)) and bounds[0] > bounds[1]:
                 raise InputError(f"engine.{key}={list(bounds)} must be [low,high]")
-        if self.replacement != "plus" and self.elites >= self.population:
-            raise InputError(f"engine.elites={self.elites} leaves no place for children in {self.population} programs")
-        if self.replacement == "steady_state" and (self.offspring or 1) > self.population - self.elites:
-            raise InputError(f"engine.offspring={self.offspring} is more than the population less its elites")
-        if self.replacement == "generational" and self.offspring is not None:
-            raise InputError("engine.offspring needs engine.replacement=steady_state or plus")
         if len(self.initial_programs) > self.population:
             raise InputError(f"{len(self.initial_programs)} initial programs exceed engine.population")
         return self
@@ -167,8 +126,6 @@ class TreeSettings(EngineSettings):
             "initialisation": not is_supplied,
             "initial_depth": not is_supplied and self.initialisation != "sized",
             "initial_size": not is_supplied and self.initialisation == "sized",
-            "tournament_size": self.selection == "tournament" or self.replacement == "steady_state",
-            "truncation": self.selection == "truncation",
             "crossover": self.crossover_rate > 0,
             "points": crosses_subtrees or "subtree" in mutations or "size_fair" in mutations,
             "attempts": crosses_subtrees and self.crossover == "subtree" and self.max_size is not None,
@@ -177,13 +134,8 @@ class TreeSettings(EngineSettings):
             "mutation": bool(mutations),
             "mutation_depth": "subtree" in mutations,
             "constant_noise": "constant" in mutations,
-            "elites": self.replacement != "plus",
         }
-        return {key for key, is_used in matters.items() if not is_used}
-
-    @property
-    def individuals(self) -> int:
-        return self.population
+        return super().unused() | {key for key, is_used in matters.items() if not is_used}
 
     def build(self, problem: Problem, site: Site) -> Engine:
         from sgp.engines.tree import TreeEngine
@@ -191,8 +143,4 @@ class TreeSettings(EngineSettings):
         return TreeEngine(self, problem, site)
 
     def rehearsal(self) -> "TreeSettings":
-        sizes = {"population": 24, "elites": 1, "offspring": None, "max_size": 15, "initial_size": (1, 15)}
-        return self.model_copy(update={**sizes, "mutation_rate": 1.0, "initial_programs": []})
-
-    def evaluations_in(self, generation: int) -> Count:
-        return self.offspring or self.population if generation and self.replacement == "plus" else self.population
+        return super().rehearsal().model_copy(update={"max_size": 15, "initial_size": (1, 15), "initial_programs": []})

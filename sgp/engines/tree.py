@@ -1,38 +1,58 @@
-"""Tree GP as an island's engine."""
+"""Tree GP, with its controls of bloat and its measurements."""
+
+import math
 
 import numpy as np
 
-from sgp.engines.engine import Arrays, Engine, Party, Site
-from sgp.engines.evolution import Evolution
-from sgp.engines.scorer import Scorer
+from sgp import selection
+from sgp.engines import covariant, equalisation, geometry, probes
+from sgp.engines.brood import Brood
+from sgp.engines.engine import Arrays, Party, Site
+from sgp.engines.evolution import NOBODY, Evolution, Individuals
+from sgp.engines.mating import Mating
+from sgp.engines.price import PriceTerms
 from sgp.engines.settings import TreeSettings
+from sgp.engines.tree_breeder import TreeBreeder
 from sgp.problems.problem import Problem
+from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
-from sgp.programs.model import Model
+from sgp.randomness import permutation, successes
+from sgp.trees.edits import splice
 
 
-class TreeEngine(Evolution, Engine):
-    meter: Scorer
+class TreeEngine(Evolution):
+    settings: TreeSettings
 
     def __init__(self, settings: TreeSettings, problem: Problem, site: Site) -> None:
-        self.meter, self.elites = Scorer(problem, owes_a_champion=site.island == 0), settings.elites
-        super().__init__(settings, problem, site.rng, self.meter, site.tables)
+        super().__init__(settings, problem, site)
+        self.breeder = TreeBreeder(settings, problem, site.rng)
+        self._size_target = settings.covariant_parsimony and covariant.SizeTarget(settings.covariant_parsimony)
+        self._first_mean, self._best_of_run = 0.0, math.inf
+        self._price: PriceTerms | None = None
 
-    def sizes(self) -> np.ndarray:
-        return self.population.sizes
+    def programs_of(self, genomes: Forest) -> Forest:
+        return genomes
 
-    def model(self) -> Model:
-        return self._problem.model(self.meter.champion)
+    def next_generation(self) -> None:
+        self._price = None
+        super().next_generation()
+        if self._generation == 0:
+            self._first_mean = self.mean_size()
+        self._best_of_run = min(self._best_of_run, self.best_error())
+        if self._price:
+            self.rows["breeding"].append(self._price.row())
+        if "individuals" in self._tables:
+            self.rows["individuals"] = probes.individuals(self.population, self.errors)
 
-    def champion_size(self, model: Model) -> int:
-        return len(self.meter.champion)
+    def programs(self) -> list[tuple]:
+        return probes.programs(self.population, self.errors, self._problem.input_names) if len(self.errors) else []
 
     def state(self) -> Arrays:
-        return {**super().state(), "champion_words": self.meter.champion}
+        return {**super().state(), "past": np.array([self._generation, self._first_mean, self._best_of_run])}
 
     def restore(self, state: Arrays) -> None:
         super().restore(state)
-        self.meter.champion = state["champion_words"].copy()
+        self._first_mean, self._best_of_run = state["past"][1:].tolist()
 
     def emigrants(self, chosen: np.ndarray) -> Party:
         trees = self.population.take(chosen).compact()
@@ -44,6 +64,86 @@ class TreeEngine(Evolution, Engine):
     def admit(self, party: Party, members: np.ndarray, places: np.ndarray) -> None:
         self.population.put(places, _trees_of(party).take(members))
         self.errors[places] = party.errors[members]
+
+    def _first_genomes(self) -> Forest:
+        return self.breeder.first_population()
+
+    def _replace_all(self) -> None:
+        if not self.settings.equalisation:
+            return super()._replace_all()
+        elites = selection.best(self.errors, self.settings.elites, self._rng)
+        self.population, self.errors, self.lines = self._equalised(self._mating(elites), elites)
+
+    def _mating(self, elites: np.ndarray = NOBODY) -> Mating:
+        settings, sizes = self.settings, self.population.sizes
+        parsimony, offset, target, is_within_reach = settings.parsimony, 0.0, None, None
+        if self._size_target:
+            target = self._size_target(self._generation, self._first_mean, self.mean_size())
+            of_children = (target * len(sizes) - int(sizes[elites].sum())) / (len(sizes) - len(elites))
+            parsimony, is_within_reach, offset = covariant.penalty(settings, self.errors, sizes, of_children)
+        mating = Mating(settings, self.errors, sizes, parsimony, offset)
+        if (settings.parsimony or self._size_target) and "parsimony" not in self.rows:
+            self.rows["parsimony"].append((parsimony, offset, target, is_within_reach, mating.clipped))
+        return mating
+
+    def _offspring(self, mating: Mating, count: int, elites: np.ndarray = NOBODY) -> Individuals:
+        settings, brood = self.settings, self._breed(mating, count, elites)
+        children, lines = brood.children, self.lines[brood.parents]
+        errors = self._tarpeian_errors(brood, lines) if settings.tarpeian else self._evaluate(children, lines)
+        if "births" in self._tables:
+            self.rows["births"] += probes.births(brood, self.population, self.errors, errors, settings.crossover)
+        if settings.reject_crossovers:
+            theirs, ours = self.errors[brood.parents[brood.crossing]], errors[brood.crossing]
+            rejected = brood.crossing[ours > theirs if settings.reject_crossovers == "worse" else ours >= theirs]
+            children.put(rejected, self.population.take(brood.parents[rejected]))
+            errors[rejected] = self.errors[brood.parents[rejected]]
+        return children, errors, lines
+
+    def _tarpeian_errors(self, brood: Brood, lines: np.ndarray) -> np.ndarray:
+        """Poli (2003): some children of more than the mean size rank last, without being evaluated."""
+        sizes = brood.children.sizes
+        unlucky = successes(self._rng, brood.elites, len(sizes), self.settings.tarpeian)
+        spared = np.delete(np.arange(len(sizes)), unlucky[sizes[unlucky] * len(sizes) > sizes.sum()])
+        errors = np.full(len(sizes), np.inf)
+        scored = brood.children.take(spared)
+        errors[spared] = self._evaluate(scored, lines[spared])
+        brood.children.put(spared, scored)
+        return errors
+
+    def _equalised(self, mating: Mating, elites: np.ndarray) -> Individuals:
+        def candidates(count: int) -> tuple[Forest, np.ndarray]:
+            brood, order = self._breed(mating, count), permutation(self._rng, count)
+            return brood.children.take(order), self.lines[brood.parents[order]]
+
+        places = len(self.errors) - len(elites)
+        quotas = equalisation.quotas(self.settings, self.breeder.variation.symbols, mating.sizes, self.errors, places)
+        bins = equalisation.Bins(quotas, self.settings.bin_width, places, self._best_of_run)
+        kept = self.population.take(elites), self.errors[elites], self.lines[elites]
+        generation = equalisation.filled(self.settings, bins, kept, candidates, self._evaluate)
+        self.rows["equalisation"] = bins.rows()
+        return generation
+
+    def _breed(self, mating: Mating, count: int, elites: np.ndarray = NOBODY) -> Brood:
+        brood = self.breeder.brood(self.population, self._matches(mating, count, elites))
+        if self._tables:
+            self._measure(mating, brood)
+        return brood
+
+    def _measure(self, mating: Mating, brood: Brood) -> None:
+        # In a steady state the odds change with every birth. The probes of selection then stay empty.
+        has_exact_odds, is_first = self.settings.replacement != "steady_state", self._price is None
+        self._price = self._price or PriceTerms(mating, has_exact_odds)
+        self._price.add(brood, mating.sizes, self.breeder.variation)
+        if "geometry" in self._tables and isinstance(self._problem, Supervised):
+            parents = self.population.take(brood.parents)
+            crossed = splice(parents, brood.edits, self.breeder.variation.limits)[0].take(brood.crossing)
+            mates = parents.take(brood.crossing), self.population.take(brood.donors)
+            self.rows["geometry"] += geometry.rows(self._problem, "crossover", brood.crossing, crossed, *mates)
+        if has_exact_odds and is_first and "parents" in self._tables:
+            self.rows["parents"] = probes.parents(mating, self.errors, brood)
+        if has_exact_odds and is_first and "traits" in self._tables:
+            symbols = self.breeder.variation.symbols
+            self.rows["traits"] = probes.traits(mating, self.population, brood, symbols, self._problem.input_names)
 
 
 def _trees_of(party: Party) -> Forest:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sgp.engines.brood import Brood, Mutated
+from sgp.engines.evolution import Matches
 from sgp.engines.settings import TreeSettings
 from sgp.errors import InputError
 from sgp.problems.problem import Problem
@@ -78,14 +79,8 @@ class TreeBreeder:
         method = settings.initialisation
         return growth.ramped(self._symbols, settings.population, method, (low, high), limits.size, self._rng)
 
-    def crossing(self, first: int, stop: int) -> np.ndarray:
-        """Which of the children first..stop - 1 need a donor."""
-        return successes(self._rng, first, stop, self._settings.crossover_rate)
-
-    def brood(
-        self, population: Forest, parents: np.ndarray, crossing: np.ndarray, donors: np.ndarray, elites: int
-    ) -> Brood:
-        """A child for each parent. The first `elites` are plain copies."""
+    def brood(self, population: Forest, matches: Matches) -> Brood:
+        elites, parents, crossing, donors = matches
         settings, variation, roots = self._settings, self.variation, population.take(parents)
         edits = CROSSOVERS[settings.crossover](roots, crossing, population.take(donors), variation)
         children = self._spliced(roots, edits)

@@ -83,9 +83,6 @@ class Forest:
             roomy = self.compact(spare=trees.nodes + self.nodes // 2)
             self.words, self.starts, self.ends, self._used = roomy.words, roomy.starts, roomy.ends, roomy._used
 
-    def __add__(self, other: "Forest") -> "Forest":
-        return Forest.joined([self, other])
-
 
 @helper
 def subtree_start(words: np.ndarray, root: int) -> int:

@@ -33,7 +33,7 @@ def test_a_forest_behaves_as_a_list_and_never_disturbs_those_that_share_its_word
             trees[position] = tree
         assert trees_of(forest) == trees
     assert all(trees_of(taken) == expected for taken, expected in earlier)
-    assert trees_of(earlier[0][0] + forest) == earlier[0][1] + trees
+    assert trees_of(Forest.joined([earlier[0][0], forest])) == earlier[0][1] + trees
 
 
 def test_replacing_trees_does_not_pile_up_words():
@@ -46,4 +46,4 @@ def test_replacing_trees_does_not_pile_up_words():
 def test_the_empty_forest():
     empty = Forest.of([])
     assert (len(empty), empty.nodes, len(empty.depths()), len(empty.compact())) == (0, 0, 0, 0)
-    assert trees_of(empty + forest_of([0])) == [0]
+    assert trees_of(Forest.joined([empty, forest_of([0])])) == [0]
