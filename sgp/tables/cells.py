@@ -55,7 +55,7 @@ class CellReader:
         cells = column.cells
         if not column.is_text or (as_numbers and self._only_numbers(column)):
             distinct, codes = np.unique(self.numbers(column) + 0.0, return_inverse=True)
-            return ["" if np.isnan(value) else repr(value).removesuffix(".0") for value in distinct.tolist()], codes
+            return ["" if np.isnan(value) else spelling.plain(value) for value in distinct.tolist()], codes
         distinct = pc.unique(cells)
         index_of: dict[str, int] = {}
         merged = [index_of.setdefault(spelling.tidy(label), len(index_of)) for label in distinct.to_pylist()]

@@ -3,13 +3,13 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.tables.encoding import Encoding, impute, input_name, numeric_encoding
+from sgp.tables.encoding import Encoding, Label, impute, input_name, numeric_encoding
 from sgp.tables.settings import TableSettings
 
 SPLIT_STREAM = 0x7AB1E  # keeps the split independent of other uses of the run's seed
@@ -29,6 +29,22 @@ class Dataset:
     target_name: str
     encoding: Encoding
     notes: list[str]
+    train_weights: np.ndarray | None = None
+    test_weights: np.ndarray | None = None
+    labels: list[Label] | None = None
+    """For classes: the target holds places in this list, or -1 in a test row of a class that training lacks."""
+
+    def on_rows(self, rows: np.ndarray | slice) -> "Dataset":
+        """Those training rows, and no test rows."""
+        return replace(
+            self,
+            train_inputs=np.ascontiguousarray(self.train_inputs[:, rows]),
+            train_target=self.train_target[rows],
+            train_weights=None if self.train_weights is None else self.train_weights[rows],
+            test_inputs=self.test_inputs[:, :0],
+            test_target=self.test_target[:0],
+            test_weights=None,
+        )
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """How a model's inputs come from a table's columns, and the reader of new rows for a saved model."""
 
 import logging
+import re
 from collections.abc import Collection, Iterable
 from typing import Any, NotRequired, TypedDict
 
@@ -9,6 +10,9 @@ from pydantic import ValidationError
 
 from sgp.tables.settings import FileSettings
 from sgp.tables.source import Source
+
+MAX_CATEGORIES = 50
+MAX_DECLARED_CATEGORIES = 1_000
 
 
 class Input(TypedDict):
@@ -24,6 +28,7 @@ class Input(TypedDict):
 
 
 Encoding = list[Input]
+Label = str | int | float | bool
 
 
 def numeric_encoding(names: Iterable[str]) -> Encoding:
@@ -32,6 +37,15 @@ def numeric_encoding(names: Iterable[str]) -> Encoding:
 
 def input_name(entry: Input) -> str:
     return f"{entry['column']}={entry['category']}" if "category" in entry else entry["column"]
+
+
+def in_order(categories: Collection[str]) -> list[str]:
+    are_numbers = all(re.fullmatch("-?[0-9]+([.][0-9]+)?", name) for name in categories)
+    return sorted(categories, key=lambda name: (float(name) if are_numbers else 0, name))
+
+
+def is_free_text(categories: Collection[str], rows: int) -> bool:
+    return len(categories) > min(MAX_CATEGORIES, max(rows // 2, 3))
 
 
 def impute(inputs: np.ndarray, encoding: Encoding) -> None:

@@ -46,6 +46,11 @@ def folded(text: str) -> str:
     return tidy(unicodedata.normalize("NFKC", text).casefold()).removeprefix("# ")
 
 
+def plain(value: float) -> str:
+    """A number's one spelling: 2.0 is 2."""
+    return repr(value + 0.0).removesuffix(".0")
+
+
 def is_number(cell: str) -> bool:
     return re.fullmatch(NUMBER, cell) is not None
 

@@ -1,0 +1,106 @@
+"""A model that predicts labels. Its graph has a root for each class, or for two classes a single one."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sgp.errors import InputError
+from sgp.programs.formula import quoted
+from sgp.programs.graph import Graph
+from sgp.programs.interpreter import Batch
+from sgp.programs.model import MODEL_VERSION, Model, Program, graph_of
+from sgp.programs.single import rooted
+from sgp.programs.words import MAX_ARITY
+
+
+class ClassModel(Model):
+    """A score is the log-odds of its label against the first label."""
+
+    labels: list[Any]
+
+    def __init__(
+        self, graph: Graph, input_names: list[str], target_name: str, encoding: Any, labels: list[Any]
+    ) -> None:
+        super().__init__("real", _pruned(graph), input_names, target_name, encoding)
+        self.labels = labels
+
+    @classmethod
+    def from_saved(cls, saved: dict[str, Any], words: np.ndarray, arguments: np.ndarray) -> "ClassModel":
+        labels, roots = saved["labels"], saved["roots"]
+        if not labels or len(roots) != len(scored(labels)) or any(root not in range(len(words) - 1) for root in roots):
+            raise InputError("this model is damaged: it does not have a score for each of its labels")
+        graph = Graph(words, arguments, np.array(roots, np.uint32) + np.uint32(1))
+        return cls(graph, saved["inputs"], saved["target"], saved["encoding"], labels)
+
+    def with_program(self, program: Program) -> "ClassModel":
+        return ClassModel(graph_of(program), self.input_names, self.target_name, self.encoding, self.labels)
+
+    @cached_property
+    def scores(self) -> list[Model]:
+        """An ordinary model for each root."""
+        words, arguments, roots = self.graph
+        return [
+            Model("real", rooted(words, arguments, root), self.input_names, f"score_{label}", self.encoding)
+            for label, root in zip(scored(self.labels), roots.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def size(self) -> int:
+        return sum(score.size for score in self.scores)
+
+    @property
+    def tree(self) -> np.ndarray:
+        if len(self.scores) > 1:
+            raise InputError(f"a model of {len(self.labels)} classes has a tree for each; see its scores")
+        return self.scores[0].tree
+
+    @property
+    def formula(self) -> str:
+        return "; ".join(f"{quoted(score.target_name)} = {score.formula}" for score in self.scores)
+
+    def decision_function(self, rows: Any) -> np.ndarray:
+        """The scores, of shape (rows, labels), or for two labels (rows,)."""
+        scores = self._all_scores(rows)
+        return scores[:, 1] if len(self.labels) == 2 else scores
+
+    def predict_proba(self, rows: Any) -> np.ndarray:
+        """Of shape (rows, labels)."""
+        largest = np.finfo(np.float64).max / 2
+        scores = self._all_scores(rows).clip(-largest, largest)
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def predict(self, rows: Any) -> np.ndarray:
+        """The likeliest label for each row; of equally likely ones, the first."""
+        return np.array(self.labels)[self._all_scores(rows).argmax(axis=1)]
+
+    def outputs(self, inputs: np.ndarray) -> np.ndarray:
+        """Every label's score, [labels, rows], for `inputs[inputs, rows]`."""
+        scores = Batch(self.graph, inputs).outputs()
+        return np.vstack([np.zeros_like(scores), scores]) if len(self.labels) == 2 else scores
+
+    def _all_scores(self, rows: Any) -> np.ndarray:
+        scores = self.outputs(self._inputs_in(rows).T).T
+        if len(undefined := np.flatnonzero(np.isnan(scores).any(axis=1))):
+            raise InputError(f"the formula is undefined on row {undefined[0] + 1} of the data, which so has no label")
+        return scores
+
+    def _head(self) -> dict[str, Any]:
+        roots = (self.graph.roots.astype(np.int64) - 1).tolist()
+        return {**super()._head(), "format": MODEL_VERSION, "labels": self.labels, "roots": roots}
+
+
+def scored(by_label: Any) -> Any:
+    """The part of a sequence by label that has roots."""
+    return by_label[1:] if len(by_label) == 2 else by_label
+
+
+def _pruned(graph: Graph) -> Graph:
+    """Without the nodes that no root needs. A chain of spare nodes, one for each root, holds them together."""
+    nodes, count = len(graph.words), len(graph.roots)
+    chain = np.zeros((count, MAX_ARITY), np.uint32)
+    chain[:, 0], chain[1:, 1] = graph.roots, nodes + np.arange(count - 1)
+    spare = np.zeros(count, np.int64)
+    words, arguments, _ = rooted(np.append(graph.words, spare), np.vstack([graph.arguments, chain]), nodes + count - 1)
+    return Graph(words[:-count], arguments[:-count], arguments[-count:, 0].copy())

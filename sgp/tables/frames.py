@@ -1,0 +1,77 @@
+"""A data frame's columns as inputs, encoded as those of a file are."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sgp.errors import InputError
+from sgp.tables import spelling
+from sgp.tables.encoding import MAX_DECLARED_CATEGORIES, Encoding, impute, in_order, is_free_text
+from sgp.tables.source import listed
+
+_NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+
+
+def is_categorical(column: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(column) not in _NUMERIC
+
+
+def encoding_of(frame: pd.DataFrame) -> Encoding:
+    """A column of text has the categories that it holds, and one of a categorical type has that type's."""
+    encoding: Encoding = []
+    for name, column in frame.items():
+        if not is_categorical(column):
+            encoding.append({"column": str(name)})
+            continue
+        is_declared, kind = isinstance(column.dtype, pd.CategoricalDtype), pd.api.types.infer_dtype(column)
+        if not is_declared and kind != "string":
+            raise InputError(f"column {name!r} holds {kind} values; make it numbers, text or astype('category')")
+        categories = in_order(set(_spelt(column.cat.categories if is_declared else column.dropna().unique())))
+        if len(categories) > MAX_DECLARED_CATEGORIES or (not is_declared and is_free_text(categories, len(frame))):
+            raise InputError(
+                f"column {name!r} looks like free text or an ID ({len(categories):,} different values in "
+                f"{len(frame):,} rows); drop it, or for up to {MAX_DECLARED_CATEGORIES:,} use astype('category')"
+            )
+        if not is_declared and any(map(spelling.is_number, categories)):
+            raise InputError(f"column {name!r} holds numbers as text; use pandas.to_numeric, or astype('category')")
+        encoding += [{"column": str(name), "category": category} for category in categories]
+    return encoding
+
+
+def encoded(frame: pd.DataFrame, encoding: Encoding) -> np.ndarray:
+    """Of shape (rows, inputs). Columns match by name. A missing cell is NaN, unless the encoding imputes it."""
+    inputs, filled = np.empty((len(encoding), len(frame))), 0
+    for name, group in groupby(encoding, key=lambda entry: entry["column"]):
+        if name not in frame.columns:
+            raise InputError(f"there is no column {name!r}; to go by position, pass frame.to_numpy()")
+        entries = list(group)
+        if "category" in entries[0]:
+            block = _one_hot(frame[name], [entry["category"] for entry in entries])
+        else:
+            block = frame[name].to_numpy(np.float64, na_value=np.nan)
+        inputs[filled : filled + len(entries)] = block
+        filled += len(entries)
+    impute(inputs, encoding)
+    return inputs.T
+
+
+def _one_hot(column: pd.Series, categories: list[str]) -> np.ndarray:
+    codes, distinct = pd.factorize(column)
+    held, index_of = _spelt(distinct), {category: index for index, category in enumerate(categories)}
+    if unseen := [category for category in held if category not in index_of]:
+        raise InputError(
+            f"column {column.name!r}: {unseen[0]!r} is not among the categories of training ({listed(categories)}); "
+            "train on a column of a categorical type that lists them all"
+        )
+    indices = np.array([*(index_of[category] for category in held), -1])[codes]
+    return np.where(indices < 0, np.nan, indices == np.arange(len(categories))[:, np.newaxis])
+
+
+def _spelt(values: Iterable[Any]) -> list[str]:
+    return [
+        spelling.plain(float(value)) if isinstance(value, float | np.floating) else spelling.tidy(str(value))
+        for value in values
+    ]
