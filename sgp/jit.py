@@ -11,6 +11,7 @@ from typing import Any
 
 import numba
 import platformdirs
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
 _SOURCE_ROOT = Path(__file__).parent.parent
@@ -48,14 +49,14 @@ def callback(signature: Any, template: Callable[..., Any], operation: Any) -> An
 @contextmanager
 def _cache_for(*functions: Callable[..., Any]) -> Iterator[None]:
     """Numba notices edits to a function's own file only, so the folder is named after all that the file imports."""
-    chosen = numba.config.CACHE_DIR
-    root = Path(chosen or platformdirs.user_cache_dir("sgp"))
     name = "-".join(_source_digest(Path(function.__code__.co_filename)) for function in functions)
-    numba.config.CACHE_DIR = str(root / "kernels" / name)
-    try:
-        yield
-    finally:
-        numba.config.CACHE_DIR = chosen
+    with global_compiler_lock:  # the setting is shared by all threads
+        chosen = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(Path(chosen or platformdirs.user_cache_dir("sgp")) / "kernels" / name)
+        try:
+            yield
+        finally:
+            numba.config.CACHE_DIR = chosen
 
 
 @functools.cache

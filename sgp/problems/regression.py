@@ -1,6 +1,6 @@
 """Fitting a real target."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -10,10 +10,11 @@ from sgp.problems.supervised import Supervised
 from sgp.problems.vector_scoring import VectorScoring
 from sgp.programs import sinks
 from sgp.programs.forest import Forest
-from sgp.programs.interpreter import UNSCALED, Batch, padded
+from sgp.programs.interpreter import UNSCALED, Batch
 from sgp.programs.model import Model, Program, graph_of
 from sgp.programs.scaling import Scaler
 from sgp.programs.single import Builder
+from sgp.programs.weights import normalised, weighted_measure, weighted_target
 from sgp.settings import Settings
 from sgp.tables.dataset import Dataset
 
@@ -48,6 +49,7 @@ class Scoring(Settings):
 
 class Regression(Supervised):
     domain = "real"
+    scores_terms = False  # whether `errors` weighs a program's terms one by one, instead of comparing it with `target`
 
     def __init__(self, data: Dataset, scoring: Scoring) -> None:
         if np.abs(data.train_target).max() > _LARGEST_TARGET:
@@ -57,15 +59,23 @@ class Regression(Supervised):
         self.error_name = "misses" if scoring.error == "hits" else scoring.error.upper()
         self.train_rows, self.test_rows, self.notes = len(data.train_target), len(data.test_target), tuple(data.notes)
         self.cost = self.train_rows
-        self._measure, self._target = _MEASURES[scoring.error], padded(data.train_target)
-        self._scaler = Scaler(data.train_target) if scoring.scaling else None
+        self.weights, self._mean_weight = normalised(data.train_weights)
+        self._measure = weighted_measure(_MEASURES[scoring.error], self.weights)
+        self._misses = weighted_measure(sinks.misses, self.weights)
+        self._is_squared = _MEASURES[scoring.error] is sinks.squares
+        self._target = weighted_target(data.train_target, self.weights)
+        self._scaler = Scaler(data.train_target, self.weights) if scoring.scaling else None
         rounding = self._scaler.rounding if self._scaler else 0.0
         self._tolerance = rounding if scoring.tolerance is None else scoring.tolerance
         self._candidate_error = scoring.success_error
         if scoring.error != "hits":
-            worst = self._tolerance * (self._tolerance if self._measure is sinks.squares else 1)
+            worst = self._tolerance * (self._tolerance if self._is_squared else 1)
             bound = self._finished(np.array([worst * self.train_rows]), self.train_rows)[0]
             self._candidate_error = max(scoring.success_error, 1.001 * bound)
+
+    def on_rows(self, rows: np.ndarray | slice) -> Self:
+        """The same problem on some of its training rows, with no test rows."""
+        return type(self)(self.data.on_rows(rows), self._scoring)
 
     def errors(self, programs: Forest) -> np.ndarray:
         batch = self._batch(programs)
@@ -73,7 +83,7 @@ class Regression(Supervised):
             totals = batch.totals(self._measure, self._target, UNSCALED, self._tolerance)
             return self._finished(totals, self.train_rows)
         scalings, totals = self._scaler.fit(batch)
-        if self._measure is not sinks.squares:
+        if not self._is_squared:
             totals = batch.totals(self._measure, self._target, scalings, self._tolerance)
         elif len(close := np.flatnonzero(totals <= _NEARLY_PERFECT * self._scaler.variation)):
             totals[close] = self._batch(programs.take(close)).totals(self._measure, self._target, scalings[close])
@@ -87,7 +97,7 @@ class Regression(Supervised):
         if self._tolerance:
             batch = self._batch(programs.take(candidates))
             scalings = self._scaler.fit(batch)[0] if self._scaler else UNSCALED
-            is_solution |= batch.totals(sinks.misses, self._target, scalings, self._tolerance) == 0
+            is_solution |= batch.totals(self._misses, self._target, scalings, self._tolerance) == 0
         return int(candidates[is_solution.argmax()]) if is_solution.any() else None
 
     def model(self, program: Program) -> Model:
@@ -102,27 +112,32 @@ class Regression(Supervised):
         return super().model(graph)
 
     def train_error(self, model: Model) -> float:
-        return self._error(model, self.inputs, self.target)
+        return self._error(model, self.inputs, self.target, self.data.train_weights)
 
     def test_error(self, model: Model) -> float | None:
-        return self._error(model, self.data.test_inputs, self.data.test_target) if self.test_rows else None
+        data = self.data
+        return self._error(model, data.test_inputs, data.test_target, data.test_weights) if self.test_rows else None
 
     def vector_scoring(self) -> VectorScoring:
         """What a compiled loop needs to score one vector as `errors` and `first_solution` would."""
         error, scaler = self._scoring.error, self._scaler
-        measures = self._measure, sinks.misses if self._tolerance else None, sinks.moments if scaler else None
+        measures = self._measure, self._misses if self._tolerance else None, scaler.measure if scaler else None
         addresses = [sinks.sink(measure).address if measure else 0 for measure in measures]
-        trusted = _NEARLY_PERFECT * scaler.variation if scaler and self._measure is sinks.squares else np.inf
-        numbers = [1 if error in ("sae", "hits") else self.train_rows, error == "rmse", trusted, self._tolerance]
+        trusted = _NEARLY_PERFECT * scaler.variation if scaler and self._is_squared else np.inf
+        numbers = [self._divisor(self.train_rows, self._mean_weight), error == "rmse", trusted, self._tolerance]
         numbers += [self._candidate_error, self._scoring.success_error, *(scaler.constants if scaler else (0, 0, 0))]
         targets = np.stack([self._target, scaler.centred if scaler else self._target])
         return VectorScoring(np.array(addresses), np.array(numbers, np.float64), targets)
 
-    def _error(self, model: Model, inputs: np.ndarray, target: np.ndarray) -> float:
-        totals = Batch(model.graph, inputs).totals(self._measure, padded(target), UNSCALED, self._tolerance)
-        return float(self._finished(totals, len(target))[0])
+    def _error(self, model: Model, inputs: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
+        weights, mean_weight = normalised(weights)
+        measure = weighted_measure(_MEASURES[self._scoring.error], weights)
+        totals = Batch(model.graph, inputs).totals(measure, weighted_target(target, weights), UNSCALED, self._tolerance)
+        return float(self._finished(totals, len(target), mean_weight)[0])
 
-    def _finished(self, totals: np.ndarray, rows: int) -> np.ndarray:
-        if self._scoring.error in ("sae", "hits"):
-            return totals
-        return np.sqrt(totals / rows) if self._scoring.error == "rmse" else totals / rows
+    def _finished(self, totals: np.ndarray, rows: int, mean_weight: float | None = None) -> np.ndarray:
+        errors = totals / self._divisor(rows, mean_weight or self._mean_weight)
+        return np.sqrt(errors) if self._scoring.error == "rmse" else errors
+
+    def _divisor(self, rows: int, mean_weight: float) -> float:
+        return 1 / mean_weight if self._scoring.error in ("sae", "hits") else rows

@@ -17,7 +17,7 @@ from sgp.programs.primitives import Domain, primitive, primitive_at
 from sgp.programs.single import expanded, expanded_size, rooted
 from sgp.programs.words import MAX_ARITY, MAX_NODES, arity_of, constant, index_of, is_constant, symbol
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2  # only classifiers need it, so other models are written as format 1
 _SCALING_NODES = 4
 _LONGEST_FORMULA = MAX_NODES + _SCALING_NODES
 
@@ -30,6 +30,8 @@ def graph_of(program: Program) -> Graph:
 
 class Model:
     """Saving, loading and predicting take time in proportion to its graph, however large its tree is."""
+
+    labels: list[Any] | None = None  # a classifier's
 
     def __init__(
         self, domain: Domain, program: Program, input_names: list[str], target_name: str, encoding: Any = None
@@ -71,15 +73,9 @@ class Model:
 
         A data frame's columns are matched by name, if they have names.
         """
-        if names := [name for name in getattr(rows, "columns", []) if isinstance(name, str)]:
-            if absent := sorted(set(self.input_names) - set(names)):
-                raise InputError(f"there is no column {absent[0]!r}; to go by position, pass frame.to_numpy()")
-            rows = rows[self.input_names]
-        inputs = np.asarray(rows)
         if self.domain == "ant":
             raise InputError("an ant's program steers an ant; it makes no predictions")
-        if inputs.ndim != 2 or inputs.shape[1] != len(self.input_names):
-            raise InputError(f"expected an array of shape (rows, {len(self.input_names)}), not {inputs.shape}")
+        inputs = self._inputs_in(rows)
         if self.domain == "boolean":
             if not ((inputs == 0) | (inputs == 1)).all():
                 raise InputError("the inputs of a Boolean program must be 0 or 1")
@@ -103,8 +99,7 @@ class Model:
                 nodes[is_it] = list(map(template.format, *arguments[is_it, :arity].T.tolist()))
             else:
                 nodes[is_it] = json.dumps({"input": index_of(word)})
-        names = {"inputs": self.input_names, "target": self.target_name, "encoding": self.encoding}
-        head = json.dumps({"format": MODEL_VERSION, "domain": self.domain, **names})
+        head = json.dumps(self._head())
         return f'{head[:-1]}, "nodes": [{", ".join(nodes.tolist())}]}}'
 
     @classmethod
@@ -112,8 +107,30 @@ class Model:
         saved = json.loads(text)
         if saved["format"] > MODEL_VERSION:
             raise InputError(f"this model has format {saved['format']}, newer than this sgp's {MODEL_VERSION}; upgrade")
-        graph = _graph(saved["nodes"], saved["domain"], len(saved["inputs"]))
-        return cls(saved["domain"], graph, saved["inputs"], saved["target"], saved["encoding"])
+        words, arguments = _nodes(saved["nodes"], saved["domain"], len(saved["inputs"]))
+        if "labels" in saved:
+            from sgp.programs.classifier import ClassModel
+
+            return ClassModel.from_saved(saved, words, arguments)
+        graph = rooted(words, arguments, len(words) - 1)
+        return Model(saved["domain"], graph, saved["inputs"], saved["target"], saved["encoding"])
+
+    def _head(self) -> dict[str, Any]:
+        names = {"inputs": self.input_names, "target": self.target_name, "encoding": self.encoding}
+        return {"format": 1, "domain": self.domain, **names}
+
+    def _inputs_in(self, rows: Any) -> np.ndarray:
+        if names := [name for name in getattr(rows, "columns", []) if isinstance(name, str)]:
+            if set(self.input_names) <= set(names):
+                rows = rows[self.input_names]
+            else:
+                from sgp.tables.frames import encoded
+
+                rows = encoded(rows, self.encoding or [{"column": name} for name in self.input_names])
+        inputs = np.asarray(rows)
+        if inputs.ndim != 2 or inputs.shape[1] != len(self.input_names):
+            raise InputError(f"expected an array of shape (rows, {len(self.input_names)}), not {inputs.shape}")
+        return inputs
 
     def _too_long(self) -> str:
         size = f"{self.size:,}" if self.size < 10**15 else f"about 10^{math.log10(self.size):.1f}"
@@ -121,7 +138,7 @@ class Model:
         return f"too long to write out: {size} nodes; the saved model predicts from a graph of {nodes:,}"
 
 
-def _graph(nodes: list[Any], domain: Domain, inputs: int) -> Graph:
+def _nodes(nodes: list[Any], domain: Domain, inputs: int) -> tuple[np.ndarray, np.ndarray]:
     """Kernels take a graph's shape on trust."""
     damage = InputError("this model is damaged: its nodes do not make a program of its inputs")
     words, links = [0], [-1] * MAX_ARITY
@@ -140,4 +157,4 @@ def _graph(nodes: list[Any], domain: Domain, inputs: int) -> Graph:
         links += arguments + [-1] * (MAX_ARITY - len(arguments))
     if not nodes:
         raise damage
-    return rooted(np.array(words), np.array(links).reshape(-1, MAX_ARITY) + 1, len(nodes))
+    return np.array(words), np.array(links).reshape(-1, MAX_ARITY) + 1

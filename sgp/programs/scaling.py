@@ -6,8 +6,9 @@ import numpy as np
 
 from sgp.jit import helper, kernel
 from sgp.programs import sinks
-from sgp.programs.interpreter import Batch, padded
+from sgp.programs.interpreter import Batch
 from sgp.programs.sinks import SHIFT, total
+from sgp.programs.weights import weighted_measure, weighted_sum, weighted_target
 
 # An output that varies by less than this share of its size is rounding noise, which a slope must not amplify.
 _LEAST_VARIATION = 1e-7
@@ -15,20 +16,21 @@ _LEAST_VARIANCE = 1e-280
 
 
 class Scaler:
-    def __init__(self, target: np.ndarray) -> None:
-        self._rows = len(target)
-        self._mean = math.fsum(target.tolist()) / self._rows
+    def __init__(self, target: np.ndarray, weights: np.ndarray | None = None) -> None:
+        """`weights` have a mean of 1."""
+        self._rows, self.measure = len(target), weighted_measure(sinks.moments, weights)
+        self._mean = weighted_sum(target, weights) / self._rows
         centred = target - self._mean
-        self.centred = padded(centred)
-        self._offset = math.fsum(centred.tolist()) / self._rows
-        self.variation = math.fsum((centred * centred).tolist())
+        self.centred = weighted_target(centred, weights)
+        self._offset = weighted_sum(centred, weights) / self._rows
+        self.variation = weighted_sum(centred * centred, weights)
         self.constants = self._mean, self._offset, self.variation
         # How far from the target the rounding of slope and intercept may leave a perfect program.
         self.rounding = 1e-12 * math.sqrt(self.variation / self._rows) + 1e-15 * abs(self._mean)
 
     def fit(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         """Each program's (slope, intercept), and its summed squared error to within rounding of `variation`."""
-        tallies = batch.tallies(sinks.moments, self.centred)
+        tallies = batch.tallies(self.measure, self.centred)
         return _fit(tallies, batch.distinct, self._rows, *self.constants)
 
 

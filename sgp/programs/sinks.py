@@ -5,7 +5,7 @@ order, so a sum depends on neither the tile size nor the CPU's vector width.
 """
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -88,6 +88,36 @@ def _accumulate(tally: int, outputs: int, targets: int, first_byte: int, size: i
     store(tally + 2 * BLOCK_BYTES, sums[2])
 
 
+class Weighted(NamedTuple):
+    """A measure whose rows count by weight. Its target has a block of weights after each block of values."""
+
+    measure: Any
+
+
+@helper
+def _weighted_sums(sums: Sums, terms: Sums, weight: Vector) -> Sums:
+    is_row = weight > 0.0
+    return (
+        where(is_row, fma(weight, terms[0], sums[0]), sums[0]),
+        where(is_row, fma(weight, terms[1], sums[1]), sums[1]),
+        where(is_row, fma(weight, terms[2], sums[2]), sums[2]),
+    )
+
+
+def _accumulate_weighted(tally: int, outputs: int, targets: int, first_byte: int, size: int) -> None:
+    if first_byte == 0:
+        store(tally + 8 * SHIFT, splat(lane(fetch(outputs, 0), 0), 1))
+    sums = load(tally, WIDTH), load(tally + BLOCK_BYTES, WIDTH), load(tally + 2 * BLOCK_BYTES, WIDTH)
+    parameters, zero = load(tally + 3 * BLOCK_BYTES, WIDTH), splat(0.0, WIDTH)
+    for offset in range(0, size, BLOCK_BYTES):
+        pair = targets + first_byte + 2 * offset
+        terms = operation((zero, zero, zero), fetch(outputs, offset), load(pair, WIDTH), parameters)
+        sums = _weighted_sums(sums, terms, load(pair + BLOCK_BYTES, WIDTH))
+    store(tally, sums[0])
+    store(tally + BLOCK_BYTES, sums[1])
+    store(tally + 2 * BLOCK_BYTES, sums[2])
+
+
 @helper
 def unchanged(output: Vector) -> Vector:
     return output
@@ -101,6 +131,8 @@ def _keep(row: int, outputs: int, targets: int, first_byte: int, size: int) -> N
 @functools.cache
 def sink(measure: Any) -> Any:
     """The compiled loop for one of the measures above. For `unchanged`, a program's tally is its padded outputs."""
+    if isinstance(measure, Weighted):
+        return callback(TILE_LOOP, _accumulate_weighted, measure.measure)
     return callback(TILE_LOOP, _keep if measure is unchanged else _accumulate, measure)
 
 
