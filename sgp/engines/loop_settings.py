@@ -2,10 +2,11 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from sgp.engines.engine import EngineSettings, Population
-from sgp.errors import InputError
+from sgp.errors import InputError, unknown
+from sgp.selectors.catalogue import BY_ERROR, METHODS
 from sgp.settings import Count, Natural, Probability
 
 
@@ -13,8 +14,8 @@ class LoopSettings(EngineSettings):
     population: Population = 500
     """Programs on each island."""
 
-    selection: Literal["tournament", "proportionate", "truncation", "uniform"] = "tournament"
-    """How parents are drawn; uniform ignores fitness."""
+    selection: str = "tournament"
+    """How parents are drawn: tournament, proportionate, truncation, uniform (which ignores fitness) or nsga2."""
     tournament_size: int = Field(5, ge=1, le=1_000_000)
     """Entrants in a tournament, drawn with replacement."""
     truncation: float = Field(0.5, gt=0, le=1)
@@ -35,6 +36,13 @@ class LoopSettings(EngineSettings):
     parsimony: float = 0.0
     """A penalty for each node: added to the error in selection, or in proportionate selection taken from fitness."""
 
+    @field_validator("selection")
+    @classmethod
+    def _selection_exists(cls, name: str) -> str:
+        if name not in BY_ERROR and name not in METHODS:
+            raise unknown("engine.selection", name, [*BY_ERROR, *METHODS])
+        return name
+
     @model_validator(mode="after")
     def _has_room_for_children(self) -> Self:
         if self.replacement != "plus" and self.elites >= self.population:
@@ -47,8 +55,9 @@ class LoopSettings(EngineSettings):
 
     def unused(self) -> set[str]:
         matters = {
-            "tournament_size": self.selection == "tournament" or self.replacement == "steady_state",
+            "tournament_size": self.selection in ("tournament", "nsga2") or self.replacement == "steady_state",
             "truncation": self.selection == "truncation",
+            "parsimony": self.selection in BY_ERROR,
             "elites": self.replacement != "plus",
         }
         return super().unused() | {key for key, is_used in matters.items() if not is_used}

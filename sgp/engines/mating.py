@@ -10,11 +10,13 @@ from sgp.randomness import Stream
 class Mating:
     """Selects on error + parsimony * size; proportionate selection, on 1 / (1 + error) - parsimony * size."""
 
+    has_exact_odds = True  # otherwise `weights` means nothing
+
     def __init__(
         self, settings: LoopSettings, errors: np.ndarray, sizes: np.ndarray, parsimony: float = 0.0, offset: float = 0.0
     ) -> None:
         self.sizes, self.clipped = sizes, 0
-        self._entrants = settings.tournament_size if settings.selection == "tournament" else 1
+        self._entrants = 1 if settings.selection == "uniform" else settings.tournament_size
         self._weights: np.ndarray | None = None
         if settings.selection == "proportionate":
             fitness = selection.adjusted_fitness(errors) + offset - parsimony * sizes
@@ -32,6 +34,10 @@ class Mating:
         if self._weights is None:
             return selection.tournament(self.keys, count, self._entrants, rng)
         return selection.weighted(self._weights, count, rng)
+
+    def mates(self, parents: np.ndarray, drawn: np.ndarray, rng: Stream) -> np.ndarray:
+        """A second parent for each of these. Those `drawn` were chosen without regard to the first."""
+        return drawn
 
     def weights(self) -> np.ndarray:
         """In proportion to each individual's exact chance of being drawn; all 0 stands for equal chances."""

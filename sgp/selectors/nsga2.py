@@ -1,0 +1,11 @@
+"""NSGA-II's order over error and size."""
+
+import numpy as np
+
+from sgp import pareto
+from sgp.selectors.selector import Pool, Selector
+
+
+class Nsga2(Selector):
+    def keys(self, pool: Pool) -> np.ndarray:
+        return pareto.keys(np.stack([pool.errors, pool.sizes]))
