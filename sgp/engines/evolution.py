@@ -15,6 +15,8 @@ from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
 from sgp.randomness import successes
+from sgp.selectors.catalogue import selector_for
+from sgp.selectors.selector import Pool
 
 NOBODY = np.empty(0, np.int64)
 
@@ -37,7 +39,9 @@ class Evolution(Engine):
 
     def __init__(self, settings: LoopSettings, problem: Problem, site: Site) -> None:
         self.settings, self._problem, self._rng, self._tables = settings, problem, site.rng, site.tables
-        self.meter, self.elites = Scorer(problem, owes_a_champion=site.island == 0), settings.elites
+        self.selector = selector_for(settings, problem, site)
+        scored = self.selector.scored if self.selector else problem
+        self.meter, self.elites = Scorer(scored, owes_a_champion=site.island == 0), settings.elites
         self.population, self.errors, self.lines = Forest.of([]), np.empty(0), NOBODY
         self._generation = -1
         self._scored_lines: list[np.ndarray] = []
@@ -57,6 +61,8 @@ class Evolution(Engine):
     def next_generation(self) -> None:
         self.rows, self._scored_lines = defaultdict(list), []
         self._generation += 1
+        if self.selector:
+            self.selector.begin(self._generation)
         if self._generation == 0:
             population, lines = self._first_genomes(), np.zeros(self.settings.population, np.int64)
             self.population, self.errors, self.lines = population, self._evaluate(population, lines), lines
@@ -86,23 +92,29 @@ class Evolution(Engine):
         population = self.population.compact()
         individuals = {"words": population.words, "sizes": population.sizes, "errors": self.errors.copy()}
         own = {"lines": self.lines.copy(), "past": np.array([self._generation], float)}
+        own |= self.selector.state() if self.selector else {}
         return {**individuals, **own, "champion_words": self.meter.champion}
 
     def restore(self, state: Arrays) -> None:
         self.population = Forest.packed(state["words"].copy(), state["sizes"])
         self.errors, self.lines = state["errors"].copy(), state["lines"].copy()
         self._generation, self.meter.champion = int(state["past"][0]), state["champion_words"].copy()
+        if self.selector:
+            self.selector.restore(state)
 
     def _replace_all(self) -> None:
-        elites = selection.best(self.errors, self.settings.elites, self._rng)
+        elites = self._elites()
         count = len(self.errors) - len(elites)
         self.population, self.errors, self.lines = self._offspring(self._mating(elites), count, elites)
 
     def _keep_the_best(self) -> None:
         children, errors, lines = self._offspring(self._mating(), self.settings.offspring or self.settings.population)
         everyone, errors = Forest.joined([self.population, children]), np.concatenate([self.errors, errors])
-        keys = Mating(self.settings, errors, self._sizes_of(everyone), self.settings.parsimony).keys
-        survivors = selection.best(keys, len(self.errors), self._rng)
+        if self.selector:
+            survivors = self.selector.survivors(self._pool(everyone, errors), len(self.errors))
+        else:
+            keys = Mating(self.settings, errors, self._sizes_of(everyone), self.settings.parsimony).keys
+            survivors = selection.best(keys, len(self.errors), self._rng)
         self.population, self.errors = everyone.take(survivors), errors[survivors]
         self.lines = np.concatenate([self.lines, lines])[survivors]
 
@@ -113,12 +125,22 @@ class Evolution(Engine):
         for born in range(0, settings.population, step):
             mating = self._mating()
             children, errors, lines = self._offspring(mating, min(step, settings.population - born))
-            elites = selection.best(self.errors, settings.elites, self._rng)
+            elites = self._elites()
             losers = selection.losers(mating.keys, elites, len(errors), settings.tournament_size, self._rng)
             self.population.put(losers, children)
             self.errors[losers], self.lines[losers] = errors, lines
 
+    def _pool(self, genomes: Forest, errors: np.ndarray) -> Pool:
+        return Pool(self.programs_of(genomes), errors, self._sizes_of(genomes))
+
+    def _elites(self) -> np.ndarray:
+        if self.selector:
+            return self.selector.elites(self._pool(self.population, self.errors))
+        return selection.best(self.errors, self.settings.elites, self._rng)
+
     def _mating(self, elites: np.ndarray = NOBODY) -> Mating:
+        if self.selector:
+            return self.selector.mating(self._pool(self.population, self.errors))
         return Mating(self.settings, self.errors, self.sizes(), self.settings.parsimony)
 
     def _matches(self, mating: Mating, count: int, elites: np.ndarray = NOBODY) -> Matches:
@@ -126,7 +148,8 @@ class Evolution(Engine):
         chosen = mating.draw(count + len(crossing), self._rng)
         parents = selection.in_order(chosen[:count], len(self.errors)) if count > 1 else chosen[:count]
         parents = np.concatenate([elites, parents]) if len(elites) else parents
-        return Matches(len(elites), parents, crossing, chosen[count:])
+        donors = mating.mates(parents[crossing], chosen[count:], self._rng) if self.selector else chosen[count:]
+        return Matches(len(elites), parents, crossing, donors)
 
     def _sizes_of(self, genomes: Forest) -> np.ndarray:
         return self.programs_of(genomes).sizes

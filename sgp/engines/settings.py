@@ -10,6 +10,7 @@ from sgp.engines.loop_settings import LoopSettings
 from sgp.errors import InputError, unknown
 from sgp.problems.problem import Problem
 from sgp.programs.parser import parse
+from sgp.selectors.catalogue import BY_ERROR
 from sgp.settings import Probability
 from sgp.trees.crossover import CROSSOVERS
 from sgp.trees.mutation import MUTATIONS
@@ -83,6 +84,8 @@ class TreeSettings(LoopSettings, LanguageSettings):
         for first, second in clashes:
             if getattr(self, first) and getattr(self, second):
                 raise InputError(f"engine.{first} and engine.{second} cannot be used together")
+        if self.covariant_parsimony and self.selection not in BY_ERROR:
+            raise InputError(f"engine.covariant_parsimony cannot steer engine.selection={self.selection}")
         if self.equalisation == "static" and self.max_size is None:
             raise InputError("engine.equalisation=static needs engine.max_size, up to which it spreads the sizes")
         return self

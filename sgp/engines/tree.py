@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from sgp import selection
 from sgp.engines import covariant, equalisation, geometry, probes
 from sgp.engines.brood import Brood
 from sgp.engines.engine import Arrays, Party, Site
@@ -71,10 +70,12 @@ class TreeEngine(Evolution):
     def _replace_all(self) -> None:
         if not self.settings.equalisation:
             return super()._replace_all()
-        elites = selection.best(self.errors, self.settings.elites, self._rng)
+        elites = self._elites()
         self.population, self.errors, self.lines = self._equalised(self._mating(elites), elites)
 
     def _mating(self, elites: np.ndarray = NOBODY) -> Mating:
+        if self.selector:
+            return super()._mating(elites)
         settings, sizes = self.settings, self.population.sizes
         parsimony, offset, target, is_within_reach = settings.parsimony, 0.0, None, None
         if self._size_target:
@@ -131,7 +132,8 @@ class TreeEngine(Evolution):
 
     def _measure(self, mating: Mating, brood: Brood) -> None:
         # In a steady state the odds change with every birth. The probes of selection then stay empty.
-        has_exact_odds, is_first = self.settings.replacement != "steady_state", self._price is None
+        has_exact_odds = mating.has_exact_odds and self.settings.replacement != "steady_state"
+        is_first = self._price is None
         self._price = self._price or PriceTerms(mating, has_exact_odds)
         self._price.add(brood, mating.sizes, self.breeder.variation)
         if "geometry" in self._tables and isinstance(self._problem, Supervised):
