@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from sgp.tables import spelling
 from sgp.tables.grid import Column, Grid
 from sgp.tables.settings import DECIMAL_NAMES
+from sgp.tables.source import shown
 
 SAMPLE_ROWS = 200
 MARK_NAMES = {mark: name for name, mark in DECIMAL_NAMES.items()}
@@ -60,6 +61,20 @@ class CellReader:
         index_of: dict[str, int] = {}
         merged = [index_of.setdefault(spelling.tidy(label), len(index_of)) for label in distinct.to_pylist()]
         return list(index_of), np.array(merged)[pc.index_in(cells, distinct).to_numpy()]
+
+    def refuse_twins(self, column: Column, categories: list[str], labels: list[str], codes: np.ndarray) -> None:
+        """Refuses two `categories` that may be one. `labels` and `codes` say where they are."""
+        spellings: dict[str, str] = {}
+        for category in categories:
+            twin = spellings.setdefault(spelling.canonical(category), category)
+            if twin != category:
+                row, other = ((codes == labels.index(text)).argmax() for text in (category, twin))
+                raise self.grid.refusal(
+                    column,
+                    row,
+                    f"may be another spelling of {shown(twin)} in row {self.grid.row_numbers[other]}; spell them "
+                    "alike, or list the column in problem.categorical to keep both",
+                )
 
     def _only_numbers(self, column: Column) -> bool:
         distinct = pa.chunked_array([pc.unique(column.cells)])

@@ -5,14 +5,16 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from sgp.errors import InputError
+from sgp.tables import splits
+from sgp.tables.copies import first_copies, first_of_each, row_keys
 from sgp.tables.encoding import Encoding, Label, impute, input_name, numeric_encoding
 from sgp.tables.settings import TableSettings
 
-SPLIT_STREAM = 0x7AB1E  # keeps the split independent of other uses of the run's seed
 NEAR_COPY_CORRELATION = 0.97
 MIN_ROWS_TO_CORRELATE = 20
 
@@ -33,6 +35,8 @@ class Dataset:
     test_weights: np.ndarray | None = None
     labels: list[Label] | None = None
     """For classes: the target holds places in this list, or -1 in a test row of a class that training lacks."""
+    merged_rows: int = 0
+    """How many of the table's training rows are here only in the weight of a copy."""
 
     def on_rows(self, rows: np.ndarray | slice) -> "Dataset":
         """Those training rows, and no test rows."""
@@ -44,6 +48,26 @@ class Dataset:
             test_inputs=self.test_inputs[:, :0],
             test_target=self.test_target[:0],
             test_weights=None,
+            merged_rows=0,
+        )
+
+    def canonical(self) -> "Dataset":
+        """With the copies of a training row merged into its weight, and the rows in an order set by their content.
+
+        So a model depends neither on the order of the rows, nor on whether a row is repeated or weighted.
+        """
+        values = np.vstack([self.train_inputs, self.train_target]) + 0.0
+        keys = row_keys(values)
+        copies = first_copies(values, keys)
+        rows = np.flatnonzero(copies == np.arange(len(copies)))
+        rows = rows[np.argsort(keys[rows], kind="stable")]
+        values, weights = values.take(rows, axis=1), np.bincount(copies, self.train_weights)[rows].astype(np.float64)
+        return replace(
+            self,
+            train_inputs=values[:-1],
+            train_target=values[-1],
+            train_weights=None if (weights == 1).all() else weights,
+            merged_rows=len(copies) - len(rows),
         )
 
 
@@ -59,24 +83,38 @@ class Table:
     """Test rows from a table of their own."""
     imputing: bool = False
     notes: list[str] = field(default_factory=list)
+    labels: list[Label] | None = None
+    """For classes: the target holds places in this list."""
+    weights: np.ndarray | None = None
+    """By row, and above 0."""
+    test_weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+    folds: int | None = None
+    keeps_copies_together: bool = True
     digest: str = field(init=False)
-    """Names all that decides a split, apart from the run's seed."""
+    """Names all that decides a split, apart from the run's seed and fold."""
 
     def __post_init__(self) -> None:
         rows = self.values.shape[1]
         if rows - self.held_out < 2:
             raise InputError(
                 f"a table of {rows} rows leaves {rows - self.held_out} for training, and 2 are needed; add rows"
-                + (", or lower problem.test_fraction" if self.held_out else "")
+                + (", or lower problem.test_fraction" if self.held_out and not self.folds else "")
             )
+        self.notes = [*self.notes, *self._warnings()]
+        self._units = self._inseparable_rows()
         parts = [part for part in (self.values, self.test_values) if part is not None]
         seed = self.split_seed if self.held_out else None
         facts = [self.encoding, self.target_name, self.held_out, seed, self.imputing, [part.shape for part in parts]]
+        arrays = {"weights": self.weights, "test_weights": self.test_weights, "units": self._units}
+        given = {name: array for name, array in arrays.items() if array is not None}
+        if self.labels or self.folds or given:
+            facts += [self.labels, self.folds, list(given), self.times is None]
         digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode())
-        for part in parts:
+        for part in [*parts, *given.values(), *([self.times] if self.held_out and self.times is not None else [])]:
             digest.update(np.ascontiguousarray(part, "<f8").data)
         self.digest = digest.hexdigest()
-        self.notes = [*self.notes, *self._warnings()]
 
     @property
     def input_names(self) -> list[str]:
@@ -84,29 +122,73 @@ class Table:
 
     @property
     def held_out(self) -> int:
-        """How many rows a split takes for testing."""
-        if self.test_values is not None or not self.test_fraction:
+        """How many rows a split aims to take for testing."""
+        if self.test_values is not None or not (self.test_fraction or self.folds):
             return 0
-        return max(1, round(self.test_fraction * self.values.shape[1]))
+        return max(1, round((1 / self.folds if self.folds else self.test_fraction) * self.values.shape[1]))
 
-    def split(self, seed: int) -> Dataset:
-        """Both parts come shuffled. Where no rows are held out, the table's order stays."""
+    def split(self, seed: int, fold: int | None = None) -> Dataset:
+        """Both parts come shuffled. Where no rows are held out, the table's order stays. `fold` counts from 1."""
         if self.held_out:
-            entropy = [seed if self.split_seed is None else self.split_seed, SPLIT_STREAM]
-            # NumPy keeps a bit generator's raw stream stable across versions, but not Generator.permutation.
-            order = np.argsort(np.random.PCG64(entropy).random_raw(self.values.shape[1]), kind="stable")
-            test, train = (self.values.take(rows, axis=1) for rows in np.split(order, [self.held_out]))
+            rows = self._sides(seed, fold)
+            train, test = (self.values.take(side, axis=1) for side in rows)
+            weights = [None if self.weights is None else self.weights[side] for side in rows]
         else:
-            train = self.values.copy()
+            train, weights = self.values.copy(), [self.weights, self.test_weights]
             test = (self.values[:, :0] if self.test_values is None else self.test_values).copy()
-        encoding = self.encoding
+        encoding, labels = self.encoding, self.labels
         if self.imputing:
             encoding = _with_imputed_values(encoding, train)
             impute(train[:-1], encoding)
             impute(test[:-1], encoding)
-        return Dataset(
-            train[:-1], train[-1], test[:-1], test[-1], self.input_names, self.target_name, encoding, list(self.notes)
-        )
+        if labels:
+            present, places = np.unique(train[-1]).astype(np.int64), np.full(len(labels), -1)
+            labels, places[present] = [labels[place] for place in present], np.arange(len(present))
+            train[-1], test[-1] = places[train[-1].astype(np.int64)], places[test[-1].astype(np.int64)]
+        names = self.input_names, self.target_name, encoding, list(self.notes)
+        return Dataset(train[:-1], train[-1], test[:-1], test[-1], *names, weights[0], weights[1], labels)
+
+    def _sides(self, seed: int, fold: int | None) -> tuple[np.ndarray, np.ndarray]:
+        """The training rows and the test rows."""
+        turn = 0
+        if self.folds:
+            seed, turn = divmod(seed, self.folds) if fold is None else (seed, fold - 1)
+        order = splits.shuffled(self.values.shape[1], seed if self.split_seed is None else self.split_seed)
+        units = np.arange(len(order)) if self._units is None else self._units
+        classes = self.values[-1].astype(np.int64) if self.labels else None
+        # Rows are for training below 0, and for testing at 0.
+        if self.times is not None and self.folds:
+            sides = splits.periods(self.times, self.folds + 1) - (turn + 1)
+        elif self.times is not None:
+            sides = splits.latest_share(self.times, self.held_out) - 1
+        elif self.folds:
+            sides = (splits.random_folds(order, units, classes, self.folds) == turn) - 1
+        else:
+            sides = splits.random_share(order, units, classes, self.held_out) - 1
+        return order[sides[order] < 0], order[sides[order] == 0]
+
+    def _inseparable_rows(self) -> np.ndarray | None:
+        """For each row, the first that must be on its side of a split. None if that is always the row itself."""
+        if not self.held_out:
+            return None
+        needed = (self.folds or 2) + (self.times is not None and self.folds is not None)
+        if (keys := self.times if self.groups is None else self.groups) is not None:
+            units, setting = first_of_each(keys), "time" if self.groups is None else "group"
+            what, remedy = f"values of problem.{setting}", f"check problem.{setting}"
+        elif self.keeps_copies_together:
+            units = first_copies(self.values, row_keys(self.values))
+            what, remedy = "rows", "add rows, or set problem.duplicates=anywhere"
+        else:
+            units, what, remedy = np.arange(self.values.shape[1]), "rows", "add rows"
+        if (count := np.count_nonzero(units == np.arange(len(units)))) < needed:
+            fewer = ", or lower problem.folds" if needed > 2 else ""
+            raise InputError(f"this split needs {needed} different {what}, and the table has {count}; {remedy}{fewer}")
+        if keys is None and count < len(units):
+            self.notes.append(
+                f"{len(units) - count:,} of {len(units):,} rows repeat an earlier one. Copies stay on one side of the "
+                "split, unless problem.duplicates=anywhere."
+            )
+        return None if keys is None and count == len(units) else units
 
     def _warnings(self) -> list[str]:
         step = max(1, self.values.shape[1] // 20_000)
@@ -116,6 +198,8 @@ class Table:
         warnings = []
         if self.test_values is not None and np.array_equal(self.values, self.test_values, equal_nan=True):
             warnings.append("The test rows are the training rows, so the test error shows nothing new.")
+        if self.labels and len(self.labels) > 2:  # the numbers of classes are no quantity
+            return warnings
         for name, values in zip(self.input_names, self.values[:-1, ::step], strict=True):
             known = ~np.isnan(values)
             if known.sum() < MIN_ROWS_TO_CORRELATE:
@@ -150,17 +234,7 @@ def _with_imputed_values(encoding: Encoding, train: np.ndarray) -> Encoding:
 def read_table(settings: TableSettings) -> Table:
     from sgp.tables.training import parse_training
 
-    parsed = parse_training(settings)
-    return Table(
-        parsed.values,
-        parsed.encoding,
-        parsed.target_name,
-        test_fraction=settings.test_fraction,
-        split_seed=settings.split_seed,
-        test_values=parsed.test_values,
-        imputing=settings.missing == "impute",
-        notes=parsed.notes,
-    )
+    return parse_training(settings)
 
 
 def table_from_arrays(
@@ -170,8 +244,9 @@ def table_from_arrays(
     target_name: str,
     test_fraction: float,
     split_seed: int | None,
+    **others: Any,
 ) -> Table:
-    """`inputs` has shape [rows, columns]."""
+    """`inputs` has shape [rows, columns]. `others` are further fields of the table."""
     inputs, target = np.asarray(inputs, np.float64), np.asarray(target, np.float64)
     if target.ndim != 1 or inputs.shape != (len(target), len(input_names)):
         raise InputError(
@@ -181,4 +256,5 @@ def table_from_arrays(
     for column, row in np.argwhere(~np.isfinite(values))[:1]:
         name = [*input_names, target_name][column]
         raise InputError(f"column {name!r}, row {row + 1}: {values[column, row]} is not a finite number")
-    return Table(values, numeric_encoding(input_names), target_name, test_fraction, split_seed)
+    encoding = others.pop("encoding", None) or numeric_encoding(input_names)
+    return Table(values, encoding, target_name, test_fraction, split_seed, **others)

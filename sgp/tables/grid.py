@@ -22,6 +22,8 @@ class Column:
     named: bool
     cells: pa.ChunkedArray
     """Text without nulls; from Parquet, also float64 or a type that has no text form."""
+    is_boolean: bool = False
+    """Whether the file itself says so."""
 
     @property
     def is_text(self) -> bool:
@@ -88,8 +90,8 @@ def _account_for_blank_rows(grid: Grid, rows: Rows, first_number: int) -> None:
         grid.source.notes.append(f"No prediction for {counted(len(blanks), 'blank row')}, from row {blanks[0]}.")
 
 
-def _column(name: str, position: int, cells: pa.ChunkedArray, has_header: bool) -> Column:
-    return Column(tidy(name) or f"{'column' if has_header else 'x'}{position}", position, bool(name), cells)
+def _column(name: str, position: int, cells: pa.ChunkedArray, has_header: bool, is_boolean: bool = False) -> Column:
+    return Column(tidy(name) or f"{'column' if has_header else 'x'}{position}", position, bool(name), cells, is_boolean)
 
 
 def _read_parquet(source: Source) -> Grid:
@@ -107,7 +109,7 @@ def _read_parquet(source: Source) -> Grid:
     index_names = (table.schema.pandas_metadata or {}).get("index_columns", [])
     named = sorted(zip(table.column_names, table.columns, strict=True), key=lambda pair: pair[0] not in index_names)
     columns = [
-        _column(name, position, _numbers_or_text(cells), has_header=True)
+        _column(name, position, _numbers_or_text(cells), has_header=True, is_boolean=cells.type == pa.bool_())
         for position, (name, cells) in enumerate(named, 1)
     ]
     return Grid(source, columns, np.arange(1, table.num_rows + 1), has_header=True)

@@ -1,7 +1,7 @@
 """A second table, of test rows or rows to predict, read the way that the training table was."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 
@@ -13,9 +13,14 @@ from sgp.tables.spelling import NO_CATEGORY, is_number
 
 
 def read_like_training(
-    source: Source, encoding: Encoding, needed: Collection[int], may_be_missing: Callable[[Input], bool], remedy: str
+    source: Source,
+    encoding: Encoding,
+    needed: Collection[int],
+    may_be_missing: Callable[[Input], bool],
+    remedy: str,
+    readers: Mapping[str, Callable[[CellReader, Column], np.ndarray]] | None = None,
 ) -> np.ndarray:
-    """The values [inputs, rows], with NaN for the missing cells that are allowed."""
+    """The values [inputs, rows], with NaN for the missing cells that are allowed. `readers` go by column name."""
     by_column: dict[str, list[int]] = defaultdict(list)
     for index, entry in enumerate(encoding):
         by_column[entry["column"]].append(index)
@@ -32,11 +37,11 @@ def read_like_training(
         if "category" in entry:
             values = one_hot(reader, column, [encoding[index]["category"] for index in indices])
         else:
-            values = reader.numbers(column)[np.newaxis]
+            values = (readers or {}).get(entry["column"], CellReader.numbers)(reader, column)[np.newaxis]
         missing = np.isnan(values[0])
         if missing.any() and not may_be_missing(entry):
             raise grid.refusal(column, missing.argmax(), f"is a missing value; {remedy}")
-        for index, row in zip(indices, values, strict=True):
+        for index, row in zip(indices, np.broadcast_to(values, (len(indices), len(missing))), strict=True):
             if index in wanted:
                 inputs[index] = row
     return inputs

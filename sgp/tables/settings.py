@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
+from sgp.errors import InputError
 from sgp.settings import Natural, Settings
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
@@ -58,6 +59,10 @@ class TableSettings(FileSettings):
     """The file: delimited text, a workbook (.xlsx, .xls, .ods) or Parquet (.parquet)."""
     target: str | None = None
     """The column to predict. By default the last."""
+    task: Literal["auto", "regression", "classification"] = "auto"
+    """Whether the target is a quantity or a class. By default, numbers are quantities and text is classes."""
+    weight: str | None = None
+    """A column that says how much each row counts, in training and in testing."""
     inputs: list[str] | None = None
     """The columns to predict from. By default all but the target, and any named like another target: y1 beside y2."""
     exclude: list[str] = Field(default=[])
@@ -74,6 +79,26 @@ class TableSettings(FileSettings):
     """The sheet of test rows, in test_path or else in path."""
     split_seed: Natural | None = None
     """The seed of the split. By default the run's, so that set-ups with one seed share a split."""
+    group: str | None = None
+    """A column, such as the patient, whose rows of one value all stay on one side of the split."""
+    time: str | None = None
+    """A column of numbers or dates. The test rows are then the latest."""
+    folds: Annotated[int, Field(ge=2, le=100_000)] | None = None
+    """Cross-validate with so many folds, in place of test_fraction. As many repeats go through them all."""
+    fold: Annotated[int, Field(ge=1)] | None = None
+    """The fold to test on, from 1. By default the seeds take the folds in turn."""
+    duplicates: Literal["together", "anywhere"] = "together"
+    """Whether the copies of a row all stay on one side of the split."""
+
+    @model_validator(mode="after")
+    def _is_one_split(self) -> "TableSettings":
+        if self.fold and self.fold > (self.folds or 0):
+            raise InputError(f"problem.fold={self.fold} needs problem.folds={max(self.fold, 2)} or more")
+        if self.group is not None and self.time is not None:
+            raise InputError("give problem.group or problem.time, not both")
+        if self.folds and self.has_test_table:
+            raise InputError("give problem.folds or a table of test rows, not both")
+        return self
 
     @field_validator("inputs", "exclude", "categorical", mode="before")
     @classmethod
@@ -86,5 +111,6 @@ class TableSettings(FileSettings):
 
     def unused(self) -> set[str]:
         if self.has_test_table:
-            return {"test_fraction", "split_seed"}
-        return set() if self.test_fraction else {"split_seed"}
+            return {"test_fraction", "split_seed", "duplicates"}
+        unused = {"test_fraction"} if self.folds else set() if self.test_fraction else {"split_seed", "duplicates"}
+        return unused | (set() if self.group is None and self.time is None else {"duplicates"})

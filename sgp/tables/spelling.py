@@ -51,6 +51,12 @@ def plain(value: float) -> str:
     return repr(value + 0.0).removesuffix(".0")
 
 
+def canonical(text: str) -> str:
+    """A label without the ways in which one word or one number may be spelt."""
+    is_plain = re.fullmatch(r"-?[0-9]{1,15}([.][0-9]+)?", text) and not re.match("0[0-9]", text)
+    return plain(float(text)) if is_plain else folded(text).rstrip(".")
+
+
 def is_number(cell: str) -> bool:
     return re.fullmatch(NUMBER, cell) is not None
 

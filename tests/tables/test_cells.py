@@ -107,10 +107,10 @@ def test_a_numeric_id_must_be_asked_for(read, refused):
     [
         ({"target": "hieght"}, ["problem.target", "did you mean 'height'"]),
         ({"exclude": ["9"]}, ["problem.exclude", "unknown column"]),
-        ({"target": "kind"}, ["column 'kind', row 2", "problem.target"]),
+        ({"target": "kind", "task": "regression"}, ["column 'kind', row 2", "problem.target"]),
         ({"inputs": ["height", "y"]}, ["'y' is also in problem.inputs"]),
         ({"target": "y", "exclude": ["y"]}, ["problem.exclude"]),
-        ({"categorical": ["y"]}, ["problem.categorical"]),
+        ({"categorical": ["y"], "task": "regression"}, ["problem.categorical"]),
         ({"inputs": []}, ["problem.inputs"]),
         ({"test_sheet": "test"}, ["problem.test_sheet"]),
     ],

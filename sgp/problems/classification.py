@@ -1,0 +1,120 @@
+"""Predicting labels. The search minimises squared error, and logistic regression turns its champion into a model."""
+
+import math
+from typing import Self
+
+import numpy as np
+
+from sgp.errors import InputError
+from sgp.problems.regression import Regression, Scoring
+from sgp.programs.classifier import ClassModel, scored
+from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph, lower
+from sgp.programs.interpreter import Batch
+from sgp.programs.logistic import logistic, squared_misses
+from sgp.programs.model import Model, Program, graph_of
+from sgp.programs.single import Builder
+from sgp.programs.terms import explained, standardise, terms_of
+from sgp.programs.weights import normalised, weighted_sum
+from sgp.tables.dataset import Dataset
+
+_BATCH_VALUES = 8_000_000
+_SEARCH_RIDGE = 1.0
+_LINK_RIDGE = 0.1
+_LINK_ROWS = 20_000  # the link has few coefficients, so it needs no more of a large table
+
+
+class Classification(Regression):
+    """Two classes are a regression on 0 and 1. More are a regression of each class's indicator on a program's terms."""
+
+    def __init__(self, data: Dataset, scoring: Scoring) -> None:
+        assert data.labels
+        super().__init__(data, scoring)
+        self.labels, self._classes = data.labels, data.train_target.astype(np.int64)
+        self.scores_terms = len(self.labels) > 2
+        if self.scores_terms and not (self._is_squared and scoring.scaling):
+            raise InputError(f"{len(self.labels)} classes need problem.error=rmse or mse, and problem.scaling=true")
+        self.error_name = f"{self.error_name} of class indicators in training, share of wrong labels in testing"
+        self._row_weights = np.ones(self.train_rows) if self.weights is None else self.weights
+        totals = np.bincount(self._classes, self._row_weights)
+        self._variation = weighted_sum(totals, 1 - totals / self.train_rows)
+
+    def on(self, vectors: np.ndarray) -> Self:
+        """A vector has no terms, so it is compared with the number of each row's class."""
+        other = super().on(vectors)
+        other.scores_terms = False
+        return other
+
+    def errors(self, programs: Forest) -> np.ndarray:
+        if not self.scores_terms:
+            return super().errors(programs)
+        batches = programs.batches(max(1, _BATCH_VALUES // self.train_rows))
+        left = self._variation - np.concatenate([self._explained(lower(batch)) for batch in batches])
+        # Halved, so that two classes would have the error of their regression.
+        return self._finished(np.where(np.isnan(left), np.inf, np.maximum(left, 0) / 2), self.train_rows)
+
+    def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
+        if not self.scores_terms:
+            return super().first_solution(programs, errors, least_error)
+        goal = self._scoring.success_error
+        return int((errors <= goal).argmax()) if least_error <= goal else None
+
+    def model(self, program: Program) -> Model:
+        graph = graph_of(program)
+        terms = terms_of(graph)[0] if len(self.labels) > 2 else graph
+        slopes, intercepts = self._link(terms)
+        builder, roots = Builder("real", graph), []
+        for own, intercept in zip(scored(slopes.tolist()), scored(intercepts.tolist()), strict=True):
+            parts = [
+                builder.apply("mul", builder.constant(slope), term)
+                for slope, term in zip(own, terms.roots.tolist(), strict=True)
+                if slope
+            ]
+            roots.append(builder.chain("add", [builder.constant(intercept), *parts]))
+        return ClassModel(builder.whole(roots), self.input_names, self.target_name, self.encoding, self.labels)
+
+    def train_error(self, model: Model) -> float:
+        """The RMSE of its probabilities."""
+        assert isinstance(model, ClassModel)
+        total = weighted_sum(squared_misses(model.outputs(self.inputs), self._classes), self.weights)
+        return math.sqrt(total / self.train_rows) if math.isfinite(total) else math.inf
+
+    def test_error(self, model: Model) -> float | None:
+        data = self.data
+        return wrong_share(model, data.test_inputs, data.test_target, data.test_weights) if self.test_rows else None
+
+    def _explained(self, graph: Graph) -> np.ndarray:
+        terms, members, starts = terms_of(graph)
+        outputs = np.ascontiguousarray(Batch(terms, self.inputs).outputs())
+        standardise(outputs, self._row_weights)
+        return explained(outputs, members, starts, self._row_weights, self._classes, len(self.labels), _SEARCH_RIDGE)
+
+    def _link(self, terms: Graph) -> tuple[np.ndarray, np.ndarray]:
+        """Each label's slopes and intercept, as log-odds against the first label."""
+        rows, weights = self._link_rows()
+        features = np.ascontiguousarray(Batch(terms, self.inputs[:, rows]).outputs())
+        means, factors = standardise(features, weights)
+        is_flat = ~(factors > 0)
+        features[is_flat] = means[is_flat] = factors[is_flat] = 0
+        fitted = logistic(features, self._classes[rows], weights, len(self.labels), _LINK_RIDGE)
+        fitted = fitted - fitted[0]
+        slopes = fitted[:, :-1] * factors
+        return slopes, fitted[:, -1] - [weighted_sum(means, own) for own in slopes]
+
+    def _link_rows(self) -> tuple[np.ndarray | slice, np.ndarray]:
+        """The first rows of each class, weighted to stand for all of it."""
+        if self.train_rows <= _LINK_ROWS:
+            return slice(None), self._row_weights
+        count, classes = len(self.labels), self._classes
+        rows = np.concatenate([np.flatnonzero(classes == label)[: _LINK_ROWS // count] for label in range(count)])
+        whole, part = (np.bincount(classes[some], self._row_weights[some]) for some in (slice(None), rows))
+        weights, _ = normalised(self._row_weights[rows] * whole[classes[rows]] / part[classes[rows]])
+        return rows, np.ones(len(rows)) if weights is None else weights
+
+
+def wrong_share(model: Model, inputs: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
+    """A row on which the model is undefined is wrong."""
+    assert isinstance(model, ClassModel)
+    scores = model.outputs(inputs)
+    is_wrong = (scores.argmax(axis=0) != target) | np.isnan(scores).any(axis=0)
+    return weighted_sum(is_wrong.astype(np.float64), normalised(weights)[0]) / len(target)

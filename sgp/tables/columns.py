@@ -1,0 +1,97 @@
+"""Which of a table's columns are the target, the inputs, and the weights, groups and times."""
+
+import re
+from collections import Counter
+
+import pyarrow.compute as pc
+
+from sgp.errors import unknown
+from sgp.tables.cells import matches
+from sgp.tables.grid import Column, Grid
+from sgp.tables.settings import TableSettings
+
+INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__")
+TARGET_NAME = re.compile(r"((?:y|target|output|outcome|response)[ _.-]?)\d+", re.IGNORECASE)
+
+
+def _find(grid: Grid, setting: str, name: str) -> list[Column]:
+    found = grid.matching(name) or [column for column in grid.columns if str(column.position) == name]
+    if not found:
+        raise grid.source.refusal(f"problem.{setting}: {unknown('column', name, (c.name for c in grid.columns))}")
+    if len(found) > 1 and found[0].name != found[-1].name:
+        raise grid.source.refusal(f"problem.{setting}: {name!r} could be {found[0].name!r} or {found[-1].name!r}")
+    return found
+
+
+def find_all(grid: Grid, setting: str, names: list[str]) -> list[Column]:
+    return list(dict.fromkeys(column for name in names for column in _find(grid, setting, name)))
+
+
+def choose_columns(grid: Grid, settings: TableSettings) -> tuple[Column, list[Column], dict[str, Column]]:
+    """The target, the inputs, and by setting the columns with another role. Those are inputs only if listed."""
+    source = grid.source
+    given = {"weight": settings.weight, "group": settings.group, "time": settings.time}
+    roles = {role: _find(grid, role, name)[0] for role, name in given.items() if name is not None}
+    excluded = set(find_all(grid, "exclude", settings.exclude))
+    remaining = [column for column in grid.columns if column not in excluded and column not in roles.values()]
+    if not remaining:
+        raise source.refusal("problem.exclude leaves no column")
+    target = remaining[-1] if settings.target is None else _find(grid, "target", settings.target)[0]
+    if target in excluded:
+        raise source.refusal(f"the target {target.name!r} is also in problem.exclude")
+    for role, column in roles.items():
+        if column is target:
+            raise source.refusal(f"the target {target.name!r} cannot also be problem.{role}")
+    if settings.inputs is None:
+        inputs = [column for column in remaining if column is not target and not _is_row_index(grid, column)]
+        inputs = _without_other_targets(grid, target, inputs)
+    else:
+        inputs = [column for column in find_all(grid, "inputs", settings.inputs) if column not in excluded]
+        if target in inputs:
+            raise source.refusal(f"the target {target.name!r} is also in problem.inputs; check problem.target")
+    if not inputs:
+        setting = "delimiter" if len(grid.columns) == 1 else "inputs"
+        raise source.refusal(f"there is no column to predict {target.name!r} from; check problem.{setting}")
+
+    uses = Counter(column.name for column in grid.columns)
+    for column in [*inputs, target, *roles.values()]:
+        if uses[column.name] > 1:
+            first, second = (twin.position for twin in grid.matching(column.name)[:2])
+            raise source.refusal(
+                f"columns {first} and {second} are both called {column.name!r}; rename one, or leave both out with "
+                f"{excluding(column)}"
+            )
+        if grid.has_header and not column.named:
+            source.notes.append(f"Column {column.position} has no name, and is called {column.name!r}.")
+    return target, inputs, roles
+
+
+def _without_other_targets(grid: Grid, target: Column, inputs: list[Column]) -> list[Column]:
+    """Beside the target y2, a column y1 is another outcome, and would give the answer away."""
+    if not (family := TARGET_NAME.fullmatch(target.name)):
+        return inputs
+    sibling = re.compile(re.escape(family[1]) + r"\d+", re.IGNORECASE)
+    others = [column for column in inputs if sibling.fullmatch(column.name)]
+    if len(others) in (0, len(inputs)):  # with nothing else to predict from, they are meant
+        return inputs
+    names = ", ".join(repr(column.name) for column in others)
+    grid.source.notes.append(f"Left out {names}, named like another target. To use it, list all of problem.inputs.")
+    return [column for column in inputs if column not in others]
+
+
+def all_differ(column: Column) -> bool:
+    return pc.count_distinct(column.cells).as_py() == len(column.cells)
+
+
+def _is_row_index(grid: Grid, column: Column) -> bool:
+    """Whether this is the column of row labels that pandas and R write. If so, says that it is left out."""
+    unnamed_first = grid.has_header and not column.named and column.position == 1 and column.is_text
+    if INDEX_NAME.fullmatch(column.name) or (unnamed_first and not matches(column.cells, "[-0-9]*[.,][0-9]+").any()):
+        grid.source.notes.append(f"Left out column {column.position}, an unnamed row index.")
+        return True
+    return False
+
+
+def excluding(column: Column) -> str:
+    plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", column.name)
+    return f"problem.exclude=[{column.name if plain else column.position}]"

@@ -1,0 +1,97 @@
+"""A target of classes, whose labels are kept as they were given."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+import pyarrow.compute as pc
+
+from sgp.tables import spelling
+from sgp.tables.cells import CellReader, among, matches
+from sgp.tables.encoding import Label
+from sgp.tables.grid import Column
+from sgp.tables.source import listed, shown
+
+MAX_CLASSES = 100
+_READINGS: list[Callable[[str], Label]] = [int, float, {"True": True, "False": False}.__getitem__]
+
+
+def looks_like_classes(reader: CellReader, column: Column) -> bool:
+    """Words, truth values, or a few codes such as 007."""
+    if not column.is_text:
+        return False
+    cells = column.cells
+    if not reader.is_numeric(column) or among(cells, spelling.NO_NUMBER | spelling.TRUTH.keys()).all():
+        return True
+    if not matches(cells[:1000], "0[0-9]+").any() or not matches(cells, "[0-9]*").all():
+        return False
+    return not has_too_many(pc.count_distinct(cells).as_py(), len(cells))
+
+
+def has_too_many(classes: int, rows: int) -> bool:
+    return classes > min(MAX_CLASSES, max(rows // 2, 5))
+
+
+def read_classes(reader: CellReader, column: Column, declared: bool) -> tuple[list[Label], np.ndarray]:
+    """The sorted labels, and each row's place among them or NaN. In a `declared` column any spelling is a label."""
+    grid = reader.grid
+    texts, codes = _texts(reader, column)
+    missing = {""} if declared else spelling.NO_NUMBER if reader.is_numeric(column) else spelling.NO_CATEGORY
+    present = [text for text in texts if text.lower() not in missing]
+    if len(present) > MAX_CLASSES or (not declared and has_too_many(len(present), len(codes))):
+        raise grid.refusal(
+            column,
+            0,
+            f"is one of {len(present):,} different values in {len(codes):,} rows, too many for classes (the limit is "
+            f"{MAX_CLASSES}, and without problem.categorical half of the rows); make them plain numbers for "
+            "problem.task=regression, or choose another problem.target",
+        )
+    if not declared:
+        reader.refuse_twins(column, present, texts, codes)
+    label_of = dict(zip(present, _typed(present, column), strict=True))
+    labels = sorted(label_of.values())
+    return labels, np.array([labels.index(label_of[text]) if text in label_of else np.nan for text in texts])[codes]
+
+
+def match_classes(reader: CellReader, column: Column, labels: list[Label]) -> np.ndarray:
+    """The same places for the rows of a test table."""
+    texts, codes = _texts(reader, column)
+    place_of = {str(label): place for place, label in enumerate(labels)}
+    if not isinstance(labels[0], str):  # numbers and truth values may be spelt in another way
+        place_of = {spelling.canonical(text): place for text, place in place_of.items()}
+        texts = [spelling.canonical(text) for text in texts]
+    unseen = np.array([text not in place_of and text.lower() not in spelling.NO_NUMBER for text in texts])[codes]
+    if unseen.any():
+        known = listed([str(label) for label in labels])
+        raise reader.grid.refusal(
+            column, unseen.argmax(), f"is not among the labels of training ({known}); correct it, or remove the row"
+        )
+    return np.array([place_of.get(text, np.nan) for text in texts], np.float64)[codes]
+
+
+def describe(name: str, labels: list[Label], classes: np.ndarray) -> str:
+    counts = np.bincount(classes.astype(np.int64), minlength=len(labels)).tolist()
+    parts = [f"{shown(str(label))} {count:,}" for label, count in zip(labels, counts, strict=True)]
+    return f"The target {name!r} is read as classes, with so many rows: {', '.join(parts[:12])}" + (
+        ", ..." if len(parts) > 12 else "."
+    )
+
+
+def _texts(reader: CellReader, column: Column) -> tuple[list[str], np.ndarray]:
+    if not column.is_text:
+        return reader.labels(column)
+    distinct = pc.unique(column.cells)
+    return distinct.to_pylist(), pc.index_in(column.cells, distinct).to_numpy()
+
+
+def _typed(texts: list[str], column: Column) -> list[Label]:
+    """Numbers or truth values, where each would be printed as it is written."""
+    if column.is_boolean:
+        return [text == "true" for text in texts]
+    for read in _READINGS:
+        with suppress(ValueError, KeyError):
+            labels = [read(text) for text in texts]
+            is_exact = all(isinstance(label, int | float) and abs(label) < 2**63 for label in labels)
+            if is_exact and (not column.is_text or list(map(str, labels)) == texts):
+                return labels
+    return list(texts)
