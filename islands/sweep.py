@@ -93,8 +93,9 @@ def _description(settings: SetupSettings, problem: Problem) -> str:
         return f"{name}: {problem.train_rows} pellets; error: {problem.error_name}"
     names = problem.input_names
     listed = ", ".join(names[:_LISTED_INPUTS]) + (", ..." if len(names) > _LISTED_INPUTS else "")
-    total = problem.train_rows + problem.test_rows
+    train = problem.train_rows + problem.merged_rows
+    total = train + problem.test_rows
     return (
-        f"{name}: {total} rows ({problem.train_rows} train, {problem.test_rows} test); target: {problem.target_name}; "
+        f"{name}: {total} rows ({train} train, {problem.test_rows} test); target: {problem.target_name}; "
         f"{len(names)} input{'s' * (len(names) > 1)}: {listed}; error: {problem.error_name}"
     )

@@ -117,7 +117,7 @@ class Host:
     def champion(self, island: int) -> Champion:
         problem, engine = self._problem, self._islands[island].engine
         model = engine.model()
-        rows = problem.train_rows, problem.test_rows
+        rows = problem.train_rows + problem.merged_rows, problem.test_rows
         lineage = list(map(tuple, self._islands[island].champion_route.tolist()))
         size = countable(engine.champion_size(model))
         return Champion(model.caption, model.to_json(), size, problem.test_error(model), *rows, lineage)

@@ -17,6 +17,7 @@ class Problem(ABC):
     error_name: str
     train_rows: int
     test_rows = 0
+    merged_rows = 0  # further training rows, which count in the weights of their copies
     notes: tuple[str, ...] = ()  # what the user should know about how the data was taken
     cost: int  # roughly the operations that one node takes, which says how much to evaluate between looks at the clock
     encoding: Any = None

@@ -58,7 +58,7 @@ class Regression(Supervised):
         self.input_names, self.target_name, self.encoding = data.input_names, data.target_name, data.encoding
         self.error_name = "misses" if scoring.error == "hits" else scoring.error.upper()
         self.train_rows, self.test_rows, self.notes = len(data.train_target), len(data.test_target), tuple(data.notes)
-        self.cost = self.train_rows
+        self.cost, self.merged_rows = self.train_rows, data.merged_rows
         self.weights, self._mean_weight = normalised(data.train_weights)
         self._measure = weighted_measure(_MEASURES[scoring.error], self.weights)
         self._misses = weighted_measure(sinks.misses, self.weights)

@@ -1,4 +1,4 @@
-"""Regression on real tables."""
+"""Regression and classification on real tables."""
 
 import importlib.util
 from pathlib import Path
@@ -13,6 +13,8 @@ from sgp.settings import Natural
 from sgp.tables.dataset import Table, read_table, table_from_arrays
 from sgp.tables.settings import TableSettings
 
+_READING = set(TableSettings.model_fields) - {"fold"}  # the folds of a sweep share one table
+
 
 class _Tabular(Scoring, ProblemSettings):
     def engine_defaults(self) -> dict[str, Any]:
@@ -24,7 +26,14 @@ class _Tabular(Scoring, ProblemSettings):
         return seed
 
     def build(self, source: Table, seed: int) -> Regression:
-        return Regression(source.split(seed), self)
+        data = source.split(seed, getattr(self, "fold", None))
+        if not source.held_out:  # otherwise the rows' places in the table have already decided the split
+            data = data.canonical()
+        if data.labels is None:
+            return Regression(data, self)
+        from sgp.problems.classification import Classification
+
+        return Classification(data, self)
 
 
 class UsersTable(_Tabular, TableSettings):
@@ -32,10 +41,10 @@ class UsersTable(_Tabular, TableSettings):
 
     def identity(self) -> dict[str, Any]:
         """The table's digest speaks for the settings that read it."""
-        return {key: value for key, value in super().identity().items() if key not in TableSettings.model_fields}
+        return {key: value for key, value in super().identity().items() if key not in _READING}
 
     def loading_key(self) -> str:
-        return self.model_dump_json(include=set(TableSettings.model_fields))
+        return self.model_dump_json(include=_READING)
 
     def load(self) -> Table:
         return read_table(self)

@@ -37,8 +37,14 @@ class Builder:
         return functools.reduce(functools.partial(self.apply, name), nodes)
 
     def graph(self, root: int) -> Graph:
+        words, arguments, _ = self.whole([root])
+        return rooted(words, arguments, root)
+
+    def whole(self, roots: list[int]) -> Graph:
+        """With every node, needed or not."""
         new = np.array(list(self._nodes), np.int64).reshape(-1, 1 + MAX_ARITY)
-        return rooted(np.append(self._base.words, new[:, 0]), np.concatenate([self._base.arguments, new[:, 1:]]), root)
+        arguments = np.concatenate([self._base.arguments, new[:, 1:].astype(np.uint32)])
+        return Graph(np.append(self._base.words, new[:, 0]), arguments, np.array(roots, np.uint32))
 
 
 def rooted(words: np.ndarray, arguments: np.ndarray, root: int) -> Graph:

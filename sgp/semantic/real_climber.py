@@ -29,6 +29,7 @@ class RealClimber(Climber):
     def __init__(self, settings: ClimberSettings, problem: Problem, site: Site) -> None:
         super().__init__(settings, problem, site)
         assert isinstance(problem, Regression)
+        self._problem = problem.on(problem.inputs)  # so that the founder too is scored as a vector
         self._operators, self._scoring = real_operators(settings, problem, site), problem.vector_scoring()
         self.form = self._operators.form
         self.vectors = np.zeros((1, settings.degree + 1 if settings.variant == "polynomial" else problem.train_rows))
