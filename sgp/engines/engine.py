@@ -12,6 +12,8 @@ from sgp.settings import Settings
 
 if TYPE_CHECKING:
     from sgp.problems.problem import Problem
+    from sgp.programs.forest import Forest
+    from sgp.programs.graph import Graph
     from sgp.programs.model import Model
 
 Arrays = dict[str, np.ndarray]  # an array of program words has a name that ends in "words"
@@ -99,6 +101,18 @@ class Engine(ABC):
     def programs(self) -> list[tuple]:
         """The rows of the probe `programs`."""
         return []
+
+    def graph_of(self, individual: int, most_nodes: float) -> "Graph | None":
+        """Its program, for an island of another kind. It may be None if it has more distinct nodes than that."""
+        return None
+
+    def lift(self, program: "Graph") -> np.ndarray | str:
+        """The words of an individual with the same outputs, or why there is none. It changes nothing here."""
+        return "this engine takes in no programs of others"
+
+    def settle(self, lifted: "Forest", errors: np.ndarray, places: np.ndarray) -> None:
+        """Puts what `lift` made in those places."""
+        raise NotImplementedError
 
     def request(self, admitted: dict[int, tuple[Party, np.ndarray]]) -> dict[int, Arrays]:
         """Given the members that it will admit from each island, what it needs from those islands first."""

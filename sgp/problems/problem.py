@@ -21,6 +21,7 @@ class Problem(ABC):
     notes: tuple[str, ...] = ()  # what the user should know about how the data was taken
     cost: int  # roughly the operations that one node takes, which says how much to evaluate between looks at the clock
     encoding: Any = None
+    needs_trees = True  # it reads programs' words itself, so they must hold no references
 
     @abstractmethod
     def errors(self, programs: Forest) -> np.ndarray:

@@ -20,6 +20,7 @@ class Supervised(Problem):
 
     inputs: np.ndarray  # a vector for each input
     target: np.ndarray  # by row
+    needs_trees = False
 
     def on(self, vectors: np.ndarray) -> Self:
         """The same problem with other inputs, which is how vectors are scored: each as a program of one leaf."""

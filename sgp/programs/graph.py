@@ -5,14 +5,31 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from sgp.jit import kernel
+from sgp.jit import kernel, shared
 from sgp.programs.forest import Forest, longest
-from sgp.programs.words import MAX_ARITY, arity_of
+from sgp.programs.words import MAX_ARITY, arity_of, symbol
 
 _SLOT_BITS = 21  # room for twice the largest program
 # By arity. Masks from a table stay free of branches, which a tree's shape would defeat.
 _ARGUMENT_MASKS = np.array([(1 << _SLOT_BITS * arity) - 1 for arity in range(MAX_ARITY + 1)])
 _KEEP = np.array([[-(argument < arity) for argument in range(4)] for arity in range(MAX_ARITY + 1)])
+_FIRST_REFERENCE = symbol((1 << 29) - (1 << _SLOT_BITS), 0)  # the last inputs that a word can name
+
+
+@shared
+def reference(position: int) -> int:
+    """A leaf that stands for the subexpression whose root is at that earlier position of the same program."""
+    return _FIRST_REFERENCE - (position << 3)
+
+
+@shared
+def is_reference(word: int) -> bool:
+    return (word <= _FIRST_REFERENCE) & (word >= -1 << 32)
+
+
+@shared
+def referent(word: int) -> int:
+    return _FIRST_REFERENCE - word >> 3
 
 
 class Graph(NamedTuple):
@@ -42,7 +59,7 @@ def _share(trees: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.
     words, keys = np.empty(min(total, len(table)), np.int64), np.empty(min(total, len(table)), np.int64)
     words[0], keys[0] = 0, -1  # equal to no real node
     stack, roots = np.zeros(longest(starts, ends) + 1, np.int64), np.empty(len(starts), np.uint32)
-    count = 1
+    slots, count = np.empty(len(stack), np.uint32), 1
     for tree in range(len(starts)):
         top = top_three = 0
         for position in range(starts[tree], ends[tree]):
@@ -51,6 +68,9 @@ def _share(trees: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.
             key = top_three & _ARGUMENT_MASKS[uint64(arity)]
             slot = uint64((word ^ word >> 32) * 0x2545F4914F6CDD1D + key * 0x5851F42D4C957F2D) >> shift
             while (words[table[slot]] ^ word) | (keys[table[slot]] ^ key):
+                if is_reference(word):
+                    slot = uint64(slots[uint64(referent(word))])
+                    break
                 if table[slot] == 0:
                     if count == len(words):
                         raise ValueError("too many distinct subexpressions for one graph")
@@ -58,6 +78,7 @@ def _share(trees: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.
                     count += 1
                     break
                 slot = (slot + uint64(1)) & uint64(len(table) - 1)
+            slots[uint64(position - starts[tree])] = slot
             top += 1 - arity
             top_three = stack[uint64(top)] = stack[uint64(top - 1)] << _SLOT_BITS | np.intp(slot)
         roots[tree] = table[uint64(top_three & _ARGUMENT_MASKS[1])]

@@ -96,6 +96,7 @@ TABLES = {
         **dict.fromkeys(["island", "generation", "wrong_rows", "block_variables", "occupied_blocks"], _INTEGER),
         **dict.fromkeys(["shared_blocks", "bad_blocks", "mixed_blocks", "bad_mixed_blocks"], _INTEGER),
     ),
+    "validity": _table(**dict.fromkeys(["island", "generation", "births", "invalid"], _INTEGER)),
     "ancestry": _table(**dict.fromkeys(["island", "generation", "records", "words", "received"], _INTEGER)),
     "programs": _table(
         **dict.fromkeys(["island", "individual", "size", "depth"], _INTEGER),
