@@ -1,0 +1,107 @@
+"""The content of a displayed equation, for amsmath."""
+
+import itertools
+import re
+import unicodedata
+
+from sgp.errors import InputError
+from sgp.exports.notation import (
+    ARITHMETIC,
+    ATOM,
+    LOGIC,
+    POWER,
+    PRODUCT,
+    Form,
+    Notation,
+    Text,
+    infix,
+    signed,
+    written_out,
+)
+from sgp.exports.saved import Saved
+from sgp.exports.steps import ARGUMENTS, Step, Steps, append_meaning, arguments_in, expand, meanings_for
+from sgp.latex import latex_text
+
+LONGEST, DEEPEST = 20_000, 100  # TeX has 255 levels of groups, and a fraction or a bracket can take two
+_BRACKETS = r"\left({}\right)"
+_FORMS = {
+    **ARITHMETIC,
+    **{name: Form(rf"\{name}\left({{all}}\right)") for name in ("sin", "cos", "tanh", "exp", "min", "max")},
+    "log": Form(r"\ln\left({0}\right)"),
+    "mul": Form(r"{0} \cdot {1}", PRODUCT, (PRODUCT, POWER)),
+    "div": Form(r"\frac{{{0}}}{{{1}}}", POWER),
+    "square": Form("{0}^{{2}}", POWER, (ATOM,)),
+    "pow": Form("{0}^{{{1}}}", POWER, (ATOM, 0)),
+    "sqrt": Form(r"\sqrt{{{0}}}", POWER),
+    "abs": Form(r"\left|{0}\right|"),
+    "where": Form(r"\begin{{cases}} {1} & \text{{if }} {0} \\ {2} & \text{{otherwise}} \end{{cases}}", 0),
+    "equal": infix("=", LOGIC),
+    "and": infix(r"\land", LOGIC),
+    "or": infix(r"\lor", LOGIC),
+    "xor": infix(r"\oplus", LOGIC),
+    "not": Form(r"\lnot {0}", POWER, (POWER,)),
+}
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+
+
+def write(model: Saved) -> str:
+    """A function with cases keeps its name, and is defined below the equation."""
+    meanings = meanings_for(model)
+    functions = dict.fromkeys(node[0] for node in model.nodes if isinstance(node, list))
+    defined = [name for name in functions if " if " in meanings.get(name, "")]
+    named = {*defined, *(name for name in functions if name not in meanings)}
+    notation = Notation(_FORMS, _number, lambda index: Text(_name(model.inputs[index])), _function, _BRACKETS)
+    texts = written_out(expand(model, "latex", meanings, named, needs_values=False), notation, LONGEST)
+    if texts is None or sum(map(len, texts)) > LONGEST:
+        raise InputError(f"this model needs more than {LONGEST:,} characters of latex; export it as python, c or dot")
+    if max(map(_nesting, texts)) > DEEPEST:
+        raise InputError(f"this model nests deeper than {DEEPEST} levels, too deep for latex; export it as python")
+    equations = list(zip(map(_name, model.output_names), texts, strict=True))
+    equations += [_definition(name, meanings[name]) for name in defined]
+    if len(equations) == 1:
+        return " = ".join(equations[0]) + "\n"
+    return "\\begin{aligned}\n" + " \\\\\n".join(map(" &= ".join, equations)) + "\n\\end{aligned}\n"
+
+
+def _definition(name: str, meaning: str) -> tuple[str, str]:
+    places = list(range(len(set(arguments_in(meaning)))))
+    steps = [*(Step("input", (), place) for place in places), Step("named", tuple(places), name)]
+    program = Steps(steps, [len(places), append_meaning(steps, meaning, places)])
+    notation = Notation(_FORMS, _number, lambda place: Text(ARGUMENTS[place]), _function, _BRACKETS)
+    call, value = written_out(program, notation, LONGEST) or ()
+    return call, value
+
+
+def _function(name: str) -> Form:
+    escaped = _text(name).replace("{", "{{").replace("}", "}}")
+    return Form(rf"\operatorname{{{escaped}}}\left({{all}}\right)")
+
+
+def _number(value: float) -> Text:
+    digits, _, exponent = repr(value).removesuffix(".0").partition("e")
+    return Text(rf"{digits} \cdot 10^{{{int(exponent)}}}", PRODUCT) if exponent else signed(digits)
+
+
+def _name(name: str) -> str:
+    if match := re.fullmatch(f"([A-Za-z{_GREEK}])([0-9]*)", name):
+        return _letter(match[1]) + f"_{{{match[2]}}}" * bool(match[2])
+    return _text(name)
+
+
+def _text(text: str) -> str:
+    """Without what needs a package, or a font, that a paper may not load."""
+    escaped = latex_text(text.replace("µ", "μ")).replace(r"\textquotedbl{}", r"\texttt{\char34}")
+    return r"\text{" + re.sub(f"[{_GREEK}]", lambda found: f"${_letter(found[0])}$", escaped) + "}"
+
+
+def _letter(letter: str) -> str:
+    if letter not in _GREEK:
+        return letter
+    name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+    return "\\" + (name.capitalize() if letter.isupper() else name.lower())
+
+
+def _nesting(text: str) -> int:
+    changes = {"{": 1, r"\left": 1, "}": -1, r"\right": -1}
+    tokens = re.findall(r"\\left|\\right|\\.|[{}]", text)
+    return max(itertools.accumulate(changes.get(token, 0) for token in tokens), default=0)

@@ -1,0 +1,67 @@
+"""A saved model as plain data, checked closely enough that nothing in it can become code."""
+
+import json
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sgp.errors import InputError
+
+_NEWEST_FORMAT = 2
+
+
+@dataclass
+class Saved:
+    domain: str
+    nodes: list[Any]  # a constant, {"input": index}, or [function, *earlier nodes]
+    roots: list[int]
+    inputs: list[str]
+    target: str
+    encoding: list[dict[str, Any]]
+    labels: list[Any] | None
+
+    @classmethod
+    def from_json(cls, text: str) -> "Saved":
+        saved = json.loads(text)
+        if saved["format"] > _NEWEST_FORMAT:
+            raise InputError(f"this model has format {saved['format']}, newer than this sgp exports; upgrade")
+        nodes, inputs = saved["nodes"], saved["inputs"]
+        roots = saved.get("roots", [len(nodes) - 1])
+        is_sound = all(_is_sound(node, number, len(inputs)) for number, node in enumerate(nodes))
+        if not is_sound or not _are_below(roots, len(nodes)):
+            raise InputError("this model is damaged: its nodes do not make a program of its inputs")
+        encoding = saved["encoding"] or [{"column": name} for name in inputs]
+        return cls(saved["domain"], nodes, roots, inputs, saved["target"], encoding, saved.get("labels"))
+
+    @cached_property
+    def used(self) -> list[int]:
+        return sorted({node["input"] for node in self.nodes if isinstance(node, dict)})
+
+    @cached_property
+    def columns(self) -> dict[str, list[int]]:
+        """The inputs that come from each column of the table."""
+        columns: dict[str, list[int]] = {}
+        for index, entry in enumerate(self.encoding):
+            columns.setdefault(entry["column"], []).append(index)
+        return columns
+
+    @property
+    def output_names(self) -> list[str]:
+        """Of the roots. With two labels, only the second has a score."""
+        return [f"score_{label}" for label in self.labels[-len(self.roots) :]] if self.labels else [self.target]
+
+    def categories(self, column: str) -> list[str]:
+        return [entry["category"] for index in self.columns[column] if "category" in (entry := self.encoding[index])]
+
+
+def _is_sound(node: Any, number: int, inputs: int) -> bool:
+    if isinstance(node, list):
+        return len(node) > 1 and isinstance(node[0], str) and _are_below(node[1:], number)
+    if isinstance(node, dict):
+        return _are_below([node.get("input")], inputs)
+    return isinstance(node, int | float) and math.isfinite(node)
+
+
+def _are_below(indices: list[Any], limit: int) -> bool:
+    return all(type(index) is int and 0 <= index < limit for index in indices)

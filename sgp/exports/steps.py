@@ -1,0 +1,107 @@
+"""A model with each primitive replaced by its meaning. Shared nodes stay shared, so this takes linear time."""
+
+import ast
+import functools
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from sgp.errors import InputError
+from sgp.exports.meanings import MEANINGS
+from sgp.exports.saved import Saved
+
+ARGUMENTS = "abc"
+_OPERATIONS = {
+    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.USub: "neg", ast.Pow: "pow"},
+    **{ast.And: "and", ast.Or: "or", ast.BitXor: "xor", ast.Not: "not"},
+    **{ast.Eq: "equal", ast.NotEq: "unequal", ast.Lt: "less", ast.Gt: "greater"},
+}
+
+
+class Step(NamedTuple):
+    operation: str  # "number", "input", "named", "where", or one that a meaning spells
+    operands: tuple[int, ...] = ()  # earlier steps
+    value: Any = None  # the number, the input's index, or the name of a function that is left as it is
+
+
+class Steps(NamedTuple):
+    steps: list[Step]
+    roots: list[int]
+
+
+def meanings_for(model: Saved, real: Mapping[str, str] | None = None) -> dict[str, str]:
+    """`real` holds a format's own ways to compute some real functions."""
+    return {**MEANINGS.get(model.domain, {}), **(real if real and model.domain == "real" else {})}
+
+
+def expand(
+    model: Saved, format: str, meanings: Mapping[str, str], named: Collection[str] = (), needs_values: bool = True
+) -> Steps:
+    """The functions in `named` are left as they are."""
+    if needs_values and model.domain not in MEANINGS:
+        raise InputError(f"an ant's program steers an ant, and has no value for {format}; export it as dot or latex")
+    steps: list[Step] = []
+    step_of: list[int] = []
+    for node in model.nodes:
+        if isinstance(node, list):
+            name, operands = node[0], [step_of[argument] for argument in node[1:]]
+            if name in named:
+                steps.append(Step("named", tuple(operands), name))
+            elif name in meanings:
+                step_of.append(append_meaning(steps, meanings[name], operands))
+                continue
+            else:
+                raise InputError(f"the function {name!r} has no form in {format}; export the model as dot or latex")
+        else:
+            steps.append(
+                Step("input", (), node["input"]) if isinstance(node, dict) else Step("number", (), float(node))
+            )
+        step_of.append(len(steps) - 1)
+    return Steps(steps, [step_of[root] for root in model.roots])
+
+
+def append_meaning(steps: list[Step], meaning: str, operands: list[int]) -> int:
+    """Returns the step that holds the result."""
+    recipe, arity, result = _recipe(meaning)
+    if arity != len(operands):
+        raise InputError("this model is damaged: a function has the wrong number of arguments")
+    places = [*operands, *range(len(steps), len(steps) + len(recipe))]
+    steps += [Step(operation, tuple([places[at] for at in own]), value) for operation, own, value in recipe]
+    return places[result]
+
+
+def arguments_in(meaning: str) -> list[str]:
+    """As often as they occur."""
+    names = (node.id for node in ast.walk(ast.parse(meaning)) if isinstance(node, ast.Name))
+    return [name for name in names if name in set(ARGUMENTS)]
+
+
+@functools.cache
+def _recipe(meaning: str) -> tuple[list[Step], int, int]:
+    """Steps that are numbered on from the arguments; how many arguments there are; and the result's number."""
+    arity, recipe = len(set(arguments_in(meaning))), list[Step]()
+
+    def place(node: ast.expr) -> int:
+        match node:
+            case ast.Name(name):
+                return ARGUMENTS.index(name)
+            case ast.Constant(int(value) | float(value)):
+                recipe.append(Step("number", (), float(value)))
+            case _:
+                operation, operands = _parts(node)
+                recipe.append(Step(operation, tuple(map(place, operands))))
+        return arity + len(recipe) - 1
+
+    return recipe, arity, place(ast.parse(meaning, mode="eval").body)
+
+
+def _parts(node: ast.expr) -> tuple[str, list[ast.expr]]:
+    match node:
+        case ast.BinOp(left, sign, right) | ast.BoolOp(sign, [left, right]) | ast.Compare(left, [sign], [right]):
+            return _OPERATIONS[type(sign)], [left, right]
+        case ast.UnaryOp(prefix, operand):
+            return _OPERATIONS[type(prefix)], [operand]
+        case ast.IfExp(test, then, otherwise):
+            return "where", [test, then, otherwise]
+        case ast.Call(ast.Name(name), operands):
+            return name, operands
+    raise ValueError(f"a meaning cannot hold {ast.unparse(node)}")
