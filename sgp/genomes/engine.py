@@ -1,0 +1,169 @@
+"""Evolution on the genomes of any representation."""
+
+import math
+
+import numpy as np
+
+from sgp.engines.engine import Arrays, Party, Site
+from sgp.engines.evolution import NOBODY, Evolution, Individuals, Matches
+from sgp.engines.mating import Mating
+from sgp.engines.meter import OutOfBudget
+from sgp.errors import InputError
+from sgp.genomes import families, individuals
+from sgp.genomes.individuals import genomes_of, sizes_of
+from sgp.genomes.settings import GenomeSettings
+from sgp.problems.problem import Problem
+from sgp.programs import listings
+from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph, is_reference, lower
+from sgp.programs.model import Model
+from sgp.programs.words import MAX_NODES
+from sgp.randomness import successes
+from sgp.selection import weighted
+
+_FIRST_ATTEMPTS = 50
+
+
+class GenomeEngine(Evolution):
+    """Its population holds `individuals`. An invalid one ranks last and is never run, but spends an evaluation."""
+
+    settings: GenomeSettings
+
+    def __init__(self, settings: GenomeSettings, problem: Problem, site: Site) -> None:
+        super().__init__(settings, problem, site)
+        self.representation = settings.representation(problem, site.rng)
+        self._max_size = settings.max_size or (MAX_NODES if problem.needs_trees else math.inf)
+        self._max_depth = math.inf if settings.max_depth is None else settings.max_depth
+        self._has_families = settings.families and settings.replacement == "generational"
+        self._births = self._invalid = 0
+
+    def programs_of(self, genomes: Forest) -> Forest:
+        return individuals.programs_of(genomes)
+
+    def expressed(self, genomes: Forest) -> Forest:
+        """The individuals that these genomes make. A program over the limits is invalid."""
+        programs, kept, sizes = self.representation.express(genomes)
+        if sizes is None:
+            sizes, depths = listings.measured(programs)
+            sizes[(sizes > self._max_size) | (depths > self._max_depth)] = 0
+            if self._problem.needs_trees and is_reference(programs.words).any():
+                ends = np.where(sizes > 0, programs.ends, programs.starts)
+                programs = listings.written_out(Forest(programs.words, programs.starts, ends))
+        return individuals.packed(genomes if kept is None else kept, programs, sizes.astype(np.float64, copy=False))
+
+    def next_generation(self) -> None:
+        self._births = self._invalid = 0
+        super().next_generation()
+        self.rows["validity"].append((self._births, self._invalid))
+
+    def mean_size(self) -> float:
+        """Of the valid programs."""
+        sizes = self.sizes()
+        return float(np.cumsum(sizes)[-1]) / max(1, np.count_nonzero(sizes))
+
+    def champion_size(self, model: Model) -> int:
+        return int(listings.measured(Forest.of([self.meter.champion]))[0][0])
+
+    def state(self) -> Arrays:
+        return {**super().state(), **self.representation.state()}
+
+    def restore(self, state: Arrays) -> None:
+        super().restore(state)
+        self.representation.restore(state)
+
+    def emigrants(self, chosen: np.ndarray) -> Party:
+        leaving = self.population.take(chosen).compact()
+        arrays = {"words": leaving.words, "lengths": leaving.sizes}
+        return Party(self.settings.name, self.errors[chosen], sizes_of(leaving), arrays)
+
+    def refusals(self, party: Party) -> list[str | None]:
+        return [None] * len(party.errors)
+
+    def admit(self, party: Party, members: np.ndarray, places: np.ndarray) -> None:
+        arrivals = Forest.packed(party.arrays["words"], party.arrays["lengths"])
+        self.settle(arrivals.take(members), party.errors[members], places)
+
+    def graph_of(self, individual: int, most_nodes: float) -> Graph | None:
+        return lower(self.programs_of(self.population.take(np.array([individual]))))
+
+    def lift(self, program: Graph) -> np.ndarray | str:
+        sizes, depths = listings.measured(Forest.of([listings.program_of(program)]))
+        if sizes[0] > self._max_size or depths[0] > self._max_depth:
+            return "over engine.max_size" if sizes[0] > self._max_size else "over engine.max_depth"
+        if isinstance(genome := self.representation.lift(program), str):
+            return genome
+        lifted = self.expressed(Forest.of([genome]))
+        return lifted[0] if sizes_of(lifted)[0] else "invalid here"
+
+    def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
+        self.population.put(places, lifted)
+        self.errors[places] = errors
+
+    def _first_genomes(self) -> Forest:
+        for _ in range(_FIRST_ATTEMPTS):
+            first = self.expressed(self.representation.first_genomes(self.settings.population))
+            if sizes_of(first).any():
+                return first
+        raise InputError(
+            f"engine={self.settings.name} made no valid program in {_FIRST_ATTEMPTS} first populations; "
+            "raise engine.max_size, engine.max_depth or engine.population"
+        )
+
+    def _offspring(self, mating: Mating, count: int, elites: np.ndarray = NOBODY) -> Individuals:
+        if self._has_families:
+            drawn = mating.draw(count + count % 2, self._rng)
+            matches = families.matches(drawn, count, elites, self.settings.crossover_rate, self._rng)
+        else:
+            matches = self._matches(mating, count, elites)
+        children, lines = self._children(matches), self.lines[matches.parents]
+        errors = self._evaluate(children, lines)
+        if not self._has_families:
+            return children, errors, lines
+        everyone, errors = Forest.joined([self.population, children]), np.concatenate([self.errors, errors])
+        keys = errors + self.settings.parsimony * sizes_of(everyone) if self.settings.parsimony else errors
+        chosen = families.survivors(keys, matches.elites, matches.parents, matches.crossing)
+        return everyone.take(chosen), errors[chosen], np.concatenate([self.lines, lines])[chosen]
+
+    def _children(self, matches: Matches) -> Forest:
+        """A plain copy is not expressed again."""
+        elites, parents, crossing, donors = matches
+        crossover, mutations = self.representation.crossover, self.representation.mutations
+        children = self.population.take(parents)
+        genomes, is_new = genomes_of(children), np.zeros(len(parents), bool)
+        if crossover and len(crossing):
+            genomes.put(crossing, crossover[1](genomes.take(crossing), genomes_of(self.population.take(donors))))
+            is_new[crossing] = True
+        if mutations and len(mutating := self._mutating(elites, is_new)):
+            kinds = weighted(np.ones(len(mutations)), len(mutating), self._rng)
+            for kind, (_, mutation) in enumerate(mutations):
+                if len(chosen := mutating[kinds == kind]):
+                    genomes.put(chosen, mutation(genomes.take(chosen)))
+            is_new[mutating] = True
+        if len(new := np.flatnonzero(is_new)):
+            children.put(new, self.expressed(genomes.take(new)))
+        return children
+
+    def _mutating(self, elites: int, is_crossed: np.ndarray) -> np.ndarray:
+        settings, rate = self.settings, self.settings.mutation_rate
+        if not settings.one_operator:
+            return successes(self._rng, elites, len(is_crossed), rate)
+        chosen = successes(self._rng, elites, len(is_crossed), rate and rate / max(rate, 1 - settings.crossover_rate))
+        return chosen[~is_crossed[chosen]]
+
+    def _sizes_of(self, genomes: Forest) -> np.ndarray:
+        return sizes_of(genomes)
+
+    def _evaluate(self, genomes: Forest, lines: np.ndarray) -> np.ndarray:
+        valid = np.flatnonzero(sizes_of(genomes))
+        invalid = len(genomes) - len(valid)
+        self._births, self._invalid = self._births + len(genomes), self._invalid + invalid
+        if not invalid:
+            return super()._evaluate(genomes, lines)
+        errors = np.full(len(genomes), np.inf)
+        if len(valid):
+            errors[valid] = super()._evaluate(genomes.take(valid), lines[valid])
+        self._scored_lines.append(np.zeros(invalid, np.int64))
+        self.meter.tally.evaluations += (allowed := self.meter.allowance(invalid))
+        if allowed < invalid:
+            raise OutOfBudget
+        return errors

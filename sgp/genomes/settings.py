@@ -1,0 +1,48 @@
+"""The settings of every engine whose genomes are not trees."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Self
+
+from pydantic import model_validator
+
+from sgp.engines.engine import Engine, Site
+from sgp.engines.language import LanguageSettings
+from sgp.engines.loop_settings import LoopSettings
+from sgp.errors import InputError
+
+if TYPE_CHECKING:
+    from sgp.genomes.representation import Representation
+    from sgp.problems.problem import Problem
+    from sgp.randomness import Stream
+
+
+class GenomeSettings(LoopSettings, LanguageSettings):
+    one_operator: bool = False
+    """A child comes from crossover or from mutation, never both: the two rates are then shares of all children."""
+    families: bool = False
+    """With replacement=generational: two parents and their two children of crossover pass on the best of the four,
+    and the best that is strictly worse."""
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if self.one_operator and self.crossover_rate + self.mutation_rate > 1 + 1e-9:
+            raise InputError(
+                f"engine.crossover_rate={self.crossover_rate} and engine.mutation_rate={self.mutation_rate} add up to "
+                "more than 1; lower one, or set engine.one_operator=false"
+            )
+        return self
+
+    @abstractmethod
+    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+        """Refuses a problem that does not fit."""
+
+    def build(self, problem: "Problem", site: Site) -> Engine:
+        from sgp.genomes.engine import GenomeEngine
+
+        return GenomeEngine(self, problem, site)
+
+    def unused(self) -> set[str]:
+        return super().unused() | (set() if self.replacement == "generational" else {"families"})
+
+    def rehearsal(self) -> Self:
+        return super().rehearsal().model_copy(update={"one_operator": False})
