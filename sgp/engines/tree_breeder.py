@@ -13,18 +13,19 @@ from sgp.programs.primitives import primitive_at
 from sgp.programs.words import MAX_NODES, arity_of
 from sgp.randomness import Stream, successes
 from sgp.selection import weighted
+from sgp.selectors.selector import Selector
 from sgp.trees import growth
 from sgp.trees.alphabet import FIRST, alphabet, check_constants
-from sgp.trees.crossover import CROSSOVERS
+from sgp.trees.catalogue import crossover_named, mutation_named
 from sgp.trees.edits import UNIFORM_POINTS, Edits, Limits, splice
-from sgp.trees.mutation import MUTATIONS, per_node
+from sgp.trees.mutation import per_node
 from sgp.trees.variation import Variation
 
 _MOST_FIRST_NODES = 500_000_000  # 4 GB
 
 
 class TreeBreeder:
-    def __init__(self, settings: TreeSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: TreeSettings, problem: Problem, rng: Stream, selector: Selector | None = None) -> None:
         """Refuses settings that do not suit the problem."""
         check_constants(problem.domain, settings.constants, settings.random_constants)
         self._settings, self._rng = settings, rng
@@ -41,8 +42,10 @@ class TreeBreeder:
             settings.attempts if settings.max_size else 1,
             settings.mutation_depth,
             settings.constant_noise,
+            selector,
         )
-        self._mutations = list(dict.fromkeys(settings.mutation))
+        self._crossover = crossover_named(settings.crossover)
+        self._mutations = {name: mutation_named(name) for name in settings.mutation}
         self._weights = np.array([settings.mutation.count(name) for name in self._mutations], float)
         self._supplied = [parse(text, problem.domain, problem.input_names) for text in settings.initial_programs]
         if self._supplied:
@@ -82,15 +85,15 @@ class TreeBreeder:
     def brood(self, population: Forest, matches: Matches) -> Brood:
         elites, parents, crossing, donors = matches
         settings, variation, roots = self._settings, self.variation, population.take(parents)
-        edits = CROSSOVERS[settings.crossover](roots, crossing, population.take(donors), variation)
+        edits = self._crossover(roots, crossing, population.take(donors), variation)
         children = self._spliced(roots, edits)
         brood = Brood(elites, parents, crossing, donors, edits, children.sizes, children)
         if len(mutating := successes(self._rng, elites, len(parents), settings.mutation_rate)):
             kinds = weighted(self._weights, len(mutating), self._rng)
-            for kind, name in enumerate(self._mutations):
+            for kind, (name, mutation) in enumerate(self._mutations.items()):
                 if len(chosen := mutating[kinds == kind]):
                     originals = children.take(chosen)
-                    edits = MUTATIONS[name](originals, variation)
+                    edits = mutation(originals, variation)
                     children.put(chosen, self._spliced(originals, edits))
                     brood.mutations.append(Mutated(name, chosen, originals, edits))
         if settings.node_mutation_rate:

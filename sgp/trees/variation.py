@@ -3,11 +3,16 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream
 from sgp.trees.alphabet import FIRST, Alphabet
 from sgp.trees.edits import UNIFORM_POINTS, Limits
+
+if TYPE_CHECKING:
+    from sgp.guided.guide import Guide
+    from sgp.selectors.selector import Selector
 
 _ALWAYS_GROWN = 4096  # nodes
 
@@ -21,6 +26,8 @@ class Variation:
     attempts: int = 1
     mutation_depth: int = 4
     constant_noise: float = 0.1
+    selector: "Selector | None" = None  # the engine's, which may keep an archive
+    guide: "Guide | None" = None  # where an operator looks at programs' outputs
 
     @cached_property
     def largest_graft(self) -> int:

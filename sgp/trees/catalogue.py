@@ -1,0 +1,35 @@
+"""The tree operators by name. One that lives elsewhere is imported only by a run that uses it."""
+
+import pkgutil
+
+from sgp.errors import InputError, unknown
+from sgp.trees.crossover import CROSSOVERS, Crossover
+from sgp.trees.mutation import MUTATIONS, Mutation
+
+_OTHER_CROSSOVERS: dict[str, str] = {}
+_OTHER_MUTATIONS: dict[str, str] = {}
+
+
+def check_crossover(name: str) -> str:
+    if name in ("none", "off"):
+        raise InputError("to switch crossover off, set engine.crossover_rate=0")
+    if name not in CROSSOVERS and name not in _OTHER_CROSSOVERS:
+        raise unknown("engine.crossover", name, [*CROSSOVERS, *_OTHER_CROSSOVERS])
+    return name
+
+
+def check_mutations(names: list[str]) -> list[str]:
+    if names in ([], ["none"], ["off"]):
+        raise InputError("to switch mutation off, set engine.mutation_rate=0")
+    for name in names:
+        if name not in MUTATIONS and name not in _OTHER_MUTATIONS:
+            raise unknown("engine.mutation", name, [*MUTATIONS, *_OTHER_MUTATIONS])
+    return names
+
+
+def crossover_named(name: str) -> Crossover:
+    return CROSSOVERS[name] if name in CROSSOVERS else pkgutil.resolve_name(_OTHER_CROSSOVERS[name])
+
+
+def mutation_named(name: str) -> Mutation:
+    return MUTATIONS[name] if name in MUTATIONS else pkgutil.resolve_name(_OTHER_MUTATIONS[name])
