@@ -1,13 +1,18 @@
-"""Many populations: topologies, migration, executors, sweeps, MLflow and the command line."""
+"""Many populations: topologies, migration, executors, sweeps, MLflow, the estimators and the command line."""
 
+import importlib
 from typing import Any
 
-__all__ = ["RunsFailed", "run"]
+_HOMES = {
+    "RunsFailed": "islands.api",
+    "SymbolicClassifier": "islands.estimators.symbolic",
+    "SymbolicRegressor": "islands.estimators.symbolic",
+    "run": "islands.api",
+}
+__all__ = ["RunsFailed", "SymbolicClassifier", "SymbolicRegressor", "run"]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(name)
-    from islands import api
-
-    return getattr(api, name)
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -80,8 +80,12 @@ class Classification(Regression):
         return math.sqrt(total / self.train_rows) if math.isfinite(total) else math.inf
 
     def test_error(self, model: Model) -> float | None:
-        data = self.data
-        return wrong_share(model, data.test_inputs, data.test_target, data.test_weights) if self.test_rows else None
+        """The share of wrong labels."""
+        assert isinstance(model, ClassModel)
+        if not self.test_rows:
+            return None
+        is_wrong = model.places(self.data.test_inputs) != self.data.test_target
+        return weighted_sum(is_wrong.astype(np.float64), normalised(self.data.test_weights)[0]) / self.test_rows
 
     def _explained(self, graph: Graph) -> np.ndarray:
         terms, members, starts = terms_of(graph)
@@ -110,11 +114,3 @@ class Classification(Regression):
         whole, part = (np.bincount(classes[some], self._row_weights[some]) for some in (slice(None), rows))
         weights, _ = normalised(self._row_weights[rows] * whole[classes[rows]] / part[classes[rows]])
         return rows, np.ones(len(rows)) if weights is None else weights
-
-
-def wrong_share(model: Model, inputs: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
-    """A row on which the model is undefined is wrong."""
-    assert isinstance(model, ClassModel)
-    scores = model.outputs(inputs)
-    is_wrong = (scores.argmax(axis=0) != target) | np.isnan(scores).any(axis=0)
-    return weighted_sum(is_wrong.astype(np.float64), normalised(weights)[0]) / len(target)

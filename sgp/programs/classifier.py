@@ -61,26 +61,32 @@ class ClassModel(Model):
 
     def decision_function(self, rows: Any) -> np.ndarray:
         """The scores, of shape (rows, labels), or for two labels (rows,)."""
-        scores = self._all_scores(rows)
+        scores = self.all_scores(rows)
         return scores[:, 1] if len(self.labels) == 2 else scores
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         """Of shape (rows, labels)."""
         largest = np.finfo(np.float64).max / 2
-        scores = self._all_scores(rows).clip(-largest, largest)
+        scores = self.all_scores(rows).clip(-largest, largest)
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
     def predict(self, rows: Any) -> np.ndarray:
         """The likeliest label for each row; of equally likely ones, the first."""
-        return np.array(self.labels)[self._all_scores(rows).argmax(axis=1)]
+        return np.array(self.labels)[self.all_scores(rows).argmax(axis=1)]
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
         """Every label's score, [labels, rows], for `inputs[inputs, rows]`."""
         scores = Batch(self.graph, inputs).outputs()
         return np.vstack([np.zeros_like(scores), scores]) if len(self.labels) == 2 else scores
 
-    def _all_scores(self, rows: Any) -> np.ndarray:
+    def places(self, inputs: np.ndarray) -> np.ndarray:
+        """For `inputs[inputs, rows]`, where each row's label is in `labels`, or -2 if the formula is undefined."""
+        scores = self.outputs(inputs)
+        return np.where(np.isnan(scores).any(axis=0), -2, scores.argmax(axis=0))
+
+    def all_scores(self, rows: Any) -> np.ndarray:
+        """Of shape (rows, labels)."""
         scores = self.outputs(self._inputs_in(rows).T).T
         if len(undefined := np.flatnonzero(np.isnan(scores).any(axis=1))):
             raise InputError(f"the formula is undefined on row {undefined[0] + 1} of the data, which so has no label")

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from sgp.tables.settings import FileSettings
 from sgp.tables.source import Source
 
+MAX_CLASSES = 100
 MAX_CATEGORIES = 50
 MAX_DECLARED_CATEGORIES = 1_000
 

@@ -8,11 +8,10 @@ import pyarrow.compute as pc
 
 from sgp.tables import spelling
 from sgp.tables.cells import CellReader, among, matches
-from sgp.tables.encoding import Label
+from sgp.tables.encoding import MAX_CLASSES, Label
 from sgp.tables.grid import Column
 from sgp.tables.source import listed, shown
 
-MAX_CLASSES = 100
 _READINGS: list[Callable[[str], Label]] = [int, float, {"True": True, "False": False}.__getitem__]
 
 

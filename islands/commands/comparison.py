@@ -1,0 +1,50 @@
+"""The summary's lines that put our test score beside those of a linear model and a random forest."""
+
+import statistics
+import time
+from pathlib import Path
+from typing import Any
+
+from analysis.baselines import Baselines, Scores, baselines, can_be_scored, scores_of
+from islands.sweep import Sweep
+from sgp.problems.regression import Regression
+from sgp.record.models import load_model
+
+_MOST_SPLITS = 10
+
+
+class Comparison:
+    """Goes through as many splits as it can in the time given, and through one at least."""
+
+    def __init__(self, out: Path, sweep: Sweep, seconds: float) -> None:
+        self._out, self._sweep, self._seconds = out, sweep, seconds
+        self._tasks = sweep.tasks()
+        self._known: dict[tuple[str, int], Baselines] = {}
+
+    def lines(self, runs: list[dict[str, Any]]) -> list[str]:
+        deadline, ours, others = time.monotonic() + self._seconds, [], []
+        for run in sorted(runs, key=lambda run: run["seed"])[:_MOST_SPLITS]:
+            split = self._tasks[run["setup_id"]].data, run["seed"]
+            if ours and split not in self._known and time.monotonic() > deadline:
+                break
+            problem = self._sweep.problem(run["setup_id"], run["seed"])
+            assert isinstance(problem, Regression)
+            if not can_be_scored(problem.data):
+                break
+            if split not in self._known:
+                self._known[split] = baselines(problem.data)
+            ours.append(scores_of(load_model(self._out, run["run_id"]), problem.data))
+            others.append(self._known[split])
+        if not ours:
+            return []
+        linear, forest = [other.linear for other in others], [other.forest for other in others]
+        over = f"; mean of {len(ours)} of the {len(runs)} runs" * (len(runs) > 1)
+        return [
+            f"{f'Test {measure}:':<12} {_mean(ours, measure)}  "
+            f"(linear model {_mean(linear, measure)}, random forest {_mean(forest, measure)}{over})"
+            for measure in ours[0]
+        ] + [f"To save time, {'; '.join(savings)}." for savings in [others[0].savings] if savings]
+
+
+def _mean(scores: list[Scores], measure: str) -> str:
+    return f"{statistics.fmean(score[measure] for score in scores):.4f}"

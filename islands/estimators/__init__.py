@@ -1,0 +1,1 @@
+"""scikit-learn estimators, on the same run path as `sgp run`."""

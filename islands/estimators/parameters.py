@@ -1,0 +1,94 @@
+"""The estimators' parameters, and the settings that they stand for."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+
+from islands.config.checking import checked
+from islands.config.groups import SWEEPABLE
+from islands.config.overrides import check_key
+from islands.settings import Launch
+from islands.setup import SetupSettings
+from sgp.errors import InputError
+from sgp.tables.settings import TableSettings
+
+_SETTING_OF = {
+    "engine": "engine.name",
+    "population": "engine.population",
+    "functions": "engine.functions",
+    "max_size": "engine.max_size",
+    "generations": "budget.generations",
+    "evaluations": "budget.evaluations",
+    "seconds": "budget.seconds",
+    "islands": "islands.count",
+}
+_PARAMETER_OF = {key: name for name, key in _SETTING_OF.items()}
+
+
+class Parameters(BaseEstimator):
+    def __init__(
+        self,
+        *,
+        engine: str = "tree",
+        population: int | None = None,
+        functions: Sequence[str] | None = None,
+        max_size: int | None = None,
+        generations: int | None = None,
+        evaluations: int | None = None,
+        seconds: float | None = None,
+        islands: int | None = None,
+        settings: dict[str, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        """None leaves a setting as `sgp run problem=csv` has it. `settings` takes any other, by the key typed there."""
+        self.engine, self.population, self.functions, self.max_size = engine, population, functions, max_size
+        self.generations, self.evaluations, self.seconds = generations, evaluations, seconds
+        self.islands, self.settings, self.random_state, self.n_jobs = islands, settings, random_state, n_jobs
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Also takes each setting by itself, as `islands__topology`, so that a grid can search it."""
+        own, others = {}, {}
+        for name, value in parameters.items():
+            key = name.replace("__", ".", 1)
+            if "." not in key or key in _PARAMETER_OF:
+                own[_PARAMETER_OF.get(key, key)] = value
+            else:
+                _check(key)
+                others[key] = value
+        super().set_params(**own)
+        if others:
+            self.settings = {**(self.settings or {}), **others}
+        return self
+
+    def _setup(self) -> SetupSettings:
+        given = {key: getattr(self, name) for name, key in _SETTING_OF.items() if getattr(self, name) is not None}
+        for key, value in (self.settings or {}).items():
+            _check(key)
+            if key in given:
+                raise InputError(f"settings has {key}, which the parameter {_PARAMETER_OF[key]} sets too; give one")
+            given[key] = value
+        config: dict[str, dict[str, Any]] = {group: {} for group in SWEEPABLE}
+        config["problem"] = {"name": "csv", "path": "X", "test_fraction": 0}
+        for key, value in given.items():
+            group, _, field = key.partition(".")
+            config[group][field] = value.tolist() if hasattr(value, "tolist") else value
+        return SetupSettings.from_config(config)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, numbers.Integral):
+            return checked("", Launch, {"seed": int(self.random_state)}).seed
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+
+def _check(key: str) -> None:
+    check_key(key)
+    group, _, field = key.partition(".")
+    if group not in SWEEPABLE or not field or (group == "problem" and field in {"name", *TableSettings.model_fields}):
+        raise InputError(
+            f"an estimator has no setting {key}: it takes those of engine, islands and budget, and those of problem "
+            "that do not read or split a file"
+        )

@@ -1,0 +1,143 @@
+"""Symbolic regression and classification for scikit-learn."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
+
+from islands.estimators.parameters import Parameters
+from islands.estimators.running import rows_of_run
+from sgp.errors import InputError
+from sgp.programs.classifier import ClassModel
+from sgp.programs.model import Model
+from sgp.tables.dataset import table_from_arrays
+from sgp.tables.encoding import MAX_CLASSES, Encoding, Label, input_name, numeric_encoding
+from sgp.tables.frames import encoded, encoding_of, is_categorical
+
+
+class _Symbolic(Parameters):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Searches on all the rows. A data frame's text and categorical columns are one-hot encoded."""
+        settings, seed, name = self._setup(), self._seed(), getattr(y, "name", None)
+        inputs, y, encoding = self._training_data(X, y)
+        weights = _checked_weights(sample_weight, len(y))
+        rows: Any = slice(None) if weights is None else weights > 0
+        target, labels = self._target(y, rows)
+        table = table_from_arrays(
+            inputs[rows],
+            target[rows],
+            list(map(input_name, encoding)),
+            name if isinstance(name, str) else "y",
+            test_fraction=0,
+            split_seed=None,
+            encoding=encoding,
+            labels=labels,
+            weights=None if weights is None else weights[rows],
+        )
+        record = rows_of_run(settings, table, seed, effective_n_jobs(self.n_jobs))
+        (self.run_,), (champion,) = record["runs"], record["models"]
+        self.model_, self.formula_ = Model.from_json(champion["model"]), champion["formula"]
+        self._tables = {table: record[table] for table in ("generations", "front")}
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        """A row for each island and generation."""
+        check_is_fitted(self)
+        return pd.DataFrame(self._tables["generations"])
+
+    @property
+    def front_(self) -> pd.DataFrame:
+        """The best model of each size that beats all smaller ones."""
+        check_is_fitted(self)
+        return pd.DataFrame([{**row, "model": Model.from_json(row["model"])} for row in self._tables["front"]])
+
+    def _target(self, y: np.ndarray, rows: Any) -> tuple[np.ndarray, list[Label] | None]:
+        return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"), None
+
+    def _training_data(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray, Encoding]:
+        if isinstance(X, pd.DataFrame) and any(is_categorical(column) for _, column in X.items()):
+            validate_data(self, X, y, skip_check_array=True)
+            frame = X.set_axis(self._column_names(), axis=1)
+            encoding = encoding_of(frame)
+            return *check_X_y(encoded(frame, encoding), y, ensure_min_samples=2, estimator=self), encoding
+        inputs, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        return inputs, y, numeric_encoding(self._column_names())
+
+    def _inputs(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        if not any("category" in entry for entry in self.model_.encoding):
+            return validate_data(self, X, dtype=np.float64, reset=False)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        frame = pd.DataFrame(X).set_axis(self._column_names(), axis=1)
+        return check_array(encoded(frame, self.model_.encoding), input_name="X", estimator=self)
+
+    def _column_names(self) -> list[str]:
+        names = list(getattr(self, "feature_names_in_", [f"x{place + 1}" for place in range(self.n_features_in_)]))
+        if len(set(names)) < len(names):
+            raise InputError(f"two columns are called {next(name for name in names if names.count(name) > 1)!r}")
+        return names
+
+
+class SymbolicRegressor(RegressorMixin, _Symbolic):
+    """Finds a formula for a numeric target. After `fit`, see `formula_`, `model_`, `front_`, `history_` and `run_`."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        inputs = self._inputs(X)
+        return self.model_.predict(inputs)
+
+
+class SymbolicClassifier(ClassifierMixin, _Symbolic):
+    """Finds a formula for the log-odds of each class. It has the regressor's attributes, and `classes_`."""
+
+    model_: ClassModel
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        inputs = self._inputs(X)
+        return self._by_class(self.model_.predict_proba(inputs), 0.0)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Log-odds against the first class: a column for each class, or for two classes the second's alone."""
+        scores = self._scores(X)
+        return scores[:, 1] if len(self.classes_) == 2 else scores
+
+    def _scores(self, X: Any) -> np.ndarray:
+        inputs = self._inputs(X)
+        return self._by_class(self.model_.all_scores(inputs), -np.inf)
+
+    def _by_class(self, columns: np.ndarray, absent: float) -> np.ndarray:
+        """The model does not know a class whose rows all had no weight."""
+        result = np.full((len(columns), len(self.classes_)), absent)
+        result[:, self._learnt] = columns
+        return result
+
+    def _target(self, y: np.ndarray, rows: Any) -> tuple[np.ndarray, list[Label] | None]:
+        check_classification_targets(y)
+        self.classes_, target = np.unique(y, return_inverse=True)
+        self._learnt = np.unique(target[rows])
+        if not 2 <= (count := len(self._learnt)) <= MAX_CLASSES:
+            raise InputError(f"y has {count} class{'es' * (count > 1)} with any weight, and needs 2 to {MAX_CLASSES}")
+        labels = [label.item() if isinstance(label, np.generic) else label for label in self.classes_]
+        return target, [label if isinstance(label, Label) else str(label) for label in labels]
+
+
+def _checked_weights(given: Any, rows: int) -> np.ndarray | None:
+    if given is None or (np.isscalar(given) and given > 0):  # type: ignore[operator]
+        return None
+    weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has shape {weights.shape}, and should have ({rows},)")
+    if (weights < 0).any() or np.count_nonzero(weights) < 2:
+        raise InputError("sample_weight must be above zero in at least 2 rows, and negative in none")
+    return weights
