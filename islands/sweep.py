@@ -22,11 +22,18 @@ def _given(source: Any) -> Any:
 
 class Sweep:
     def __init__(
-        self, setups: Iterable[tuple[SetupSettings, list[int]]], factors: list[str], recording: Recording
+        self,
+        setups: Iterable[tuple[SetupSettings, list[int]]],
+        factors: list[str],
+        recording: Recording,
+        sources: dict[str, Any] | None = None,
     ) -> None:
-        """Takes each set-up with its seeds. Those that differ only in settings that they do not use become one."""
+        """Takes each set-up with its seeds. Those that differ only in settings that they do not use become one.
+
+        `sources` are taken as already loaded, by loading key.
+        """
         self.recording = recording
-        self._sources: dict[str, Any] = {}
+        self._sources = dict(sources or {})
         self._settings: dict[str, SetupSettings] = {}
         self._setups: dict[str, Setup] = {}
         for settings, seeds in setups:
@@ -64,6 +71,10 @@ class Sweep:
                 for engine in self._settings[setup_id].engines:
                     engine.build(problem, Site(seed, 0, stream("check")))
         return list(dict.fromkeys(lines))
+
+    def problem(self, setup_id: str, seed: int) -> Problem:
+        settings = self._settings[setup_id]
+        return settings.problem.build(self._source_of(settings), settings.problem.data_seed_of(seed))
 
     def tasks(self) -> dict[str, Task]:
         return {setup_id: self._task(setup) for setup_id, setup in self._setups.items()}

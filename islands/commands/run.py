@@ -44,7 +44,7 @@ def main(options: Namespace) -> int:
     elif plan.size > 1:
         counts = f"{outcome.finished:,} runs finished in {duration(time.monotonic() - began)}"
         print(f"{counts}; {outcome.already_done:,} were already done, {outcome.failed:,} failed.")
-    display.say_some(summary(out, plan))
+    display.say_some(summary(out, asked.sweep))
     print(f"Record: {out.resolve()}  (see it with: sgp ui {shlex.quote(str(out))})")
     return 1 if outcome.failed else 0
 

@@ -1,27 +1,62 @@
 """A few lines on how a plan's runs came out."""
 
+import json
+import re
 import statistics
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sgp.record.models import saved_text
+from sgp.record.models import load_model, saved_text
 from sgp.record.plans import Plan
 from sgp.record.reader import read
 
+if TYPE_CHECKING:
+    from islands.commands.comparison import Comparison
+    from islands.sweep import Sweep
+
 _LONGEST_FORMULA = 2000
+_MOST_COMPARED = 4  # a sweep with more lines than this is about its set-ups, and is not held up for other models
+_COMPARING_SECONDS = 1.5  # for each line
 
 
-def summary(out: Path, plan: Plan) -> list[str]:
+def summary(out: Path, sweep: "Sweep") -> list[str]:
+    plan = sweep.plan
     run_ids = [run_id for run_id, _, _ in plan.runs()]
+    tables = {setup.setup_id for setup in plan.setups if "split_seed" in json.loads(setup.config)["problem"]}
     if len(run_ids) == 1:
-        return [line for run in read(out, "runs", run_ids=run_ids).to_pylist() for line in _of_one_run(out, run)]
-    by_setup = runs_by_setup(out, run_ids)
-    return [
-        f"{plan.label(setup)}: {of_setup(by_setup[setup.setup_id])}"
-        for setup in plan.setups
-        if setup.setup_id in by_setup
-    ]
+        runs = read(out, "runs", run_ids=run_ids).to_pylist()
+        compared = _comparison(out, sweep).lines(runs) if runs and _is_tested(runs[0], tables) else []
+        return [line for run in runs for line in _of_one_run(out, run, compared, run["setup_id"] in tables)]
+    lines, comparison, pooled = [], None, _with_folds_pooled(plan, runs_by_setup(out, run_ids))
+    for label, runs in pooled:
+        lines.append(f"{label}: {of_setup(runs)}")
+        if len(pooled) <= _MOST_COMPARED and _is_tested(runs[0], tables):
+            comparison = comparison or _comparison(out, sweep)
+            lines += [f"  {line}" for line in comparison.lines(runs)]
+    return lines
+
+
+def _is_tested(run: dict[str, Any], tables: set[str]) -> bool:
+    return run["setup_id"] in tables and run["test_error"] is not None
+
+
+def _comparison(out: Path, sweep: "Sweep") -> "Comparison":
+    from islands.commands.comparison import Comparison  # scikit-learn is slow to import
+
+    return Comparison(out, sweep, _COMPARING_SECONDS)
+
+
+def _with_folds_pooled(plan: Plan, by_setup: dict[str, list[dict[str, Any]]]) -> list[tuple[str, list[dict[str, Any]]]]:
+    """Set-ups that differ only in their fold are one cross-validation."""
+    pooled: dict[str, tuple[str, list[dict[str, Any]]]] = {}
+    for setup in plan.setups:
+        if setup.setup_id in by_setup:
+            label = re.sub(r"\bproblem\.fold=\w+", "all folds", plan.label(setup))
+            pooled.setdefault(label if "all folds" in label else setup.setup_id, (label, []))[1].extend(
+                by_setup[setup.setup_id]
+            )
+    return list(pooled.values())
 
 
 def runs_by_setup(out: Path, run_ids: list[str] | None = None) -> dict[str, list[dict[str, Any]]]:
@@ -44,18 +79,23 @@ def of_setup(runs: list[dict[str, Any]]) -> str:
     )
 
 
-def _of_one_run(out: Path, run: dict[str, Any]) -> list[str]:
+def _of_one_run(out: Path, run: dict[str, Any], compared: list[str], is_table: bool) -> list[str]:
     formula = saved_text(out, run["run_id"], "formula")
     if len(formula) > _LONGEST_FORMULA:
         formula = formula[:_LONGEST_FORMULA] + " ... (the record's models table has all of it)"
-    test = [] if run["test_error"] is None else [f"Test error:  {run['test_error']:.6g}"]
+    names = "", ""
+    if is_table and (labels := load_model(out, run["run_id"]).labels):
+        formula += f"\n{'':13}A score is the log-odds of its label against {labels[0]!r}."
+        names = "  (of the search, on class indicators)", "  (share of wrong labels)"
+    test = [] if run["test_error"] is None else [f"Test error:  {run['test_error']:.6g}{names[1]}"]
     stop = f"solved at evaluation {run['solved_at']:,}" if run["solved"] else f"its {run['stop_reason']} were spent"
     if run["stop_reason"] == "stuck":
         stop = "it is stuck: no further step could ever solve the problem"
     return [
         f"Formula:     {formula}",
-        f"Train error: {run['best_error']:.6g}",
+        f"Train error: {run['best_error']:.6g}{names[0]}",
         *test,
+        *compared,
         f"Speed:       {run['evaluations'] / run['seconds']:,.0f} programs a second "
         f"({run['evaluations']:,} in {run['seconds']:.2f} s)",
         f"Run:         {run['run_id']}, {run['generations']:,} generations; {stop}",
