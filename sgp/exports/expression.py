@@ -20,8 +20,8 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def expression(model: Saved) -> Any:
-    """For a classifier, the log-odds of its second label; with more than two labels, a score by label."""
+def expression(model_json: str) -> Any:
+    model = Saved.from_json(model_json)
     program, values = steps_of(model), list[Any]()
     assumptions = {} if model.domain == "boolean" else {"real": True}
     for operation, operands, value in program.steps:
