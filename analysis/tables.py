@@ -11,23 +11,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.statistics.estimates import Estimate
+from sgp.latex import latex_text
 
 _FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "#$%&_{}"}
-    | {character: f"{{{character}}}" for character in "[]*"}  # after \\, these would be its arguments
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        '"': r"\textquotedbl{}",
-        "'": r"\textquotesingle{}",
-        "`": r"\textasciigrave{}",
-    }
-)
 _ROWS_ON_A_PAGE = 45
 _LONGEST_UNWRAPPED = 50
 
@@ -108,11 +94,6 @@ def write_latex(table: pd.DataFrame, path: Path) -> None:
     ]
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
-
-
-def latex_text(text: str) -> str:
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return re.sub(r"([-,])(?=\1)", r"\1{}", printable.translate(_LATEX))  # -- and ,, are ligatures
 
 
 def _latex_cell(cell: Any) -> str:

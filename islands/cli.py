@@ -10,6 +10,7 @@ from pathlib import Path
 
 from islands.garbage import OBJECTS_BETWEEN_COLLECTIONS
 from sgp.errors import InputError
+from sgp.exports import FORMATS
 
 _EXAMPLES = """examples:
   sgp run problem=csv problem.path=data.csv problem.target=y
@@ -52,6 +53,10 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     predict.add_argument("--probabilities", action="store_true", help="for classes: add a column for each label")
     for option in ("sheet", "header", "delimiter", "decimal", "charset", "skip-top", "skip-bottom"):
         predict.add_argument(f"--{option}", help=f"as problem.{option.replace('-', '_')}")
+
+    export = command("export", "print a saved model as code, mathematics or a drawing")
+    export.add_argument("--format", default="python", help=f"one of {', '.join(FORMATS)}; by default python")
+    export.add_argument("--run", metavar="RUN_ID", help="by default, the run with the least training error")
 
     replay = command("replay", "run a recorded run again, and confirm that it matches")
     replay.add_argument("run_id", metavar="RUN_ID")

@@ -242,6 +242,7 @@ class Coordinator:
             "programs": [row for rows in self._call_all("programs") for row in rows] if "programs" in probes else [],
             "lineage": champion.lineage,
             "probes": [(probe,) for probe in probes if f"probe {probe}" not in job.published],
+            **champion.predictions,
             "models": [(champion.formula, champion.model)],
             "runs": [tuple(run.values())],
         }

@@ -9,6 +9,7 @@ from islands.execution.jobs import Task
 from islands.island import Island, Rows, State, Status, countable
 from islands.migration import Migrants
 from sgp.engines.engine import Arrays, EngineSettings, Site
+from sgp.problems.predictions import prediction_rows
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
 
@@ -50,6 +51,7 @@ class Champion(NamedTuple):
     train_rows: int
     test_rows: int
     lineage: list[tuple]
+    predictions: Rows
 
 
 class Host:
@@ -120,7 +122,8 @@ class Host:
         rows = problem.train_rows + problem.merged_rows, problem.test_rows
         lineage = list(map(tuple, self._islands[island].champion_route.tolist()))
         size = countable(engine.champion_size(model))
-        return Champion(model.caption, model.to_json(), size, problem.test_error(model), *rows, lineage)
+        predictions = prediction_rows(problem, model)
+        return Champion(model.caption, model.to_json(), size, problem.test_error(model), *rows, lineage, predictions)
 
     def programs(self) -> list[tuple]:
         return [(index, *row) for index, island in self._islands.items() for row in island.engine.programs()]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sgp import exports
 from sgp.errors import InputError
 from sgp.programs import bits
 from sgp.programs.forest import Forest
@@ -86,6 +87,16 @@ class Model:
             if not np.isin(inputs[:, index], np.arange(values := self.encoding[index]["values"]) + 1).all():
                 raise InputError(f"the input {self.input_names[index]} must be a whole number from 1 to {values}")
         return Batch(self.graph, inputs.T).outputs()[0].astype(np.int64)
+
+    def export(self, format: str) -> str:
+        """As `sgp export` prints it: python, sympy, latex, c, excel or dot."""
+        return exports.export(self.to_json(), format)
+
+    def to_sympy(self) -> Any:
+        """For a classifier, the log-odds of its second label; with more than two labels, a score by label."""
+        from sgp.exports.expression import expression
+
+        return expression(self.to_json())
 
     def to_json(self) -> str:
         """The program is its graph: a node is a constant, {"input": i}, or a function's name and earlier nodes."""

@@ -106,6 +106,8 @@ TABLES = {
     ),
     "lineage": _table(island=_INTEGER, generation=_INTEGER),
     "probes": _table(probe=_TEXT),
+    "predictions": _table(is_test=_FLAG, actual=_REAL, predicted=_REAL),
+    "confusion": _table(is_test=_FLAG, actual=_TEXT, predicted=_TEXT, rows=_INTEGER),
     "models": _table(formula=_TEXT, model=_TEXT),
     "failures": _table(setup_id=_TEXT, seed=_INTEGER, time=_REAL, cause=_TEXT, traceback=_TEXT),
     "runs": _table(
@@ -132,6 +134,7 @@ TABLES = {
         environment=_TEXT,
     ),
 }
-AT_THE_END = ["islands", "programs", "lineage", "models", "runs"]  # each is published whole, when its run ends
+# Each is published whole, when its run ends.
+AT_THE_END = ["islands", "programs", "lineage", "predictions", "confusion", "models", "runs"]
 PER_GENERATION = [name for name in TABLES if name not in (*AT_THE_END, "probes", "failures")]
 PROBES = ["individuals", "parents", "births", "traits", "geometry", "programs"]  # recorded only on request
