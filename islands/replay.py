@@ -19,7 +19,6 @@ from sgp.record.schema import TABLES
 
 # How long it took, on what, and by which path the data was found
 _INCIDENTAL = ("seconds", "environment", "config")
-_ABSENT_FROM_OLD_RECORDS = ("predictions", "confusion")
 
 
 def sweep_of(run: dict[str, Any], changes: dict[str, Any], recording: Recording) -> Sweep:
@@ -64,8 +63,6 @@ def differences(out: Path, run_id: str, tables: dict[str, pa.Table], compared: l
         ]
         recorded = read(out, table, run_ids=[run_id]).sort_by(keys)
         again = tables.get(table, TABLES[table].empty_table()).sort_by(keys)
-        if table in _ABSENT_FROM_OLD_RECORDS and not len(recorded):
-            continue
         if len(recorded) != len(again):
             found.append(f"{table}: {len(recorded):,} rows are recorded, and the replay gives {len(again):,}")
         elif columns := [
