@@ -22,6 +22,7 @@ CORRECTLY_ROUNDED = {
     "pdiv": lambda a, b: np.where(b == 0, 1.0, a / b),
     "sqrt": lambda a: np.sqrt(a),
     "psqrt": lambda a: np.sqrt(np.abs(a)),
+    "sqrt1": lambda a: np.where(a < 0, 1.0, np.sqrt(a)),
     "square": lambda a: a * a,
     "neg": lambda a: -a,
     "abs": lambda a: np.abs(a),
@@ -39,6 +40,8 @@ REAL = {
     "exp": lambda a: np.exp(a),
     "log": lambda a: np.log(a),
     "plog": lambda a: np.where(a == 0, 0.0, np.log(np.abs(a))),
+    "rlog": lambda a: np.where(a == 0, 1.0, np.log(np.abs(a))),
+    "pow": lambda a, b: np.float_power(a, b),
     "logistic": lambda a: np.exp(np.minimum(a, 0)) / (1 + np.exp(-np.abs(a))),
     "log1pabs": lambda a: np.log1p(np.abs(a)),
 }

@@ -1,4 +1,4 @@
-"""Elementary functions on float64 lanes of any width, within 2 ulp for every argument.
+"""Elementary functions on float64 lanes of any width, all but `power` within 2 ulp for every argument.
 
 They use IEEE and integer arithmetic alone, so every CPU gives the same bits (a NaN's sign and payload apart).
 A branch only skips work that no lane needs: no lane's result depends on its neighbours.
@@ -120,6 +120,42 @@ def tanh(x: Vector) -> Vector:
 def analytic_quotient(a: Vector, b: Vector) -> Vector:
     """a / sqrt(1 + b²), also where b² would overflow."""
     return a / where(absolute(b) > 2.0**500, absolute(b), sqrt(fma(b, b, 1.0)))
+
+
+@helper
+def power(a: Vector, b: Vector) -> Vector:
+    """As C's pow: NaN for a negative `a` unless b is whole. Exponents in the hundreds cost up to 100 ulp."""
+    size = absolute(a)
+    high, low = _long_log(size)
+    exponent = b * high
+    result = exp(exponent)
+    is_ordinary = (result > 0.0) & (result < math.inf)
+    result = where(is_ordinary, fma(result, fma(b, low, fma(b, high, exponent * -1.0)), result), result)
+    result = where(b == 2.0, a * a, where(b == 1.0, size, where((b == 0.0) | (size == 1.0), 1.0, result)))
+    is_fraction = _is_fraction(b) | (b != b)
+    result = where(is_fraction, result, where(_is_fraction(b * 0.5), _times_sign(result, a), result))
+    return where(is_fraction & (a < 0.0) & (size < math.inf), math.nan, result)
+
+
+@helper
+def _is_fraction(x: Vector) -> Vector:
+    return (absolute(x) < 2.0**52) & (absolute(x) + 2.0**52 - 2.0**52 != absolute(x))
+
+
+@helper
+def _long_log(x: Vector) -> tuple[Vector, Vector]:
+    """ln x as the sum of two numbers."""
+    is_tiny = x < 2.0**-1000
+    m, k, _ = _split_binade(x * where(is_tiny, 2.0**54, 1.0), _SQRT_HALF)
+    k, f = where(is_tiny, k - 54.0, k), m - 1.0
+    s = f / (m + 1.0)
+    lost = fma(s * -1.0, f, fma(s, -2.0, f)) / (m + 1.0)
+    head, z = k * _LN2, s * s
+    high = head + s * 2.0
+    rest = fma(k, LN2_PARTS[1], fma(k, _LN2, head * -1.0)) + (head - high + s * 2.0)
+    low = fma(s * z, _polynomial(z, _ATANH), fma(lost * 2.0, z + 1.0, rest))
+    total = high + low
+    return where((x > 0.0) & (x < math.inf), total, where(x == 0.0, -math.inf, x)), high - total + low
 
 
 @helper

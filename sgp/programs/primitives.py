@@ -96,6 +96,7 @@ _register("real", "tanh", 1, "hyperbolic tangent", elementary.tanh)
 _register("real", "exp", 1, "e to the power a", elementary.exp)
 _register("real", "log", 1, "ln a, unprotected", elementary.log)
 _register("real", "log1pabs", 1, "ln(1 + |a|)", elementary.log1p_abs)
+_register("real", "pow", 2, "a to the power b, unprotected", elementary.power)
 
 
 @_define("real", "logistic", "1 / (1 + exp(-a))")
@@ -109,6 +110,11 @@ def _plog(a: Vector) -> Vector:
     return elementary.log(where(a == 0.0, 1.0, absolute(a)))
 
 
+@_define("real", "rlog", "ln |a|, and 1 where a is 0 (PonyGE2)")
+def _rlog(a: Vector) -> Vector:
+    return where(a == 0.0, 1.0, _plog(a))
+
+
 @_define("real", "sqrt", "square root, unprotected")
 def _sqrt(a: Vector) -> Vector:
     return lanes.sqrt(a)
@@ -117,6 +123,11 @@ def _sqrt(a: Vector) -> Vector:
 @_define("real", "psqrt", "the square root of |a|")
 def _psqrt(a: Vector) -> Vector:
     return lanes.sqrt(absolute(a))
+
+
+@_define("real", "sqrt1", "square root, and 1 where a is negative (Alonso, Montaña and Puente)")
+def _sqrt1(a: Vector) -> Vector:
+    return where(a < 0.0, 1.0, lanes.sqrt(a))
 
 
 @_define("real", "square", "a * a")
