@@ -1,0 +1,39 @@
+"""Reports a failure in users' code with their own traceback, as text that can travel from a worker."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sgp.engines.meter import OutOfBudget
+from sgp.errors import InputError
+
+_OUR_FRAMES = (f"{Path(__file__).parents[1]}/", "<frozen importlib", contextmanager.__code__.co_filename)
+
+
+class PluginError(InputError):
+    """One line on what failed, and then any traceback."""
+
+
+def failure(path: str, error: BaseException, occasion: str = "") -> PluginError:
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [
+        frame for frame in report.stack if not frame.filename.startswith(_OUR_FRAMES) and frame.name != "import_module"
+    ]
+    cause = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}".removesuffix(": ")
+    details = "".join(report.format()).rstrip() if report.stack or isinstance(error, SyntaxError) else ""
+    return PluginError(f"{path} failed{f' {occasion}' if occasion else ''}: {cause}\n{details}".rstrip())
+
+
+@contextmanager
+def blamed(path: str, occasion: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (PluginError, OutOfBudget):
+        raise
+    except (Exception, SystemExit) as error:
+        raise failure(path, error, occasion) from error
+
+
+def bad_answer(path: str, answer: object, expected: str) -> PluginError:
+    return PluginError(f"{path} must return {expected}, not {' '.join(repr(answer).split())[:80]}")

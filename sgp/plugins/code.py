@@ -1,0 +1,186 @@
+"""Loads users' code by import path, and only where they have asked for it: a name in a record is not enough."""
+
+import functools
+import importlib
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from sgp.errors import InputError, unknown
+from sgp.plugins.blame import blamed
+
+if TYPE_CHECKING:
+    from sgp.plugins.sources import Sources
+
+Made = TypeVar("Made")
+
+
+class Pinned(NamedTuple):
+    """A module's code as it was read for the request in hand. Later edits wait for the next request."""
+
+    sources: "Sources"
+    digest: str
+
+
+_pinned: dict[str, Pinned] = {}  # by module
+_trusted: set[str] = set()  # modules, and single paths
+_appended: list[str] = []  # the working folder, if it is we who put it on the path
+_is_asked: ContextVar[bool] = ContextVar("is_asked", default=False)
+_notebooks: ContextVar[tuple[set[str], ...]] = ContextVar("notebooks", default=())
+_lock = threading.RLock()
+
+
+def is_plugin(name: object) -> bool:
+    return isinstance(name, str) and "." in name and all(part.isidentifier() for part in name.split("."))
+
+
+def module_of(path: str) -> str:
+    return path.rpartition(".")[0]
+
+
+def trust(*modules: str) -> None:
+    """Lets records and models run the plug-ins that they name in these modules, such as trust("mine")."""
+    _trusted.update(module.removesuffix(".py") for module in modules)
+    _look_again()
+
+
+@contextmanager
+def asking() -> Iterator[None]:
+    """Within it, names come from the user, and files are taken as they now are."""
+    if not _is_asked.get():
+        _look_again()
+    token = _is_asked.set(True)
+    try:
+        yield
+    finally:
+        _is_asked.reset(token)
+
+
+@contextmanager
+def noting() -> Iterator[set[str]]:
+    """Yields the paths that are loaded within it."""
+    token = _notebooks.set((*_notebooks.get(), paths := set[str]()))
+    try:
+        yield paths
+    finally:
+        _notebooks.reset(token)
+
+
+def load(path: str) -> Any:
+    module, _, name = path.rpartition(".")
+    if not is_plugin(path):
+        raise InputError(f"{path!r} is not an import path, such as mine.swap for the function swap in mine.py")
+    if not (_is_asked.get() or path in _trusted or module in _trusted):
+        raise InputError(
+            f"{path} is Python code, which is run only on request; if you trust the module {module}, "
+            f"add --trust {module}, or in Python first call sgp.plugins.trust({module!r})"
+        )
+    with _lock:
+        members = vars(_imported(module, path))
+    if name not in members:
+        own = [key for key, value in members.items() if getattr(value, "__module__", None) == module]
+        raise unknown("plug-in", path, [f"{module}.{key}" for key in own])
+    _trusted.add(path)
+    for paths in _notebooks.get():
+        paths.add(path)
+    return members[name]
+
+
+def pinned(path: str) -> Pinned:
+    with _lock:
+        load(path)
+        return _pinned[module_of(path)]
+
+
+def digests(paths: Iterable[str]) -> dict[str, str]:
+    """By module."""
+    return {module_of(path): pinned(path).digest for path in sorted(paths)}
+
+
+def pin(path: str, code: Pinned) -> None:
+    """Takes a plug-in's code from the process that was asked to run it."""
+    from sgp.plugins import importing
+
+    with _lock:
+        _trusted.add(path)
+        if (held := _pinned.get(module_of(path))) is None or held.digest != code.digest:
+            _pinned[module_of(path)] = Pinned(sources := importing.with_files(code.sources), code.digest)
+            importing.serve(sources)
+
+
+def pinned_sources() -> "Sources":
+    return {name: source for code in _pinned.values() for name, source in code.sources.items()}
+
+
+def once_per_version(make: Callable[[str], Made]) -> Callable[[str], Made]:
+    """Caches what is made of a plug-in until its code changes."""
+    made: dict[tuple[str, str], Made] = {}
+
+    @functools.wraps(make)
+    def cached(path: str) -> Made:
+        with _lock:
+            if (key := (path, pinned(path).digest)) not in made:
+                made[key] = make(path)
+            return made[key]
+
+    return cached
+
+
+def _look_again() -> None:
+    with _lock:
+        if _pinned or _appended or "sgp.plugins.importing" in sys.modules:
+            from sgp.plugins import importing
+
+            _pinned.clear()
+            importing.forget_edited()
+
+
+def _imported(module: str, path: str) -> Any:
+    if module not in _pinned:
+        try:
+            for _ in range(2):  # once it has run, it may have extended the path
+                _pinned[module] = _read(module, path)
+                _import(module, path)
+        except BaseException:
+            _pinned.pop(module, None)
+            raise
+    return sys.modules.get(module) or _import(module, path)
+
+
+def _read(module: str, path: str) -> Pinned:
+    from sgp.plugins import importing, sources
+
+    top = module.partition(".")[0]
+    if top == "__main__":
+        raise InputError(f"{path}: workers cannot import a script or a notebook; move it to a file such as mine.py")
+    if _appended != [here := str(Path.cwd())]:
+        sys.path[:] = [folder for folder in sys.path if folder not in _appended]
+        _appended[:] = [here] * (here not in sys.path)
+        sys.path += _appended  # last, so that the user's files hide no library
+    importlib.invalidate_caches()
+    found, own = sources.sources_of(module), Path(here, f"{top}.py")
+    is_hidden = own.is_file() and not (found and top in found and found[top].travels)
+    if top in sources.OUR_PACKAGES or is_hidden:
+        raise InputError(f"{path}: the name {top} belongs to an installed module; give your file another")
+    if found is None:
+        raise InputError(f"{path} names no plug-in: there is no {module.replace('.', '/')}.py in {here} or on the path")
+    importing.serve(found)
+    return Pinned(found, sources.digest_of(found))
+
+
+def _import(module: str, path: str) -> Any:
+    from numba.core.caching import NullCache
+    from numba.core.dispatcher import Dispatcher
+
+    with blamed(path, "on import"):
+        imported = importlib.import_module(module)
+    # Numba's disk cache would miss an edit to a function that a user's kernel calls in another file.
+    own = {name for name, source in _pinned[module].sources.items() if source.travels and name in sys.modules}
+    for value in [value for name in own for value in vars(sys.modules[name]).values()]:
+        if isinstance(value, Dispatcher) and value.__module__ in own:
+            value._cache = NullCache()
+    return imported

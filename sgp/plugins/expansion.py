@@ -1,0 +1,69 @@
+"""Writes users' functions out in built-in ones, so that an export needs none of their code."""
+
+import math
+
+import numpy as np
+
+from sgp.plugins.tracing import Step
+from sgp.programs.graph import Graph
+from sgp.programs.single import Builder, rooted
+from sgp.programs.words import MAX_ARITY, arity_of, index_of, is_constant
+
+
+def expansion_of(steps: list[Step]) -> Graph:
+    """A graph whose inputs are the function's arguments."""
+    builder, nodes = Builder("real"), list[int]()
+    for name, *operands in steps:
+        if name == "input":
+            nodes.append(builder.input(operands[0]))
+        elif name == "constant":
+            nodes.append(_constant(builder, float.fromhex(operands[0])))
+        elif name in ("gt", "ge", "eq"):
+            a, b = (nodes[step] for step in operands)
+            nodes.append(_choice(builder, name, a, b, builder.constant(1.0), builder.constant(0.0)))
+        elif name == "if" and (test := steps[operands[0]])[0] in ("gt", "ge", "eq"):
+            nodes.append(_choice(builder, test[0], *(nodes[step] for step in (*test[1:], *operands[1:]))))
+        else:
+            nodes.append(builder.apply(name, *(nodes[step] for step in operands)))
+    return builder.graph(nodes[-1])
+
+
+def _constant(builder: Builder, value: float) -> int:
+    """A program's constants are finite."""
+    if math.isfinite(value):
+        return builder.constant(value)
+    sign = 0.0 if math.isnan(value) else math.copysign(1.0, value)
+    return builder.apply("div", builder.constant(sign), builder.constant(0.0))
+
+
+def _choice(builder: Builder, comparison: str, a: int, b: int, if_true: int, if_false: int) -> int:
+    """Exact for finite a and b, since their difference is 0 only if they are equal."""
+    if comparison == "ge":
+        return _choice(builder, "gt", b, a, if_false, if_true)
+    gap = a if b == builder.constant(0.0) else builder.apply("sub", a, b)
+    if comparison == "gt":
+        return builder.apply("if", gap, if_true, if_false)
+    return builder.apply("if", builder.apply("abs", gap), if_false, if_true)
+
+
+def with_expansions(graph: Graph, expansions: dict[int, Graph]) -> Graph:
+    """Each node with one of those words gives way to that graph."""
+    numbers = {(0,) * (1 + MAX_ARITY): 0}
+
+    def copied(part: Graph, inputs: list[int] | None) -> list[int]:
+        nodes = [0]
+        for word, links in zip(part.words[1:].tolist(), part.arguments[1:].tolist(), strict=True):
+            arguments = [nodes[link] for link in links]
+            if word in expansions:  # which hold no further ones
+                nodes.append(copied(expansions[word], arguments)[0])
+            elif inputs and not is_constant(word) and not arity_of(word):
+                nodes.append(inputs[index_of(word)])
+            else:
+                nodes.append(numbers.setdefault((word, *arguments), len(numbers)))
+        return [nodes[root] for root in part.roots.tolist()]
+
+    roots = copied(graph, None)
+    table = np.array(list(numbers), np.int64)
+    if len(roots) == 1:
+        return rooted(table[:, 0].copy(), table[:, 1:], roots[0])
+    return Graph(table[:, 0].copy(), np.ascontiguousarray(table[:, 1:], np.uint32), np.array(roots, np.uint32))

@@ -1,0 +1,98 @@
+"""Imports users' modules from the very text that named the run, whatever their files or bytecode now hold."""
+
+import importlib.abc
+import importlib.util
+import sys
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from sgp.plugins.sources import Source, Sources, digest_of
+
+_CLOCK_SLACK = 2.0  # seconds: a process's start is known only roughly
+
+
+class _Loader(importlib.abc.SourceLoader):
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    def get_filename(self, name: str) -> str:
+        return self.source.path
+
+    def get_data(self, path: str) -> bytes:
+        return self.source.text if path == self.source.path else Path(path).read_bytes()
+
+
+class _Finder(importlib.abc.MetaPathFinder):
+    def __init__(self) -> None:
+        self.sources: Sources = {}
+
+    def find_spec(self, name: str, path: Any = None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name not in self.sources or target:  # whoever reloads a module wants its file
+            return None
+        return importlib.util.spec_from_file_location(name, self.sources[name].path, loader=_Loader(self.sources[name]))
+
+
+_FINDER = _Finder()
+
+
+def serve(sources: Sources) -> None:
+    """From now on these modules are imported from these texts. If any was imported from another, all start afresh."""
+    travelling = {name: source for name, source in sources.items() if source.travels}
+    if _FINDER not in sys.meta_path:
+        sys.meta_path.insert(0, _FINDER)
+    _FINDER.sources |= travelling
+    if not all(_is_current(sys.modules[name], travelling[name]) for name in travelling if name in sys.modules):
+        _unload()
+
+
+def forget_edited() -> None:
+    """Lets go of all the modules if the file of any has changed, since the others may hold its objects."""
+    if not all(map(_is_on_disk, _FINDER.sources.values())):
+        forget()
+
+
+def forget() -> None:
+    _unload()
+    _FINDER.sources = {}
+
+
+def with_files(sources: Sources) -> Sources:
+    """On a machine that lacks the user's folder, copies go to the cache: tracebacks and Numba read source files."""
+    import platformdirs
+
+    from sgp.record.files import replacing
+
+    folder = platformdirs.user_cache_path("sgp") / "code" / f"user-{digest_of(sources)}"
+    placed = dict(sources)
+    for name, source in sources.items():
+        if source.travels and not Path(source.path).exists() and (source.text or not Path(source.path).parent.exists()):
+            if not (path := folder / source.place(name)).exists():
+                with replacing(path) as file:
+                    file.write(source.text)
+            placed[name] = source._replace(path=str(path))
+    return placed
+
+
+def _unload() -> None:
+    for name in _FINDER.sources:
+        sys.modules.pop(name, None)
+
+
+def _is_on_disk(source: Source) -> bool:
+    path = Path(source.path)
+    return (path.read_bytes() if path.is_file() else b"") == source.text
+
+
+def _is_current(module: ModuleType, source: Source) -> bool:
+    if isinstance(loader := getattr(module, "__loader__", None), _Loader):
+        return loader.source == source
+    if not (file := getattr(module, "__file__", None)):
+        return not source.text
+    import psutil
+
+    # The user imported it, and nothing says when: only a file that is older than the process is surely the same.
+    path = Path(source.path)
+    is_same = Path(file).absolute() == path and _is_on_disk(source) and path.exists()
+    return is_same and path.stat().st_ctime < psutil.Process().create_time() - _CLOCK_SLACK

@@ -1,0 +1,72 @@
+"""The decorators that say more about a user's function. Each returns a function that is called as before."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from sgp.errors import InputError
+
+Scalar = Callable[..., float]
+COLUMN_TYPES = (float, int, bool, str)
+
+
+class PrimitiveMark(NamedTuple):
+    derivative: Sequence[Scalar] = ()
+    inverse: Sequence[Scalar] = ()
+    formula: str | None = None
+
+
+class ErrorMark(NamedTuple):
+    higher_is_better: bool = False
+    goal: float | None = None
+
+
+def primitive(
+    function: Scalar | None = None,
+    /,
+    *,
+    derivative: Scalar | Sequence[Scalar] = (),
+    inverse: Scalar | Sequence[Scalar] = (),
+    formula: str | None = None,
+) -> Any:
+    """A derivative and an inverse are given for each argument, and take the same arguments as the function.
+
+    The inverse for an argument gets the wanted output in its place. `formula` is what exports print: the function
+    in built-in ones, with the arguments under their own names.
+    """
+    partials, inverses = (tuple(given) if isinstance(given, Sequence) else (given,) for given in (derivative, inverse))
+    marking = _marking(PrimitiveMark(partials, inverses, formula))
+    return marking(function) if function else marking
+
+
+def error(function: Any = None, /, *, higher_is_better: bool = False, goal: float | None = None) -> Any:
+    """A program that reaches `goal` solves the problem."""
+    marking = _marking(ErrorMark(higher_is_better, goal))
+    return marking(function) if function else marking
+
+
+def probe(**columns: type) -> Any:
+    """Takes the columns of the probe's table, such as depth=int, share=float."""
+    for name, kind in columns.items():
+        if kind not in COLUMN_TYPES or name in ("run_id", "island", "generation", "seed", "setup_id"):
+            raise InputError(f"the column {name} must be a float, int, bool or str, and not one that the record adds")
+    return _marking(columns)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compiles an operator or a selection with Numba. An index out of range is an error and not a crash."""
+    import numba
+
+    return numba.njit(function, error_model="numpy", boundscheck=True)
+
+
+def mark_of(function: Any, default: Any) -> Any:
+    mark = getattr(function, "sgp_mark", None)
+    return mark if isinstance(mark, type(default)) else default
+
+
+def _marking(mark: Any) -> Callable[[Any], Any]:
+    def marked(function: Any) -> Any:
+        function.sgp_mark = mark
+        return function
+
+    return marked

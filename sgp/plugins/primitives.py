@@ -1,0 +1,165 @@
+"""Users' scalar functions as primitives, which join the registry when they are first named."""
+
+import hashlib
+import inspect
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+from sgp.errors import InputError
+from sgp.plugins import vectors
+from sgp.plugins.awkward import disagreement, ordinary_points, tried
+from sgp.plugins.blame import PluginError, blamed
+from sgp.plugins.code import load, once_per_version, pinned
+from sgp.plugins.expansion import expansion_of, with_expansions
+from sgp.plugins.marks import PrimitiveMark, mark_of
+from sgp.plugins.rebinding import rebound
+from sgp.plugins.tracing import traced
+from sgp.programs.graph import Graph
+from sgp.programs.interpreter import Batch, padded
+from sgp.programs.model import graph_of
+from sgp.programs.parser import parse
+from sgp.programs.primitives import PRIMITIVES, Domain, Primitive, primitive_at
+from sgp.programs.tiles import tile_loop
+from sgp.programs.words import MAX_ARITY, arity_of, symbol
+
+_STEP = 6e-6  # of central differences: about the cube root of the precision
+wanted_indices: dict[str, int] = {}  # a worker numbers functions as its driver does, since words pass between them
+
+
+class _Compiled:
+    """A scalar function on lanes, which has been seen to agree with Python."""
+
+    def __init__(self, path: str, function: Any, arity: int, digest: str, is_partial: bool = False) -> None:
+        self.values, self.steps = tried(path, function, arity, is_partial), traced(function, arity)
+        if self.steps:
+            self.lanewise = vectors.of_steps(self.steps, arity)
+            if not disagreement(self.values, _values_of(self.lanewise, arity), arity):
+                return
+        self.steps, scalar = None, rebound(_with_arity(function, arity), lambda same: same, vectors.compiled)
+        self.lanewise = vectors.of_scalar(scalar, arity, f"{path} {digest} {self.values.tolist()}")
+        try:
+            found = disagreement(self.values, _values_of(self.lanewise, arity), arity)
+        except (NumbaError, UnsupportedBytecodeError) as error:
+            raise PluginError(f"{path} cannot be compiled; keep to what Numba supports\n{error}".rstrip()) from error
+        if found:
+            raise PluginError(f"{path} gives {found} once it is compiled")
+
+
+class UsersFunction:
+    def __init__(self, path: str) -> None:
+        self._function = function = getattr(load(path), "py_func", load(path))
+        self._path, self._mark, self.digest = path, mark_of(load(path), PrimitiveMark()), pinned(path).digest
+        self._arguments = _arguments_of(path, function)
+        self.arity = len(self._arguments)
+        self._compiled = _Compiled(path, function, self.arity, self.digest)
+        self.lanewise = self._compiled.lanewise
+        self.inverses = [made.lanewise for made in self._companions("inverse", self._mark.inverse)] or None
+        self._partials = self._companions("derivative", self._mark.derivative)
+        self.expansion = self._expansion()
+
+    @cached_property
+    def partials(self) -> list[Any]:
+        if self._partials:
+            return [made.lanewise for made in self._partials]
+        return [vectors.central_difference(self.lanewise, self.arity, place, _STEP) for place in range(self.arity)]
+
+    @cached_property
+    def behaviour(self) -> str:
+        """A digest of its values, by which a saved model knows it after an edit elsewhere in its file."""
+        values = _values_of(self.lanewise, self.arity)
+        return hashlib.sha256(repr(values.tolist()).encode()).hexdigest()[:16]
+
+    def _companions(self, role: str, functions: Sequence[Any]) -> list[_Compiled]:
+        if functions and len(functions) != self.arity:
+            raise PluginError(f"{self._path} has {self.arity} arguments, and so needs {role}=[...] with one for each")
+        made = []
+        for place, function in enumerate(functions):
+            name = f"the {role} of {self._path} in {self._arguments[place]}"
+            made.append(_Compiled(name, function, self.arity, self.digest, is_partial=True))
+            if not self._is_right(role, place, made[-1]):
+                raise PluginError(f"{name} is wrong at most of the points tried")
+        return made
+
+    def _is_right(self, role: str, place: int, companion: _Compiled) -> bool:
+        """Kinks, and the other branches of an inverse, excuse a minority."""
+        points, values = ordinary_points(self.arity).copy(), self._compiled.values
+        if role == "derivative":
+            expected = _values_of(vectors.central_difference(self.lanewise, self.arity, place, _STEP), self.arity)
+            found = companion.values
+        else:
+            points[place] = values
+            points[place] = _values_of(companion.lanewise, self.arity, points)
+            expected, found = values, _values_of(self.lanewise, self.arity, points)
+        is_judged = np.isfinite(expected)
+        return 2 * np.isclose(found, expected, 1e-4, 1e-6)[is_judged].sum() >= is_judged.sum()
+
+    def _expansion(self) -> Graph | None:
+        if self._mark.formula is None:
+            return expansion_of(self._compiled.steps) if self._compiled.steps else None
+        with blamed(self._path):
+            graph = without_plugins(graph_of(parse(self._mark.formula, "real", self._arguments)))
+        outputs = Batch(graph, ordinary_points(self.arity)).outputs()[0]
+        if found := disagreement(self._compiled.values, outputs, self.arity):
+            raise PluginError(f"the formula of {self._path} gives {found}")
+        return graph
+
+
+def users_primitive(domain: Domain, path: str) -> Primitive:
+    if domain != "real":
+        raise InputError(f"{path}: your own functions are on real numbers, and this problem's programs are {domain}")
+    return _registered(path)
+
+
+@once_per_version
+def _registered(path: str) -> Primitive:
+    """An edited function gets a new word, so programs made before the edit keep their meaning."""
+    function = UsersFunction(path)
+    index = wanted_indices.pop(path, len(PRIMITIVES))
+    PRIMITIVES.extend(PRIMITIVES[:1] * (index + 1 - len(PRIMITIVES)))
+    word, meaning = symbol(index, function.arity), (inspect.getdoc(load(path)) or path).splitlines()[0]
+    PRIMITIVES[index] = Primitive("real", path, function.arity, meaning, function.lanewise, None, word, function)
+    return PRIMITIVES[index]
+
+
+def without_plugins(graph: Graph) -> Graph:
+    """The same programs in built-in functions alone."""
+    used = [primitive_at(word) for word in np.unique(graph.words[arity_of(graph.words) > 0]).tolist()]
+    expansions = {}
+    for function in [function for function in used if function.plugin]:
+        if function.plugin.expansion is None:
+            raise InputError(f'{function.name} has no printed form; give it one with @primitive(formula="...")')
+        expansions[function.word] = function.plugin.expansion
+    return with_expansions(graph, expansions) if expansions else graph
+
+
+def _arguments_of(path: str, function: Any) -> list[str]:
+    if isinstance(function, np.ufunc):
+        return list("abc"[: function.nin])
+    with blamed(path):
+        parameters = inspect.signature(function).parameters.values()
+    names = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
+    if not 1 <= len(names) <= MAX_ARITY or any(parameter.kind == parameter.VAR_POSITIONAL for parameter in parameters):
+        raise PluginError(f"{path} must take 1 to {MAX_ARITY} numbers to be one of engine.functions")
+    return names
+
+
+def _with_arity(function: Any, arity: int) -> Callable[..., float]:
+    """A function of three arguments, as a tile loop has."""
+    return (
+        lambda a, b, c: function(a),
+        lambda a, b, c: function(a, b),
+        lambda a, b, c: function(a, b, c),
+    )[arity - 1]
+
+
+def _values_of(lanewise: Any, arity: int, points: np.ndarray | None = None) -> np.ndarray:
+    """From the compiled loop itself."""
+    points = ordinary_points(arity) if points is None else points
+    columns = [padded(column) for column in points]
+    values, addresses = np.empty_like(columns[0]), [column.ctypes.data for column in columns] * MAX_ARITY
+    tile_loop(lanewise, arity).ctypes(values.ctypes.data, *addresses[:MAX_ARITY], values.nbytes)
+    return values[: points.shape[1]]

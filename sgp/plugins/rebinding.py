@@ -1,0 +1,50 @@
+"""Copies a user's function, and the user's functions that it calls, with other things behind their global names."""
+
+import builtins
+import types
+from collections.abc import Callable, Hashable, Iterator
+from pathlib import Path
+from typing import Any
+
+from sgp.plugins.sources import is_installed
+
+
+def rebound(function: Any, of_library: Callable[[Any], Any], of_user: Callable[[types.FunctionType], Any]) -> Any:
+    """`of_library` replaces the callables of libraries, and `of_user` wraps each copy of a user's function."""
+    copies: dict[types.FunctionType, Any] = {}
+
+    def replaced(value: Any, names: set[str], within: tuple[types.ModuleType, ...] = ()) -> Any:
+        if isinstance(value, types.ModuleType) and value not in within:
+            own = {name: replaced(vars(value)[name], names, (*within, value)) for name in names & vars(value).keys()}
+            if all(member is vars(value)[name] for name, member in own.items()):
+                return value
+            module = types.ModuleType(value.__name__)
+            vars(module).update(vars(value), **own)
+            return module
+        plain = getattr(value, "py_func", value)  # Numba may have been asked to compile it
+        if not _is_users(plain):
+            return of_library(value) if callable(value) and isinstance(value, Hashable) else value
+        if plain not in copies:
+            used, scope = set(_names_in(plain.__code__)), {**vars(builtins), **plain.__globals__}
+            cells = tuple(types.CellType() for _ in plain.__closure__ or ())
+            copy = types.FunctionType(plain.__code__, scope, plain.__name__, plain.__defaults__, cells)
+            copy.__kwdefaults__, copies[plain] = plain.__kwdefaults__, of_user(copy)
+            scope.update({name: replaced(scope[name], used) for name in used & scope.keys()})
+            for cell, original in zip(cells, plain.__closure__ or (), strict=True):
+                cell.cell_contents = replaced(original.cell_contents, used)
+        return copies[plain]
+
+    return replaced(function, set())
+
+
+def _is_users(value: Any) -> bool:
+    if not isinstance(value, types.FunctionType):
+        return False
+    return not is_installed(Path(value.__code__.co_filename)) or value.__module__.startswith("sgp.plugins.")
+
+
+def _names_in(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names_in(constant)

@@ -1,0 +1,123 @@
+"""Makes a user's scalar function a helper on lanes, which the interpreter's loops take like any built-in one.
+
+Numba caches a loop under its helper's name, so that name holds a digest of all that the helper computes.
+"""
+
+import functools
+import hashlib
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from sgp.jit import helper
+from sgp.programs.lanes import Vector, absolute, where
+from sgp.programs.primitives import primitive
+
+
+@helper
+def _greater(a: Vector, b: Vector) -> Vector:
+    return where(a > b, 1.0, 0.0)
+
+
+@helper
+def _at_least(a: Vector, b: Vector) -> Vector:
+    return where(a >= b, 1.0, 0.0)
+
+
+_COMPARISONS = {"gt": _greater, "ge": _at_least, "eq": primitive("discrete", "eq").lanewise}
+
+
+def of_steps(steps: list[tuple], arity: int) -> Any:
+    """Vector instructions throughout."""
+
+    def emit(context: Any, builder: Any, lanes: Any, inputs: Any) -> Any:
+        values: list[Any] = []
+        for name, *operands in steps:
+            if name == "input":
+                values.append(inputs[operands[0]])
+            elif name == "constant":
+                values.append(lanes.llvm([float.fromhex(operands[0])] * lanes.width))
+            else:
+                function = _COMPARISONS.get(name) or primitive("real", name).lanewise
+                values.append(_call(context, builder, function, [values[step] for step in operands], lanes))
+        return values[-1]
+
+    return _helper(emit, arity, repr(steps))
+
+
+def of_scalar(function: Any, arity: int, identity: str) -> Any:
+    """A compiled function of three numbers, called for one lane after another. Where it raises, the result is NaN."""
+
+    @compiled
+    def guarded(a: float, b: float, c: float) -> float:
+        try:
+            return function(a, b, c) * 1.0
+        except Exception:
+            return math.nan
+
+    def emit(context: Any, builder: Any, lanes: Any, inputs: Any) -> Any:
+        result = lanes.llvm(None)
+        for lane in map(ir.IntType(32), range(lanes.width)):
+            scalars = [builder.extract_element(vector, lane) for vector in inputs]
+            result = builder.insert_element(result, _call(context, builder, guarded, scalars, types.float64), lane)
+        return result
+
+    return _helper(emit, arity, identity)
+
+
+def central_difference(lanewise: Any, arity: int, place: int, step: float) -> Any:
+    """The slope in one argument, over that share of its size or of 1."""
+
+    @helper
+    def shifted(x: Vector, share: float) -> Vector:
+        return x + (absolute(x) + 1.0) * share
+
+    @helper
+    def above(x: Vector) -> Vector:
+        return shifted(x, step)
+
+    @helper
+    def below(x: Vector) -> Vector:
+        return shifted(x, -step)
+
+    @helper
+    def slope(high: Vector, low: Vector, x: Vector) -> Vector:
+        return (high - low) / (above(x) - below(x))
+
+    def emit(context: Any, builder: Any, lanes: Any, inputs: Any) -> Any:
+        call = functools.partial(_call, context, builder, kind=lanes)
+        ends = []
+        for move in (above, below):
+            moved = [*inputs[:place], call(move, [inputs[place]]), *inputs[place + 1 : arity]]
+            ends.append(call(lanewise, moved))
+        return call(slope, [*ends, inputs[place]])
+
+    return _helper(emit, arity, f"{lanewise.__name__} {place} {step}")
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    return numba.njit(function, error_model="numpy", boundscheck=True)
+
+
+def _call(context: Any, builder: Any, function: Any, arguments: list[Any], kind: Any) -> Any:
+    called = numba.typeof(function)
+    signature = called.get_call_type(context.typing_context, (kind,) * len(arguments), {})
+    return context.cast(
+        builder, context.get_function(called, signature)(builder, arguments), signature.return_type, kind
+    )
+
+
+def _helper(emit: Callable[..., Any], arity: int, identity: str) -> Any:
+    @intrinsic
+    def body(_: Any, a: Any, b: Any, c: Any) -> Any:
+        return a(a, b, c), lambda context, builder, _signature, values: emit(context, builder, a, values)
+
+    functions = (lambda a: body(a, a, a), lambda a, b: body(a, b, b), lambda a, b, c: body(a, b, c))
+    function = functions[arity - 1]
+    function.__name__ = function.__qualname__ = f"users_{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
+    return helper(function)
