@@ -20,6 +20,10 @@ class Settings(BaseModel):
         """The fields that cannot affect the result, given the others."""
         return set()
 
+    def repeats_anywhere(self) -> bool:
+        """Otherwise they call a library whose numbers may change with the CPU type and its version."""
+        return True
+
     def identity(self) -> dict[str, Any]:
         """What these settings add to a run's name.
 

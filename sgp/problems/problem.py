@@ -25,10 +25,18 @@ class Problem(ABC):
 
     @abstractmethod
     def errors(self, programs: Forest) -> np.ndarray:
-        """Training errors: at least 0, less is better, and infinity for a program with a non-finite output."""
+        """Training errors: less is better, and infinity for a program with a non-finite output."""
 
     def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
         return int(errors.argmin()) if least_error == 0 else None
+
+    def on_island(self, rng: np.ndarray) -> "Problem":
+        """The problem as one island meets it. One that draws random numbers or keeps state makes a copy."""
+        return self
+
+    def rehearsal(self) -> "Problem":
+        """A problem that calls the same kernels, and none of a user's costly code."""
+        return self
 
     def model(self, program: Program) -> Model:
         return Model(self.domain, program, self.input_names, self.target_name, self.encoding)

@@ -13,7 +13,8 @@ from sgp.programs.primitives import Domain, primitive, takes_constant
 from sgp.programs.words import MAX_NODES, constant, is_constant, symbol, value_of
 
 _TOKEN = re.compile(
-    rf"\s*(?:(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(?P<call>{PLAIN_NAME})\s*\(|(?P<name>{PLAIN_NAME})"
+    r"\s*(?:(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+    rf"|(?P<call>{PLAIN_NAME}(?:\.{PLAIN_NAME})*)\s*\(|(?P<name>{PLAIN_NAME})"
     r"|`(?P<quoted>(?:[^`]|``)*)`|(?P<sign>\*\*|\S))"
 )
 _INFIX = {"+": "add", "-": "sub", "*": "mul", "/": "div", "**": "power", "^": "power"}

@@ -23,6 +23,7 @@ class Primitive:
     lanewise: Any  # a helper on vectors; Boolean ones get 64 cases in the bits of each lane
     infix: str | None
     word: int  # for this process alone: whatever is stored uses the name
+    plugin: Any = None  # for a user's function, its derivatives, inverses and printed form
 
 
 PRIMITIVES: list[Primitive] = []
@@ -34,6 +35,10 @@ def primitives_of(domain: Domain) -> dict[str, Primitive]:
 
 
 def primitive(domain: Domain, name: str) -> Primitive:
+    if "." in name:
+        from sgp.plugins.primitives import users_primitive
+
+        return users_primitive(domain, name)
     if name not in _BY_NAME[domain]:
         raise unknown(f"{domain} function", name, _BY_NAME[domain])
     return _BY_NAME[domain][name]
