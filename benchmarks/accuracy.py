@@ -8,6 +8,7 @@ import numpy as np
 
 import islands
 from benchmarks.support import operon_fit, ours
+from benchmarks.support.accuracy_tables import show_formulas, show_tables
 from benchmarks.support.clocks import stopwatch
 from benchmarks.support.options import Options
 from benchmarks.support.trials import UNSTANDARDISED, Fit, Results, Trial, digest_of, planned, table_of
@@ -33,6 +34,13 @@ def main(options: Options) -> None:
             score = r_squared(figures.pop("predictions"), split.test_target)
             results.add(trial, split=digest, r2=score, **figures)
             print(f"{done} of {len(missing)}:", *trial, f"R² {score:.4f}", file=sys.stderr, flush=True)
+        # Whichever side ran, the tables show every side that has run the same cases.
+        asked = {(trial.suite, trial.case, trial.seed) for trial in trials}
+        rows = [row for trial, row in results.rows.items() if (trial.suite, trial.case, trial.seed) in asked]
+        if of_tables := [row for row in rows if row["suite"] == "tables"]:
+            show_tables(of_tables)
+        if of_formulas := [row for row in rows if row["suite"] != "tables"]:
+            show_formulas(of_formulas, options.results or scratch)
 
 
 def r_squared(predictions: np.ndarray, target: np.ndarray) -> float:
