@@ -1,6 +1,7 @@
 """What MLflow shows of a run, and of a set-up."""
 
 import json
+import math
 import re
 import textwrap
 from collections.abc import Collection
@@ -14,11 +15,13 @@ from mlflow.utils.validation import MAX_ENTITY_KEY_LENGTH, MAX_PARAM_VAL_LENGTH
 from islands.tracking.curves import Curve, curves
 from islands.tracking.ledger import Family, Ledger, Outcome
 from islands.tracking.plot import plot_run, plot_seeds
+from islands.tracking.pyfunc import model_files
 from sgp.record.plans import flatten, run_name
 
 PARAMETER_PARTS = 4
 SEEDS_PLOTTED = 100
 _TAG_LENGTH = 2000
+_LARGEST_RUNNABLE_CHILD = 100_000  # characters of JSON; a sweep of larger models would wait for their exports
 _RESULTS = ["best_error", "test_error", "best_size", "evaluations", "generations", "seconds", "solved", "solved_at"]
 
 
@@ -48,7 +51,8 @@ def of_run(ledger: Ledger, family: Family, seed: int, status: str) -> Content:
         content.results = {name: float(row[name]) for name in _RESULTS if row[name] is not None}
         content.tags["stop_reason"] = row["stop_reason"] or ""
         content.seconds = row["seconds"]
-        _add_model(content, ledger, run_id, "Champion")
+        largest = math.inf if family.is_lone_run else _LARGEST_RUNNABLE_CHILD
+        _add_model(content, ledger, run_id, "Champion", largest)
     elif status == "FAILED":
         failure = ledger.failures[family.setup_id][seed]
         content.tags[MLFLOW_RUN_NOTE] = _note("Failed", failure["cause"])
@@ -103,9 +107,11 @@ def parameters(config: dict[str, Any]) -> dict[str, str]:
     return found
 
 
-def _add_model(content: Content, ledger: Ledger, run_id: str, heading: str) -> None:
+def _add_model(content: Content, ledger: Ledger, run_id: str, heading: str, largest_runnable: float = math.inf) -> None:
     for model in ledger.models.of(run_id).to_pylist():
         content.files |= {"model.json": model["model"].encode(), "formula.txt": f"{model['formula']}\n".encode()}
+        if len(model["model"]) <= largest_runnable:
+            content.files |= model_files(model["model"])
         content.tags[MLFLOW_RUN_NOTE] = _note(heading, model["formula"])
 
 

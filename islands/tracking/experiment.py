@@ -82,6 +82,7 @@ class Experiment:
         if content.files:
             with tempfile.TemporaryDirectory() as folder:
                 for name, data in content.files.items():
+                    Path(folder, name).parent.mkdir(exist_ok=True)
                     Path(folder, name).write_bytes(data)
                 self.upload(run, Path(folder))
         params = [Param(key, value) for key, value in content.params.items() if key not in run.params]

@@ -1,0 +1,56 @@
+"""A champion as an MLflow model: its Python export, which needs neither sgp nor pickle.
+
+The files are written here because `mlflow.pyfunc.save_model` runs the model's code, and takes seconds.
+"""
+
+import platform
+
+import mlflow
+import numpy as np
+import yaml
+
+from sgp.errors import InputError
+from sgp.exports import export
+
+FOLDER = "model"
+_CODE, _ENVIRONMENT, _REQUIREMENTS = "model.py", "python_env.yaml", "requirements.txt"
+_ADAPTER = """
+
+import mlflow
+
+
+class Champion(mlflow.pyfunc.PythonModel):
+    def predict(self, context, model_input, params=None):
+        return predict(model_input)
+
+
+mlflow.models.set_model(Champion())
+"""
+
+
+def model_files(model_json: str) -> dict[str, bytes]:
+    """By their paths among a run's artifacts. There are none for a model without a Python export, such as an ant's."""
+    try:
+        code = export(model_json, "python")
+    except InputError:
+        return {}
+    python = platform.python_version()
+    flavour = {
+        "loader_module": "mlflow.pyfunc.model",
+        "model_code_path": _CODE,
+        "python_version": python,
+        "env": {"virtualenv": _ENVIRONMENT},
+    }
+    description = {
+        "artifact_path": FOLDER,
+        "flavors": {"python_function": flavour},
+        "mlflow_version": mlflow.__version__,
+    }
+    environment = {"python": python, "build_dependencies": ["pip"], "dependencies": [f"-r {_REQUIREMENTS}"]}
+    texts = {
+        "MLmodel": yaml.safe_dump(description),
+        _CODE: code + _ADAPTER,
+        _ENVIRONMENT: yaml.safe_dump(environment),
+        _REQUIREMENTS: f"mlflow=={mlflow.__version__}\nnumpy=={np.__version__}\n",
+    }
+    return {f"{FOLDER}/{name}": text.encode() for name, text in texts.items()}
