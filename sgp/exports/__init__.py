@@ -15,4 +15,5 @@ def export(model_json: str, format: str) -> str:
 
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    return importlib.import_module(f"{__name__}.{format}").write(Saved.from_json(model_json))
+    model = Saved.from_json(model_json, keeps_plugins=format == "dot")
+    return importlib.import_module(f"{__name__}.{format}").write(model)

@@ -24,7 +24,8 @@ _FORMS = {
     "equal": infix("=", LOGIC),
     "xor": Form("NOT({0}) <> NOT({1})", LOGIC),  # TRUE differs from 1, and XOR is not in every spreadsheet
 }
-_WITHOUT_INFINITY = {"logistic": "1 / (1 + exp(min(-a, 709)))"}
+# A spreadsheet has no infinity to divide by, and no 0 to the power 0.
+_OWN_MEANINGS = {"logistic": "1 / (1 + exp(min(-a, 709)))", "pow": "1 if b == 0 else a ** b"}
 
 
 def cells(model: Saved) -> dict[str, str]:
@@ -38,7 +39,7 @@ def cells(model: Saved) -> dict[str, str]:
 def write(model: Saved) -> str:
     cell_of = cells(model)
     notation = Notation(_FORMS, _number, lambda index: Text(_input(model, model.encoding[index], cell_of)))
-    texts = written_out(expand(model, "excel", meanings_for(model, _WITHOUT_INFINITY)), notation, LONGEST)
+    texts = written_out(expand(model, "excel", meanings_for(model, _OWN_MEANINGS)), notation, LONGEST)
     too_long = _refusal(f"needs more than the {LONGEST:,} characters of a spreadsheet's formula")
     if texts is None:
         raise too_long

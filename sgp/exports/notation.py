@@ -42,7 +42,6 @@ ARITHMETIC = {
     "mul": infix("*", PRODUCT),
     "div": infix("/", PRODUCT),
     "neg": Form("-{0}", PRODUCT, (ATOM,)),
-    "less": infix("<", LOGIC),
     "greater": infix(">", LOGIC),
 }
 

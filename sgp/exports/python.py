@@ -11,7 +11,8 @@ from sgp.tables import spelling
 
 _FORMS = {
     **ARITHMETIC,
-    **calls("sin cos tanh exp log log1p sqrt square abs hypot pow where", "np.{}".format),
+    **calls("sin cos tanh exp log log1p sqrt square abs hypot where", "np.{}".format),
+    "pow": Form("np.power({all})"),
     "constant_div": Form("np.divide({all})"),
     "equal": infix("==", LOGIC),
     "unequal": infix("!=", LOGIC),

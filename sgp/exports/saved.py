@@ -8,7 +8,7 @@ from typing import Any
 
 from sgp.errors import InputError
 
-_NEWEST_FORMAT = 2
+_FORMATS = (1, 2)
 
 
 @dataclass
@@ -22,10 +22,12 @@ class Saved:
     labels: list[Any] | None
 
     @classmethod
-    def from_json(cls, text: str) -> "Saved":
+    def from_json(cls, text: str, keeps_plugins: bool = False) -> "Saved":
+        """A model with users' functions also holds itself in built-in ones, if they have such a form."""
         saved = json.loads(text)
-        if saved["format"] > _NEWEST_FORMAT:
-            raise InputError(f"this model has format {saved['format']}, newer than this sgp exports; upgrade")
+        saved = saved if keeps_plugins else saved.get("built_in", saved)
+        if saved.get("format") not in _FORMATS:
+            raise InputError(f"this model has format {saved.get('format')}, which this sgp cannot export; upgrade")
         nodes, inputs = saved["nodes"], saved["inputs"]
         roots = saved.get("roots", [len(nodes) - 1])
         is_sound = all(_is_sound(node, number, len(inputs)) for number, node in enumerate(nodes))

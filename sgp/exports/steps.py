@@ -13,7 +13,7 @@ ARGUMENTS = "abc"
 _OPERATIONS = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.USub: "neg", ast.Pow: "pow"},
     **{ast.And: "and", ast.Or: "or", ast.BitXor: "xor", ast.Not: "not"},
-    **{ast.Eq: "equal", ast.NotEq: "unequal", ast.Lt: "less", ast.Gt: "greater"},
+    **{ast.Eq: "equal", ast.NotEq: "unequal", ast.Gt: "greater"},
 }
 
 
@@ -50,7 +50,8 @@ def expand(
                 step_of.append(append_meaning(steps, meanings[name], operands))
                 continue
             else:
-                raise InputError(f"the function {name!r} has no form in {format}; export the model as dot or latex")
+                remedy = 'give it one with @primitive(formula="...") and run again' if "." in name else "upgrade sgp"
+                raise InputError(f"the function {name!r} has no form in {format}; {remedy}, or export as dot or latex")
         else:
             steps.append(
                 Step("input", (), node["input"]) if isinstance(node, dict) else Step("number", (), float(node))
@@ -96,6 +97,8 @@ def _recipe(meaning: str) -> tuple[list[Step], int, int]:
 
 def _parts(node: ast.expr) -> tuple[str, list[ast.expr]]:
     match node:
+        case ast.Compare(left, [ast.Lt()], [right]):
+            return "greater", [right, left]
         case ast.BinOp(left, sign, right) | ast.BoolOp(sign, [left, right]) | ast.Compare(left, [sign], [right]):
             return _OPERATIONS[type(sign)], [left, right]
         case ast.UnaryOp(prefix, operand):

@@ -12,7 +12,7 @@ LARGEST, DEEPEST = 20_000, 50  # SymPy recurses over an expression as a tree
 FUNCTIONS = {
     **{name: name for name in ("sin", "cos", "tanh", "exp", "log", "sqrt")},
     **{name: name.capitalize() for name in ("abs", "min", "max", "pow", "and", "or", "xor", "not")},
-    **{"equal": "Eq", "less": "Lt", "greater": "Gt", "logical_where": "ITE"},
+    **{"equal": "Eq", "greater": "Gt", "logical_where": "ITE"},
 }
 BRANCHES = {"equal": "if_zero", "greater": "if_positive"}
 _FORMS = {
