@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -110,7 +111,7 @@ class Model:
                 nodes[is_it] = list(map(template.format, *arguments[is_it, :arity].T.tolist()))
             else:
                 nodes[is_it] = json.dumps({"input": index_of(word)})
-        head = json.dumps(self._head())
+        head = json.dumps(self._head() | self._in_built_ins())
         return f'{head[:-1]}, "nodes": [{", ".join(nodes.tolist())}]}}'
 
     @classmethod
@@ -129,6 +130,16 @@ class Model:
     def _head(self) -> dict[str, Any]:
         names = {"inputs": self.input_names, "target": self.target_name, "encoding": self.encoding}
         return {"format": 1, "domain": self.domain, **names}
+
+    def _in_built_ins(self) -> dict[str, Any]:
+        """The model without users' functions, so that exporting it runs none of their code."""
+        words = self.graph.words
+        if any(primitive_at(word).plugin for word in set(words[arity_of(words) > 0].tolist())):
+            from sgp.plugins.primitives import without_plugins
+
+            with suppress(InputError):
+                return {"built_in": json.loads(self.with_program(without_plugins(self.graph)).to_json())}
+        return {}
 
     def _inputs_in(self, rows: Any) -> np.ndarray:
         if names := [name for name in getattr(rows, "columns", []) if isinstance(name, str)]:
