@@ -1,17 +1,19 @@
 """A model that predicts labels. Its graph has a root for each class, or for two classes a single one."""
 
+import re
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.programs.formula import quoted
+from sgp.programs.formula import formula, quoted
 from sgp.programs.graph import Graph
 from sgp.programs.interpreter import Batch
 from sgp.programs.model import MODEL_VERSION, Model, Program, graph_of
-from sgp.programs.single import rooted
-from sgp.programs.words import MAX_ARITY
+from sgp.programs.single import expanded, rooted
+from sgp.programs.terms import terms_of
+from sgp.programs.words import MAX_ARITY, is_constant, symbol
 
 
 class ClassModel(Model):
@@ -57,7 +59,18 @@ class ClassModel(Model):
 
     @property
     def formula(self) -> str:
-        return "; ".join(f"{quoted(score.target_name)} = {score.formula}" for score in self.scores)
+        """Lines of `name = formula`, joined by semicolons: any terms that the scores share, and then the scores."""
+        words, arguments, roots = self.graph
+        shared, prefix = self._shared_terms(), "t"
+        while any(re.fullmatch(f"{prefix}[0-9]+", name) for name in self.input_names):
+            prefix += "_"
+        names = [f"{prefix}{number + 1}" for number in range(len(shared))]
+        formulas = [formula(expanded(rooted(words, arguments, node)), self.input_names) for node in shared]
+        words, arguments = words.copy(), arguments.copy()
+        words[shared], arguments[shared] = symbol(len(self.input_names) + np.arange(len(shared)), 0), 0
+        formulas += [formula(expanded(rooted(words, arguments, root)), self.input_names + names) for root in roots]
+        names += [quoted(score.target_name) for score in self.scores]
+        return "; ".join(f"{name} = {text}" for name, text in zip(names, formulas, strict=True))
 
     def decision_function(self, rows: Any) -> np.ndarray:
         """The scores, of shape (rows, labels), or for two labels (rows,)."""
@@ -91,6 +104,13 @@ class ClassModel(Model):
         if len(undefined := np.flatnonzero(np.isnan(scores).any(axis=1))):
             raise InputError(f"the formula is undefined on row {undefined[0] + 1} of the data, which so has no label")
         return scores
+
+    def _shared_terms(self) -> np.ndarray:
+        """The nodes, other than leaves, that several scores multiply by a coefficient."""
+        words, arguments, _ = self.graph
+        products = [node for node in terms_of(self.graph)[0].roots if is_constant(words[arguments[node, 0]])]
+        nodes, uses = np.unique(arguments[products, 1], return_counts=True)
+        return nodes[(uses > 1) & (arguments[nodes, 0] > 0)]
 
     def _head(self) -> dict[str, Any]:
         roots = (self.graph.roots.astype(np.int64) - 1).tolist()

@@ -87,7 +87,11 @@ def _read_target(
         raise source.refusal(
             f"with problem.task=regression, the target {target.name!r} cannot be in problem.categorical"
         )
-    if declared or settings.task == "classification" or (is_open and targets.looks_like_classes(reader, target)):
+    if declared or settings.task == "classification":
+        return targets.read_classes(reader, target, declared)
+    if is_open and targets.looks_like_classes(reader, target):
+        if not reader.is_numeric(target):
+            _refuse_quantities(reader.grid, target, "or set problem.task=classification")
         return targets.read_classes(reader, target, declared)
     remedy = "correct it, choose a numeric column with problem.target=..., or set problem.task=classification"
     values = reader.numbers(target, remedy)
@@ -142,14 +146,19 @@ def _categories(reader: CellReader, column: Column, declared: bool) -> list[str]
     return categories
 
 
+def _refuse_quantities(grid: Grid, column: Column, otherwise: str) -> None:
+    """Text that would lose its order as categories."""
+    for pattern, kind in ((spelling.DATE_OR_TIME, "a date or time"), (spelling.DECORATED_NUMBER, "not a plain number")):
+        found = matches(column.cells, pattern)
+        if 2 * found.sum() > len(found) - pc.sum(pc.equal(column.cells, "")).as_py():
+            raise grid.refusal(column, found.argmax(), f"is {kind}; make it a number, {otherwise}")
+
+
 def _refuse_other_text(
     reader: CellReader, column: Column, categories: list[str], labels: list[str], codes: np.ndarray
 ) -> None:
     grid, rows = reader.grid, len(codes)
-    for pattern, kind in ((spelling.DATE_OR_TIME, "a date or time"), (spelling.DECORATED_NUMBER, "not a plain number")):
-        found = matches(column.cells, pattern)
-        if 2 * found.sum() > rows - pc.sum(pc.equal(column.cells, "")).as_py():
-            raise grid.refusal(column, found.argmax(), f"is {kind}; make it a number, {_other_uses(column)}")
+    _refuse_quantities(grid, column, _other_uses(column))
     if is_free_text(categories, rows):
         raise grid.refusal(
             column,
