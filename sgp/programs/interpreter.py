@@ -40,9 +40,13 @@ class Batch:
 
     def outputs(self) -> np.ndarray:
         """Of shape (programs, rows)."""
+        return self.distinct_outputs()[self.distinct, : self._rows]
+
+    def distinct_outputs(self) -> np.ndarray:
+        """One padded row for each distinct program."""
         outputs = np.empty((self._schedule.reports, self._padded_rows))
         self._run(sinks.unchanged, outputs, outputs.reshape(-1))
-        return outputs[self.distinct, : self._rows]
+        return outputs
 
     def tallies(
         self, measure: Any, target: np.ndarray, scalings: np.ndarray = UNSCALED, tolerance: float = 0.0

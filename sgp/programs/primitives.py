@@ -1,4 +1,4 @@
-"""The functions that programs are made of. Each is defined here once: name, arity, kernel and printed form."""
+"""The functions that programs are made of, each defined here once: name, arity, kernel, derivative and printed form."""
 
 import math
 from collections.abc import Callable
@@ -24,6 +24,7 @@ class Primitive:
     infix: str | None
     word: int  # for this process alone: whatever is stored uses the name
     plugin: Any = None  # for a user's function, its derivatives, inverses and printed form
+    derivatives: str = ""  # a formula for each argument, joined by "; ", of the arguments a, b, c and the result y
 
 
 PRIMITIVES: list[Primitive] = []
@@ -52,15 +53,20 @@ def takes_constant(domain: Domain, value: float) -> bool:
     return math.isfinite(value) if domain == "real" else domain == "discrete" and value % 1 == 0 and abs(value) < 2**53
 
 
-def _register(domain: Domain, name: str, arity: int, meaning: str, lanewise: Any, infix: str | None = None) -> None:
-    PRIMITIVES.append(Primitive(domain, name, arity, meaning, lanewise, infix, symbol(len(PRIMITIVES), arity)))
+def _register(
+    domain: Domain, name: str, arity: int, meaning: str, lanewise: Any, infix: str | None = None, derivatives: str = ""
+) -> None:
+    word = symbol(len(PRIMITIVES), arity)
+    PRIMITIVES.append(Primitive(domain, name, arity, meaning, lanewise, infix, word, derivatives=derivatives))
     _BY_NAME[domain][name] = PRIMITIVES[-1]
 
 
-def _define(domain: Domain, name: str, meaning: str, infix: str | None = None) -> Callable[[Any], Any]:
+def _define(
+    domain: Domain, name: str, meaning: str, infix: str | None = None, derivatives: str = ""
+) -> Callable[[Any], Any]:
     def define(function: Any) -> Any:
         compiled = helper(function)
-        _register(domain, name, function.__code__.co_argcount, meaning, compiled, infix)
+        _register(domain, name, function.__code__.co_argcount, meaning, compiled, infix, derivatives)
         return compiled
 
     return define
@@ -69,98 +75,119 @@ def _define(domain: Domain, name: str, meaning: str, infix: str | None = None) -
 ADD, SUB, MUL, DIV = range(4)  # the interpreter has these four inline
 
 
-@_define("real", "add", "a + b", "+")
+@_define("real", "add", "a + b", "+", derivatives="1; 1")
 def add(a: Vector, b: Vector) -> Vector:
     return a + b
 
 
-@_define("real", "sub", "a - b", "-")
+@_define("real", "sub", "a - b", "-", derivatives="1; -1")
 def sub(a: Vector, b: Vector) -> Vector:
     return a - b
 
 
-@_define("real", "mul", "a * b", "*")
+@_define("real", "mul", "a * b", "*", derivatives="b; a")
 def mul(a: Vector, b: Vector) -> Vector:
     return a * b
 
 
-@_define("real", "div", "a / b, unprotected", "/")
+@_define("real", "div", "a / b, unprotected", "/", derivatives="1 / b; y / (0 - b)")
 def div(a: Vector, b: Vector) -> Vector:
     return a / b
 
 
-@_define("real", "pdiv", "a / b, and 1 where b is 0 (Koza)")
+@_define(
+    "real", "pdiv", "a / b, and 1 where b is 0 (Koza)", derivatives="if(abs(b), 1 / b, 0); if(abs(b), y / (0 - b), 0)"
+)
 def _pdiv(a: Vector, b: Vector) -> Vector:
     return where(b == 0.0, 1.0, a / b)
 
 
-_register("real", "aq", 2, "the analytic quotient, a / sqrt(1 + b²)", elementary.analytic_quotient)
-_register("real", "sin", 1, "sine", elementary.sin)
-_register("real", "cos", 1, "cosine", elementary.cos)
-_register("real", "tanh", 1, "hyperbolic tangent", elementary.tanh)
-_register("real", "exp", 1, "e to the power a", elementary.exp)
-_register("real", "log", 1, "ln a, unprotected", elementary.log)
-_register("real", "log1pabs", 1, "ln(1 + |a|)", elementary.log1p_abs)
-_register("real", "pow", 2, "a to the power b, unprotected", elementary.power)
+_register(
+    "real",
+    "aq",
+    2,
+    "the analytic quotient, a / sqrt(1 + b²)",
+    elementary.analytic_quotient,
+    derivatives="aq(1, b); y * b / (-1 - b * b)",
+)
+_register("real", "sin", 1, "sine", elementary.sin, derivatives="cos(a)")
+_register("real", "cos", 1, "cosine", elementary.cos, derivatives="0 - sin(a)")
+_register("real", "tanh", 1, "hyperbolic tangent", elementary.tanh, derivatives="1 - y * y")
+_register("real", "exp", 1, "e to the power a", elementary.exp, derivatives="y")
+_register("real", "log", 1, "ln a, unprotected", elementary.log, derivatives="1 / a")
+_register("real", "log1pabs", 1, "ln(1 + |a|)", elementary.log1p_abs, derivatives="if(a, 1, -1) / (1 + abs(a))")
+_register(
+    "real",
+    "pow",
+    2,
+    "a to the power b, unprotected",
+    elementary.power,
+    derivatives="if(abs(a), b * y / a, 0); y * plog(a)",
+)
 
 
-@_define("real", "logistic", "1 / (1 + exp(-a))")
+@_define("real", "logistic", "1 / (1 + exp(-a))", derivatives="y * (1 - y)")
 def _logistic(a: Vector) -> Vector:
     small = elementary.exp(absolute(a) * -1.0)
     return where(a < 0.0, small, 1.0) / (small + 1.0)
 
 
-@_define("real", "plog", "ln |a|, and 0 where a is 0 (Koza)")
+@_define("real", "plog", "ln |a|, and 0 where a is 0 (Koza)", derivatives="if(abs(a), 1 / a, 0)")
 def _plog(a: Vector) -> Vector:
     return elementary.log(where(a == 0.0, 1.0, absolute(a)))
 
 
-@_define("real", "rlog", "ln |a|, and 1 where a is 0 (PonyGE2)")
+@_define("real", "rlog", "ln |a|, and 1 where a is 0 (PonyGE2)", derivatives="if(abs(a), 1 / a, 0)")
 def _rlog(a: Vector) -> Vector:
     return where(a == 0.0, 1.0, _plog(a))
 
 
-@_define("real", "sqrt", "square root, unprotected")
+@_define("real", "sqrt", "square root, unprotected", derivatives="if(y, 0.5 / y, 0)")
 def _sqrt(a: Vector) -> Vector:
     return lanes.sqrt(a)
 
 
-@_define("real", "psqrt", "the square root of |a|")
+@_define("real", "psqrt", "the square root of |a|", derivatives="if(y, 0.5 * y / a, 0)")
 def _psqrt(a: Vector) -> Vector:
     return lanes.sqrt(absolute(a))
 
 
-@_define("real", "sqrt1", "square root, and 1 where a is negative (Alonso, Montaña and Puente)")
+@_define(
+    "real",
+    "sqrt1",
+    "square root, and 1 where a is negative (Alonso, Montaña and Puente)",
+    derivatives="if(a, 0.5 / y, 0)",
+)
 def _sqrt1(a: Vector) -> Vector:
     return where(a < 0.0, 1.0, lanes.sqrt(a))
 
 
-@_define("real", "square", "a * a")
+@_define("real", "square", "a * a", derivatives="a + a")
 def _square(a: Vector) -> Vector:
     return a * a
 
 
-@_define("real", "neg", "-a")
+@_define("real", "neg", "-a", derivatives="-1")
 def _neg(a: Vector) -> Vector:
     return a * -1.0
 
 
-@_define("real", "abs", "|a|")
+@_define("real", "abs", "|a|", derivatives="if(a, 1, -1)")
 def _abs(a: Vector) -> Vector:
     return absolute(a)
 
 
-@_define("real", "min", "the lesser; NaN if either is")
+@_define("real", "min", "the lesser; NaN if either is", derivatives="if(a - b, 0, 1); if(a - b, 1, 0)")
 def _min(a: Vector, b: Vector) -> Vector:
     return where((a < b) | (a != a), a, b)
 
 
-@_define("real", "max", "the greater; NaN if either is")
+@_define("real", "max", "the greater; NaN if either is", derivatives="if(a - b, 1, 0); if(a - b, 0, 1)")
 def _max(a: Vector, b: Vector) -> Vector:
     return where((a > b) | (a != a), a, b)
 
 
-@_define("real", "if", "b where a > 0, else c")
+@_define("real", "if", "b where a > 0, else c", derivatives="0; if(a, 1, 0); if(a, 0, 1)")
 def _real_if(a: Vector, b: Vector, c: Vector) -> Vector:
     return where(a > 0.0, b, c)
 
@@ -218,7 +245,7 @@ def _identity(a: Vector) -> Vector:
     return a
 
 
-_register("real", "intron", 1, "a: an explicitly defined intron", _identity)
+_register("real", "intron", 1, "a: an explicitly defined intron", _identity, derivatives="1")
 _register("boolean", "intron", 1, "a: an explicitly defined intron", _identity)
 _register("discrete", "intron", 1, "a: an explicitly defined intron", _identity)
 _register("ant", "intron", 1, "a: an explicitly defined intron", None)
