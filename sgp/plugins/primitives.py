@@ -68,10 +68,10 @@ class UsersFunction:
         return [vectors.central_difference(self.lanewise, self.arity, place, _STEP) for place in range(self.arity)]
 
     @cached_property
-    def behaviour(self) -> str:
-        """A digest of its values, by which a saved model knows it after an edit elsewhere in its file."""
-        values = _values_of(self.lanewise, self.arity)
-        return hashlib.sha256(repr(values.tolist()).encode()).hexdigest()[:16]
+    def fingerprint(self) -> list[str]:
+        """Digests of its code and of its steps. By the second a model knows it after an edit elsewhere in its file."""
+        steps = self._compiled.steps
+        return [self.digest, *([hashlib.sha256(repr(steps).encode()).hexdigest()[:16]] if steps else [])]
 
     def _companions(self, role: str, functions: Sequence[Any]) -> list[_Compiled]:
         if functions and len(functions) != self.arity:

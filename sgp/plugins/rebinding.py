@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 from typing import Any
 
+from sgp.plugins.code import pinned_sources
 from sgp.plugins.sources import is_installed
 
 
@@ -40,7 +41,8 @@ def rebound(function: Any, of_library: Callable[[Any], Any], of_user: Callable[[
 def _is_users(value: Any) -> bool:
     if not isinstance(value, types.FunctionType):
         return False
-    return not is_installed(Path(value.__code__.co_filename)) or value.__module__.startswith("sgp.plugins.")
+    module = value.__module__ or ""
+    return not is_installed(Path(value.__code__.co_filename)) or module in pinned_sources() or module.startswith("sgp.")
 
 
 def _names_in(code: types.CodeType) -> Iterator[str]:

@@ -1,0 +1,46 @@
+"""A user's problem or engine is a plain class. Its annotated attributes are its settings."""
+
+import copy
+import dataclasses
+import inspect
+import typing
+from typing import Any, ClassVar, Literal
+
+from pydantic import create_model
+
+from sgp.plugins.blame import PluginError, blamed
+from sgp.plugins.code import load
+from sgp.settings import Settings
+
+
+def settings_class(path: str, base: type, settings: type[Settings]) -> Any:
+    """An attribute that has the name of one of `settings` changes that one's default."""
+    kind = load(path)
+    if not (inspect.isclass(kind) and issubclass(kind, base)):
+        raise PluginError(f"{path} must be a subclass of sgp.plugins.{base.__name__}")
+    if inspect.isabstract(kind):
+        raise PluginError(f"{path} needs the method {min(kind.__abstractmethods__)}")  # type: ignore[attr-defined]
+    with blamed(path):
+        fields: dict[str, Any] = {
+            name: (hint, getattr(kind, name, ...))
+            for name, hint in typing.get_type_hints(kind, include_extras=True).items()
+            if name[0] != "_" and name not in base.__annotations__ and typing.get_origin(hint) is not ClassVar
+        }
+        for name in [name for name in settings.model_fields if hasattr(kind, name)]:
+            field = copy.copy(settings.model_fields[name])
+            field.default, field.validate_default = getattr(kind, name), True
+            fields[name] = field.annotation, field
+        fields["name"] = Literal[path], ...
+        made = create_model(kind.__name__, __base__=settings, __doc__=kind.__doc__ or path, **fields)
+        made.model_rebuild(force=True)
+    made._plugin = path
+    return made
+
+
+def instance(kind: type, settings: Settings, **given: Any) -> Any:
+    """Its settings are attributes already when `__init__` runs."""
+    made, values = object.__new__(kind), copy.deepcopy({name: value for name, value in settings if name != "name"})
+    vars(made).update(values, **given)
+    names = [field.name for field in dataclasses.fields(kind) if field.init] if dataclasses.is_dataclass(kind) else []
+    made.__init__(**{name: values[name] for name in names if name in values})  # type: ignore[misc]
+    return made

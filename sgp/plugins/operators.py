@@ -1,0 +1,71 @@
+"""Users' mutations and crossovers, in Python on trees or as kernels on words. The limits hold as for any operator."""
+
+import itertools
+
+import numpy as np
+
+from sgp.plugins.blame import PluginError, bad_answer
+from sgp.plugins.kernels import is_kernel, is_well_formed, occasion_of, offspring
+from sgp.plugins.residents import Resident
+from sgp.plugins.trees import Language, Tree, forest_of
+from sgp.plugins.trials import awkward_trees, try_once
+from sgp.problems.problem import Problem
+from sgp.programs.forest import Forest
+from sgp.trees.edits import Edits, no_edits
+from sgp.trees.variation import Variation
+
+
+class _Operator:
+    parents: int
+
+    def __init__(self, path: str, variation: Variation, problem: Problem) -> None:
+        self._language = language = Language(problem, variation.symbols, variation.limits)
+        self._takes_constants = problem.domain in ("real", "discrete")
+        try_once(path, language, self._trial, self.parents)
+        self._resident = Resident(path, variation.rng, language)
+
+    def _trial(self, resident: Resident) -> list[Tree]:
+        trees, children = awkward_trees(self._language), []
+        pairs = [*zip(trees, trees, strict=True), *itertools.pairwise([*trees, trees[0]])]
+        for parents in [(tree,) for tree in trees] if self.parents == 1 else pairs:
+            occasion = "when tried on " + " and ".join(repr(tree)[:60] for tree in parents)
+            forests = [forest_of([tree]) for tree in parents]
+            children += self._language.trees(self._children(resident, forests, occasion))
+        return children
+
+    def _children(self, resident: Resident, parents: list[Forest], occasion: str = "") -> Forest:
+        if is_kernel(resident.code):
+            with resident.running(occasion_of(resident.code, occasion)) as (function, _):
+                children = offspring(function, parents, self._language.symbols, resident.stream)
+            if not is_well_formed(children, self._language.symbols, self._takes_constants):
+                raise PluginError(f"{resident.path} must return the words of one postfix tree of the run's symbols")
+            return children
+        with resident.running(occasion) as (function, rng):
+            trees = list(map(function, *map(self._language.trees, parents), itertools.repeat(rng)))
+        for tree in trees:
+            if not isinstance(tree, Tree):
+                raise bad_answer(resident.path, tree, "one tree")
+        return forest_of(trees)
+
+
+class UsersMutation(_Operator):
+    parents = 1
+
+    def __call__(self, parents: Forest, variation: Variation) -> Edits:
+        children = self._children(self._resident, [parents])
+        return Edits(_whole(parents, children), children.words)
+
+
+class UsersCrossover(_Operator):
+    parents = 2
+
+    def __call__(self, parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
+        roots, spans = parents.take(crossing), no_edits(parents.starts)
+        children = self._children(self._resident, [roots, donors])
+        spans[crossing] = _whole(roots, children)
+        return Edits(spans, children.words)
+
+
+def _whole(parents: Forest, children: Forest) -> np.ndarray:
+    """The spans by which each child takes the place of all of its parent."""
+    return np.stack([parents.starts, parents.ends, children.starts, children.ends], axis=1)

@@ -1,0 +1,83 @@
+"""A population as users' selections and probes see it."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from sgp.errors import InputError
+from sgp.plugins.trees import Language, Tree, forest_of
+from sgp.plugins.trials import awkward_trees
+from sgp.problems.problem import Problem
+from sgp.problems.supervised import Supervised
+from sgp.programs.forest import Forest
+from sgp.programs.listings import measured, written_out
+
+_MOST_TRIED = 1000
+_MOST_NODES = 100_000_000
+
+
+class Population:
+    """Each attribute has an entry for each individual, and is made when it is first asked for."""
+
+    def __init__(
+        self,
+        programs: Forest | None,
+        errors: np.ndarray,
+        sizes: np.ndarray,
+        problem: Problem,
+        language: Language,
+        generation: int,
+    ) -> None:
+        self._programs, self._errors, self._sizes, self._problem = programs, errors, sizes, problem
+        self.language, self.generation = language, generation
+
+    @classmethod
+    def awkward(cls, count: int, problem: Problem, language: Language) -> list["Population"]:
+        """With infinite and zero errors among others; all tied; and all infinite."""
+        count = min(count, _MOST_TRIED)
+        trees = awkward_trees(language)
+        programs = forest_of(trees).take(np.arange(count) % len(trees))
+        patterns = [1.5, math.inf, 0.0, 1.5, 0.25, 1e300], [1.0], [math.inf]
+        return [cls(programs, np.resize(errors, count), programs.sizes, problem, language, 1) for errors in patterns]
+
+    def __len__(self) -> int:
+        return len(self._errors)
+
+    @cached_property
+    def errors(self) -> list[float]:
+        """Less is better. A program that is not finite on some row has infinity."""
+        return self._errors.tolist()
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        return self._sizes.tolist()
+
+    @cached_property
+    def trees(self) -> list[Tree]:
+        if measured(programs := self._forest())[0].sum() > _MOST_NODES:
+            raise InputError(f"as trees, these programs have over {_MOST_NODES:,} nodes; set engine.max_size")
+        return self.language.trees(written_out(programs))
+
+    @cached_property
+    def outputs(self) -> np.ndarray:
+        """Of shape (individuals, training rows), before any linear scaling."""
+        return self._supervised().by_row(self._supervised().vectors(self._forest()))
+
+    @property
+    def target(self) -> np.ndarray:
+        return self._supervised().target.copy()
+
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        """Copies of the errors and sizes, for kernels."""
+        return self._errors.copy(), self._sizes.copy()
+
+    def _forest(self) -> Forest:
+        if self._programs is None:
+            raise InputError("this engine keeps no trees, so its population has only errors and sizes")
+        return self._programs
+
+    def _supervised(self) -> Supervised:
+        if not isinstance(self._problem, Supervised):
+            raise InputError("this problem has no rows on which programs have outputs")
+        return self._problem

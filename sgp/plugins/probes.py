@@ -1,0 +1,85 @@
+"""Users' probes. Each has a table of its own, whose name holds the digest of its code, so an edit is measured anew."""
+
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from sgp.engines.engine import Engine, EngineSettings
+from sgp.errors import InputError
+from sgp.plugins.blame import PluginError, bad_answer
+from sgp.plugins.code import load, pinned
+from sgp.plugins.marks import mark_of
+from sgp.plugins.population import Population
+from sgp.plugins.residents import Resident, housing, takes_rng
+from sgp.plugins.trees import Language
+from sgp.problems.problem import Problem
+from sgp.randomness import stream
+from sgp.record.schema import USERS_TABLES, versioned
+
+_TYPES = {float: pa.float64(), int: pa.int64(), bool: pa.bool_(), str: pa.string()}
+_CONVERSIONS = {int: operator.index}  # int would drop a fraction
+
+
+def path_of(table: str) -> str:
+    return table.partition("-")[0]
+
+
+def table_of(name: str) -> str:
+    """For an import path, or for a table's name, which must then be that of today's code."""
+    path = path_of(name)
+    if not (columns := mark_of(load(path), {})):
+        raise PluginError(f"{path} must state its table's columns, as in @probe(depth=int, share=float)")
+    table = f"{path}-{pinned(path).digest[:8]}"
+    if name not in (path, table):
+        raise InputError(f"the code of {path} has changed since these runs were planned")
+    types = {column: _TYPES[kind] for column, kind in columns.items()}
+    USERS_TABLES[table] = versioned(run_id=pa.string(), island=pa.int64(), generation=pa.int64(), **types)
+    return table
+
+
+class UsersProbe:
+    def __init__(self, table: str, settings: EngineSettings, problem: Problem, seed: int, island: int) -> None:
+        """Its random numbers are its own, so that it changes no search."""
+        self.table, self._problem, self._language = table_of(table), problem, Language.of(settings, problem)
+        self._resident = Resident(path_of(table), stream(seed, "probe", island), self._language)
+        self._columns = mark_of(load(path_of(table)), {})
+        self._takes_rng, self._name = takes_rng(self._resident.code), (seed, "probe", island)
+
+    def rows(self, engine: Engine, generation: int) -> list[tuple]:
+        self._resident.stream[:] = stream(*self._name, generation)
+        trees = engine.programs_of(engine.population) if hasattr(engine, "programs_of") else None  # type: ignore[attr-defined]
+        return self._rows(Population(trees, engine.errors, engine.sizes(), self._problem, self._language, generation))
+
+    def _rows(self, population: Population, occasion: str = "") -> list[tuple]:
+        with self._resident.running(occasion) as (function, rng):
+            answer = function(population, rng=rng) if self._takes_rng else function(population)
+            rows = [] if answer is None else [answer] if isinstance(answer, Mapping) else list(answer)
+        return [self._cells(row) for row in rows]
+
+    def _cells(self, row: Any) -> tuple:
+        expected = (
+            f"a dict, or several, of {', '.join(f'{name}: {kind.__name__}' for name, kind in self._columns.items())}"
+        )
+        if not isinstance(row, Mapping) or row.keys() != self._columns.keys():
+            raise bad_answer(self._resident.path, row, expected)
+        try:
+            return tuple(_cell(row[name], kind) for name, kind in self._columns.items())
+        except (TypeError, ValueError, OverflowError):
+            raise bad_answer(self._resident.path, row, expected) from None
+
+
+def try_probe(table: str, settings: EngineSettings, problem: Problem) -> None:
+    with housing():
+        probe = UsersProbe(table, settings, problem, 0, 0)
+    population = Population.awkward(settings.individuals, problem, probe._language)[0]
+    probe._rows(population, f"when tried on errors such as {population.errors[:4]}")
+    probe._resident.state()
+
+
+def _cell(value: Any, kind: type) -> Any:
+    cell = None if value is None else _CONVERSIONS.get(kind, kind)(value)
+    if kind is int and not -(2**63) <= (cell or 0) < 2**63:
+        raise OverflowError
+    return cell

@@ -1,0 +1,135 @@
+"""A problem that scores each program by the user's own code."""
+
+import copy
+import hashlib
+import math
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from sgp.errors import InputError
+from sgp.plugins.blame import PluginError
+from sgp.plugins.classes import instance, settings_class
+from sgp.plugins.code import load, once_per_version
+from sgp.plugins.program import NotFinite, Program
+from sgp.plugins.residents import UNREPEATABLE, Resident, housing, repeats, takes_rng
+from sgp.plugins.scores import as_error, error_name, first_to_reach
+from sgp.problems import problem
+from sgp.problems.settings import ProblemSettings
+from sgp.programs.forest import Forest
+from sgp.programs.model import Model, graph_of
+from sgp.programs.words import constant, symbol
+from sgp.randomness import Stream, stream
+
+_AWKWARD = [constant(0.0), constant(-1e300), symbol(0, 0)]
+
+
+class Problem(ABC):
+    """Subclass this. Each island has an instance of its own; a method `test`, like `score`, gives the test error."""
+
+    inputs: list[str]
+    higher_is_better: bool = False
+    goal: float | None = None  # a program that reaches this score solves the problem
+    functions: list[str] = ["add", "sub", "mul", "pdiv"]  # these three are defaults for the engine
+    random_constants: tuple[float, float] | None = (-1.0, 1.0)
+    max_size: int | None = 50
+
+    @abstractmethod
+    def score(self, program: Program, *_: Any) -> float:
+        """With a parameter named `rng`, it gets the island's random numbers."""
+
+
+class _Files(NamedTuple):
+    digest: str
+
+
+class UsersProblemSettings(ProblemSettings):
+    _plugin: ClassVar[str]
+
+    def engine_defaults(self) -> dict[str, Any]:
+        return {name: getattr(load(self._plugin), name) for name in ("functions", "random_constants", "max_size")}
+
+    def loading_key(self) -> str:
+        return self.model_dump_json()
+
+    def load(self) -> _Files:
+        """The contents of the files in settings of type Path are part of a run's name."""
+        digest = hashlib.sha256()
+        for name, value in self:
+            if isinstance(value, Path) and not value.is_dir():
+                try:
+                    with value.open("rb") as file:
+                        digest.update(hashlib.file_digest(file, "sha256").digest())
+                except OSError as error:
+                    raise InputError(f"cannot read problem.{name}={value}: {error.strerror}") from None
+        return _Files(digest.hexdigest())
+
+    def build(self, source: Any, seed: int) -> "UsersProblem":
+        return UsersProblem(self)
+
+
+@once_per_version
+def problem_settings(path: str) -> type[UsersProblemSettings]:
+    return settings_class(path, Problem, UsersProblemSettings)
+
+
+class UsersProblem(problem.Problem):
+    domain, target_name, train_rows, needs_trees = "real", "output", 0, False
+    cost = 5_000_000  # so that the clock is looked at every few programs
+
+    def __init__(self, settings: UsersProblemSettings) -> None:
+        self._settings, self._path, self._is_rehearsal = settings, settings.name, False
+        with housing():
+            self._resident = self._made(stream("problem"))
+        own = self._resident.code
+        names = getattr(own, "inputs", None)
+        are_names = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+        if not (are_names and names and len(set(names)) == len(names)):
+            raise PluginError(f'{self._path} needs a list of different names, such as inputs = ["position", "speed"]')
+        self.input_names, self._goal, self._is_maximised = list(names), own.goal, type(own).higher_is_better
+        self.error_name = error_name(self._path, self._is_maximised)
+        self._methods_with_rng = {name for name in ("score", "test") if takes_rng(getattr(own, name, lambda: None))}
+        if not repeats(self._made, self._trial):  # a simulator may be noisy beyond the user's reach
+            self.notes = (f"These runs will not repeat: {self._path} {UNREPEATABLE}.",)
+
+    def on_island(self, rng: Stream) -> "UsersProblem":
+        other = copy.copy(self)
+        other._resident = self._made(rng)
+        return other
+
+    def rehearsal(self) -> "UsersProblem":
+        other = copy.copy(self)
+        other._is_rehearsal = True
+        return other
+
+    def errors(self, programs: Forest) -> np.ndarray:
+        callables = (Program(graph_of(programs[index]), self.input_names) for index in range(len(programs)))
+        if self._is_rehearsal:
+            return np.array([float(len(program)) for program in callables])
+        return np.array([self._error(self._resident, "score", program) for program in callables])
+
+    def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
+        return first_to_reach(errors, self._goal, self._is_maximised)
+
+    def test_error(self, model: Model) -> float | None:
+        """By a new instance, and with the same random numbers for every run's champion."""
+        if not hasattr(self._resident.code, "test"):
+            return None
+        return self._error(self._made(stream("test")), "test", Program(model.graph, self.input_names))
+
+    def _made(self, rng: Stream) -> Resident:
+        return Resident(self._path, rng, make=lambda kind, _: instance(kind, self._settings))
+
+    def _trial(self, resident: Resident) -> list[float]:
+        programs = [Program(graph_of(np.array([word])), self.input_names) for word in _AWKWARD]
+        return [self._error(resident, "score", program, f"when tried on the program {program}") for program in programs]
+
+    def _error(self, resident: Resident, method: str, program: Program, occasion: str = "") -> float:
+        with resident.running(occasion) as (own, rng), np.errstate(all="ignore"):
+            try:
+                score = getattr(own, method)(program, **({"rng": rng} if method in self._methods_with_rng else {}))
+            except (NotFinite, OverflowError):
+                return math.inf
+        return as_error(self._path, score, self._is_maximised)

@@ -1,0 +1,66 @@
+"""A program that a user's problem calls on one point at a time, through the interpreter's own instructions."""
+
+import math
+import struct
+from typing import Any
+
+import numpy as np
+from numba import uint64
+
+from sgp.jit import kernel
+from sgp.programs.graph import Graph
+from sgp.programs.interpreter import compute, loop_table
+from sgp.programs.lanes import WIDTH, lane, splat, store
+from sgp.programs.model import Model
+from sgp.programs.primitives import PRIMITIVES
+from sgp.programs.schedule import REPORT, schedule
+from sgp.programs.tiles import BLOCK_BYTES, fetch
+
+
+class NotFinite(ArithmeticError):
+    """A program's output is NaN or infinite. Unless the problem catches this, the program ranks last."""
+
+
+class Program:
+    """`program(x, v)` is its output for one value of each input. `len` is its size, and `str` its formula."""
+
+    def __init__(self, graph: Graph, input_names: list[str]) -> None:
+        self._model = Model("real", graph, input_names, "output")
+        plan = schedule(graph, len(input_names), len(PRIMITIVES), WIDTH)
+        self._code, self._workspace, self._loops = plan.code, plan.workspace, loop_table(plan.primitives)
+        self._inputs, self._pack = np.zeros(len(input_names)), struct.Struct(f"{len(input_names)}d").pack_into
+        _output(plan.folding, self._workspace, self._loops, self._inputs)
+
+    def __call__(self, *values: float) -> float:
+        try:
+            self._pack(self._inputs, 0, *values)
+        except struct.error:
+            names = ", ".join(self._model.input_names)
+            raise TypeError(f"a program takes one number for each of {names}; for arrays, use predict") from None
+        if math.isfinite(output := _output(self._code, self._workspace, self._loops, self._inputs)):
+            return output
+        raise NotFinite
+
+    def predict(self, rows: Any) -> np.ndarray:
+        """For an array of shape (rows, inputs)."""
+        if np.isfinite(outputs := self._model.predict(rows)).all():
+            return outputs
+        raise NotFinite
+
+    def __len__(self) -> int:
+        return self._model.size
+
+    def __repr__(self) -> str:
+        return self._model.caption
+
+
+@kernel
+def _output(code: np.ndarray, workspace: np.ndarray, loops: np.ndarray, inputs: np.ndarray) -> float:
+    base = np.int64(workspace.ctypes.data)
+    for column in range(len(inputs)):
+        store(base + column * BLOCK_BYTES, splat(inputs[column], WIDTH))
+    for line in range(len(code)):
+        if code[line, 0] == REPORT:
+            return lane(fetch(base + code[line, 2], 0), 0)
+        compute(code, uint64(line), base, BLOCK_BYTES, loops)
+    return 0.0

@@ -1,0 +1,131 @@
+"""A plug-in on one island: it draws from that island's stream, and its attributes are part of the island's state."""
+
+import inspect
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sgp.engines.engine import Arrays
+from sgp.plugins.blame import PluginError, blamed
+from sgp.plugins.code import load
+from sgp.randomness import Stream, stream, uniforms
+
+if TYPE_CHECKING:
+    from sgp.plugins.trees import Language
+
+_house: ContextVar["list[Resident] | None"] = ContextVar("house", default=None)
+UNREPEATABLE = (
+    "gives different results from the same state and random numbers; "
+    "draw from its `rng`, and keep state in plain attributes of a class"
+)
+
+
+class Rng(random.Random):
+    """Python's generator, seeded afresh from the island's stream whenever the plug-in's turn comes."""
+
+    def __init__(self) -> None:
+        super().__init__(0)
+        self._numpy: np.random.Generator | None = None
+
+    def follow(self, island: Stream) -> None:
+        self.seed(int(uniforms(island, 1)[0] * 2**53))
+        self._numpy = None
+
+    @property
+    def numpy(self) -> np.random.Generator:
+        self._numpy = self._numpy or np.random.default_rng(self.getrandbits(64))
+        return self._numpy
+
+
+@contextmanager
+def housing() -> Iterator[list["Resident"]]:
+    """Yields the residents that are made within it, so that no engine needs to know of its own."""
+    token = _house.set(residents := list[Resident]())
+    try:
+        yield residents
+    finally:
+        _house.reset(token)
+
+
+class Resident:
+    def __init__(
+        self,
+        path: str,
+        island: Stream,
+        language: "Language | None" = None,
+        make: Callable[[Any, Rng], Any] | None = None,
+    ) -> None:
+        """A class is instantiated, by `make` if that is given."""
+        self.path, self.stream, self.language, self._rng = path, island, language, Rng()
+        self.code = code = load(path)
+        if inspect.isclass(code):
+            self._rng.follow(island)
+            with blamed(path):
+                self.code = make(code, self._rng) if make else code()
+        elif not inspect.isroutine(code) and not hasattr(code, "py_func") and not hasattr(code, "func"):
+            raise PluginError(f"{path} must be a function or a class, not an object of type {type(code).__name__}")
+        self._is_instance = self.code is not code
+        self._as_made = self._attributes()
+        self._lengths = {
+            name: len(value) for name, value in self._as_made.items() if isinstance(value, list | dict | set)
+        }
+        neighbours = house if (house := _house.get()) is not None else []
+        self._key = f"plugin {path} {sum(other.path == path for other in neighbours)}"
+        neighbours.append(self)
+
+    @contextmanager
+    def running(self, occasion: str = "") -> Iterator[tuple[Any, Rng]]:
+        self._rng.follow(self.stream)
+        with blamed(self.path, occasion):
+            yield self.code, self._rng
+
+    def state(self) -> Arrays:
+        """An attribute that is not plain data must be the one that `__init__` made, which will make it again."""
+        from sgp.plugins.saving import SAVABLE, Saver, Unsavable
+
+        if not self._is_instance:
+            return {}
+        saver, encoded = Saver(self._key), {}
+        for name, value in self._attributes().items():
+            try:
+                encoded[name] = saver.encoded(value)
+            except (Unsavable, RecursionError) as kind:
+                has_grown = isinstance(value, list | dict | set) and len(value) != self._lengths.get(name)
+                if has_grown or self._as_made.get(name) is not value:
+                    raise PluginError(
+                        f"{self.path}: self.{name} holds a {kind}, which a checkpoint cannot; keep to {SAVABLE}"
+                    ) from None
+        return saver.arrays(encoded)
+
+    def restore(self, state: Arrays) -> None:
+        from sgp.plugins.saving import restored
+
+        if self._is_instance:
+            for name, value in restored(state, self._key, self.language).items():
+                object.__setattr__(self.code, name, value)
+
+    def _attributes(self) -> dict[str, Any]:
+        if not self._is_instance:
+            return {}
+        parts = object.__getstate__(self.code)  # with slots, a pair of dicts
+        return {**(parts[0] or {}), **parts[1]} if isinstance(parts, tuple) else dict(parts or {})
+
+
+def repeats(make: Callable[[Stream], Resident], act: Callable[[Resident], Any]) -> bool:
+    """Whether a plug-in that is saved and restored acts as it would have."""
+    with housing():
+        first = make(stream("trial"))
+    with housing():
+        second = make(stream("trial"))
+    act(first)
+    second.restore(first.state())
+    second.stream[:] = first.stream
+    return act(first) == act(second)
+
+
+def takes_rng(function: Any) -> bool:
+    return "rng" in inspect.signature(function).parameters

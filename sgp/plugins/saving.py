@@ -1,0 +1,72 @@
+"""A plug-in's attributes as JSON and plain arrays, which a checkpoint holds without pickle."""
+
+import json
+from array import array
+from collections import Counter, defaultdict, deque
+from typing import Any
+
+import numpy as np
+
+from sgp.engines.engine import Arrays
+from sgp.plugins.trees import Language, Tree
+
+SAVABLE = "numbers, text, None, trees, NumPy arrays, and lists, tuples, sets, deques and dicts of these"
+_COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
+_MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, Counter)}
+_FACTORIES: dict[Any, Any] = {kind.__name__: kind for kind in (int, float, list, set, dict)}
+
+
+class Unsavable(TypeError):
+    pass
+
+
+class Saver:
+    """Each value that is not JSON's own becomes a list: its kind, and then what it takes to make it."""
+
+    def __init__(self, prefix: str) -> None:
+        self._prefix, self._words = prefix, array("q")
+        self._arrays: Arrays = {}
+
+    def encoded(self, value: Any) -> Any:
+        kind = type(value)
+        if value is None or kind in (bool, int, float, str):
+            return value
+        if kind is Tree:
+            self._words += value.words
+            return ["tree", len(self._words) - len(value), len(self._words)]
+        if (kind is np.ndarray or isinstance(value, np.generic)) and not value.dtype.hasobject:
+            self._arrays[f"{self._prefix} {len(self._arrays)}"] = np.array(value)
+            return ["array" if kind is np.ndarray else "scalar", len(self._arrays) - 1]
+        if kind in _COLLECTIONS.values() or kind is deque:
+            return [kind.__name__, [self.encoded(item) for item in value], getattr(value, "maxlen", None)]
+        if kind in _MAPPINGS.values() or (kind is defaultdict and value.default_factory in _FACTORIES.values()):
+            pairs = [self.encoded(item) for pair in value.items() for item in pair]
+            return [kind.__name__, pairs, value.default_factory.__name__ if kind is defaultdict else None]
+        raise Unsavable(kind.__name__)
+
+    def arrays(self, attributes: dict[str, Any]) -> Arrays:
+        """`attributes` have been encoded."""
+        text = np.frombuffer(json.dumps(attributes).encode(), np.uint8)
+        return {self._prefix: text, f"{self._prefix} words": np.array(self._words, np.int64), **self._arrays}
+
+
+def restored(state: Arrays, prefix: str, language: Language | None) -> dict[str, Any]:
+    def decoded(value: Any) -> Any:
+        match value:
+            case ["tree", start, end]:
+                assert language
+                return Tree(array("q", state[f"{prefix} words"][start:end].tobytes()), language)
+            case ["array", number]:
+                return state[f"{prefix} {number}"].copy()
+            case ["scalar", number]:
+                return state[f"{prefix} {number}"][()]
+            case ["deque", items, longest]:
+                return deque(map(decoded, items), longest)
+            case [kind, items, _] if kind in _COLLECTIONS:
+                return _COLLECTIONS[kind](map(decoded, items))
+            case [kind, items, factory]:
+                pairs = dict(zip(map(decoded, items[::2]), map(decoded, items[1::2]), strict=True))
+                return defaultdict(_FACTORIES[factory], pairs) if factory else _MAPPINGS[kind](pairs)
+        return value
+
+    return {name: decoded(value) for name, value in json.loads(state[prefix].tobytes()).items()}

@@ -1,0 +1,29 @@
+"""Users' scores as errors, of which less is always better: a score of which more is better is negated."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from sgp.plugins.blame import bad_answer
+
+_LEAST_ERROR = -1e300  # in place of minus infinity, on which sums and differences of errors would fail
+
+
+def as_error(path: str, score: Any, higher_is_better: bool) -> float:
+    """NaN is the worst."""
+    if not isinstance(score, float | Real | np.bool_):
+        raise bad_answer(path, score, "one number")
+    error = 0.0 - float(score) if higher_is_better else float(score)
+    return math.inf if math.isnan(error) else max(error, _LEAST_ERROR)
+
+
+def error_name(path: str, higher_is_better: bool) -> str:
+    return f"minus {path}, of which higher is better" if higher_is_better else path
+
+
+def first_to_reach(errors: np.ndarray, goal: float | None, higher_is_better: bool) -> int | None:
+    if goal is None or not (has_reached := errors <= (-goal if higher_is_better else goal)).any():
+        return None
+    return int(has_reached.argmax())

@@ -1,0 +1,68 @@
+"""A user's function, class or kernel that chooses parents."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sgp.engines.engine import Site
+from sgp.engines.mating import Mating
+from sgp.plugins.blame import bad_answer
+from sgp.plugins.kernels import is_kernel, occasion_of
+from sgp.plugins.population import Population
+from sgp.plugins.residents import Resident
+from sgp.plugins.trees import Language
+from sgp.plugins.trials import try_once
+from sgp.problems.problem import Problem
+from sgp.randomness import Stream, permutation
+from sgp.selectors.selector import Pool, Selector
+
+if TYPE_CHECKING:
+    from sgp.engines.loop_settings import LoopSettings
+
+
+class UsersSelector(Selector):
+    def __init__(self, settings: "LoopSettings", problem: Problem, site: Site) -> None:
+        super().__init__(settings, problem, site)
+        self._language, self._generation = Language.of(settings, problem), 0
+        try_once(settings.selection, self._language, self._trial, ("selection", settings.population))
+        self._resident = Resident(settings.selection, site.rng, self._language)
+
+    def begin(self, generation: int) -> None:
+        self._generation = generation
+
+    def mating(self, pool: Pool) -> Mating:
+        population = Population(pool.programs, pool.errors, pool.sizes, self.problem, self._language, self._generation)
+        return _UsersMating(self.settings, pool, population, self._resident)
+
+    def _trial(self, resident: Resident) -> list[list[int]]:
+        populations = Population.awkward(self.settings.population, self.problem, self._language)
+        return [
+            _chosen(
+                resident, population, len(population) + 1, f"when tried on errors such as {population.errors[:4]}"
+            ).tolist()
+            for population in populations
+        ]
+
+
+class _UsersMating(Mating):
+    has_exact_odds = False
+
+    def __init__(self, settings: "LoopSettings", pool: Pool, population: Population, resident: Resident) -> None:
+        super().__init__(settings, pool.errors, pool.sizes)
+        self._population, self._resident = population, resident
+
+    def draw(self, count: int, rng: Stream) -> np.ndarray:
+        """Shuffled, since the first become root parents and the rest donors."""
+        return _chosen(self._resident, self._population, count)[permutation(rng, count)]
+
+
+def _chosen(resident: Resident, population: Population, count: int, occasion: str = "") -> np.ndarray:
+    is_compiled = is_kernel(resident.code)
+    with resident.running(occasion_of(resident.code, occasion) if is_compiled else occasion) as (function, rng):
+        answer = (
+            function(*population.arrays(), count, resident.stream) if is_compiled else function(population, count, rng)
+        )
+        chosen = np.asarray(answer)
+    if chosen.shape != (count,) or chosen.dtype.kind not in "iu" or chosen.min() < 0 or chosen.max() >= len(population):
+        raise bad_answer(resident.path, answer, f"a list of {count} whole numbers from 0 to {len(population) - 1}")
+    return chosen.astype(np.int64)

@@ -1,0 +1,30 @@
+"""Users' code on its way to a worker, which need not have their folder."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sgp.plugins.code import Pinned, pin, pinned
+from sgp.programs.primitives import PRIMITIVES, primitive
+from sgp.programs.words import index_of
+
+
+class Shipment(NamedTuple):
+    code: dict[str, Pinned]  # by path
+    functions: dict[str, int]  # their numbers here
+
+    @classmethod
+    def of(cls, paths: Iterable[str]) -> "Shipment":
+        code = {path: pinned(path) for path in sorted(paths)}
+        functions = {function.name for function in PRIMITIVES if function.plugin} & code.keys()
+        return cls(code, {path: index_of(primitive("real", path).word) for path in sorted(functions)})
+
+    def unpack(self) -> None:
+        for path, code in self.code.items():
+            pin(path, code)
+        if self.functions:
+            from sgp.plugins.primitives import wanted_indices
+
+            wanted_indices.update(self.functions)
+            for path in self.functions:
+                primitive("real", path)
+            wanted_indices.clear()

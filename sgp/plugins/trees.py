@@ -1,0 +1,195 @@
+"""Programs as plug-ins see them: trees that never change, and the language that new ones are made in."""
+
+import struct
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgp.errors import InputError, unknown
+from sgp.problems.problem import Problem
+from sgp.programs.forest import Forest
+from sgp.programs.formula import formula
+from sgp.programs.parser import parse
+from sgp.programs.primitives import primitive_at, takes_constant
+from sgp.programs.words import MAX_NODES, arity_of, index_of, is_constant, symbol
+from sgp.randomness import stream
+from sgp.trees import growth
+from sgp.trees.alphabet import FIRST, Alphabet, alphabet
+from sgp.trees.edits import Limits
+
+_REAL, _WORD = struct.Struct("d"), struct.Struct("q")
+_REMEMBERED_NODES = 20_000
+
+
+class Node(NamedTuple):
+    name: str  # of the function or the input, or "constant"
+    arity: int
+    value: float | None = None  # a constant's
+
+
+class _Nodes(dict[int, Node]):
+    """By word."""
+
+    def __init__(self, inputs: Sequence[str]) -> None:
+        self._inputs = inputs
+
+    def __missing__(self, word: int) -> Node:
+        if len(self) > _REMEMBERED_NODES:
+            self.clear()
+        if is_constant(word):
+            node = Node("constant", 0, _REAL.unpack(_WORD.pack(word))[0])
+        else:
+            node = Node(primitive_at(word).name if arity_of(word) else self._inputs[index_of(word)], arity_of(word))
+        self[word] = node
+        return node
+
+
+class Tree:
+    """A sequence of nodes in postfix order: a function follows its arguments, and the root is last."""
+
+    __slots__ = ("language", "words")
+
+    def __init__(self, words: "array[int]", language: "Language") -> None:
+        self.words, self.language = words, language
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __getitem__(self, place: int) -> Node:
+        return self.language.nodes[self.words[place]]
+
+    def __iter__(self) -> Iterator[Node]:
+        return map(self.language.nodes.__getitem__, self.words)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tree) and self.words == other.words
+
+    def __hash__(self) -> int:
+        return hash(self.words.tobytes())
+
+    def __repr__(self) -> str:
+        return formula(np.asarray(self.words), self.language.inputs)
+
+    def __deepcopy__(self, _: Any) -> "Tree":
+        return self
+
+    @property
+    def root(self) -> Node:
+        return self[-1]
+
+    @property
+    def depth(self) -> int:
+        """In edges: a lone leaf has depth 0."""
+        return int(Forest(np.asarray(self.words), np.zeros(1, np.int64), np.array([len(self.words)])).depths()[0])
+
+    @property
+    def children(self) -> list["Tree"]:
+        """The arguments of the root."""
+        children, end = [], len(self.words) - 1
+        while end:
+            start = self._start_of(end - 1)
+            children.append(Tree(self.words[start:end], self.language))
+            end = start
+        return children[::-1]
+
+    def subtree(self, place: int) -> "Tree":
+        """The node at that place and all below it."""
+        return Tree(self.words[self._start_of(place) : place + 1 or None], self.language)
+
+    def replace(self, place: int, subtree: "Tree") -> "Tree":
+        """A copy with another subtree at that place."""
+        words = self.words
+        return Tree(words[: self._start_of(place)] + subtree.words + words[place % len(words) + 1 :], self.language)
+
+    def with_children(self, *children: "Tree") -> "Tree":
+        """The same root on other arguments."""
+        return self.language.joined(self.words[-1], children)
+
+    def _start_of(self, place: int) -> int:
+        words, nodes = self.words, self.language.nodes
+        missing = nodes[words[place]].arity
+        while missing:
+            place -= 1
+            missing += nodes[words[place]].arity - 1
+        return place
+
+
+class Language:
+    """The run's `inputs`, its `functions` with their arities, and its `max_size` and `max_depth`."""
+
+    def __init__(self, problem: Problem, symbols: Alphabet, limits: Limits) -> None:
+        self.inputs, self.symbols, self.nodes = list(problem.input_names), symbols, _Nodes(problem.input_names)
+        self.max_size, self.max_depth = limits
+        self._domain, self._stream = problem.domain, stream("language")
+        self._words = {primitive_at(word).name: word for word in symbols[FIRST:].tolist() if arity_of(word)}
+        self.functions = {name: arity_of(word) for name, word in self._words.items()}
+
+    @classmethod
+    def of(cls, settings: Any, problem: Problem) -> "Language":
+        """For the settings of any engine, which may lack some of these."""
+        functions, constants, bounds, size, depth = (
+            getattr(settings, name, None)
+            for name in ("functions", "constants", "random_constants", "max_size", "max_depth")
+        )
+        symbols = alphabet(problem.domain, functions or [], len(problem.input_names), constants or [], bounds)
+        return cls(problem, symbols, Limits(size or MAX_NODES, MAX_NODES if depth is None else depth))
+
+    def call(self, function: str, *arguments: Tree) -> Tree:
+        if function not in self._words:
+            raise InputError(f"{function} is not in engine.functions")
+        return self.joined(self._words[function], arguments)
+
+    def input(self, name: str) -> Tree:
+        if name not in self.inputs:
+            raise unknown("input", name, self.inputs)
+        return Tree(array("q", [symbol(self.inputs.index(name), 0)]), self)
+
+    def constant(self, value: float) -> Tree:
+        if not takes_constant(self._domain, value):
+            raise InputError(f"{value} cannot be a constant of a {self._domain} program")
+        return Tree(array("q", _REAL.pack(value)), self)
+
+    def parse(self, text: str) -> Tree:
+        tree = Tree(array("q", parse(text, self._domain, self.inputs).tobytes()), self)
+        if foreign := [node.name for node in tree if node.arity and node.name not in self.functions]:
+            raise InputError(f"{foreign[0]} is not in engine.functions")
+        return tree
+
+    def random_tree(self, rng: Random, depth: int = 4) -> Tree:
+        """By the grow method. With depth 0 it is a terminal."""
+        self._stream[0] = rng.getrandbits(64)
+        depths = np.array([min(max(depth, 0), self.max_depth), 0])
+        return Tree(
+            array("q", growth.grown(self.symbols, depths[:1], depths[1:], self.max_size, self._stream)[0].tobytes()),
+            self,
+        )
+
+    def fits(self, tree: Tree) -> bool:
+        """Whether it keeps the limits."""
+        return len(tree) <= self.max_size and (len(tree) <= self.max_depth + 1 or tree.depth <= self.max_depth)
+
+    def joined(self, word: int, arguments: Sequence[Tree]) -> Tree:
+        if len(arguments) != (root := self.nodes[word]).arity:
+            raise InputError(f"{root.name} takes {root.arity} arguments, not {len(arguments)}")
+        words = array("q")
+        for argument in arguments:
+            words += argument.words
+        words.append(word)
+        return Tree(words, self)
+
+    def trees(self, forest: Forest) -> list[Tree]:
+        packed = forest.compact()
+        words = array("q", packed.words.tobytes())
+        return [
+            Tree(words[start:end], self)
+            for start, end in zip(packed.starts.tolist(), packed.ends.tolist(), strict=True)
+        ]
+
+
+def forest_of(trees: Iterable[Tree]) -> Forest:
+    parts = [tree.words for tree in trees]
+    words = np.frombuffer(bytearray().join(parts), np.int64)
+    return Forest.packed(words, np.fromiter(map(len, parts), np.int64, len(parts)))

@@ -1,0 +1,43 @@
+"""Awkward trees and populations, on which plug-ins are tried before a run."""
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from sgp.plugins.blame import PluginError
+from sgp.plugins.code import pinned
+from sgp.plugins.residents import UNREPEATABLE, Resident, Rng, repeats
+from sgp.plugins.trees import Language, Tree
+
+_RANDOM_TREES = 12
+_CHAIN = 17
+_passed: set[Hashable] = set()
+
+
+def awkward_trees(language: Language) -> list[Tree]:
+    """A lone input, other lone leaves, each function on leaves, chains down to the depth limit, and random trees."""
+    rng, leaf = Rng(), language.input(language.inputs[0])
+    trees = [leaf, *(language.random_tree(rng, 0) for _ in range(4))]
+    for name, arity in language.functions.items():
+        chain = leaf
+        trees.append(language.call(name, *[leaf] * arity))
+        for _ in range(min(_CHAIN, language.max_depth, (language.max_size - 1) // arity)):
+            chain = language.call(name, chain, *[leaf] * (arity - 1))
+        trees.append(chain)
+    trees += [language.random_tree(rng) for _ in range(_RANDOM_TREES)]
+    return [tree for tree in trees if language.fits(tree)]
+
+
+def try_once(
+    path: str,
+    language: Language,
+    act: Callable[[Resident], Any],
+    circumstances: Hashable,
+    make: Callable[..., Resident] | None = None,
+) -> None:
+    """Refuses a plug-in that fails, or does not repeat."""
+    key = path, pinned(path).digest, language.symbols.tobytes(), language.max_size, language.max_depth, circumstances
+    if key not in _passed:
+        if not repeats(make or functools.partial(Resident, path, language=language), act):
+            raise PluginError(f"{path} {UNREPEATABLE}")
+        _passed.add(key)
