@@ -1,0 +1,1 @@
+name: slp_f1

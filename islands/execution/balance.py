@@ -1,0 +1,59 @@
+"""Deals islands to hosts by the time that they have been taking. Where an island runs changes no result."""
+
+import heapq
+from collections.abc import Sequence
+
+_FIRST_LOOK_SECONDS = 0.25
+_LONGEST_WAIT_SECONDS = 30.0
+_WORTH_MOVING = 0.9  # of the busiest host's time
+
+
+class Balance:
+    """It looks at doubling intervals, so that moving islands costs little however noisy their times are."""
+
+    def __init__(self, islands: int, hosts: int) -> None:
+        self._hosts = hosts
+        self.host_of = [((island + 1) * hosts - 1) // islands for island in range(islands)]
+        self._seconds, self._wait = [0.0] * islands, _FIRST_LOOK_SECONDS
+
+    def blocks(self) -> list[list[int]]:
+        """Each host's islands, in rising order."""
+        blocks: list[list[int]] = [[] for _ in range(self._hosts)]
+        for island, host in enumerate(self.host_of):
+            blocks[host].append(island)
+        return blocks
+
+    def moves(self, seconds: Sequence[float]) -> dict[int, int]:
+        """Given each island's seconds so far, the former hosts of those that are now to run elsewhere."""
+        if not 1 < self._hosts < len(seconds):
+            return {}
+        costs = [now - before for now, before in zip(seconds, self._seconds, strict=True)]
+        if (busiest := max(self._loads(self.host_of, costs))) < self._wait:
+            return {}
+        self._seconds, self._wait = list(seconds), min(2 * self._wait, _LONGEST_WAIT_SECONDS)
+        former = self.host_of
+        for room in (sum(costs) / self._hosts, 0.0):
+            proposal = self._dealt(former, costs, room)
+            if (load := max(self._loads(proposal, costs))) < _WORTH_MOVING * busiest:
+                self.host_of, busiest = proposal, load
+        return {island: host for island, host in enumerate(former) if host != self.host_of[island]}
+
+    def _dealt(self, former: list[int], costs: list[float], room: float) -> list[int]:
+        """Dearest first, islands stay while their host has room. The others go to the idlest (Graham 1969)."""
+        host_of, loads, leaving = list(former), [0.0] * self._hosts, []
+        for island in sorted(range(len(costs)), key=costs.__getitem__, reverse=True):
+            if loads[former[island]] == 0 or loads[former[island]] + costs[island] <= room:
+                loads[former[island]] += costs[island]
+            else:
+                leaving.append(island)
+        idlest = sorted(zip(loads, range(self._hosts), strict=True))
+        for island in leaving:
+            load, host_of[island] = idlest[0]
+            heapq.heapreplace(idlest, (load + costs[island], host_of[island]))
+        return host_of
+
+    def _loads(self, host_of: list[int], costs: list[float]) -> list[float]:
+        loads = [0.0] * self._hosts
+        for host, cost in zip(host_of, costs, strict=True):
+            loads[host] += cost
+        return loads

@@ -1,0 +1,62 @@
+"""Finds, by a small trial before the run, the edges along which no migrant can be expected to cross."""
+
+import functools
+from collections import Counter
+
+import numpy as np
+
+from islands import migration, topology
+from islands.migration import Migrants
+from islands.setup import SetupSettings
+from sgp.engines.engine import EngineSettings, Site
+from sgp.problems.problem import Problem
+from sgp.randomness import stream
+
+_TRIAL_GENERATIONS = 4
+
+
+def barren_pairings(settings: SetupSettings, problem: Problem, seed: int) -> list[str]:
+    """A line for each pair of unlike islands in which the receiver refuses all that the sender bred in the trial."""
+    engines = settings.engines
+    if len(engines) == 1 or not settings.islands.has_migration:
+        return []
+    problem = problem.rehearsal()
+    pairs = {
+        (source % len(engines), destination % len(engines))
+        for destination, sources in enumerate(topology.sources(settings.islands, seed))
+        for source in sources
+    }
+    bred = functools.cache(lambda sender: _bred(engines[sender], problem, seed))
+    lines = []
+    for sender, receiver in sorted(pair for pair in pairs if engines[pair[0]] != engines[pair[1]]):
+        rng = stream("trial")
+        engine = engines[receiver].build(problem.on_island(rng), Site(seed, receiver, rng))
+        outcomes = [
+            each for party in bred(sender) for each in migration.received(engine, engines[receiver].name, party)
+        ]
+        if reasons := Counter(outcomes if all(isinstance(each, str) for each in outcomes) else []):
+            lines.append(
+                f"Expect no migrant to cross from {engines[sender].name} (island {sender}) to {engines[receiver].name} "
+                f"(island {receiver}), which refused all that it bred in a trial: {reasons.most_common(1)[0][0]}."
+            )
+    return lines
+
+
+def _bred(settings: EngineSettings, problem: Problem, seed: int) -> list[Migrants]:
+    """Without first programs and lone terminals, which say nothing of what the engine's operators make."""
+    rng = stream("trial")
+    engine = settings.rehearsal().build(problem.on_island(rng), Site(seed, 0, rng))
+    seen, parties = set(), []
+    for generation in range(_TRIAL_GENERATIONS):
+        engine.next_generation()
+        chosen, programs = [], []
+        for individual in range(len(engine.errors)):
+            program = engine.graph_of(individual)
+            key = (generation, individual) if isinstance(program, str) else program.words.tobytes()
+            if generation and key not in seen and (isinstance(program, str) or program.arguments.any()):
+                chosen.append(individual)
+                programs.append(program)
+            seen.add(key)
+        if chosen:
+            parties.append(Migrants(engine.emigrants(np.array(chosen)), [], settings.name, programs))
+    return parties

@@ -1,0 +1,1 @@
+"""Genomes that are lists of instructions."""

@@ -1,0 +1,71 @@
+"""Straight-line programs (Alonso, Montaña and Puente 2008). A genome is a listing of a fixed length."""
+
+import numpy as np
+
+from sgp.genomes.representation import Expressed, Representation
+from sgp.genomes.vocabulary import foreign
+from sgp.jit import helper, kernel
+from sgp.linear.blocks import block_crossover
+from sgp.linear.settings import SlpSettings
+from sgp.problems.problem import Problem
+from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph, is_reference, reference
+from sgp.programs.listings import WIDTH, effective, listing_of
+from sgp.programs.words import arity_of
+from sgp.randomness import Stream, below, stream
+from sgp.trees.alphabet import FIRST, Alphabet, alphabet, check_constants, draw, first_function, realised
+
+
+class StraightLine(Representation):
+    def __init__(self, settings: SlpSettings, problem: Problem, rng: Stream) -> None:
+        constants = settings.constants, settings.random_constants
+        check_constants(problem.domain, *constants)
+        self._symbols = alphabet(problem.domain, settings.functions, len(problem.input_names), *constants)
+        self._length, self._rng = settings.length, rng
+        self.crossover = "block", lambda parents, donors: block_crossover(parents, donors, rng)
+        self.mutations = [("argument", self._with_new_arguments)]
+
+    def first_genomes(self, count: int) -> Forest:
+        return Forest.packed(_drawn(self._symbols, count, self._length, self._rng), np.full(count, WIDTH * self._length))
+
+    def express(self, genomes: Forest) -> Expressed:
+        return Expressed(effective(genomes))
+
+    def lift(self, program: Graph) -> np.ndarray | str:
+        """The program goes last, after instructions that it does not use."""
+        code = listing_of(program).ravel()
+        if (spare := self._length - len(code) // WIDTH) < 0:
+            return "over engine.length"
+        code[is_reference(code)] += reference(spare) - reference(0)
+        return foreign(self._symbols, code) or np.append(_drawn(self._symbols, 1, spare, stream("padding")), code)
+
+    def _with_new_arguments(self, genomes: Forest) -> Forest:
+        mutants = genomes.compact()
+        _redraw(mutants.words, self._length, self._symbols, self._rng)
+        return mutants
+
+
+@kernel
+def _drawn(symbols: Alphabet, count: int, length: int, rng: Stream) -> np.ndarray:
+    words = np.zeros(count * length * WIDTH, np.int64)
+    for at in range(0, len(words), WIDTH):
+        words[at] = draw(symbols, first_function(symbols), len(symbols), rng)
+        for place in range(1, arity_of(words[at]) + 1):
+            words[at + place] = _argument(symbols, at // WIDTH % length, rng)
+    return words
+
+
+@kernel
+def _redraw(words: np.ndarray, length: int, symbols: Alphabet, rng: Stream) -> None:
+    """An immigrant's instruction that copies a terminal has that terminal redrawn."""
+    for first in range(0, len(words), WIDTH * length):
+        instruction = below(rng, length)
+        at = first + WIDTH * instruction
+        arity = arity_of(words[at])
+        words[at + below(rng, arity) + (arity > 0)] = _argument(symbols, instruction, rng)
+
+
+@helper
+def _argument(symbols: Alphabet, earlier: int, rng: Stream) -> int:
+    choice = below(rng, earlier + first_function(symbols) - FIRST)
+    return reference(choice) if choice < earlier else realised(symbols, symbols[FIRST + choice - earlier], rng)
