@@ -13,7 +13,7 @@ DEFAULT_MIGRANTS = 2
 
 class Archipelago(Settings):
     count: int = Field(1, ge=1, le=100_000)
-    """The number of islands."""
+    """The number of islands. With `engines`, by default one for each."""
     topology: Literal["ring", "two_way_ring", "torus", "star", "complete", "random_regular", "none", "edges"] = "ring"
     """Who sends migrants to whom."""
     degree: Count = 2
@@ -32,8 +32,14 @@ class Archipelago(Settings):
     """Whom an immigrant displaces. Elites are never displaced."""
     shared_stream: bool = False
     """Give every island the same random numbers. This defeats the purpose of islands, and so serves as a control."""
-    engines: list[dict[str, Any]] = []
-    """Changes to the engine settings, dealt to the islands in turn: [{tournament_size:2},{tournament_size:7}]."""
+    engines: list[str | dict[str, Any]] = []
+    """Engines, or changes to the engine settings, dealt to the islands in turn: [tree,slp,{name:ge,population:50}]."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_an_island_for_each_engine(cls, given: dict[str, Any]) -> dict[str, Any]:
+        engines = given.get("engines")
+        return {"count": len(engines), **given} if engines and isinstance(engines, list) else given
 
     @model_validator(mode="after")
     def _is_possible(self) -> "Archipelago":

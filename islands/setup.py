@@ -2,10 +2,10 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import sgp
+from islands import mixture
 from islands.config.checking import checked, checked_choice, chosen
 from islands.settings import Archipelago, Budget
 from sgp.engines.catalogue import ENGINES
@@ -24,33 +24,32 @@ class SetupSettings:
     engine: EngineSettings
     islands: Archipelago
     budget: Budget
+    engines: list[EngineSettings]  # dealt to the islands in turn
     origin: str | None = None
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "SetupSettings":
         problem = checked_choice("problem", PROBLEMS, config["problem"])
         kind = chosen("engine", ENGINES, config["engine"].get("name"))
-        suggested = {key: value for key, value in problem.engine_defaults().items() if key in kind.model_fields}
-        engine = checked("engine", kind, {**suggested, **config["engine"]})
+        suggested, given = problem.engine_defaults(), config["engine"]
+        others = {key for other in mixture.kinds_in(config["islands"].get("engines")) for key in other.model_fields}
+        own = {key: value for key, value in given.items() if key in kind.model_fields or key not in others}
+        engine = checked("engine", kind, {**mixture.known_to(kind, suggested), **own})
         islands, budget = (
             checked("islands", Archipelago, config["islands"]),
             checked("budget", Budget, config["budget"]),
         )
-        settings = cls(problem, engine, islands, budget, config.get("origin"))
+        engines = mixture.dealt(islands.engines, engine, given, suggested, config.get("engines", {}))
+        settings = cls(problem, engine, islands, budget, engines, config.get("origin"))
         settings._check_migration()
         return settings
 
     def to_json(self) -> str:
         groups = {key: getattr(self, key).model_dump(mode="json") for key in ("problem", "engine", "islands", "budget")}
+        for number, engine in enumerate(self.engines):
+            if engine.name != self.engine.name:
+                groups.setdefault("engines", {})[str(number)] = engine.model_dump(mode="json")
         return json.dumps({**groups, **({"origin": self.origin} if self.origin else {})}, ensure_ascii=False)
-
-    @cached_property
-    def engines(self) -> list[EngineSettings]:
-        """The settings that are dealt to the islands in turn."""
-        changed = [{**self.engine.model_dump(), **changes} for changes in self.islands.engines]
-        if any(given["name"] != self.engine.name for given in changed):
-            raise InputError(f"islands.engines may change the settings of engine={self.engine.name}, but not its name")
-        return [checked_choice("islands.engines", ENGINES, given) for given in changed] or [self.engine]
 
     def engine_of(self, island: int) -> EngineSettings:
         return self.engines[island % len(self.engines)]

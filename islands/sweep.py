@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from islands.execution.jobs import Task, settings_of
+from islands.pairings import barren_pairings
 from islands.settings import Recording
 from islands.setup import SetupSettings
 from sgp.engines.engine import Site
@@ -70,6 +71,7 @@ class Sweep:
             for setup_id in setup_ids:
                 for engine in self._settings[setup_id].engines:
                     engine.build(problem, Site(seed, 0, stream("check")))
+                lines += barren_pairings(self._settings[setup_id], problem, self._setups[setup_id].seeds[0])
         return list(dict.fromkeys(lines))
 
     def problem(self, setup_id: str, seed: int) -> Problem:

@@ -13,6 +13,7 @@ from islands.config.files import ConfigFiles
 from islands.config.groups import CHOICES, FIXED, GROUPS, SWEEPABLE, shapes
 from islands.config.idle import idle_notes
 from islands.config.overrides import MOST_RUNS, check_key, values_of
+from islands.mixture import as_changes, kinds_in
 from islands.settings import Launch, Recording
 from islands.setup import SetupSettings
 from islands.sweep import Sweep
@@ -149,11 +150,16 @@ class _Grid:
         flat = {f"{group}.{field}": value for group in GROUPS for field, value in composed[group].items()}
         flat |= {key: value for key, value in composed.items() if key not in (*GROUPS, "sweep")}
         flat |= {key: value for key, value in point.items() if key not in GROUPS}
+        if entries := flat.get("islands.engines"):
+            flat["islands.engines"] = list(
+                map(self._entry, entries if isinstance(entries, list | tuple) else [entries])
+            )
+        dealt = {f"engine.{field}" for kind in kinds_in(flat.get("islands.engines")) for field in kind.model_fields}
         for key in list(flat):
             check_key(key)
             group, _, field = key.rpartition(".")
             # In a sweep over problems, say, a setting goes to those that have it. It is refused if none does.
-            if group in CHOICES and field not in _kind(group, flat).model_fields:
+            if group in CHOICES and field not in _kind(group, flat).model_fields and key not in dealt:
                 if key not in self.strays:
                     self.strays[key] = _stray(group, flat[f"{group}.name"], field)
                 del flat[key]
@@ -166,6 +172,14 @@ class _Grid:
             is_one_of_a_list = shapes()[key] in ("texts", "list") and not isinstance(value, list | tuple | None)
             (config[group] if group else config)[field] = [value] if is_one_of_a_list else value
         return config
+
+    def _entry(self, entry: Any) -> Any:
+        """An entry of islands.engines may name a config file, as engine=NAME may."""
+        changes = as_changes(entry)
+        if not isinstance(changes, dict) or str(changes.get("name", "tree")) in CHOICES["engine"]:
+            return entry
+        preset = self._files.compose({"engine": self._files.chosen("engine", [changes["name"]])[0]})["engine"]
+        return {**preset, **changes, "name": preset.get("name")}
 
 
 def _kind(group: str, flat: dict[str, Any]) -> Any:

@@ -1,6 +1,6 @@
 """Takes one run through its generations, a leg at a time, and says what belongs in the record."""
 
-import bisect
+import itertools
 import math
 import time
 from collections import defaultdict
@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 import sgp
 from islands import topology
+from islands.execution.balance import Balance
 from islands.execution.host import Champion, Leg, LegReport, Mail, Share
 from islands.execution.jobs import ALL_PUBLISHED, Checkpoint, Job
 from islands.island import Rows, Status
@@ -53,16 +54,15 @@ class Coordinator:
             last, self._quotas = settings.evaluation_quotas()
             self.last_whole_generation = min(self.last_whole_generation, last)
 
-        sources = topology.sources(settings.islands, job.seed)
-        used = min(len(hosts), count)
-        self._blocks = [range(count * host // used, count * (host + 1) // used) for host in range(used)]
-        self._senders = [sorted({source for island in block for source in sources[island]}) for block in self._blocks]
+        self._sources = sources = topology.sources(settings.islands, job.seed)
+        self._balance = Balance(count, min(len(hosts), count))
+        self._note_blocks()
         limits, states = job.stops or self._quotas, checkpoint.islands if checkpoint else [None] * count
         shares = [
             [Share(index, sources[index], limits[index], states[index]) for index in block] for block in self._blocks
         ]
         started = hosts.call("start", {host: (job.task, job.seed, share) for host, share in enumerate(shares)})
-        self.statuses: list[Status] = [status for statuses in started for status in statuses]
+        self.statuses: list[Status] = self._by_island(started)
         self._travelling: dict[int, Migrants] = {}
         if self._has_migration_after(self.generation):
             for emigrants in self._call_all("emigrants", self.generation):
@@ -93,7 +93,7 @@ class Coordinator:
     def checkpoint(self) -> Checkpoint:
         self.saved_seconds = self.seconds
         job, evaluations = self.job, [status.evaluations for status in self.statuses]
-        states = [state for states in self._call_all("states") for state in states]
+        states = self._by_island(self._call_all("states"))
         return Checkpoint(
             job.run_id,
             sgp.RESULTS_VERSION,
@@ -108,6 +108,8 @@ class Coordinator:
 
     def _run_leg(self) -> None:
         began, first, last = time.monotonic(), self.generation + 1, self._end_of_leg()
+        if self.can_be_saved and (former := self._balance.moves(self._island_seconds)):
+            self._move(former)
         arrivals = [
             {source: self._travelling[source] for source in senders if source in self._travelling}
             for senders in self._senders
@@ -118,7 +120,7 @@ class Coordinator:
         legs = {host: (Leg(last, seconds, own, ends_epoch),) for host, own in enumerate(arrivals)}
         reports: list[LegReport] = self._hosts.call("advance", legs)
 
-        before, self.statuses = self.statuses, [status for report in reports for status in report.statuses]
+        before, self.statuses = self.statuses, self._by_island([report.statuses for report in reports])
         self._travelling = {}
         for block, report in zip(self._blocks, reports, strict=True):
             self._travelling.update(report.emigrants)
@@ -136,6 +138,24 @@ class Coordinator:
         affordable = int((last - first + 1) * _LEG_SECONDS / max(busiest, 1e-6))
         self._leg_generations = max(1, min(affordable, _LEG_GROWTH * self._leg_generations))
 
+    def _move(self, former: dict[int, int]) -> None:
+        leaving, arriving = defaultdict(list), defaultdict(list)
+        for island, host in former.items():
+            leaving[host].append(island)
+        for shares in self._hosts.call("release", {host: (islands,) for host, islands in leaving.items()}):
+            for share in shares:
+                arriving[self._balance.host_of[share.index]].append(share)
+        self._hosts.call("adopt", {host: (self.job.task, self.job.seed, shares) for host, shares in arriving.items()})
+        self._note_blocks()
+
+    def _note_blocks(self) -> None:
+        self._blocks = self._balance.blocks()
+        self._senders = [sorted({each for island in block for each in self._sources[island]}) for block in self._blocks]
+
+    def _by_island(self, by_host: list[list[Any]]) -> list[Any]:
+        found = dict(zip(itertools.chain(*self._blocks), itertools.chain(*by_host), strict=True))
+        return [found[island] for island in range(len(found))]
+
     def _complete(self, arrivals: list[dict[int, Migrants]]) -> None:
         """Lets islands fetch what they lack of their immigrants, before any source has moved on."""
         requests = self._hosts.call("requests", {host: (own,) for host, own in enumerate(arrivals)})
@@ -146,11 +166,8 @@ class Coordinator:
         by_host: dict[int, Mail] = defaultdict(dict)
         for sender, letters in sorted(item for mail in sent for item in mail.items()):
             for island, letter in letters.items():
-                by_host[self._host_of(island)].setdefault(island, {})[sender] = letter
+                by_host[self._balance.host_of[island]].setdefault(island, {})[sender] = letter
         return self._hosts.call(method, {host: (mail,) for host, mail in by_host.items()}) if by_host else []
-
-    def _host_of(self, island: int) -> int:
-        return bisect.bisect(self._blocks, island, key=lambda block: block.start) - 1
 
     def _end_of_leg(self) -> int:
         ends = [self.generation + self._leg_generations, self.last_whole_generation, self._untimed_until]
@@ -209,7 +226,7 @@ class Coordinator:
             if status.evaluations
         ]
         best_error, best_generation, best_island = min(begun)
-        champion: Champion = self._hosts.call("champion", {self._host_of(best_island): (best_island,)})[0]
+        champion: Champion = self._hosts.call("champion", {self._balance.host_of[best_island]: (best_island,)})[0]
         run = {
             "setup_id": job.task.setup_id,
             "seed": job.seed,

@@ -62,18 +62,30 @@ class Host:
     def start(self, task: Task, seed: int, shares: list[Share]) -> list[Status]:
         settings = task.settings
         self._islands: dict[int, Island] = {}  # frees the last run's before new data is built
-        self._problem, self._shares = self._problem_of(task, seed), shares
+        self._problem, self._sources = self._problem_of(task, seed), dict[int, list[int]]()
         if task.trajectory not in self._warm:
             for engine in settings.engines:
                 _load_kernels(engine, self._problem)
             self._warm.add(task.trajectory)
+        self.adopt(task, seed, shares)
+        return [island.status for island in self._islands.values()]
+
+    def adopt(self, task: Task, seed: int, shares: list[Share]) -> None:
         for share in shares:
-            island = Island(settings, self._problem, seed, share.index, task.recording.probes)
+            island = Island(task.settings, self._problem, seed, share.index, task.recording.probes)
             island.meter.max_evaluations = share.max_evaluations
             if share.state:
                 island.restore(share.state)
-            self._islands[share.index] = island
-        return [island.status for island in self._islands.values()]
+            self._islands[share.index], self._sources[share.index] = island, share.sources
+        self._islands = dict(sorted(self._islands.items()))
+
+    def release(self, islands: list[int]) -> list[Share]:
+        """Gives them up, for other hosts to adopt."""
+        leaving = map(self._islands.pop, islands)
+        return [
+            Share(each.index, self._sources.pop(each.index), each.meter.max_evaluations, each.state())
+            for each in leaving
+        ]
 
     def advance(self, leg: Leg) -> LegReport:
         rows: Rows = defaultdict(list)
@@ -130,8 +142,8 @@ class Host:
 
     def _dealt(self, arrivals: dict[int, Migrants]) -> dict[int, dict[int, Migrants]]:
         return {
-            share.index: {source: arrivals[source] for source in share.sources if source in arrivals}
-            for share in (self._shares if arrivals else [])
+            index: {source: arrivals[source] for source in sources if source in arrivals}
+            for index, sources in (self._sources.items() if arrivals else ())
         }
 
     def _problem_of(self, task: Task, seed: int) -> Problem:

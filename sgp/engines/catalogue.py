@@ -2,6 +2,12 @@
 
 from sgp.engines.engine import EngineSettings
 from sgp.engines.settings import TreeSettings
+from sgp.linear.settings import SlpSettings
 from sgp.semantic.settings import ClimberSettings, GsgpSettings
 
-ENGINES: dict[str, type[EngineSettings]] = {"tree": TreeSettings, "gsgp": GsgpSettings, "sshc": ClimberSettings}
+ENGINES: dict[str, type[EngineSettings]] = {
+    "tree": TreeSettings,
+    "gsgp": GsgpSettings,
+    "sshc": ClimberSettings,
+    "slp": SlpSettings,
+}

@@ -46,6 +46,8 @@ class Engine(ABC):
     errors: np.ndarray  # by individual
     lines: np.ndarray  # a label for each individual, which its children inherit
     rows: dict[str, list[tuple]]  # the last generation's measurements by table, without run, island and generation
+    form = ""  # a party of this form comes in as it is
+    lifts_own_kind = False  # it lifts other forms even from an engine of its own name, and does not just refuse them
     elites = 0  # the best individuals, whom no immigrant displaces
     admits_only_better = False  # whatever the islands' policy of replacement
     is_stuck = False  # it has been shown that this search can never succeed
@@ -102,9 +104,9 @@ class Engine(ABC):
         """The rows of the probe `programs`."""
         return []
 
-    def graph_of(self, individual: int, most_nodes: float) -> "Graph | None":
-        """Its program, for an island of another kind. It may be None if it has more distinct nodes than that."""
-        return None
+    def graph_of(self, individual: int) -> "Graph | str":
+        """Its program, for an island of another kind, or why it cannot travel."""
+        return "has no graph to travel as"
 
     def lift(self, program: "Graph") -> np.ndarray | str:
         """The words of an individual with the same outputs, or why there is none. It changes nothing here."""
@@ -133,6 +135,11 @@ class EngineSettings(Settings):
     def identity(self) -> dict[str, Any]:
         """The name is each class's default, but only the default engine's is neutral."""
         return super().identity() | ({} if self.name == "tree" else {"name": self.name})
+
+    @classmethod
+    def paced(cls, evaluations: int) -> dict[str, Any]:
+        """The settings that give a generation so many evaluations, as it has on the other islands."""
+        return {"population": evaluations}
 
     @property
     @abstractmethod

@@ -13,6 +13,7 @@ from sgp.engines.mating import Mating
 from sgp.engines.scorer import Scorer
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph, lower
 from sgp.programs.model import Model
 from sgp.randomness import successes
 from sgp.selectors.catalogue import selector_for
@@ -101,6 +102,13 @@ class Evolution(Engine):
         self._generation, self.meter.champion = int(state["past"][0]), state["champion_words"].copy()
         if self.selector:
             self.selector.restore(state)
+
+    def graph_of(self, individual: int) -> Graph | str:
+        return lower(self.programs_of(self.population.take(np.array([individual]))))
+
+    def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
+        self.population.put(places, lifted)
+        self.errors[places] = errors
 
     def _replace_all(self) -> None:
         elites = self._elites()

@@ -15,12 +15,15 @@ from sgp.engines.tree_breeder import TreeBreeder
 from sgp.problems.problem import Problem
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph
+from sgp.programs.single import expanded, expanded_size
 from sgp.randomness import permutation, successes
 from sgp.trees.edits import splice
 
 
 class TreeEngine(Evolution):
     settings: TreeSettings
+    form = "trees"
 
     def __init__(self, settings: TreeSettings, problem: Problem, site: Site) -> None:
         super().__init__(settings, problem, site)
@@ -55,14 +58,19 @@ class TreeEngine(Evolution):
 
     def emigrants(self, chosen: np.ndarray) -> Party:
         trees = self.population.take(chosen).compact()
-        return Party("trees", self.errors[chosen], trees.sizes, {"words": trees.words})
+        return Party(self.form, self.errors[chosen], trees.sizes, {"words": trees.words})
 
     def refusals(self, party: Party) -> list[str | None]:
         return self.breeder.refusals(_trees_of(party))
 
     def admit(self, party: Party, members: np.ndarray, places: np.ndarray) -> None:
-        self.population.put(places, _trees_of(party).take(members))
-        self.errors[places] = party.errors[members]
+        self.settle(_trees_of(party).take(members), party.errors[members], places)
+
+    def lift(self, program: Graph) -> np.ndarray | str:
+        if expanded_size(program) > self.breeder.variation.limits.size:
+            return "over engine.max_size"
+        tree = expanded(program)
+        return self.breeder.refusals(Forest.of([tree]))[0] or tree
 
     def _first_genomes(self) -> Forest:
         return self.breeder.first_population()

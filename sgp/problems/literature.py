@@ -1,5 +1,6 @@
 """The literature's regression benchmarks: formula problems with their own defaults, and no linear scaling."""
 
+from math import pi
 from typing import Any
 
 from pydantic import create_model
@@ -44,6 +45,12 @@ def _pawlak(formula: str, low: float, high: float) -> type[Formula]:
     )
 
 
+def _straight_line(formula: str, low: float, high: float, extra: list[str], success: float) -> type[Formula]:
+    summary = f"{formula} on [{low:.3g}, {high:.3g}] (de la Cruz, Martín, Ortega, Montaña and Alonso)."
+    defaults = {"formula": formula, "range": (low, high), "rows": 30, "error": "mse", "success_error": success}
+    return _benchmark(summary, {"functions": [*_ARITHMETIC, *extra], "constants": [0, 1, 2]}, **defaults)
+
+
 BENCHMARKS = {
     "quartic": _koza("x**4 + x**3 + x**2 + x", 20, {"functions": _KOZA_FUNCTIONS}),
     "sextic": _koza("x**6 - 2*x**4 + x**2", 50, {"functions": _ARITHMETIC, "random_constants": [-1, 1]}),
@@ -57,6 +64,10 @@ BENCHMARKS = {
     "f10": _pawlak("2*sin(x)*cos(y)", 0.01, 0.99),
     "f11": _pawlak("x**y", 0.01, 0.99),
     "f12": _pawlak("x**4 - x**3 + y**2/2 - y", 0.01, 0.99),
+    "slp_f1": _straight_line("x**4 + x**3 + x**2 + x", -5.0, 5.0, ["sqrt1"], 3.716070e-07),
+    "slp_f2": _straight_line("exp(-sin(3*x) + 2*x)", -pi / 2, pi / 2, ["sqrt1", "sin", "cos", "exp"], 7.623910e-01),
+    "slp_f3": _straight_line("2.718*x**2 + 3.1416*x", -pi, pi, ["sin", "cos"], 5.265160e-01),
+    "slp_f4": _straight_line("min(2/x, sin(x) + 1)", 0.0, 15.0, ["sin", "cos"], 1.425200e-02),
     "friedman1": _benchmark(
         "Friedman's first function: ten inputs, of which five matter.",
         {"functions": _KOZA_FUNCTIONS, "random_constants": [-1, 1], "max_size": 50},

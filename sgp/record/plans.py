@@ -42,6 +42,14 @@ def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def engines_of(config: dict[str, Any]) -> list[dict[str, Any]]:
+    """The engine settings of a stored config, as they are dealt to the islands in turn."""
+    return [
+        config.get("engines", {}).get(str(number)) or {**config["engine"], **(entry if isinstance(entry, dict) else {})}
+        for number, entry in enumerate(config["islands"]["engines"] or [{}])
+    ]
+
+
 def distinguishing(setups: list[dict[str, Any]], swept: Iterable[str]) -> list[str]:
     """The settings that tell these flat set-ups apart: the swept ones, then as few others as it takes."""
 

@@ -51,7 +51,7 @@ MISTAKES = {
     "islands.count=2 islands.topology=edges islands.edges=[[0,1],[0,1]]": "twice",
     "islands.count=2 islands.engines=[{populaton:3}]": "population",
     "islands.count=2 islands.engines=[{initial_file:absent.txt}]": "absent.txt",
-    "islands.engines=[{elites:0},{elites:2}]": "islands.count=1",
+    "islands.count=1 islands.engines=[{elites:0},{elites:2}]": "islands.count=1",
     "islands.count=100000 islands.topology=complete": "edges",
     "engine.population=${engine.population}": "derived from itself",
     "engine.population=${seed}": "seed",

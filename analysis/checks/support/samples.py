@@ -9,7 +9,7 @@ import pandas as pd
 
 from sgp.errors import InputError
 from sgp.record.frames import Record
-from sgp.record.plans import flatten
+from sgp.record.plans import engines_of, flatten
 from sgp.record.schema import PROBES
 
 
@@ -39,7 +39,7 @@ class Sample:
     @property
     def engines(self) -> list[dict[str, Any]]:
         """The engine's settings, once for each kind of island."""
-        return [{**self.config["engine"], **changes} for changes in self.config["islands"]["engines"] or [{}]]
+        return engines_of(self.config)
 
 
 def samples_of(record: Record) -> list[Sample]:
