@@ -10,7 +10,7 @@ import sympy
 
 from benchmarks.support.feynman import Law
 from sgp.errors import InputError
-from sgp.exports.sympy_branches import if_zero
+from sgp.exports.sympy_cases import Cases
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
 
@@ -47,7 +47,7 @@ class _Judge:
         """Without the protections and absolute values that make no difference within the formula's ranges."""
         positive = {sympy.Symbol(symbol.name, real=True): symbol for symbol in self._symbols}
         expression = model.to_sympy().xreplace(positive)
-        return expression.replace(lambda part: isinstance(part, sympy.Abs | sympy.Piecewise | if_zero), self._branch)
+        return expression.replace(lambda part: isinstance(part, sympy.Abs | sympy.Piecewise | Cases), self._branch)
 
     def are_same(self, found: Any, truth: Any) -> bool:
         """Constants are rounded as they stand, and again once products are multiplied out."""
@@ -61,8 +61,16 @@ class _Judge:
         return False
 
     def _branch(self, part: Any) -> Any:
-        branches = [part.args[0], -part.args[0]] if isinstance(part, sympy.Abs) else part.args[1:]
-        if isinstance(part, sympy.Piecewise):
+        if isinstance(part, sympy.Abs):
+            branches = [part.args[0], -part.args[0]]
+        elif isinstance(part, Cases):
+            variables, body = part.definition.args
+            bodies = (sympy.Lambda(variables, branch)(*part.args) for branch, _ in body.args)
+            branches = [
+                branch.replace(sympy.Abs, lambda inner: self._branch(sympy.Abs(inner, evaluate=False)))
+                for branch in bodies
+            ]
+        else:
             branches = [branch for branch, _ in part.args]
         values = self._values(part)
         return next((branch for branch in branches if np.allclose(self._values(branch), values, 1e-12, 0)), part)

@@ -1,18 +1,20 @@
 """A model as SymPy objects, built from the same steps as the exported script and without running any text."""
 
+import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import sympy
 
-from sgp.exports import sympy_branches
+from sgp.errors import InputError
 from sgp.exports.saved import Saved
-from sgp.exports.sympy import BRANCHES, FUNCTIONS, number, steps_of
+from sgp.exports.steps import Step, definition
+from sgp.exports.sympy import FUNCTIONS, number, python_name, steps_of
+from sgp.exports.sympy_cases import cases
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     **{operation: getattr(sympy, name) for operation, name in FUNCTIONS.items()},
-    **{name: getattr(sympy_branches, name) for name in BRANCHES.values()},
     **{name: getattr(operator, name) for name in ("add", "sub", "mul", "neg")},
     "div": operator.truediv,
     "square": lambda value: value**2,
@@ -22,14 +24,32 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 
 def expression(model_json: str) -> Any:
     model = Saved.from_json(model_json)
-    program, values = steps_of(model), list[Any]()
+    (steps, roots), defined = steps_of(model)
     assumptions = {} if model.domain == "boolean" else {"real": True}
-    for operation, operands, value in program.steps:
-        if operation == "input":
-            values.append(sympy.Symbol(model.inputs[value], **assumptions))
-        elif operation == "number":
-            values.append(sympy.S(number(value)))
-        else:
-            values.append(_OPERATIONS[operation](*(values[operand] for operand in operands)))
-    results = [values[root] for root in program.roots]
+    symbols = [sympy.Symbol(name, **assumptions) for name in model.inputs]
+    try:
+        values = _values(steps, symbols, {name: _function(name, meaning) for name, meaning in defined.items()})
+    except (TypeError, ValueError) as error:  # such as the sign of sqrt(-1)
+        raise InputError(
+            f"a part of this model is undefined, which sympy refuses ({error}); export it as python"
+        ) from None
+    results = [values[root] for root in roots]
     return dict(zip(model.labels, results, strict=True)) if model.labels and len(results) > 1 else results[0]
+
+
+@functools.cache
+def _function(name: str, meaning: str) -> Any:
+    steps, (call, value) = definition(name, meaning)
+    variables = tuple(sympy.Dummy(real=True) for _ in steps[call].operands)
+    return cases(python_name(name), variables, _values(steps, variables, {name: sympy.Tuple})[value])
+
+
+def _values(steps: list[Step], symbols: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
+    values: list[Any] = []
+    for operation, operands, value in steps:
+        if operands:
+            function = named[value] if operation == "named" else _OPERATIONS[operation]
+            values.append(function(*(values[operand] for operand in operands)))
+        else:
+            values.append(symbols[value] if operation == "input" else sympy.S(number(value)))
+    return values

@@ -19,10 +19,10 @@ from sgp.exports.notation import (
     written_out,
 )
 from sgp.exports.saved import Saved
-from sgp.exports.steps import ARGUMENTS, Step, Steps, append_meaning, arguments_in, expand, meanings_for
+from sgp.exports.steps import ARGUMENTS, definition, expand, functions_with_cases, meanings_for
 from sgp.latex import latex_text
 
-LONGEST, DEEPEST = 20_000, 100  # TeX has 255 levels of groups, and a fraction or a bracket can take two
+LONGEST, DEEPEST = 20_000, 60  # any deeper, and nested fractions outgrow the largest box that TeX can make
 _BRACKETS = r"\left({}\right)"
 _FORMS = {
     **ARITHMETIC,
@@ -47,9 +47,8 @@ _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 def write(model: Saved) -> str:
     """A function with cases keeps its name, and is defined below the equation."""
     meanings = meanings_for(model)
-    functions = dict.fromkeys(node[0] for node in model.nodes if isinstance(node, list))
-    defined = [name for name in functions if " if " in meanings.get(name, "")]
-    named = {*defined, *(name for name in functions if name not in meanings)}
+    defined = functions_with_cases(model, meanings)
+    named = {*defined, *(name for name in model.functions if name not in meanings)}
     notation = Notation(_FORMS, _number, lambda index: Text(_name(model.inputs[index])), _function, _BRACKETS)
     texts = written_out(expand(model, "latex", meanings, named, needs_values=False), notation, LONGEST)
     if texts is None or sum(map(len, texts)) > LONGEST:
@@ -57,24 +56,21 @@ def write(model: Saved) -> str:
     if max(map(_nesting, texts)) > DEEPEST:
         raise InputError(f"this model nests deeper than {DEEPEST} levels, too deep for latex; export it as python")
     equations = list(zip(map(_name, model.output_names), texts, strict=True))
-    equations += [_definition(name, meanings[name]) for name in defined]
+    equations += [_definition(name, meaning) for name, meaning in defined.items()]
     if len(equations) == 1:
         return " = ".join(equations[0]) + "\n"
     return "\\begin{aligned}\n" + " \\\\\n".join(map(" &= ".join, equations)) + "\n\\end{aligned}\n"
 
 
 def _definition(name: str, meaning: str) -> tuple[str, str]:
-    places = list(range(len(set(arguments_in(meaning)))))
-    steps = [*(Step("input", (), place) for place in places), Step("named", tuple(places), name)]
-    program = Steps(steps, [len(places), append_meaning(steps, meaning, places)])
     notation = Notation(_FORMS, _number, lambda place: Text(ARGUMENTS[place]), _function, _BRACKETS)
-    call, value = written_out(program, notation, LONGEST) or ()
+    call, value = written_out(definition(name, meaning), notation) or ()
     return call, value
 
 
 def _function(name: str) -> Form:
     escaped = _text(name).replace("{", "{{").replace("}", "}}")
-    return Form(rf"\operatorname{{{escaped}}}\left({{all}}\right)")
+    return Form(escaped + r"\left({all}\right)")
 
 
 def _number(value: float) -> Text:

@@ -1,5 +1,6 @@
 """Steps as text. Brackets keep the model's own order of operations, since floating point is not associative."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -68,7 +69,7 @@ class Notation:
         return Text(form.pattern.format(*texts, all=", ".join(texts)), form.binding)
 
 
-def written_out(program: Steps, notation: Notation, longest: int) -> list[str] | None:
+def written_out(program: Steps, notation: Notation, longest: float = math.inf) -> list[str] | None:
     """Each root as one expression, or None as soon as any part is longer than `longest`."""
     texts: list[Text] = []
     for step in program.steps:

@@ -41,6 +41,10 @@ class Saved:
         return sorted({node["input"] for node in self.nodes if isinstance(node, dict)})
 
     @cached_property
+    def functions(self) -> list[str]:
+        return list(dict.fromkeys(node[0] for node in self.nodes if isinstance(node, list)))
+
+    @cached_property
     def columns(self) -> dict[str, list[int]]:
         """The inputs that come from each column of the table."""
         columns: dict[str, list[int]] = {}

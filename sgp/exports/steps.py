@@ -47,7 +47,7 @@ def expand(
             if name in named:
                 steps.append(Step("named", tuple(operands), name))
             elif name in meanings:
-                step_of.append(append_meaning(steps, meanings[name], operands))
+                step_of.append(_append_meaning(steps, meanings[name], operands))
                 continue
             else:
                 remedy = 'give it one with @primitive(formula="...") and run again' if "." in name else "upgrade sgp"
@@ -60,7 +60,7 @@ def expand(
     return Steps(steps, [step_of[root] for root in model.roots])
 
 
-def append_meaning(steps: list[Step], meaning: str, operands: list[int]) -> int:
+def _append_meaning(steps: list[Step], meaning: str, operands: list[int]) -> int:
     """Returns the step that holds the result."""
     recipe, arity, result = _recipe(meaning)
     if arity != len(operands):
@@ -70,16 +70,23 @@ def append_meaning(steps: list[Step], meaning: str, operands: list[int]) -> int:
     return places[result]
 
 
-def arguments_in(meaning: str) -> list[str]:
-    """As often as they occur."""
-    names = (node.id for node in ast.walk(ast.parse(meaning)) if isinstance(node, ast.Name))
-    return [name for name in names if name in set(ARGUMENTS)]
+def functions_with_cases(model: Saved, meanings: Mapping[str, str]) -> dict[str, str]:
+    """The meanings of those that the model uses."""
+    return {name: meanings[name] for name in model.functions if " if " in meanings.get(name, "")}
+
+
+def definition(name: str, meaning: str) -> Steps:
+    """Its inputs are the function's arguments, and its roots a call of the function and the value of that call."""
+    places = list(range(_recipe(meaning)[1]))
+    steps = [*(Step("input", (), place) for place in places), Step("named", tuple(places), name)]
+    return Steps(steps, [len(places), _append_meaning(steps, meaning, places)])
 
 
 @functools.cache
 def _recipe(meaning: str) -> tuple[list[Step], int, int]:
     """Steps that are numbered on from the arguments; how many arguments there are; and the result's number."""
-    arity, recipe = len(set(arguments_in(meaning))), list[Step]()
+    tree, recipe = ast.parse(meaning, mode="eval").body, list[Step]()
+    arity = len({node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} & set(ARGUMENTS))
 
     def place(node: ast.expr) -> int:
         match node:
@@ -92,7 +99,7 @@ def _recipe(meaning: str) -> tuple[list[Step], int, int]:
                 recipe.append(Step(operation, tuple(map(place, operands))))
         return arity + len(recipe) - 1
 
-    return recipe, arity, place(ast.parse(meaning, mode="eval").body)
+    return recipe, arity, place(tree)
 
 
 def _parts(node: ast.expr) -> tuple[str, list[ast.expr]]:

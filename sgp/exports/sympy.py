@@ -1,44 +1,62 @@
 """A Python script that builds a SymPy expression."""
 
+from collections.abc import Mapping
 from importlib import resources
 
 from sgp.errors import InputError
-from sgp.exports.notation import ARITHMETIC, ATOM, LOGIC, POWER, Form, Notation, Text, calls, infix, listing, signed
+from sgp.exports.notation import (
+    ARITHMETIC,
+    ATOM,
+    LOGIC,
+    POWER,
+    Form,
+    Notation,
+    Text,
+    calls,
+    infix,
+    listing,
+    signed,
+    written_out,
+)
 from sgp.exports.saved import Saved
 from sgp.exports.source import VARIABLE, identifiers, render, with_constant_divisions
-from sgp.exports.steps import Step, Steps, expand, meanings_for
+from sgp.exports.steps import ARGUMENTS, Steps, definition, expand, functions_with_cases, meanings_for
 
 LARGEST, DEEPEST = 20_000, 50  # SymPy recurses over an expression as a tree
 FUNCTIONS = {
     **{name: name for name in ("sin", "cos", "tanh", "exp", "log", "sqrt")},
     **{name: name.capitalize() for name in ("abs", "min", "max", "pow", "and", "or", "xor", "not")},
-    **{"equal": "Eq", "greater": "Gt", "logical_where": "ITE"},
+    **{"equal": "Eq", "greater": "Gt"},
 }
-BRANCHES = {"equal": "if_zero", "greater": "if_positive"}
 _FORMS = {
     **ARITHMETIC,
     **calls(" ".join(FUNCTIONS), lambda name: f"sympy.{FUNCTIONS[name]}"),
-    **calls(" ".join(BRANCHES.values()), str),
     "constant_div": ARITHMETIC["div"]._replace(pattern="sympy.S({0}) / {1}"),
     "square": Form("{0}**2", POWER, (ATOM,)),
     "where": Form("sympy.Piecewise(({1}, {0}), ({2}, True))"),
     "and": infix("&", LOGIC),
     "or": infix("|", LOGIC),
 }
+_OWN_MEANINGS = {  # lambdify fails on ITE, and on an And of a number and an array
+    "boolean": {"if": "(a and b) or (not a and c)"},
+    "discrete": {"and": "(1 if b > 0 else 0) if a > 0 else 0"},
+}
 _FLATTENED = {"add": "add", "sub": "add", "mul": "mul", "and": "and", "or": "or", "xor": "xor"}
-# In one condition each, which is all that `if_zero` and `if_positive` can take.
-_DISCRETE = {"and": "(1 if b > 0 else 0) if a > 0 else 0"}
+_HARMLESS_ABOVE_CASES = {"add", "sub", "mul", "neg", "intron"}
 
 
 def write(model: Saved) -> str:
-    program = with_constant_divisions(steps_of(model))
-    reserved = ["sympy", "numpy", "inputs", "expression", "scores", *BRANCHES.values()]
+    program, defined = steps_of(model)
+    reserved = ["sympy", "cases", "Cases", "inputs", "expression", "scores", *map(python_name, defined)]
     names = identifiers(model.inputs, reserved)
-    notation = Notation(_FORMS, lambda value: signed(repr(number(value))), lambda index: Text(names[index]))
-    has_branches = any(step.operation in BRANCHES.values() for step in program.steps)
-    branches = resources.files(__package__).joinpath("sympy_branches.py").read_text("utf-8") if has_branches else ""
-    code = listing(program, notation, VARIABLE)
-    return render("sympy.jinja", model=model, names=names, code=code, branches=branches.partition("\n\n")[2])
+    code = listing(with_constant_divisions(program), _notation(names), VARIABLE)
+    definitions, arguments = [], [f"_{argument}" for argument in ARGUMENTS]
+    for name, meaning in defined.items():
+        steps, (call, value) = definition(name, meaning)
+        (body,) = written_out(Steps(steps, [value]), _notation(arguments)) or ()
+        definitions.append((python_name(name), arguments[: len(steps[call].operands)], body))
+    cases = resources.files(__package__).joinpath("sympy_cases.py").read_text("utf-8").partition("\n\n")[2]
+    return render("sympy.jinja", model=model, names=names, code=code, cases=cases, definitions=definitions)
 
 
 def number(value: float) -> float:
@@ -46,33 +64,38 @@ def number(value: float) -> float:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def steps_of(model: Saved) -> Steps:
-    meanings = meanings_for(model) | (_DISCRETE if model.domain == "discrete" else {})
-    program = expand(model, "sympy", meanings)
+def python_name(function: str) -> str:
+    return f"{function}_" if function in ("if", "and") else function
+
+
+def steps_of(model: Saved) -> tuple[Steps, dict[str, str]]:
+    """And the meanings of the functions that stay whole, since a Piecewise within another is multiplied out."""
+    meanings = meanings_for(model) | _OWN_MEANINGS.get(model.domain, {})
+    defined = functions_with_cases(model, meanings)
+    defined = defined if _has_buried_cases(model, defined) else {}
+    program = expand(model, "sympy", meanings, defined)
     _check_limits(program)
-    if model.domain != "boolean":
-        return _without_nested_conditions(program)
-    steps = [step._replace(operation="logical_where") if step.operation == "where" else step for step in program.steps]
-    return Steps(steps, program.roots)
+    return program, defined
 
 
-def _without_nested_conditions(program: Steps) -> Steps:
-    """SymPy multiplies out the cases within a Piecewise's condition, in exponential time. Our own functions do not."""
-    steps, moved, has_cases = list[Step](), list[int](), list[bool]()
-    for step in program.steps:
-        has_cases.append(step.operation == "where" or any(has_cases[operand] for operand in step.operands))
-        operands = tuple(moved[operand] for operand in step.operands)
-        if step.operation == "where" and has_cases[step.operands[0]]:
-            test = steps[operands[0]]
-            left, right = test.operands
-            if steps[right] != Step("number", (), 0.0):
-                steps.append(Step("sub", test.operands))
-                left = len(steps) - 1
-            steps[operands[0]] = Step("number", (), 0.0)  # the condition had no other use
-            step, operands = Step(BRANCHES[test.operation]), (left, *operands[1:])
-        steps.append(step._replace(operands=operands))
-        moved.append(len(steps) - 1)
-    return Steps(steps, [moved[root] for root in program.roots])
+def _notation(names: list[str]) -> Notation:
+    return Notation(
+        _FORMS,
+        lambda value: signed(repr(number(value))),
+        lambda index: Text(names[index]),
+        lambda function: Form(python_name(function) + "({all})"),
+    )
+
+
+def _has_buried_cases(model: Saved, with_cases: Mapping[str, str]) -> bool:
+    holds_cases: list[bool] = []
+    for node in model.nodes:
+        name, *arguments = node if isinstance(node, list) else [None]
+        is_above = any(holds_cases[argument] for argument in arguments)
+        if is_above and name not in _HARMLESS_ABOVE_CASES:
+            return True
+        holds_cases.append(is_above or name in with_cases)
+    return False
 
 
 def _check_limits(program: Steps) -> None:
