@@ -8,11 +8,12 @@ import numpy as np
 
 from islands import migration
 from islands.lineage import Routes
-from islands.migration import Migrants
+from islands.migration import Migrants, Reception
 from islands.setup import SetupSettings
 from sgp.engines.engine import Arrays, Site
 from sgp.engines.meter import OutOfBudget, Tally
 from sgp.problems.problem import Problem
+from sgp.programs.forest import Forest
 from sgp.randomness import Stream, stream
 
 Rows = dict[str, list[tuple]]  # by table, without the run_id
@@ -37,7 +38,7 @@ class _Verdict(NamedTuple):
 
     admitted: np.ndarray
     places: np.ndarray
-    refusals: list[str | None]
+    receptions: list[Reception]
 
 
 class Island:
@@ -47,7 +48,12 @@ class Island:
         self.index, self._seed, self._settings = index, seed, settings
         self._rng = stream(seed, "island", 0 if settings.islands.shared_stream else index)
         self.engine = settings.engine_of(index).build(problem, Site(seed, index, self._rng, ["breeding", *probes]))
-        self.meter = self.engine.meter
+        self.meter, self._name = self.engine.meter, settings.engine_of(index).name
+        self._lifters = [
+            other
+            for other in settings.engines
+            if other.name != self._name or (self.engine.lifts_own_kind and other != settings.engine_of(index))
+        ]
         self._routes = Routes.founded_on(index)
         self.champion_route = self._routes[0]
         self.generation = self._best_generation = self._solved_generation = -1
@@ -94,13 +100,17 @@ class Island:
         errors, islands = self.engine.errors, self._settings.islands
         rng = stream(self._seed, "emigrants", self.index, self.generation)
         chosen = migration.emigrants(islands.emigrants, errors, islands.migrants_from(len(errors)), rng)
-        return Migrants(self.engine.emigrants(chosen), [self._routes[line] for line in self.engine.lines[chosen]])
+        routes = [self._routes[line] for line in self.engine.lines[chosen]]
+        programs = migration.programs(self.engine, chosen, self._lifters) if self._lifters else []
+        return Migrants(self.engine.emigrants(chosen), routes, self._name, programs)
 
     def requests(self, arrivals: dict[int, Migrants]) -> dict[int, Arrays]:
         """What the engine needs from each source, for the arrivals that the next step will admit."""
-        verdict = self._verdict(arrivals, self._rng.copy())
-        admitted = {source: (arrivals[source].party, members) for source, members, _ in _by_source(arrivals, verdict)}
-        return self.engine.request(admitted)
+        natives = {source for source in arrivals if migration.is_native(self.engine, self._name, arrivals[source])}
+        if all(arrivals[source].party.is_whole for source in natives):
+            return {}
+        groups = _by_source(arrivals, self._verdict(arrivals, self._rng.copy()))
+        return self.engine.request({at: (arrivals[at].party, members) for at, members, *_ in groups if at in natives})
 
     def state(self) -> State:
         tally = self.meter.tally
@@ -119,36 +129,42 @@ class Island:
         self._outlook = self.engine.is_stuck, self.engine.has_halted
 
     def _verdict(self, arrivals: dict[int, Migrants], rng: Stream) -> _Verdict:
-        engine, parties = self.engine, [migrants.party for migrants in arrivals.values()]
-        errors = np.concatenate([party.errors for party in parties])
-        refusals: list[str | None] = [None] * len(errors)
+        engine, errors = self.engine, np.concatenate([migrants.party.errors for migrants in arrivals.values()])
+        receptions: list[Reception] = [None] * len(errors)
         if len(self._settings.engines) > 1:
-            refusals = [refusal for party in parties for refusal in engine.refusals(party)]
-        eligible = np.flatnonzero([refusal is None for refusal in refusals])
+            receptions = [each for party in arrivals.values() for each in migration.received(engine, self._name, party)]
+        eligible = np.flatnonzero([not isinstance(reception, str) for reception in receptions])
         policy = "worst_if_better" if engine.admits_only_better else self._settings.islands.replacement
         admitted, places, surplus = migration.placement(policy, engine.errors, engine.elites, errors[eligible], rng)
         for arrival in eligible[surplus].tolist():
-            refusals[arrival] = "no room"
-        return _Verdict(eligible[admitted], places, refusals)
+            receptions[arrival] = "no room"
+        return _Verdict(eligible[admitted], places, receptions)
 
     def _receive(self, arrivals: dict[int, Migrants]) -> list[tuple]:
         engine, verdict = self.engine, self._verdict(arrivals, self._rng)
         displaced = dict(zip(verdict.admitted.tolist(), engine.sizes()[verdict.places].tolist(), strict=True))
-        for source, members, places in _by_source(arrivals, verdict):
-            engine.admit(arrivals[source].party, members, places)
+        for source, members, places, first in _by_source(arrivals, verdict):
+            party = arrivals[source].party
+            if verdict.receptions[first + members[0]] is None:
+                engine.admit(party, members, places)
+            else:
+                engine.settle(
+                    Forest.of([verdict.receptions[first + at] for at in members]), party.errors[members], places
+                )
         routes = [route for migrants in arrivals.values() for route in migrants.routes]
         arrived = [routes[arrival] for arrival in verdict.admitted]
         self._routes.relabel(engine.lines, verdict.places, arrived, self.index, self.generation + 1)
         everyone = [
             (source, error, countable(size))
-            for source, (party, _) in arrivals.items()
+            for source, (party, *_) in arrivals.items()
             for error, size in zip(party.errors.tolist(), party.sizes.tolist(), strict=True)
         ]
+        refusals = [each if isinstance(each, str) else "not better" for each in verdict.receptions]
         return [
             (self.generation, source, self.index, True, None, error, size, countable(displaced[arrival]))
             if arrival in displaced
-            else (self.generation, source, self.index, False, refusal or "not better", error, size, None)
-            for arrival, ((source, error, size), refusal) in enumerate(zip(everyone, verdict.refusals, strict=True))
+            else (self.generation, source, self.index, False, refusal, error, size, None)
+            for arrival, ((source, error, size), refusal) in enumerate(zip(everyone, refusals, strict=True))
         ]
 
 
@@ -157,11 +173,11 @@ def countable(size: float) -> int | None:
     return int(size) if size <= 2**53 else None
 
 
-def _by_source(arrivals: dict[int, Migrants], verdict: _Verdict) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """Each source that has members admitted, with those members and their places."""
+def _by_source(arrivals: dict[int, Migrants], verdict: _Verdict) -> Iterator[tuple[int, np.ndarray, np.ndarray, int]]:
+    """Each source that has members admitted, with those members, their places, and the number of its first arrival."""
     first = 0
     for source, migrants in arrivals.items():
         members = verdict.admitted - first
         if (is_theirs := (members >= 0) & (members < len(migrants.routes))).any():
-            yield source, members[is_theirs], verdict.places[is_theirs]
+            yield source, members[is_theirs], verdict.places[is_theirs], first
         first += len(migrants.routes)

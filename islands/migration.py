@@ -1,20 +1,45 @@
-"""Who leaves an island, and whose places the newcomers take. Both work on errors alone."""
+"""Who leaves an island, who may enter another, and whose places the newcomers take."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from islands.lineage import Route
 from sgp import selection
-from sgp.engines.engine import Party
+from sgp.engines.engine import Engine, EngineSettings, Party
+from sgp.programs.graph import Graph
 from sgp.randomness import Stream, permutation
 
 _TOURNAMENT_SIZE = 5
+
+Reception = np.ndarray | str | None  # a migrant's lifted genome, the reason to refuse it, or None if it enters as it is
 
 
 class Migrants(NamedTuple):
     party: Party
     routes: list[Route]
+    sender: str  # the name of their engine
+    programs: list[Graph | str]  # where an island of another kind may need them: each one's graph, or why it has none
+
+
+def is_native(engine: Engine, name: str, migrants: Migrants) -> bool:
+    """Whether the engine of that name reads their party itself."""
+    return migrants.party.form == engine.form or (migrants.sender == name and not engine.lifts_own_kind)
+
+
+def received(engine: Engine, name: str, migrants: Migrants) -> Sequence[Reception]:
+    if is_native(engine, name, migrants):
+        return engine.refusals(migrants.party)
+    return [program if isinstance(program, str) else engine.lift(program) for program in migrants.programs]
+
+
+def programs(engine: Engine, chosen: np.ndarray, receivers: list[EngineSettings]) -> list[Graph | str]:
+    """A graph may take long to make, so none is made for a program that is too large for every receiver."""
+    largest = max(getattr(receiver, "max_size", None) or math.inf for receiver in receivers)
+    sizes = engine.sizes()
+    return [engine.graph_of(each) if sizes[each] <= largest else "over engine.max_size" for each in chosen.tolist()]
 
 
 def emigrants(policy: str, errors: np.ndarray, count: int, rng: Stream) -> np.ndarray:

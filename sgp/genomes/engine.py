@@ -15,7 +15,7 @@ from sgp.genomes.settings import GenomeSettings
 from sgp.problems.problem import Problem
 from sgp.programs import listings
 from sgp.programs.forest import Forest
-from sgp.programs.graph import Graph, is_reference, lower
+from sgp.programs.graph import Graph, is_reference
 from sgp.programs.model import Model
 from sgp.programs.words import MAX_NODES
 from sgp.randomness import successes
@@ -28,10 +28,12 @@ class GenomeEngine(Evolution):
     """Its population holds `individuals`. An invalid one ranks last and is never run, but spends an evaluation."""
 
     settings: GenomeSettings
+    lifts_own_kind = True
 
     def __init__(self, settings: GenomeSettings, problem: Problem, site: Site) -> None:
         super().__init__(settings, problem, site)
         self.representation = settings.representation(problem, site.rng)
+        self.form = settings.form()
         self._max_size = settings.max_size or (MAX_NODES if problem.needs_trees else math.inf)
         self._max_depth = math.inf if settings.max_depth is None else settings.max_depth
         self._has_families = settings.families and settings.replacement == "generational"
@@ -74,7 +76,7 @@ class GenomeEngine(Evolution):
     def emigrants(self, chosen: np.ndarray) -> Party:
         leaving = self.population.take(chosen).compact()
         arrays = {"words": leaving.words, "lengths": leaving.sizes}
-        return Party(self.settings.name, self.errors[chosen], sizes_of(leaving), arrays)
+        return Party(self.form, self.errors[chosen], sizes_of(leaving), arrays)
 
     def refusals(self, party: Party) -> list[str | None]:
         return [None] * len(party.errors)
@@ -83,8 +85,8 @@ class GenomeEngine(Evolution):
         arrivals = Forest.packed(party.arrays["words"], party.arrays["lengths"])
         self.settle(arrivals.take(members), party.errors[members], places)
 
-    def graph_of(self, individual: int, most_nodes: float) -> Graph | None:
-        return lower(self.programs_of(self.population.take(np.array([individual]))))
+    def graph_of(self, individual: int) -> Graph | str:
+        return super().graph_of(individual) if sizes_of(self.population)[individual] else "invalid"
 
     def lift(self, program: Graph) -> np.ndarray | str:
         sizes, depths = listings.measured(Forest.of([listings.program_of(program)]))
@@ -94,10 +96,6 @@ class GenomeEngine(Evolution):
             return genome
         lifted = self.expressed(Forest.of([genome]))
         return lifted[0] if sizes_of(lifted)[0] else "invalid here"
-
-    def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
-        self.population.put(places, lifted)
-        self.errors[places] = errors
 
     def _first_genomes(self) -> Forest:
         for _ in range(_FIRST_ATTEMPTS):

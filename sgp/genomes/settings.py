@@ -1,5 +1,6 @@
 """The settings of every engine whose genomes are not trees."""
 
+import json
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Self
 
@@ -40,6 +41,11 @@ class GenomeSettings(LoopSettings, LanguageSettings):
         from sgp.genomes.engine import GenomeEngine
 
         return GenomeEngine(self, problem, site)
+
+    def form(self) -> str:
+        """Equal for islands on which a genome means the same, and keeps to the same limits."""
+        looping = GenomeSettings.model_fields.keys() - LanguageSettings.model_fields.keys() - {"name"}
+        return json.dumps({key: value for key, value in self.identity().items() if key not in looping})
 
     def unused(self) -> set[str]:
         return super().unused() | (set() if self.replacement == "generational" else {"families"})

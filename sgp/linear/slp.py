@@ -3,7 +3,6 @@
 import numpy as np
 
 from sgp.genomes.representation import Expressed, Representation
-from sgp.genomes.vocabulary import foreign
 from sgp.jit import helper, kernel
 from sgp.linear.blocks import block_crossover
 from sgp.linear.settings import SlpSettings
@@ -14,6 +13,7 @@ from sgp.programs.listings import WIDTH, effective, listing_of
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, below, stream
 from sgp.trees.alphabet import FIRST, Alphabet, alphabet, check_constants, draw, first_function, realised
+from sgp.trees.vocabulary import foreign
 
 
 class StraightLine(Representation):
@@ -26,7 +26,9 @@ class StraightLine(Representation):
         self.mutations = [("argument", self._with_new_arguments)]
 
     def first_genomes(self, count: int) -> Forest:
-        return Forest.packed(_drawn(self._symbols, count, self._length, self._rng), np.full(count, WIDTH * self._length))
+        return Forest.packed(
+            _drawn(self._symbols, count, self._length, self._rng), np.full(count, WIDTH * self._length)
+        )
 
     def express(self, genomes: Forest) -> Expressed:
         return Expressed(effective(genomes))

@@ -9,7 +9,7 @@ import numpy as np
 from sgp.engines.engine import Arrays
 from sgp.jit import kernel
 from sgp.programs.forest import Forest, copy_words
-from sgp.programs.graph import Graph, lower
+from sgp.programs.graph import Graph, is_reference, lower
 from sgp.programs.single import rooted, shifted
 from sgp.programs.words import arity_of, index_of, is_constant, symbol
 
@@ -125,7 +125,8 @@ def lowered(parents: np.ndarray, templates: Forest, inputs: int) -> Graph:
 
 
 def _is_parent(words: np.ndarray, inputs: int) -> np.ndarray:
-    return ~is_constant(words) & (arity_of(words) == 0) & (index_of(words) >= inputs)  # type: ignore[arg-type]
+    is_leaf = ~is_constant(words) & ~is_reference(words) & (arity_of(words) == 0)  # type: ignore[arg-type]
+    return is_leaf & (index_of(words) >= inputs)  # type: ignore[arg-type]
 
 
 def _roomy(array: np.ndarray, used: int, needed: int) -> np.ndarray:

@@ -13,8 +13,7 @@ from sgp.errors import InputError
 from sgp.problems.labelled import Labelled
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
-from sgp.programs.graph import lower
-from sgp.programs.model import Model
+from sgp.programs.graph import Graph, lower
 from sgp.semantic import block_steps
 from sgp.semantic.ancestry import FIRST, NOBODY, chained, lowered
 from sgp.semantic.blocks import labels_of, layout_of
@@ -58,15 +57,15 @@ class BlockClimber(Climber):
         self._stretch = max(1, min(_LONGEST_STRETCH, _STRETCH_OPERATIONS // cost))
         self._writes = np.empty((min(self._stretch, settings.steps), blocks.width), np.int64)
 
-    def model_of(self, record: int) -> Model:
+    def _graph(self, record: int) -> Graph:
         founder, writes = self._program(record)
         blocks, founders = self._blocks, self.ancestry.contents(np.array([founder]))
         if blocks.are_disjoint:
             writes = np.sort(writes, axis=0) if blocks.width == 1 else writes[np.lexsort(writes.T)]
             cells = blocks.sets[0, ::-1], blocks.digits(writes)[:, ::-1], labels_of(writes)  # the last digit leads
-            return self._problem.model(diagram(self._operators.logic, *cells, lower(founders)))
+            return diagram(self._operators.logic, *cells, lower(founders))
         mutants = self._operators.forced(input_leaves(np.full(len(writes), self._inputs)), writes)
-        return self._problem.model(lowered(chained(NOBODY, 0, 1 + len(writes)), founders + mutants, self._inputs))
+        return lowered(chained(NOBODY, 0, 1 + len(writes)), Forest.joined([founders, mutants]), self._inputs)
 
     def state(self) -> Arrays:
         return {**super().state(), "merged": np.array([self._merged])}
@@ -81,9 +80,16 @@ class BlockClimber(Climber):
         self._merged = max(self._merged, int(self._sizes[0]) // 2)
         self._look_ahead()
 
-    def _begin_with(self, founder: Forest) -> None:
+    def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
+        super().settle(lifted, errors, places)
+        self._look_ahead()
+
+    def _as_founders(self, programs: Forest) -> tuple[np.ndarray, np.ndarray]:
         problem = self._problem
-        wrong = self.vectors[0] = problem.by_row(problem.vectors(founder))[0] != problem.target
+        return problem.by_row(problem.vectors(programs)) != problem.target, np.zeros(len(programs))
+
+    def _begin_with(self, founder: Forest) -> None:
+        wrong = self.vectors[0] = self._as_founders(founder)[0][0]
         census = self._outlook.census(wrong) if self._outlook else (None,) * 5
         self.rows["starts"].append((int(self.errors[0]), self._blocks.variables, *census))
         self._look_ahead()

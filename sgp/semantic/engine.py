@@ -10,14 +10,20 @@ from sgp.engines.meter import Meter
 from sgp.errors import InputError
 from sgp.problems.problem import Problem
 from sgp.problems.supervised import Supervised
+from sgp.programs import listings
+from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph
 from sgp.programs.model import Model
+from sgp.programs.words import MAX_NODES
 from sgp.semantic import exchange
 from sgp.semantic.ancestry import ID, NOBODY, Ancestry, lowered
 from sgp.semantic.settings import SemanticSettings
 
+_MOST_TRAVELLING_WORDS = 100_000  # of a program that no tree could hold
+_SCORED_OTHERWISE = "semantic engines score three or more classes in their own way"
+
 
 class SemanticEngine(Engine):
-    form: str
     vectors: np.ndarray  # a row for each individual
 
     def __init__(self, settings: SemanticSettings, problem: Problem, site: Site) -> None:
@@ -30,6 +36,7 @@ class SemanticEngine(Engine):
         count = settings.individuals
         self.records, self._champion = np.full(count, NOBODY), NOBODY  # places in the ancestry
         self.errors, self._sizes, self.lines = np.full(count, np.inf), np.zeros(count), np.zeros(count, np.int64)
+        self._is_scored_otherwise = getattr(problem, "scores_terms", False)
         self._fetch: exchange.Fetch | None = None
 
     def next_generation(self) -> None:
@@ -61,7 +68,7 @@ class SemanticEngine(Engine):
         return self.model_of(self._champion)
 
     def model_of(self, record: int) -> Model:
-        return self._problem.model(lowered(*self.ancestry.line(record), self._inputs))
+        return self._problem.model(self._graph(record))
 
     def champion_size(self, model: Model) -> float:
         return model.size
@@ -99,6 +106,32 @@ class SemanticEngine(Engine):
         self.records[places] = [known[member] for member in party.arrays["ids"][members].tolist()]
         self.vectors[places] = party.arrays["vectors"][members]
         self.errors[places], self._sizes[places] = party.errors[members], party.sizes[members]
+
+    def graph_of(self, individual: int) -> Graph | str:
+        if self._is_scored_otherwise:
+            return _SCORED_OTHERWISE
+        record = int(self.records[individual])
+        if self._sizes[individual] > MAX_NODES and self.ancestry.line(record)[1].nodes > _MOST_TRAVELLING_WORDS:
+            return "too large to travel"
+        return self._graph(record)
+
+    def lift(self, program: Graph) -> np.ndarray | str:
+        """It becomes a founder, whatever functions it has: only random trees keep to engine.functions."""
+        if self.form.startswith("polynomials"):
+            return f"not among the {self.form}"
+        return _SCORED_OTHERWISE if self._is_scored_otherwise else listings.program_of(program)
+
+    def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
+        self.records[places] = self.ancestry.add(np.full((len(lifted), 2), NOBODY), lifted)
+        self.errors[places] = errors
+        self.vectors[places], self._sizes[places] = self._as_founders(lifted)
+
+    def _as_founders(self, programs: Forest) -> tuple[np.ndarray, np.ndarray]:
+        """Their vectors and sizes."""
+        return self._problem.vectors(programs), listings.measured(programs)[0]
+
+    def _graph(self, record: int) -> Graph:
+        return lowered(*self.ancestry.line(record), self._inputs)
 
     def _individuals(self) -> Arrays:
         own = {"records": self.records, "vectors": self.vectors, "sizes": self._sizes}

@@ -1,6 +1,6 @@
 """The settings of the geometric semantic engines."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -112,6 +112,10 @@ class ClimberSettings(SemanticSettings):
     """The steps in a generation. Generation 0 is the first program alone."""
     stop_when_stuck: bool = True
     """Stop a run that can never succeed, once no step could lower its error."""
+
+    @classmethod
+    def paced(cls, evaluations: int) -> dict[str, Any]:
+        return {"steps": evaluations}
 
     @property
     def individuals(self) -> int:
