@@ -19,10 +19,11 @@ from sgp.exports.notation import (
     written_out,
 )
 from sgp.exports.saved import Saved
-from sgp.exports.steps import ARGUMENTS, definition, expand, functions_with_cases, meanings_for
+from sgp.exports.steps import ARGUMENTS, Steps, definition, expand, functions_with_cases, meanings_for
 from sgp.latex import latex_text
 
-LONGEST, DEEPEST = 20_000, 60  # any deeper, and nested fractions outgrow the largest box that TeX can make
+LONGEST, DEEPEST = 20_000, 60  # TeX has 255 levels of groups, and one of ours can take several
+_MOST_STACKED = 3  # in brackets, each further fraction would double the height
 _BRACKETS = r"\left({}\right)"
 _FORMS = {
     **ARITHMETIC,
@@ -30,6 +31,7 @@ _FORMS = {
     "log": Form(r"\ln\left({0}\right)"),
     "mul": Form(r"{0} \cdot {1}", PRODUCT, (PRODUCT, POWER)),
     "div": Form(r"\frac{{{0}}}{{{1}}}", POWER),
+    "slash": infix("/", PRODUCT),
     "square": Form("{0}^{{2}}", POWER, (ATOM,)),
     "pow": Form("{0}^{{{1}}}", POWER, (ATOM, 0)),
     "sqrt": Form(r"\sqrt{{{0}}}", POWER),
@@ -50,7 +52,7 @@ def write(model: Saved) -> str:
     defined = functions_with_cases(model, meanings)
     named = {*defined, *(name for name in model.functions if name not in meanings)}
     notation = Notation(_FORMS, _number, lambda index: Text(_name(model.inputs[index])), _function, _BRACKETS)
-    texts = written_out(expand(model, "latex", meanings, named, needs_values=False), notation, LONGEST)
+    texts = written_out(_with_slashes(expand(model, "latex", meanings, named, needs_values=False)), notation, LONGEST)
     if texts is None or sum(map(len, texts)) > LONGEST:
         raise InputError(f"this model needs more than {LONGEST:,} characters of latex; export it as python, c or dot")
     if max(map(_nesting, texts)) > DEEPEST:
@@ -60,6 +62,15 @@ def write(model: Saved) -> str:
     if len(equations) == 1:
         return " = ".join(equations[0]) + "\n"
     return "\\begin{aligned}\n" + " \\\\\n".join(map(" &= ".join, equations)) + "\n\\end{aligned}\n"
+
+
+def _with_slashes(program: Steps) -> Steps:
+    steps, stacked = [], list[int]()
+    for step in program.steps:
+        below = max((stacked[operand] for operand in step.operands), default=0)
+        steps.append(step._replace(operation="slash") if step.operation == "div" and below == _MOST_STACKED else step)
+        stacked.append(below + (steps[-1].operation == "div"))
+    return Steps(steps, program.roots)
 
 
 def _definition(name: str, meaning: str) -> tuple[str, str]:

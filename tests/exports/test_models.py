@@ -61,7 +61,7 @@ def test_latex_compiles_whatever_the_names(tmp_path):
     ]
     models += [model_of("prog2(move, if_food(move, left))", ["move", "left"], "ant")]
     models += [model_of("pdiv(aq(a, -1e-7), square(square(b))) - min(logistic(a), psqrt(pow(a, b)))")]
-    models += [model_of("a / sin(" * 30 + "b" + ")" * 30)]
+    models += [model_of("a / sin(" * 57 + "b" + ")" * 57)]
     equations = "".join(f"\\[{model.export('latex')}\\]\n" for model in models)
     page = f"\\documentclass{{article}}\\usepackage{{amsmath}}\\begin{{document}}\n{equations}\\end{{document}}"
     (tmp_path / "page.tex").write_text(page, "utf-8")
