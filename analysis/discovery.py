@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from sgp.errors import unknown
+from sgp.plugins.classes import subclass_at
+from sgp.plugins.code import asking, is_plugin
 
 
 def summaries(package: str) -> dict[str, str]:
@@ -14,10 +16,23 @@ def summaries(package: str) -> dict[str, str]:
     paths = {path.stem: path for path in folder.glob("[!_]*.py")}
     paths |= {path.parent.name: path for path in folder.glob("[!_]*/__init__.py") if path.parent.name != "support"}
     texts = {stem: ast.get_docstring(ast.parse(paths[stem].read_bytes())) or "" for stem in sorted(paths)}
-    return {stem.replace("_", "-"): " ".join(text.split("\n\n")[0].split()) for stem, text in texts.items()}
+    return {stem.replace("_", "-"): _first_paragraph(text) for stem, text in texts.items()}
+
+
+def summary_of(kind: type) -> str:
+    """Of a user's check or study: from its own docstring, or else its module's."""
+    return _first_paragraph(kind.__doc__ or importlib.import_module(kind.__module__).__doc__ or kind.__name__)
+
+
+def _first_paragraph(text: str) -> str:
+    return " ".join(text.strip().split("\n\n")[0].split())
 
 
 def subclass_in(package: str, name: str, base: type) -> Any:
+    """`name` is one that the user has typed, and may be the import path of a class of their own."""
+    if is_plugin(name):
+        with asking():
+            return subclass_at(name, base)
     if name not in summaries(package):
         raise unknown(base.__name__.lower(), name, summaries(package))
     module = importlib.import_module(f"{package}.{name.replace('-', '_')}")

@@ -3,6 +3,7 @@
 import math
 
 from islands.settings import Archipelago
+from sgp.plugins.code import is_plugin
 from sgp.randomness import permutation, stream, uniforms
 
 Edge = tuple[int, int]
@@ -34,8 +35,11 @@ def _edges(settings: Archipelago, seed: int) -> list[Edge]:
             return _random_regular(count, min(settings.degree, count - 1), seed)
         case "edges":
             return settings.edges
-        case "none":
-            return []
+        case path if is_plugin(path) and count > 1:
+            from sgp.plugins.topology import edges_of
+
+            return edges_of(path, count, seed)
+    return []
 
 
 def _ring(count: int, stride: int = 1) -> list[Edge]:

@@ -3,22 +3,24 @@
 import hashlib
 import os
 import sys
-import sysconfig
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from sgp.plugins.code import pinned_sources
+from sgp.plugins.sources import OUR_PACKAGES, is_installed
 from sgp.record.files import replacing
 
-_OUR_PACKAGES = ("sgp", "islands", "analysis")
 _LARGEST_PACKAGE_DATA = 2**20
 
 
 def save_snapshot(folder: Path) -> Path:
     """Our packages and the user's modules are separate trees, so that editing a plug-in recompiles no kernel."""
     entries = {"__main__.py": Path(__file__).with_name("unpack.py").read_bytes()}
-    for kind, files in [("sgp", _our_files()), ("user", _users_files())]:
-        tree = {name: path.read_bytes() for name, path in files}
+    ours, users = ({name: path.read_bytes() for name, path in files} for files in (_our_files(), _users_files()))
+    # Plug-ins go as they were when they named the runs, with the modules that they have yet to import.
+    users |= {source.place(name): source.text for name, source in pinned_sources().items() if source.travels}
+    for kind, tree in [("sgp", ours), ("user", users)]:
         root = f"{kind}-{_digest(tree)}"
         entries.update({f"{root}/{name}": content for name, content in tree.items()})
     path = folder / f"code-{_digest(entries)}.zip"
@@ -35,7 +37,7 @@ def _digest(files: dict[str, bytes]) -> str:
 
 
 def _our_files() -> Iterator[tuple[str, Path]]:
-    for package in _OUR_PACKAGES:
+    for package in OUR_PACKAGES:
         yield from _files_in(Path(__file__).parents[2] / package, package)
 
 
@@ -51,10 +53,10 @@ def _users_files() -> Iterator[tuple[str, Path]]:
     """Each imported module that is not an installed library's, and the whole of each such package."""
     for name, module in list(sys.modules.items()):
         spec = getattr(module, "__dict__", {}).get("__spec__")  # asking a lazy module would load it
-        if not (spec and spec.has_location and spec.name == name) or name.partition(".")[0] in _OUR_PACKAGES:
+        if not (spec and spec.has_location and spec.name == name) or name.partition(".")[0] in OUR_PACKAGES:
             continue
         path = Path(spec.origin)
-        if _is_installed(path) or not path.is_file():
+        if is_installed(path) or not path.is_file():
             continue
         place = name.replace(".", "/")
         if spec.submodule_search_locations is None:
@@ -63,7 +65,3 @@ def _users_files() -> Iterator[tuple[str, Path]]:
             for entry, file in _files_in(path.parent, place):
                 if file.suffix in (".py", ".so") or file.stat().st_size <= _LARGEST_PACKAGE_DATA:
                     yield entry, file
-
-
-def _is_installed(path: Path) -> bool:
-    return path.is_relative_to(sysconfig.get_path("stdlib")) or bool({"site-packages", "dist-packages"} & {*path.parts})

@@ -13,13 +13,18 @@ from sgp.plugins.code import load
 from sgp.settings import Settings
 
 
-def settings_class(path: str, base: type, settings: type[Settings]) -> Any:
-    """An attribute that has the name of one of `settings` changes that one's default."""
+def subclass_at(path: str, base: type) -> Any:
     kind = load(path)
     if not (inspect.isclass(kind) and issubclass(kind, base)):
-        raise PluginError(f"{path} must be a subclass of sgp.plugins.{base.__name__}")
+        raise PluginError(f"{path} must be a subclass of {base.__module__}.{base.__name__}")
     if inspect.isabstract(kind):
         raise PluginError(f"{path} needs the method {min(kind.__abstractmethods__)}")  # type: ignore[attr-defined]
+    return kind
+
+
+def settings_class(path: str, base: type, settings: type[Settings]) -> Any:
+    """An attribute that has the name of one of `settings` changes that one's default."""
+    kind = subclass_at(path, base)
     with blamed(path):
         fields: dict[str, Any] = {
             name: (hint, getattr(kind, name, ...))

@@ -64,6 +64,11 @@ def mark_of(function: Any, default: Any) -> Any:
     return mark if isinstance(mark, type(default)) else default
 
 
+def is_maximised(scorer: Any) -> bool:
+    """Of an error function, or of a problem's class."""
+    return bool(getattr(scorer, "higher_is_better", False) or mark_of(scorer, ErrorMark()).higher_is_better)
+
+
 def _marking(mark: Any) -> Callable[[Any], Any]:
     def marked(function: Any) -> Any:
         function.sgp_mark = mark

@@ -11,8 +11,10 @@ from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.code import load, once_per_version
 from sgp.plugins.marks import ErrorMark, mark_of
 from sgp.plugins.scores import as_error, error_name, first_to_reach
+from sgp.problems.classification import Classification
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.vector_scoring import VectorScoring
+from sgp.programs.classifier import ClassModel
 from sgp.programs.forest import Forest
 from sgp.programs.interpreter import UNSCALED, Batch
 from sgp.programs.model import Model
@@ -117,7 +119,28 @@ class UsersRegression(Regression):
         raise InputError(f"this engine's loop is compiled whole, so it cannot call problem.error={self._judge.path}")
 
     def _error(self, model: Model, inputs: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
-        return self._judge.errors(target, Batch(model.graph, inputs).outputs(), normalised(weights)[0])[0]
+        return self._judge.errors(target, self._outputs(model, inputs), normalised(weights)[0])[0]
+
+    def _outputs(self, model: Model, inputs: np.ndarray) -> np.ndarray:
+        return Batch(model.graph, inputs).outputs()
+
+
+class UsersClassification(UsersRegression, Classification):
+    """Two labels, as 0 and 1. A finished model is judged by its probabilities of the second."""
+
+    train_error, test_error = Regression.train_error, Regression.test_error
+
+    def _outputs(self, model: Model, inputs: np.ndarray) -> np.ndarray:
+        assert isinstance(model, ClassModel)
+        return model.predict_proba(inputs.T).T[1:]
+
+
+def under_users_error(data: Dataset, scoring: Scoring) -> UsersRegression:
+    if data.labels and len(data.labels) > 2:
+        raise InputError(
+            f"problem.error={scoring.error} takes numbers or two classes, and these are {len(data.labels)}"
+        )
+    return (UsersClassification if data.labels else UsersRegression)(data, scoring).tried()
 
 
 def _frozen(values: np.ndarray) -> np.ndarray:

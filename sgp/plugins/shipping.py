@@ -11,12 +11,14 @@ from sgp.programs.words import index_of
 class Shipment(NamedTuple):
     code: dict[str, Pinned]  # by path
     functions: dict[str, int]  # their numbers here
+    tables: list[str]  # of probes
 
     @classmethod
-    def of(cls, paths: Iterable[str]) -> "Shipment":
+    def of(cls, paths: Iterable[str], tables: list[str]) -> "Shipment":
+        paths = {*paths, *(table.partition("-")[0] for table in tables)}
         code = {path: pinned(path) for path in sorted(paths)}
         functions = {function.name for function in PRIMITIVES if function.plugin} & code.keys()
-        return cls(code, {path: index_of(primitive("real", path).word) for path in sorted(functions)})
+        return cls(code, {path: index_of(primitive("real", path).word) for path in sorted(functions)}, tables)
 
     def unpack(self) -> None:
         for path, code in self.code.items():
@@ -28,3 +30,8 @@ class Shipment(NamedTuple):
             for path in self.functions:
                 primitive("real", path)
             wanted_indices.clear()
+        if self.tables:
+            from sgp.plugins.probes import table_of
+
+            for table in self.tables:
+                table_of(table)

@@ -1,0 +1,36 @@
+"""A user's function that says which islands send migrants to which."""
+
+import functools
+import inspect
+import operator
+
+from sgp.plugins.blame import PluginError, bad_answer
+from sgp.plugins.code import pinned
+from sgp.plugins.residents import UNREPEATABLE, Resident, housing, takes_rng
+from sgp.randomness import stream
+
+
+def edges_of(path: str, count: int, seed: int) -> list[tuple[int, int]]:
+    with housing():
+        resident = Resident(path, stream(seed, "topology"))
+    with resident.running(f"for {count} islands") as (function, rng):
+        answer = function(count, rng=rng) if takes_rng(function) else function(count)
+        answer = list(answer) if inspect.isgenerator(answer) else answer
+    expected = f"pairs (source, destination) of islands from 0 to {count - 1}"
+    try:
+        edges = [(operator.index(source), operator.index(destination)) for source, destination in answer]
+    except (TypeError, ValueError):
+        raise bad_answer(path, answer, expected) from None
+    if strays := [edge for edge in edges if min(edge) < 0 or max(edge) >= count]:
+        raise bad_answer(path, strays[0], expected)
+    return edges
+
+
+def try_topology(path: str, count: int) -> None:
+    _try(path, pinned(path).digest, count)
+
+
+@functools.cache
+def _try(path: str, digest: str, count: int) -> None:
+    if count > 1 and set(edges_of(path, count, 0)) != set(edges_of(path, count, 0)):
+        raise PluginError(f"{path} {UNREPEATABLE}")
