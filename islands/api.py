@@ -19,6 +19,8 @@ class RunsFailed(RuntimeError):
     def __init__(self, record: Record) -> None:
         causes = record.missing["cause"].dropna()
         super().__init__(f"{len(causes)} runs failed, the first because: {causes.iloc[0]}")
+        failures = record.failures[record.failures["cause"] == causes.iloc[0]]
+        self.add_note(failures["traceback"].iloc[-1].removeprefix(causes.iloc[0]).strip())
         self.record = record
 
 

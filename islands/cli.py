@@ -96,6 +96,9 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     listing.add_argument(
         "-cd", "--config-dir", type=Path, action="append", default=[], help="a config folder of your own"
     )
+    for opening in (predict, export, replay, check, study):
+        summary = "run the plug-ins that the record names in this module"
+        opening.add_argument("--trust", metavar="MODULE", action="append", default=[], help=summary)
     return parser, commands.choices
 
 
@@ -114,6 +117,10 @@ def main(arguments: list[str] | None = None) -> int:
             parser.print_help()
         return 0
     options = commands[arguments[0]].parse_intermixed_args(arguments[1:])
+    if getattr(options, "trust", None):
+        from sgp.plugins.code import trust
+
+        trust(*options.trust)
     try:
         status = importlib.import_module(f"islands.commands.{arguments[0]}").main(options)
         sys.stdout.flush()

@@ -12,9 +12,11 @@ from islands.migration import Migrants, Reception
 from islands.setup import SetupSettings
 from sgp.engines.engine import Arrays, Site
 from sgp.engines.meter import OutOfBudget, Tally
+from sgp.plugins.residents import housing
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, stream
+from sgp.record.schema import is_users_table
 
 Rows = dict[str, list[tuple]]  # by table, without the run_id
 State = Arrays
@@ -47,7 +49,14 @@ class Island:
     ) -> None:
         self.index, self._seed, self._settings = index, seed, settings
         self._rng = stream(seed, "island", 0 if settings.islands.shared_stream else index)
-        self.engine = settings.engine_of(index).build(problem, Site(seed, index, self._rng, ["breeding", *probes]))
+        with housing() as self._plugins:
+            engine, site = settings.engine_of(index), Site(seed, index, self._rng, ["breeding", *probes])
+            self.engine = engine.build(problem.on_island(self._rng), site)
+            self._probes = []
+            for table in filter(is_users_table, probes):
+                from sgp.plugins.probes import UsersProbe
+
+                self._probes.append(UsersProbe(table, engine, problem, seed, index))
         self.meter, self._name = self.engine.meter, settings.engine_of(index).name
         self._lifters = [
             other
@@ -91,7 +100,8 @@ class Island:
             self._solved_generation = self.generation
         rows["generations"].append((self.index, self.generation, tally.evaluations, best_error, mean_size))
         rows["migrations"] += migrations
-        for table, measured in engine.rows.items() if self._is_whole else ():
+        users = {probe.table: probe.rows(engine, self.generation) for probe in self._probes if self._is_whole}
+        for table, measured in (engine.rows | users).items() if self._is_whole else ():
             rows[table] += [(self.index, self.generation, *row) for row in measured]
         return self._is_whole
 
@@ -117,6 +127,8 @@ class Island:
         counts = [self.generation, self._best_generation, self._solved_generation]
         counts += [tally.evaluations, tally.nodes, tally.best_at, tally.solved_at]
         own = {"rng": self._rng.copy(), "counts": np.array(counts), "best_error": np.array([tally.best_error])}
+        for plugin in self._plugins:
+            own |= plugin.state()
         return {**own, "champion_route": self.champion_route, "routes": self._routes.packed(), **self.engine.state()}
 
     def restore(self, state: State) -> None:
@@ -125,6 +137,8 @@ class Island:
         self.meter.tally = Tally(evaluations, nodes, state["best_error"].item(), best_at, solved_at)
         self._rng[:] = state["rng"]
         self._routes, self.champion_route = Routes.unpacked(state["routes"]), state["champion_route"]
+        for plugin in self._plugins:
+            plugin.restore(state)
         self.engine.restore(state)
         self._outlook = self.engine.is_stuck, self.engine.has_halted
 

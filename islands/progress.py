@@ -24,6 +24,7 @@ class Display:
         self._is_quiet = is_quiet
         self._live: Any = None
         self._failures = 0
+        self._tracebacks: set[str] = set()
 
     def say(self, line: str) -> None:
         if not self._is_quiet:
@@ -35,11 +36,15 @@ class Display:
         if len(lines) > _SHOWN_LINES:
             self.say(f"... and {len(lines) - _SHOWN_LINES:,} more")
 
-    def fail(self, line: str) -> None:
+    def fail(self, message: str) -> None:
+        """Any lines after the first are a traceback, which is shown once for each way of failing."""
+        line, *details = message.splitlines()
         self._failures += 1
         if self._failures <= _SHOWN_FAILURES:
             more = " Further failures are only counted; `sgp status` lists them." * (self._failures == _SHOWN_FAILURES)
-            print(line + more, file=sys.stderr, flush=True)
+            frames = "".join(details[:-1])
+            print(line + more, *details * (frames not in self._tracebacks), sep="\n", file=sys.stderr, flush=True)
+            self._tracebacks.add(frames)
 
     @contextmanager
     def showing(self, runs: int) -> Iterator[None]:

@@ -2,20 +2,24 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from sgp.errors import InputError
+from sgp.errors import InputError, unknown
+from sgp.plugins.code import is_plugin
+from sgp.record.schema import PROBES, is_users_table
 from sgp.settings import Count, Natural, Settings
 
 DEFAULT_GENERATIONS = 100
 DEFAULT_MIGRANTS = 2
+TOPOLOGIES = ("ring", "two_way_ring", "torus", "star", "complete", "random_regular", "none", "edges")
 
 
 class Archipelago(Settings):
     count: int = Field(1, ge=1, le=100_000)
     """The number of islands. With `engines`, by default one for each."""
-    topology: Literal["ring", "two_way_ring", "torus", "star", "complete", "random_regular", "none", "edges"] = "ring"
-    """Who sends migrants to whom."""
+    topology: str = "ring"
+    """Who sends migrants to whom: ring, two_way_ring, torus, star, complete, random_regular, none, edges, or your own
+    function, such as mine.ladder."""
     degree: Count = 2
     """With random_regular: how many islands each one sends to, and receives from."""
     edges: list[tuple[Natural, Natural]] = []
@@ -43,6 +47,12 @@ class Archipelago(Settings):
 
     @model_validator(mode="after")
     def _is_possible(self) -> "Archipelago":
+        if is_plugin(self.topology):
+            from sgp.plugins.topology import try_topology
+
+            try_topology(self.topology, self.count)
+        elif self.topology not in TOPOLOGIES:
+            raise unknown("islands.topology", self.topology, TOPOLOGIES)
         if self.migrants and self.rate:
             raise InputError("give islands.migrants or islands.rate, not both")
         if len(self.engines) > self.count:
@@ -102,10 +112,25 @@ class Budget(Settings):
 
 
 class Recording(Settings):
-    probes: list[Literal["individuals", "parents", "births", "traits", "geometry", "programs"]] = []
-    """Further tables to record. A finished run that lacks one is replayed for it."""
+    probes: list[str] = []
+    """Further tables to record: individuals, parents, births, traits, geometry, programs, or your own, such as
+    mine.depths. A finished run that lacks one is replayed for it."""
     checkpoint_seconds: float = Field(60, ge=0)
     """Seconds of search between checkpoints. A shorter run keeps none."""
+
+    @field_validator("probes")
+    @classmethod
+    def _as_tables(cls, names: list[str]) -> list[str]:
+        tables = []
+        for name in names:
+            if is_plugin(name) or is_users_table(name):
+                from sgp.plugins.probes import table_of
+
+                name = table_of(name)
+            elif name not in PROBES:
+                raise unknown("probes", name, PROBES)
+            tables.append(name)
+        return tables
 
 
 class Launch(Recording):

@@ -1,7 +1,7 @@
 """A set-up: all that decides a run, apart from its seed."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sgp
@@ -11,8 +11,11 @@ from islands.settings import Archipelago, Budget
 from sgp.engines.catalogue import ENGINES
 from sgp.engines.engine import EngineSettings
 from sgp.errors import InputError
+from sgp.plugins.code import digests, is_plugin, load, noting
+from sgp.plugins.marks import is_maximised
 from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.settings import ProblemSettings
+from sgp.programs.primitives import primitive
 from sgp.record.plans import digest
 
 _MOST_EDGES = 5_000_000
@@ -26,10 +29,31 @@ class SetupSettings:
     budget: Budget
     engines: list[EngineSettings]  # dealt to the islands in turn
     origin: str | None = None
+    plugins: frozenset[str] = frozenset()  # their import paths
+    code: dict[str, str] = field(default_factory=dict)  # a digest for each of their modules
+    problem_code: dict[str, str] = field(default_factory=dict)  # the part that the problem uses
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "SetupSettings":
-        problem = checked_choice("problem", PROBLEMS, config["problem"])
+        """Whatever is loaded while the settings are checked is a plug-in of these runs."""
+        with noting() as of_problem:
+            problem = checked_choice("problem", PROBLEMS, config["problem"])
+        with noting() as others:
+            settings = cls._around(problem, config)
+            for name in [name for engine in settings.engines for name in getattr(engine, "functions", None) or []]:
+                if is_plugin(name):
+                    primitive("real", name)
+        if not (paths := frozenset(of_problem | others)):
+            return settings
+        code = digests(paths)
+        if changed := [module for module, known in config.get("plugins", {}).items() if code.get(module) != known]:
+            raise InputError(
+                f"the module {changed[0]}, or one that it imports, has changed since these runs were planned"
+            )
+        return replace(settings, plugins=paths, code=code, problem_code=digests(of_problem))
+
+    @classmethod
+    def _around(cls, problem: ProblemSettings, config: dict[str, Any]) -> "SetupSettings":
         kind = chosen("engine", ENGINES, config["engine"].get("name"))
         suggested, given = problem.engine_defaults(), config["engine"]
         others = {key for other in mixture.kinds_in(config["islands"].get("engines")) for key in other.model_fields}
@@ -49,7 +73,13 @@ class SetupSettings:
         for number, engine in enumerate(self.engines):
             if engine.name != self.engine.name:
                 groups.setdefault("engines", {})[str(number)] = engine.model_dump(mode="json")
-        return json.dumps({**groups, **({"origin": self.origin} if self.origin else {})}, ensure_ascii=False)
+        scorers = [name for name in (self.problem.name, getattr(self.problem, "error", "")) if name in self.plugins]
+        maximised = next((name for name in scorers if is_maximised(load(name))), None)
+        others = {"origin": self.origin, "plugins": self.code, "maximised": maximised}
+        return json.dumps(groups | {key: value for key, value in others.items() if value}, ensure_ascii=False)
+
+    def repeats_anywhere(self) -> bool:
+        return not self.plugins and all(part.repeats_anywhere() for part in (self.problem, *self.engines))
 
     def engine_of(self, island: int) -> EngineSettings:
         return self.engines[island % len(self.engines)]
@@ -57,7 +87,9 @@ class SetupSettings:
     def trajectory(self, source: Any) -> str:
         """`source` is what the problem loaded."""
         engines = [engine.identity() for engine in self.engines]
-        return digest(self.problem.identity(), source and source.digest, engines, self.islands.identity())
+        return digest(
+            self.problem.identity(), source and source.digest, engines, self.islands.identity(), *self.code.items()
+        )
 
     def setup_id(self, trajectory: str) -> str:
         return digest(sgp.RESULTS_VERSION, trajectory, self.budget.identity(), self.origin)

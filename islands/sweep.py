@@ -10,9 +10,11 @@ from islands.settings import Recording
 from islands.setup import SetupSettings
 from sgp.engines.engine import Site
 from sgp.errors import InputError
+from sgp.plugins.shipping import Shipment
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
 from sgp.record.plans import Plan, Setup, digest
+from sgp.record.schema import is_users_table
 
 _LISTED_INPUTS = 30
 
@@ -71,6 +73,10 @@ class Sweep:
             for setup_id in setup_ids:
                 for engine in self._settings[setup_id].engines:
                     engine.build(problem, Site(seed, 0, stream("check")))
+            for table in filter(is_users_table, self.recording.probes):
+                from sgp.plugins.probes import try_probe
+
+                try_probe(table, first.engine, problem)
                 lines += barren_pairings(self._settings[setup_id], problem, self._setups[setup_id].seeds[0])
         return list(dict.fromkeys(lines))
 
@@ -87,11 +93,15 @@ class Sweep:
     def _task(self, setup: Setup) -> Task:
         settings = self._settings[setup.setup_id]
         fetch = functools.partial(_given, self._source_of(settings))
-        return Task(setup.setup_id, setup.trajectory, setup.config, self._data_of(settings), fetch, self.recording)
+        probes = list(filter(is_users_table, self.recording.probes))
+        plugins = Shipment.of(settings.plugins, probes) if settings.plugins or probes else None
+        return Task(
+            setup.setup_id, setup.trajectory, setup.config, self._data_of(settings), fetch, self.recording, plugins
+        )
 
     def _data_of(self, settings: SetupSettings) -> str:
         source = self._source_of(settings)
-        return digest(settings.problem.identity(), source and source.digest)
+        return digest(settings.problem.identity(), source and source.digest, *settings.problem_code.items())
 
     def _source_of(self, settings: SetupSettings) -> Any:
         key = settings.problem.loading_key()
@@ -106,6 +116,8 @@ def _description(settings: SetupSettings, problem: Problem) -> str:
         return f"{name}: {problem.train_rows} pellets; error: {problem.error_name}"
     names = problem.input_names
     listed = ", ".join(names[:_LISTED_INPUTS]) + (", ..." if len(names) > _LISTED_INPUTS else "")
+    if settings.problem.name in settings.plugins:
+        return f"{name}: inputs: {listed}; error: {problem.error_name}"
     train = problem.train_rows + problem.merged_rows
     total = train + problem.test_rows
     return (

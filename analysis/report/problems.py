@@ -68,7 +68,10 @@ class ProblemSection:
         standings, best, runs = self._standings, self._table.iloc[0], self._standings.problem.runs
         measure = standings.problem.settings.get("problem.error", pd.Series([None])).iloc[0]
         facts = f"{counted(len(runs), 'run')}, {runs['solved'].sum():,} solved."
-        facts += "" if pd.isna(measure) else f" The error measure is {measure}."
+        if pd.notna(score := standings.problem.settings.get("maximised", pd.Series([None])).iloc[0]):
+            facts += f" Higher is better for {score}, so each error here is that score negated."
+        elif pd.notna(measure):
+            facts += f" The error measure is {measure}."
         if not self._is_comparison:
             errors = [key for key in ("best_error", "test_error") if standings.has(key)]
             outcome = ", ".join(f"{MEASURES[key]} {shown(best[key])}" for key in errors)

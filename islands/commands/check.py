@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 from analysis.checks import check_named, claims
 from analysis.checks.support.check import MAIN, Check
 from analysis.checks.support.outcome import judge
+from analysis.discovery import summary_of
 from analysis.experiments import Arms
 from analysis.figures import save
 from islands.commands.experiments import Unfinished, read_overrides, run_experiment
@@ -30,11 +31,12 @@ def main(options: Namespace) -> int:
     outcome, out = judge(check, records), records[MAIN].out
     plot = options.plot or out / f"{name}.png"
     save(outcome.figure(), plot)
+    claim = claims().get(name) or summary_of(type(check))
     if options.json:
-        stated = {"check": name, "claim": claims()[name], "prediction": check.prediction}
+        stated = {"check": name, "claim": claim, "prediction": check.prediction}
         print(json.dumps({**stated, **outcome.as_data(), "record": str(out), "plot": str(plot)}, allow_nan=False))
     else:
-        print(f"\nClaim: {claims()[name]}\nPrediction: {check.prediction}\n", *outcome.lines(), sep="\n")
+        print(f"\nClaim: {claim}\nPrediction: {check.prediction}\n", *outcome.lines(), sep="\n")
         print(f"Plot: {plot}")
     return 0
 

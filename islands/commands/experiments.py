@@ -11,7 +11,7 @@ from analysis.experiments import Arms, Experiment, Grid
 from islands.config.checking import checked
 from islands.config.grid import Request, Values, plain_values, request
 from islands.config.groups import GROUPS, shapes
-from islands.config.overrides import split_override, values_of
+from islands.config.overrides import may_be_a_plugins, split_override, values_of
 from islands.execution.jobs import settings_of
 from islands.launch import launch
 from islands.progress import Display
@@ -49,7 +49,9 @@ def read_overrides(
     for key, text in map(split_override, overrides):
         if key in kind.model_fields:
             own[key] = _parameter(key, text, get_origin(kind.model_fields[key].annotation) is list)
-        elif not any(f".{name}".endswith(f".{key}") for name in [*GROUPS, "experiment", *shapes()]):
+        elif not may_be_a_plugins(key) and not any(
+            f".{name}".endswith(f".{key}") for name in [*GROUPS, "experiment", *shapes()]
+        ):
             raise unknown("setting", key, [*kind.model_fields, *GROUPS, *shapes()])
         else:
             typed[key] = values_of(key, text, may_sweep)

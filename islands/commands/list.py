@@ -10,17 +10,20 @@ from argparse import Namespace
 from pathlib import Path
 
 from analysis.checks import check_named, claims
+from analysis.discovery import summary_of
 from analysis.studies import questions, study_named
 from islands.config.checking import chosen, key_in
 from islands.config.files import ConfigFiles
 from islands.config.groups import CHOICES, FIXED, GROUPS
 from sgp.errors import unknown
+from sgp.plugins.code import asking, load
 from sgp.programs.primitives import PRIMITIVES
 from sgp.settings import Settings
 
 _TOPICS = [*GROUPS, "experiment", "functions", "run", "checks", "studies"]
 
 
+@asking()
 def main(options: Namespace) -> int:
     files = ConfigFiles(options.config_dir)
     topic, _, name = (options.topic or "").partition("=")
@@ -35,12 +38,12 @@ def main(options: Namespace) -> int:
         raise unknown("topic", topic, _TOPICS)
     if name and topic == "checks":
         kind = check_named(name)
-        print(f"Claim: {claims()[name]}\nPrediction: {kind.prediction}")
+        print(f"Claim: {claims().get(name) or summary_of(kind)}\nPrediction: {kind.prediction}")
         _print_settings("", kind)
         return 0
     if name and topic == "studies":
         study = study_named(name)
-        print(questions()[name])
+        print(questions().get(name) or summary_of(study))
         _print_settings("", study)
         return 0
     if name and topic in CHOICES:
@@ -55,7 +58,9 @@ def main(options: Namespace) -> int:
 def _print_topic(topic: str, files: ConfigFiles) -> None:
     print(f"\n{topic}")
     if topic == "functions":
-        for domain, functions in itertools.groupby(PRIMITIVES, lambda function: function.domain):
+        for domain, functions in itertools.groupby(
+            [function for function in PRIMITIVES if not function.plugin], lambda function: function.domain
+        ):
             for function in functions:
                 print(f"  {function.name:<16} {domain}: {function.meaning}")
     elif topic in ("checks", "studies"):
@@ -85,7 +90,7 @@ def _print_settings(group: str, kind: type[Settings]) -> None:
             default = (
                 "..."
                 if field.is_required()
-                else json.dumps(field.get_default(call_default_factory=True), separators=(",", ":"))
+                else json.dumps(field.get_default(call_default_factory=True), separators=(",", ":"), default=str)
             )
             is_choice = typing.get_origin(field.annotation) is typing.Literal
             choices = f"  ({' | '.join(typing.get_args(field.annotation))})" if is_choice else ""
@@ -95,6 +100,8 @@ def _print_settings(group: str, kind: type[Settings]) -> None:
 
 def _docstrings(kind: type[Settings]) -> list[tuple[str, str]]:
     """The strings that follow the fields in the class's own source."""
+    if hasattr(kind, "_plugin"):
+        kind = load(kind._plugin)
     if "<locals>" in kind.__qualname__ or not hasattr(inspect.getmodule(kind), kind.__name__):
         return []
     definition = ast.parse(inspect.getsource(kind)).body[0]

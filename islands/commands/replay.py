@@ -10,10 +10,11 @@ from islands.config.overrides import split_override, values_of
 from islands.replay import differences, replayed, sweep_of
 from islands.settings import Recording
 from sgp.errors import InputError
+from sgp.plugins.code import asking
 from sgp.record.claims import open_claims
 from sgp.record.models import find_run
 from sgp.record.reader import read
-from sgp.record.schema import PROBES, TABLES
+from sgp.record.schema import PROBES, TABLES, schema_of
 from sgp.record.writer import Writer
 
 
@@ -24,9 +25,10 @@ def main(options: Namespace) -> int:
     asked = given.pop("probes", [])
     if others := [key for key in given if not key.startswith("problem.")]:
         raise InputError(f"a replay takes probes=[...] and the problem's paths, not {others[0]}")
-    recording = checked(
-        "", Recording, {"probes": asked if isinstance(asked, list) else [asked], "checkpoint_seconds": 1e18}
-    )
+    with asking():
+        recording = checked(
+            "", Recording, {"probes": asked if isinstance(asked, list) else [asked], "checkpoint_seconds": 1e18}
+        )
     changes = {key.removeprefix("problem."): value for key, value in given.items()}
     tables = replayed(out, run, sweep_of(run, changes, recording))
 
@@ -45,7 +47,7 @@ def main(options: Namespace) -> int:
         taken = read(out, "probes", run_ids=[run_id])["probe"].to_pylist()
         writer = Writer(out)
         for probe in [probe for probe in dict.fromkeys(recording.probes) if probe not in taken]:
-            rows = tables.get(probe, TABLES[probe].empty_table())
+            rows = tables.get(probe, schema_of(probe).empty_table())
             writer.add({probe: rows[len(read(out, probe, ["run_id"], [run_id])) :]})  # an attempt may have left some
             writer.add({"probes": tables["probes"].filter(pc.field("probe") == probe)[:1]})
             print(f"Recorded {len(rows):,} rows in {out / probe}.")

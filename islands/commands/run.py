@@ -10,6 +10,7 @@ import yaml
 
 from islands.commands.summary import summary
 from islands.config.grid import Request, request
+from islands.config.groups import SWEEPABLE
 from islands.config.overrides import split_override, values_of
 from islands.execution.driver import pending_runs
 from islands.launch import launch
@@ -55,5 +56,7 @@ def _as_yaml(asked: Request) -> str:
         "cluster": asked.cluster.model_dump(),
         "tracking": asked.tracking.model_dump(),
     }
-    documents = [{**json.loads(setup.config), **common} for setup in asked.sweep.plan.setups]
+    common["probes"] = [table.partition("-")[0] for table in asked.launch.probes]
+    configs = [json.loads(setup.config) for setup in asked.sweep.plan.setups]
+    documents = [{key: config[key] for key in SWEEPABLE} | common for config in configs]
     return yaml.safe_dump_all(json.loads(json.dumps(documents)), sort_keys=False, allow_unicode=True)

@@ -31,7 +31,8 @@ def main(options: Namespace) -> int:
     finished = [setup_id for setup_id in dict.fromkeys([*setups, *by_setup]) if setup_id in by_setup]
     for setup_id in finished[:_SHOWN_SETUPS]:
         label = whole.label(setups[setup_id]) if setup_id in setups else setup_id
-        print(f"{label}: {of_setup(by_setup[setup_id])}")
+        config = setups[setup_id].config if setup_id in setups else "{}"
+        print(f"{label}: {of_setup(by_setup[setup_id], config)}")
     if len(finished) > _SHOWN_SETUPS:
         print(f"... and {len(finished) - _SHOWN_SETUPS:,} more set-ups")
     examples = {cause: run_id for run_id, cause in causes.items()}

@@ -6,6 +6,7 @@ from argparse import Namespace
 from contextlib import redirect_stdout
 from pathlib import Path
 
+from analysis.discovery import summary_of
 from analysis.experiments import Arms
 from analysis.studies import questions, study_named
 from analysis.studies.support.results import Results
@@ -24,13 +25,14 @@ def main(options: Namespace) -> int:
         print(json.dumps({"study": name, "tables": {}, "notes": [str(unfinished)]}) if options.json else unfinished)
         return unfinished.status
     results, folder = Results(study, out, arms), out / "_studies" / name
+    question = questions().get(name) or summary_of(type(study))
     results.write(folder, f"Study: {name}")
     if options.json:
-        stated = {"study": name, "question": questions()[name], "parameters": study.model_dump(mode="json")}
+        stated = {"study": name, "question": question, "parameters": study.model_dump(mode="json")}
         places = {"record": str(out), "page": str(folder / "index.html")}
         print(json.dumps({**stated, **results.as_data(), **places}, allow_nan=False))
     else:
-        print(f"\n{questions()[name]}", *results.lines(), sep="\n")
+        print(f"\n{question}", *results.lines(), sep="\n")
         print(f"\nPage, with figures and tables: {(folder / 'index.html').resolve()}")
     return 1 if results.failed and not options.record else 0
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sgp.plugins.code import is_plugin
 from sgp.record.models import load_model, saved_text
 from sgp.record.plans import Plan
 from sgp.record.reader import read
@@ -29,8 +30,9 @@ def summary(out: Path, sweep: "Sweep") -> list[str]:
         compared = _comparison(out, sweep).lines(runs) if runs and _is_tested(runs[0], tables) else []
         return [line for run in runs for line in _of_one_run(out, run, compared, run["setup_id"] in tables)]
     lines, comparison, pooled = [], None, _with_folds_pooled(plan, runs_by_setup(out, run_ids))
+    configs = {setup.setup_id: setup.config for setup in plan.setups}
     for label, runs in pooled:
-        lines.append(f"{label}: {of_setup(runs)}")
+        lines.append(f"{label}: {of_setup(runs, configs[runs[0]['setup_id']])}")
         if len(pooled) <= _MOST_COMPARED and _is_tested(runs[0], tables):
             comparison = comparison or _comparison(out, sweep)
             lines += [f"  {line}" for line in comparison.lines(runs)]
@@ -68,12 +70,18 @@ def runs_by_setup(out: Path, run_ids: list[str] | None = None) -> dict[str, list
     return by_setup
 
 
-def of_setup(runs: list[dict[str, Any]]) -> str:
-    tests = [run["test_error"] for run in runs if run["test_error"] is not None]
+def _reading(config: str) -> tuple[str, int]:
+    """The record holds a score of which higher is better negated, and users see it as their own code gave it."""
+    return ("score", -1) if "maximised" in json.loads(config) else ("error", 1)
+
+
+def of_setup(runs: list[dict[str, Any]], config: str = "{}") -> str:
+    word, sign = _reading(config)
+    tests = [sign * run["test_error"] for run in runs if run["test_error"] is not None]
     best = min(runs, key=lambda run: (run["best_error"], run["seed"]))
     return (
         f"{sum(run['solved'] for run in runs)} of {len(runs)} solved; "
-        f"median train error {statistics.median(run['best_error'] for run in runs):.6g}"
+        f"median train {word} {statistics.median(sign * run['best_error'] for run in runs):.6g}"
         + (f", test {statistics.median(tests):.6g}" if tests else "")
         + f"; best run {best['run_id']}"
     )
@@ -83,17 +91,19 @@ def _of_one_run(out: Path, run: dict[str, Any], compared: list[str], is_table: b
     formula = saved_text(out, run["run_id"], "formula")
     if len(formula) > _LONGEST_FORMULA:
         formula = formula[:_LONGEST_FORMULA] + " ... (the record's models table has all of it)"
-    names = "", ""
+    word, sign = _reading(run["config"])
+    names = "  (higher is better)" * (sign < 0), ""
     if is_table and (labels := load_model(out, run["run_id"]).labels):
         formula += f"\n{'':13}A score is the log-odds of its label against {labels[0]!r}."
-        names = "  (of the search, on class indicators)", "  (share of wrong labels)"
-    test = [] if run["test_error"] is None else [f"Test error:  {run['test_error']:.6g}{names[1]}"]
+        if not is_plugin(json.loads(run["config"])["problem"]["error"]):
+            names = "  (of the search, on class indicators)", "  (share of wrong labels)"
+    test = [] if run["test_error"] is None else [f"Test {word}:  {sign * run['test_error']:.6g}{names[1]}"]
     stop = f"solved at evaluation {run['solved_at']:,}" if run["solved"] else f"its {run['stop_reason']} were spent"
     if run["stop_reason"] == "stuck":
         stop = "it is stuck: no further step could ever solve the problem"
     return [
         f"Formula:     {formula}",
-        f"Train error: {run['best_error']:.6g}{names[0]}",
+        f"Train {word}: {sign * run['best_error']:.6g}{names[0]}",
         *test,
         *compared,
         f"Speed:       {run['evaluations'] / run['seconds']:,.0f} programs a second "

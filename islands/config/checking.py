@@ -6,6 +6,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import ValidationError
 
 from sgp.errors import InputError, unknown
+from sgp.plugins.code import is_plugin
 from sgp.settings import Settings
 
 Group = TypeVar("Group", bound=Settings)
@@ -17,6 +18,14 @@ def key_in(group: str, field: str) -> str:
 
 
 def chosen(group: str, choices: Mapping[str, type[Group]], name: Any) -> type[Group]:
+    if is_plugin(name) and group == "problem":
+        from sgp.plugins.problem import problem_settings
+
+        return problem_settings(name)  # type: ignore[return-value]
+    if is_plugin(name) and group in ("engine", "islands.engines"):
+        from sgp.plugins.search import engine_settings
+
+        return engine_settings(name)  # type: ignore[return-value]
     if not isinstance(name, str) or name not in choices:
         raise unknown(group, str(name), choices)
     return choices[name]

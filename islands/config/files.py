@@ -18,8 +18,9 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from islands.config.groups import GROUPS
+from islands.config.groups import GROUPS, PLUGGABLE
 from sgp.errors import InputError, unknown
+from sgp.plugins.code import is_plugin
 from sgp.record.plans import flatten
 
 SHIPPED = (Path(__file__).parent.parent / "conf").resolve()
@@ -59,6 +60,8 @@ class ConfigFiles:
 
     def _option(self, group: str, typed: str) -> str:
         options, typed = self.options(group), typed.removesuffix(".yaml")
+        if group in PLUGGABLE and is_plugin(typed) and typed not in options:
+            return typed
         name = typed if typed in options else typed.lower()
         if name not in options:
             raise unknown(group, typed, options)
@@ -74,7 +77,9 @@ class ConfigFiles:
         """Plain data, with `${...}` unresolved. Hydra's own sweep parameters are moved to the key `sweep`."""
         key = tuple(sorted(choices.items()))
         if key not in self._composed:
-            self._composed[key] = self._compose(choices)
+            plugins = {group: name for group, name in key if is_plugin(name) and name not in self.options(group)}
+            config = self._compose({group: name for group, name in choices.items() if group not in plugins})
+            self._composed[key] = config | {group: {**config[group], "name": name} for group, name in plugins.items()}
         return self._composed[key]
 
     def _compose(self, choices: dict[str, str]) -> dict[str, Any]:

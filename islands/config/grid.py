@@ -10,14 +10,15 @@ from typing import Any
 from islands.config.checking import checked, checked_choice, chosen
 from islands.config.derived import is_derived, resolved
 from islands.config.files import ConfigFiles
-from islands.config.groups import CHOICES, FIXED, GROUPS, SWEEPABLE, shapes
+from islands.config.groups import CHOICES, FIXED, GROUPS, PLUGGABLE, SWEEPABLE, shapes
 from islands.config.idle import idle_notes
-from islands.config.overrides import MOST_RUNS, check_key, values_of
+from islands.config.overrides import MOST_RUNS, check_key, may_be_a_plugins, values_of
 from islands.mixture import as_changes, kinds_in
 from islands.settings import Launch, Recording
 from islands.setup import SetupSettings
 from islands.sweep import Sweep
 from sgp.errors import InputError
+from sgp.plugins.code import asking, is_plugin
 
 MOST_SETUPS = 100_000
 _LISTED_OWNERS = 3
@@ -37,7 +38,8 @@ class Request:
 
 def plain_values(key: str, value: Any) -> list[Any]:
     """From a file or from Python: a list is a sweep, or for a setting that takes a list, a list of lists is."""
-    check_key(key)
+    if not may_be_a_plugins(key):
+        check_key(key)
     if isinstance(value, str):
         return values_of(key, value, may_sweep=True)
     if isinstance(value, range) or hasattr(value, "tolist"):
@@ -57,6 +59,7 @@ def _depth(value: Any) -> int:
     return 1 + max(map(_depth, value), default=0) if isinstance(value, list | tuple) else 0
 
 
+@asking()
 def request(typed: Values, config_folders: list[Path]) -> Request:
     files, setups = ConfigFiles(config_folders), []
     experiments = typed.get("experiment", [None])
@@ -91,6 +94,12 @@ class _Grid:
             if len(given) > 1 and key != "seed" and key.split(".")[0] not in SWEEPABLE:
                 raise InputError(f"{key} cannot be swept: one command has one value for it")
         self.strays: dict[str, InputError | None] = {}  # every key that was given, with its refusal if it has one
+        self._plugin_keys = [
+            f"{group}.{field}"
+            for group in PLUGGABLE
+            for name in filter(is_plugin, self._names(group))
+            for field in chosen(group, CHOICES[group], name).model_fields
+        ]
         first = self._config({key: given[0] for key, given in self._values.items()})
         self.launch = checked("", Launch, {key: value for key, value in first.items() if key not in GROUPS})
         self.cluster = checked_choice("cluster", CHOICES["cluster"], first["cluster"])
@@ -114,6 +123,12 @@ class _Grid:
             if error:
                 raise error
         return setups
+
+    def _names(self, group: str) -> list[Any]:
+        first = {key: given[0] for key, given in self._values.items() if key in GROUPS}
+        options = [{group: option} for option in self._values.get(group, [])] or [{}]
+        composed = [self._files.compose({**self._base, **first, **option}) for option in options]
+        return [*self._values.get(f"{group}.name", []), *(config[group].get("name") for config in composed)]
 
     def _zipped_axes(self) -> list[list[str]]:
         given: Any = self.launch.zip
@@ -156,7 +171,7 @@ class _Grid:
             )
         dealt = {f"engine.{field}" for kind in kinds_in(flat.get("islands.engines")) for field in kind.model_fields}
         for key in list(flat):
-            check_key(key)
+            check_key(key, self._plugin_keys)
             group, _, field = key.rpartition(".")
             # In a sweep over problems, say, a setting goes to those that have it. It is refused if none does.
             if group in CHOICES and field not in _kind(group, flat).model_fields and key not in dealt:
@@ -169,7 +184,7 @@ class _Grid:
         for key, value in flat.items():
             group, _, field = key.rpartition(".")
             value = resolved(key, value, lambda name: _looked_up(name, flat)) if is_derived(value) else value
-            is_one_of_a_list = shapes()[key] in ("texts", "list") and not isinstance(value, list | tuple | None)
+            is_one_of_a_list = shapes().get(key) in ("texts", "list") and not isinstance(value, list | tuple | None)
             (config[group] if group else config)[field] = [value] if is_one_of_a_list else value
         return config
 
@@ -200,8 +215,9 @@ def _looked_up(key: str, flat: dict[str, Any]) -> Any:
         raise InputError("no setting can be derived from the seed, since the runs of a set-up share their settings")
     if key in flat:
         return flat[key]
-    check_key(key)
     group, _, name = key.rpartition(".")
+    if not (may_be_a_plugins(key) and name in _kind(group, flat).model_fields):
+        check_key(key)
     if group == "engine" and name in (suggested := _kind("problem", flat).model_construct().engine_defaults()):
         return suggested[name]
     field = _kind(group, flat).model_fields.get(name)

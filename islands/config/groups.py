@@ -17,6 +17,7 @@ CHOICES: dict[str, Any] = {"problem": PROBLEMS, "engine": ENGINES, "cluster": CL
 FIXED: dict[str, type[Settings]] = {"islands": Archipelago, "budget": Budget, "": Launch}
 GROUPS = ["problem", "engine", "islands", "budget", "cluster", "tracking"]
 SWEEPABLE = GROUPS[:4]
+PLUGGABLE = GROUPS[:2]  # a user's class may be the choice, and bring settings of its own
 
 Shape = Literal["text", "texts", "list", "other"]
 

@@ -1,6 +1,7 @@
 """Reads `key=value` as Hydra does, except that text needs no quotes."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -8,7 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, RangeSweep
 from hydra.errors import HydraException
 
-from islands.config.groups import GROUPS, shapes
+from islands.config.groups import GROUPS, PLUGGABLE, shapes
 from sgp.errors import InputError, unknown
 
 MOST_RUNS = 10_000_000
@@ -23,8 +24,13 @@ def split_override(override: str) -> tuple[str, str]:
     return key.strip().lstrip("+"), value
 
 
-def check_key(key: str) -> None:
-    valid = [*GROUPS, "experiment", *shapes()]
+def may_be_a_plugins(key: str) -> bool:
+    """Whether to judge this unknown key only once the problem and the engine are known."""
+    return key not in shapes() and key.rpartition(".")[0] in PLUGGABLE
+
+
+def check_key(key: str, of_plugins: Iterable[str] = ()) -> None:
+    valid = [*GROUPS, "experiment", *shapes(), *of_plugins]
     if key not in valid:
         in_a_group = [name for name in valid if name.endswith(f".{key}")]
         if in_a_group:
@@ -34,6 +40,12 @@ def check_key(key: str) -> None:
 
 def values_of(key: str, text: str, may_sweep: bool) -> list[Any]:
     """One value, or the values of a sweep."""
+    if may_be_a_plugins(key):
+        try:
+            values = _by_hydra(key, text) if "${" not in text else [text]
+        except InputError:
+            return [text]
+        return values if may_sweep or len(values) == 1 else [text]
     check_key(key)
     shape = shapes().get(key, "text")
     if text == ",":  # a delimiter or a decimal mark

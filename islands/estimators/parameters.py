@@ -9,10 +9,11 @@ from sklearn.utils import check_random_state
 
 from islands.config.checking import checked
 from islands.config.groups import SWEEPABLE
-from islands.config.overrides import check_key
+from islands.config.overrides import check_key, may_be_a_plugins
 from islands.settings import Launch
 from islands.setup import SetupSettings
 from sgp.errors import InputError
+from sgp.plugins.code import asking
 from sgp.tables.settings import TableSettings
 
 _SETTING_OF = {
@@ -76,7 +77,8 @@ class Parameters(BaseEstimator):
         for key, value in given.items():
             group, _, field = key.partition(".")
             config[group][field] = value.tolist() if hasattr(value, "tolist") else value
-        return SetupSettings.from_config(config)
+        with asking():
+            return SetupSettings.from_config(config)
 
     def _seed(self) -> int:
         if isinstance(self.random_state, numbers.Integral):
@@ -85,7 +87,8 @@ class Parameters(BaseEstimator):
 
 
 def _check(key: str) -> None:
-    check_key(key)
+    if not may_be_a_plugins(key):
+        check_key(key)
     group, _, field = key.partition(".")
     if group not in SWEEPABLE or not field or (group == "problem" and field in {"name", *TableSettings.model_fields}):
         raise InputError(

@@ -39,14 +39,15 @@ def read(path: Path) -> Checkpoint:
             raise InputError(f"{path} has checkpoint format {version}, newer than this sgp's; upgrade")
         if header.pop("arrays") != len(archive.files) - 1:
             raise ValueError("arrays are missing")
-        words = np.array([primitive(*function).word for function in header.pop("functions")])
+        functions = header.pop("functions")
         states: list[State] = [{} for _ in header["evaluations"]]
         for key in set(archive.files) - {"header"}:
             island, name = key.split("/")
             array = states[int(island)][name] = archive[key]
             if name.endswith("words"):  # functions may be numbered differently now
                 is_function = arity_of(array) > 0
-                array[is_function] = words[index_of(array[is_function])]
+                used, places = np.unique(index_of(array[is_function]), return_inverse=True)
+                array[is_function] = np.array([primitive(*functions[index]).word for index in used], np.int64)[places]
     return Checkpoint(**{**header, "islands": states})
 
 

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import sgp
 from islands import topology
 from islands.execution.balance import Balance
+from islands.execution.environment import with_promise
 from islands.execution.host import Champion, Leg, LegReport, Mail, Share
 from islands.execution.jobs import ALL_PUBLISHED, Checkpoint, Job
 from islands.island import Rows, Status
@@ -20,6 +21,7 @@ from sgp.record.schema import PER_GENERATION, TABLES
 _LEG_SECONDS = 0.5
 _LEG_GROWTH = 30  # a leg has at most this many times the generations of the one before
 _GENERATION_OF = {table: itemgetter(TABLES[table].names.index("generation") - 1) for table in PER_GENERATION}
+_USERS_GENERATION = itemgetter(1)  # after the island
 
 
 class Hosts(Protocol):
@@ -81,7 +83,10 @@ class Coordinator:
         # Rows leave only when all islands are level, or with the rows that say where each one stopped.
         if self._is_level or self.is_finished:
             for table, rows in self._held.items():
-                generation_of, published = _GENERATION_OF[table], self.job.published.get(table, -1)
+                generation_of, published = (
+                    _GENERATION_OF.get(table, _USERS_GENERATION),
+                    self.job.published.get(table, -1),
+                )
                 rows.sort(key=generation_of)
                 self._emit(table, self.job.run_id, [row for row in rows if generation_of(row) > published])
             self._held.clear()
@@ -248,7 +253,7 @@ class Coordinator:
             "results_version": sgp.RESULTS_VERSION,
             "data_id": job.task.data,
             "origin": self._settings.origin,
-            "environment": self._environment,
+            "environment": with_promise(self._environment, self._settings.repeats_anywhere()),
         }
         islands = [
             (index, status.generation, status.evaluations, status.nodes, status.best_error, seconds)

@@ -20,6 +20,12 @@ def environment() -> str:
     return json.dumps(facts)
 
 
+def with_promise(facts: str, repeats_anywhere: bool) -> str:
+    if repeats_anywhere:
+        return facts
+    return json.dumps(json.loads(facts) | {"repeats_on": "the same CPU type and library versions"})
+
+
 def _working_folder_commit() -> str | None:
     """With "-dirty" after it if tracked files have changed."""
     if not shutil.which("git"):

@@ -12,7 +12,7 @@ from islands.execution.checkpoints import Checkpoints
 from islands.execution.jobs import ALL_PUBLISHED, Checkpoint, Job
 from sgp.errors import InputError
 from sgp.record.reader import read, scan
-from sgp.record.schema import AT_THE_END, PER_GENERATION, PROBES
+from sgp.record.schema import AT_THE_END, PER_GENERATION, PROBES, is_users_table
 
 
 def complete_runs(out: Path, probes: Collection[str], among: Collection[str] | None = None) -> set[str]:
@@ -31,7 +31,7 @@ class History:
         self._stops: dict[str, dict[int, int]] = defaultdict(dict)
 
     def look_up(self, run_ids: Collection[str]) -> None:
-        for table in PER_GENERATION:
+        for table in [*PER_GENERATION, *filter(is_users_table, (path.name for path in self._out.glob("*.*-*")))]:
             for rows in scan(self._out, table, ["run_id", "generation"], run_ids):
                 last = rows.group_by("run_id", use_threads=False).aggregate([("generation", "max")])
                 for run_id, generation in zip(*last.to_pydict().values(), strict=True):
@@ -56,7 +56,7 @@ class History:
 
     def _inherited(self, job: Job, checkpoint: Checkpoint) -> dict[str, pa.Table]:
         tables = {}
-        for table in PER_GENERATION:
+        for table in [*PER_GENERATION, *filter(is_users_table, job.task.recording.probes)]:
             if table not in PROBES or table in job.task.recording.probes:
                 last = checkpoint.generation - (table == "migrations")  # migrants move once the next generation begins
                 published = job.published.get(table, -1)

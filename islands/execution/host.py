@@ -3,12 +3,14 @@
 import math
 import time
 from collections import defaultdict
+from contextlib import suppress
 from typing import NamedTuple
 
 from islands.execution.jobs import Task
 from islands.island import Island, Rows, State, Status, countable
 from islands.migration import Migrants
 from sgp.engines.engine import Arrays, EngineSettings, Site
+from sgp.plugins.blame import PluginError
 from sgp.problems.predictions import prediction_rows
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
@@ -65,7 +67,8 @@ class Host:
         self._problem, self._sources = self._problem_of(task, seed), dict[int, list[int]]()
         if task.trajectory not in self._warm:
             for engine in settings.engines:
-                _load_kernels(engine, self._problem)
+                with suppress(PluginError):  # a plug-in need not suit a rehearsal's tiny population
+                    _load_kernels(engine, self._problem.rehearsal())
             self._warm.add(task.trajectory)
         self.adopt(task, seed, shares)
         return [island.status for island in self._islands.values()]

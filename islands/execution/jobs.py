@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from islands.island import State
 from islands.settings import Recording
 from islands.setup import SetupSettings
+from sgp.plugins.shipping import Shipment
 
 ALL_PUBLISHED = 2**62
 
@@ -23,9 +24,13 @@ class Task:
     data: str  # names the problem and all that it loaded
     fetch_source: Callable[[], Any]
     recording: Recording
+    plugins: Shipment | None = None
 
     @property
     def settings(self) -> SetupSettings:
+        """On a worker this also loads the plug-ins, so that one that fails there fails its run."""
+        if self.plugins:
+            self.plugins.unpack()
         return settings_of(self.config)
 
 

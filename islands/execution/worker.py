@@ -12,7 +12,8 @@ from islands.execution.coordinator import Coordinator, Hosts
 from islands.execution.host import Host
 from islands.execution.jobs import Checkpoint, Job
 from sgp.errors import InputError
-from sgp.record.schema import TABLES
+from sgp.plugins.blame import PluginError
+from sgp.record.schema import schema_of
 
 SLICE_SECONDS = 0.5
 _WORTH_SAVING_SECONDS = 3.0  # on a stop, a run with less unsaved work than this goes back to its last checkpoint
@@ -34,7 +35,7 @@ class Progress(NamedTuple):
 class Report:
     tables: dict[str, pa.Table] = field(default_factory=dict)
     finished: list[str] = field(default_factory=list)
-    failed: dict[str, str] = field(default_factory=dict)  # causes by run_id
+    failed: dict[str, str] = field(default_factory=dict)  # causes by run_id: a line, and any traceback of a plug-in
     unstarted: list[str] = field(default_factory=list)
     checkpoints: list[Checkpoint] = field(default_factory=list)
     running: Progress | None = None
@@ -69,7 +70,7 @@ class RowBuffer:
 
     def drain(self) -> dict[str, pa.Table]:
         tables = {
-            name: pa.table([self._run_ids.pop(name), *zip(*rows, strict=True)], schema=TABLES[name])
+            name: pa.table([self._run_ids.pop(name), *zip(*rows, strict=True)], schema=schema_of(name))
             for name, rows in self._rows.items()
         }
         self._rows.clear()
@@ -94,8 +95,10 @@ class Worker:
             except Exception as error:
                 self._run = None
                 cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-                report.failed[job.run_id] = cause = cause.strip().splitlines()[0]
-                self._rows.add("failures", job.run_id, [failure_row(job, cause, traceback.format_exc())])
+                is_users, cause = isinstance(error, PluginError), cause.strip().splitlines()[0]
+                report.failed[job.run_id] = str(error) if is_users else cause
+                details = str(error) if is_users else traceback.format_exc()
+                self._rows.add("failures", job.run_id, [failure_row(job, cause, details)])
         if run := self._run:
             evaluations, errors = sum(s.evaluations for s in run.statuses), [s.best_error for s in run.statuses]
             report.running = Progress(run.job.run_id, run.generation, evaluations, run.seconds, errors)

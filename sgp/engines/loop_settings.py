@@ -6,6 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from sgp.engines.engine import EngineSettings, Population
 from sgp.errors import InputError, unknown
+from sgp.plugins.code import is_plugin, load
 from sgp.selectors.catalogue import BY_ERROR, METHODS
 from sgp.settings import Count, Natural, Probability
 
@@ -39,7 +40,9 @@ class LoopSettings(EngineSettings):
     @field_validator("selection")
     @classmethod
     def _selection_exists(cls, name: str) -> str:
-        if name not in BY_ERROR and name not in METHODS:
+        if is_plugin(name):
+            load(name)
+        elif name not in BY_ERROR and name not in METHODS:
             raise unknown("engine.selection", name, [*BY_ERROR, *METHODS])
         return name
 

@@ -44,8 +44,10 @@ class TreeBreeder:
             settings.constant_noise,
             selector,
         )
-        self._crossover = crossover_named(settings.crossover)
-        self._mutations = {name: mutation_named(name) for name in settings.mutation}
+        self._crossover = crossover_named(settings.crossover, self.variation, problem)
+        self._mutations = {
+            name: mutation_named(name, self.variation, problem) for name in dict.fromkeys(settings.mutation)
+        }
         self._weights = np.array([settings.mutation.count(name) for name in self._mutations], float)
         self._supplied = [parse(text, problem.domain, problem.input_names) for text in settings.initial_programs]
         if self._supplied:

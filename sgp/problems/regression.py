@@ -1,11 +1,12 @@
 """Fitting a real target."""
 
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from sgp.errors import InputError
+from sgp.errors import InputError, unknown
+from sgp.plugins.code import is_plugin
 from sgp.problems.supervised import Supervised
 from sgp.problems.vector_scoring import VectorScoring
 from sgp.programs import sinks
@@ -31,8 +32,9 @@ _LARGEST_TARGET = 1e150
 
 
 class Scoring(Settings):
-    error: Literal["mse", "rmse", "mae", "sae", "hits"] = "rmse"
-    """Mean squared, its root, mean absolute, summed absolute, or for hits the number of cases outside `tolerance`."""
+    error: str = "rmse"
+    """mse, rmse, mae, sae (summed absolute), hits (the number of cases outside `tolerance`), or your own function,
+    such as mine.huber."""
     scaling: bool = True
     """Score each program after the linear map of its output that fits the training target best."""
     tolerance: float | None = Field(None, ge=0)
@@ -40,11 +42,33 @@ class Scoring(Settings):
     success_error: float = Field(0, ge=0)
     """A program whose training error is at most this is a success too."""
 
+    @field_validator("error")
+    @classmethod
+    def _error_exists(cls, name: str) -> str:
+        if is_plugin(name):
+            from sgp.plugins.regression import error_function
+
+            error_function(name)
+        elif name not in _MEASURES:
+            raise unknown("problem.error", name, _MEASURES)
+        return name
+
     @model_validator(mode="after")
     def _hits_have_a_tolerance(self) -> "Scoring":
         if self.error == "hits" and self.tolerance is None:
             raise InputError("problem.error=hits needs problem.tolerance, the distance that counts as a hit")
         return self
+
+    def problem_of(self, data: Dataset) -> "Regression":
+        if is_plugin(self.error):
+            from sgp.plugins.regression import under_users_error
+
+            return under_users_error(data, self)
+        if data.labels is None:
+            return Regression(data, self)
+        from sgp.problems.classification import Classification
+
+        return Classification(data, self)
 
 
 class Regression(Supervised):

@@ -51,6 +51,7 @@ class Formula(Scoring, ProblemSettings):
         if self.sampling == "grid" and self._grid_side() ** len(names) != self.rows:
             nearest = self._grid_side() ** len(names)
             raise InputError(f"problem.rows={self.rows} does not fill a grid over {len(names)} inputs; try {nearest}")
+        parse(self.formula, "real", names)  # so that any of the user's functions in it enter the run's name
         return self
 
     def engine_defaults(self) -> dict[str, Any]:
@@ -66,7 +67,7 @@ class Formula(Scoring, ProblemSettings):
         target = Model("real", parse(self.formula, "real", names), names, "target")
         train = self._sample(target, self.rows, seed, "train")
         test = self._sample(target, self.test_rows, seed, "test")
-        return Regression(Dataset(*train, *test, names, "target", numeric_encoding(names), []), self)
+        return self.problem_of(Dataset(*train, *test, names, "target", numeric_encoding(names), []))
 
     def _input_names(self) -> list[str]:
         return self.inputs or names_in(self.formula)

@@ -29,11 +29,7 @@ class _Tabular(Scoring, ProblemSettings):
         data = source.split(seed, getattr(self, "fold", None))
         if not source.held_out:  # otherwise the rows' places in the table have already decided the split
             data = data.canonical()
-        if data.labels is None:
-            return Regression(data, self)
-        from sgp.problems.classification import Classification
-
-        return Classification(data, self)
+        return self.problem_of(data)
 
 
 class UsersTable(_Tabular, TableSettings):

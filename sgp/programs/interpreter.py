@@ -64,11 +64,11 @@ class Batch:
 
     def _run(self, measure: Any, tallies: np.ndarray, target: np.ndarray) -> None:
         folding, code, used_inputs, primitives, _, _, workspace = self._schedule
-        loops, sink = _loop_table(primitives), sinks.sink(measure).address
+        loops, sink = loop_table(primitives), sinks.sink(measure).address
         _run(folding, code, used_inputs, workspace, self._tile_rows, loops, sink, tallies, self._inputs, target)
 
 
-def _loop_table(in_use: np.ndarray) -> np.ndarray:
+def loop_table(in_use: np.ndarray) -> np.ndarray:
     """Addresses by primitive. A loop is compiled, or loaded, only when a program first needs it."""
     key = in_use.tobytes()
     if key not in _LOOP_TABLES:
@@ -96,7 +96,7 @@ def _run(
     """Tiles are outermost, so that the data and the registers stay in cache."""
     base, rows = np.int64(workspace.ctypes.data), inputs.shape[1]
     for line in range(len(folding)):
-        _compute(folding, uint64(line), base, BLOCK_BYTES, loops)
+        compute(folding, uint64(line), base, BLOCK_BYTES, loops)
     for first in range(0, rows, tile_rows):
         count = min(tile_rows, rows - first)
         for column in used_inputs:
@@ -111,11 +111,11 @@ def _run(
                 tally = tallies.ctypes.data + code[line, 1] * tallies.strides[0]
                 call(sink, tally, base + code[line, 2], targets, 8 * first, 8 * count)
             else:
-                _compute(code, line, base, 8 * count, loops)
+                compute(code, line, base, 8 * count, loops)
 
 
 @helper
-def _compute(code: np.ndarray, line: int, base: int, size: int, loops: np.ndarray) -> None:
+def compute(code: np.ndarray, line: int, base: int, size: int, loops: np.ndarray) -> None:
     primitive, target, a, b = code[line, 0], base + code[line, 1], base + code[line, 2], base + code[line, 3]
     if primitive == ADD:
         for offset in range(0, size, BLOCK_BYTES):

@@ -111,7 +111,7 @@ class Model:
                 nodes[is_it] = list(map(template.format, *arguments[is_it, :arity].T.tolist()))
             else:
                 nodes[is_it] = json.dumps({"input": index_of(word)})
-        head = json.dumps(self._head() | self._in_built_ins())
+        head = json.dumps(self._head() | self._about_plugins())
         return f'{head[:-1]}, "nodes": [{", ".join(nodes.tolist())}]}}'
 
     @classmethod
@@ -119,6 +119,10 @@ class Model:
         saved = json.loads(text)
         if saved["format"] > MODEL_VERSION:
             raise InputError(f"this model has format {saved['format']}, newer than this sgp's {MODEL_VERSION}; upgrade")
+        if "plugins" in saved:
+            from sgp.plugins.models import check_fingerprints
+
+            check_fingerprints(saved["plugins"])
         words, arguments = _nodes(saved["nodes"], saved["domain"], len(saved["inputs"]))
         if "labels" in saved:
             from sgp.programs.classifier import ClassModel
@@ -131,15 +135,17 @@ class Model:
         names = {"inputs": self.input_names, "target": self.target_name, "encoding": self.encoding}
         return {"format": 1, "domain": self.domain, **names}
 
-    def _in_built_ins(self) -> dict[str, Any]:
-        """The model without users' functions, so that exporting it runs none of their code."""
-        words = self.graph.words
+    def _about_plugins(self) -> dict[str, Any]:
+        """Which code users' functions had, and the model without them, so that exporting it runs none."""
+        words, about = self.graph.words, dict[str, Any]()
         if any(primitive_at(word).plugin for word in set(words[arity_of(words) > 0].tolist())):
+            from sgp.plugins.models import fingerprints
             from sgp.plugins.primitives import without_plugins
 
+            about["plugins"] = fingerprints(words)
             with suppress(InputError):
-                return {"built_in": json.loads(self.with_program(without_plugins(self.graph)).to_json())}
-        return {}
+                about["built_in"] = json.loads(self.with_program(without_plugins(self.graph)).to_json())
+        return about
 
     def _inputs_in(self, rows: Any) -> np.ndarray:
         if names := [name for name in getattr(rows, "columns", []) if isinstance(name, str)]:

@@ -11,8 +11,8 @@ import pyarrow as pa
 from sgp.errors import unknown
 from sgp.record.models import find_run, load_model
 from sgp.record.plans import Plan, distinguishing, flatten, read_plans
-from sgp.record.reader import require_record, scan
-from sgp.record.schema import TABLES
+from sgp.record.reader import require_record, scan, schema_in
+from sgp.record.schema import TABLES, is_users_table
 
 if TYPE_CHECKING:
     from sgp.programs.model import Model
@@ -31,8 +31,12 @@ class Record:
         self._frames: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, table: str) -> pd.DataFrame:
+        """The import path of a user's probe stands for the table of its latest code."""
         if table not in TABLES:
-            raise unknown("table", table, TABLES)
+            named = {key: name for name in self._users_tables for key in (name.partition("-")[0], name)}
+            if table not in named:
+                raise unknown("table", table, [*TABLES, *named])
+            table = named[table]
         if table not in self._frames:
             self._frames[table] = self._read(table)
         return self._frames[table]
@@ -83,6 +87,14 @@ class Record:
         return load_model(self.out, find_run(self.out, run_id, self._run_ids)["run_id"])
 
     @cached_property
+    def _users_tables(self) -> list[str]:
+        """Oldest first, and those of a given plan last."""
+        folders = sorted(self.out.glob("*.*-*"), key=lambda folder: folder.stat().st_mtime_ns)
+        planned = [name for plan in self.plans for name in json.loads(plan.recording).get("probes", [])]
+        found = [folder.name for folder in folders]
+        return list(filter(is_users_table, [*found, *planned] if self._run_ids else [*planned, *found]))
+
+    @cached_property
     def _finished(self) -> pd.DataFrame:
         """Read once, so that `runs`, `setups` and `missing` agree while a sweep is still writing."""
         return self._categorised("runs", ["config", "environment"])
@@ -96,10 +108,12 @@ class Record:
             return rows
 
         segments = map(encoded, scan(self.out, table, run_ids=self._run_ids))
-        return pa.concat_tables([encoded(TABLES[table].empty_table()), *segments]).to_pandas(self_destruct=True)
+        return pa.concat_tables([encoded(schema_in(self.out, table).empty_table()), *segments]).to_pandas(
+            self_destruct=True
+        )
 
     def _read(self, table: str) -> pd.DataFrame:
-        if "setup_id" in TABLES[table].names:
+        if table in TABLES and "setup_id" in TABLES[table].names:
             frame = self._with_factors(self._finished if table == "runs" else self._categorised(table, []))
             order = pd.Series(range(len(self.setups)), self.setups.index)
             ranked = frame.assign(order=frame["setup_id"].map(order)).sort_values(["order", "seed"], kind="stable")

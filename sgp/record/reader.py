@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from sgp.errors import InputError
 from sgp.record.files import open_parquet
-from sgp.record.schema import TABLES
+from sgp.record.schema import TABLES, USERS_TABLES, schema_of, versioned
 
 
 def require_record(out: Path) -> Path:
@@ -20,6 +20,16 @@ def require_record(out: Path) -> Path:
 def segments(out: Path, table: str) -> list[Path]:
     """A segment only ever gains rows at its end."""
     return sorted((out / table).glob("[!._]*.parquet"))
+
+
+def schema_in(out: Path, table: str) -> pa.Schema:
+    """That of a user's probe comes from its files, so reading it takes none of their code."""
+    if table in TABLES or table in USERS_TABLES:
+        return schema_of(table)
+    for path in segments(out, table):
+        with open_parquet(path) as file:
+            return file.schema_arrow
+    return versioned(run_id=pa.string(), island=pa.int64(), generation=pa.int64())
 
 
 def scan(
@@ -35,5 +45,5 @@ def scan(
 
 
 def read(out: Path, table: str, columns: list[str] | None = None, run_ids: Collection[str] | None = None) -> pa.Table:
-    empty = TABLES[table].empty_table()
+    empty = schema_in(out, table).empty_table()
     return pa.concat_tables([empty.select(columns or empty.column_names), *scan(out, table, columns, run_ids)])

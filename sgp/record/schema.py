@@ -1,5 +1,7 @@
 """The tables of the record. Within a format version a schema never changes: new measurements get new tables."""
 
+import re
+
 import pyarrow as pa
 
 FORMAT_VERSION = 1
@@ -138,3 +140,13 @@ TABLES = {
 AT_THE_END = ["islands", "programs", "lineage", "predictions", "confusion", "models", "runs"]
 PER_GENERATION = [name for name in TABLES if name not in (*AT_THE_END, "probes", "failures")]
 PROBES = ["individuals", "parents", "births", "traits", "geometry", "programs"]  # recorded only on request
+USERS_TABLES: dict[str, pa.Schema] = {}  # of the users' probes that this process has loaded
+
+
+def is_users_table(name: str) -> bool:
+    """It is named by its probe's import path and the digest of its code, and has rows for each generation."""
+    return re.fullmatch(r"\w+(\.\w+)+-[0-9a-f]{8}", name) is not None
+
+
+def schema_of(table: str) -> pa.Schema:
+    return TABLES[table] if table in TABLES else USERS_TABLES[table]

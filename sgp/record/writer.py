@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pyarrow as pa
@@ -17,8 +18,8 @@ class Writer:
     def __init__(self, out: Path) -> None:
         self._out = out
         self._name = f"{time.time_ns():x}-{secrets.token_hex(4)}"
-        self._open: dict[str, list[pa.Table]] = {name: [] for name in TABLES}
-        self._segment = dict.fromkeys(TABLES, 0)
+        self._open: dict[str, list[pa.Table]] = defaultdict(list)
+        self._segment = Counter[str]()
         self._changed: set[str] = set()
         for name in ALWAYS_PRESENT:
             if not (empty := out / name / "0-columns.parquet").exists():
@@ -31,7 +32,9 @@ class Writer:
                 self._changed.add(name)
 
     def publish(self) -> None:
-        for name in [name for name in TABLES if name in self._changed]:
+        first, *others = TABLES
+        users = sorted(self._changed - TABLES.keys())
+        for name in [name for name in (first, *users, *others) if name in self._changed]:
             rows = pa.concat_tables(self._open[name]).combine_chunks()
             write_parquet(self._out / name / f"{self._name}-{self._segment[name]:05}.parquet", rows)
             self._changed.remove(name)

@@ -3,8 +3,11 @@
 import pkgutil
 
 from sgp.errors import InputError, unknown
+from sgp.plugins.code import is_plugin, load
+from sgp.problems.problem import Problem
 from sgp.trees.crossover import CROSSOVERS, Crossover
 from sgp.trees.mutation import MUTATIONS, Mutation
+from sgp.trees.variation import Variation
 
 _OTHER_CROSSOVERS: dict[str, str] = {}
 _OTHER_MUTATIONS: dict[str, str] = {}
@@ -13,7 +16,9 @@ _OTHER_MUTATIONS: dict[str, str] = {}
 def check_crossover(name: str) -> str:
     if name in ("none", "off"):
         raise InputError("to switch crossover off, set engine.crossover_rate=0")
-    if name not in CROSSOVERS and name not in _OTHER_CROSSOVERS:
+    if is_plugin(name):
+        load(name)
+    elif name not in CROSSOVERS and name not in _OTHER_CROSSOVERS:
         raise unknown("engine.crossover", name, [*CROSSOVERS, *_OTHER_CROSSOVERS])
     return name
 
@@ -22,14 +27,24 @@ def check_mutations(names: list[str]) -> list[str]:
     if names in ([], ["none"], ["off"]):
         raise InputError("to switch mutation off, set engine.mutation_rate=0")
     for name in names:
-        if name not in MUTATIONS and name not in _OTHER_MUTATIONS:
+        if is_plugin(name):
+            load(name)
+        elif name not in MUTATIONS and name not in _OTHER_MUTATIONS:
             raise unknown("engine.mutation", name, [*MUTATIONS, *_OTHER_MUTATIONS])
     return names
 
 
-def crossover_named(name: str) -> Crossover:
+def crossover_named(name: str, variation: Variation, problem: Problem) -> Crossover:
+    if is_plugin(name):
+        from sgp.plugins.operators import UsersCrossover
+
+        return UsersCrossover(name, variation, problem)
     return CROSSOVERS[name] if name in CROSSOVERS else pkgutil.resolve_name(_OTHER_CROSSOVERS[name])
 
 
-def mutation_named(name: str) -> Mutation:
+def mutation_named(name: str, variation: Variation, problem: Problem) -> Mutation:
+    if is_plugin(name):
+        from sgp.plugins.operators import UsersMutation
+
+        return UsersMutation(name, variation, problem)
     return MUTATIONS[name] if name in MUTATIONS else pkgutil.resolve_name(_OTHER_MUTATIONS[name])

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from sgp.errors import InputError
+from sgp.plugins.code import is_plugin
 from sgp.record.frames import Record
 from sgp.record.plans import engines_of, flatten
 from sgp.record.schema import PROBES
@@ -25,9 +26,13 @@ class Sample:
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         """Refuses a probe that some run lacks."""
-        if table in PROBES:
+        if table in PROBES or is_plugin(table):
             taken = self["probes"]
-            if not self.runs["run_id"].isin(taken.loc[taken["probe"] == table, "run_id"]).all():
+            if (
+                not self.runs["run_id"]
+                .isin(taken.loc[taken["probe"].str.replace(r"-.*", "", regex=True) == table, "run_id"])
+                .all()
+            ):
                 raise InputError(f"this check needs runs that were recorded with probes=[{table}]")
         frame, positions = self._rows_of(table)
         rows = frame.iloc[positions.get(self._setup_id, [])]
