@@ -2,25 +2,19 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import model_validator
 
-from sgp.engines.engine import EngineSettings, Population
-from sgp.errors import InputError, unknown
-from sgp.plugins.code import is_plugin, load
-from sgp.selectors.catalogue import BY_ERROR, METHODS
-from sgp.settings import Count, Natural, Probability
+from sgp.engines.engine import Population
+from sgp.errors import InputError
+from sgp.selectors.settings import SelectionSettings
+from sgp.settings import Count, Probability
+
+_COMPARE_ERRORS = ("tarpeian", "equalisation", "reject_crossovers", "families")  # in the engines that have them
 
 
-class LoopSettings(EngineSettings):
+class LoopSettings(SelectionSettings):
     population: Population = 500
     """Programs on each island."""
-
-    selection: str = "tournament"
-    """How parents are drawn: tournament, proportionate, truncation, uniform (which ignores fitness) or nsga2."""
-    tournament_size: int = Field(5, ge=1, le=1_000_000)
-    """Entrants in a tournament, drawn with replacement."""
-    truncation: float = Field(0.5, gt=0, le=1)
-    """The share of the population that truncation selection draws from."""
 
     crossover_rate: Probability = 0.9
     """The chance that a child comes from crossover, and is not a copy of its parent."""
@@ -29,22 +23,8 @@ class LoopSettings(EngineSettings):
 
     replacement: Literal["generational", "steady_state", "plus"] = "generational"
     """Children replace all but the elites; or the losers of tournaments; or compete with their parents, as (μ+λ)."""
-    elites: Natural = 1
-    """The best programs, which survive unchanged."""
     offspring: Population | None = None
     """Children in a step: by default 1 for steady_state, and the population for plus."""
-
-    parsimony: float = 0.0
-    """A penalty for each node: added to the error in selection, or in proportionate selection taken from fitness."""
-
-    @field_validator("selection")
-    @classmethod
-    def _selection_exists(cls, name: str) -> str:
-        if is_plugin(name):
-            load(name)
-        elif name not in BY_ERROR and name not in METHODS:
-            raise unknown("engine.selection", name, [*BY_ERROR, *METHODS])
-        return name
 
     @model_validator(mode="after")
     def _has_room_for_children(self) -> Self:
@@ -56,18 +36,29 @@ class LoopSettings(EngineSettings):
             raise InputError("engine.offspring needs engine.replacement=steady_state or plus")
         return self
 
+    @model_validator(mode="after")
+    def _has_the_errors_it_needs(self) -> Self:
+        needing = [key for key in _COMPARE_ERRORS if getattr(self, key, None)]
+        needing += ["replacement=steady_state"] * (self.replacement == "steady_state")
+        if self.screens and needing:
+            raise InputError(f"engine.{needing[0]} needs every program run on every case; set engine.case_share=1")
+        return self
+
     def unused(self) -> set[str]:
-        matters = {
-            "tournament_size": self.selection in ("tournament", "nsga2") or self.replacement == "steady_state",
-            "truncation": self.selection == "truncation",
-            "parsimony": self.selection in BY_ERROR,
-            "elites": self.replacement != "plus",
-        }
-        return super().unused() | {key for key, is_used in matters.items() if not is_used}
+        idle = super().unused() | ({"elites"} if self.replacement == "plus" else set())
+        return idle - {"tournament_size"} if self.replacement == "steady_state" else idle
 
     @property
     def individuals(self) -> int:
         return self.population
+
+    @property
+    def largest_pool(self) -> int:
+        return self.population + (self.evaluations_in(1) if self.replacement == "plus" else 0)
+
+    @property
+    def most_protected(self) -> int:
+        return self.population - (self.offspring or 1) if self.replacement == "steady_state" else self.population // 2
 
     def rehearsal(self) -> Self:
         return self.model_copy(update={"population": 24, "elites": 1, "offspring": None, "mutation_rate": 1.0})

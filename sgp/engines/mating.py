@@ -3,8 +3,8 @@
 import numpy as np
 
 from sgp import odds, selection
-from sgp.engines.loop_settings import LoopSettings
 from sgp.randomness import Stream
+from sgp.selectors.settings import SelectionSettings
 
 
 class Mating:
@@ -13,13 +13,18 @@ class Mating:
     has_exact_odds = True  # otherwise `weights` means nothing
 
     def __init__(
-        self, settings: LoopSettings, errors: np.ndarray, sizes: np.ndarray, parsimony: float = 0.0, offset: float = 0.0
+        self,
+        settings: SelectionSettings,
+        errors: np.ndarray,
+        sizes: np.ndarray,
+        parsimony: float = 0.0,
+        offset: float = 0.0,
     ) -> None:
         self.sizes, self.clipped = sizes, 0
         self._entrants = 1 if settings.selection == "uniform" else settings.tournament_size
         self._weights: np.ndarray | None = None
         if settings.selection == "proportionate":
-            fitness = selection.adjusted_fitness(errors) + offset - parsimony * sizes
+            fitness = selection.adjusted_fitness(errors) + offset - (parsimony * sizes if parsimony else 0)
             self.keys, self._weights, self.clipped = (
                 -fitness,
                 np.maximum(fitness, 0),

@@ -1,25 +1,50 @@
 """The selection methods by name. A method's module is imported only by a run that uses it."""
 
-import pkgutil
-from typing import TYPE_CHECKING
-
-from sgp.plugins.code import is_plugin
-
-if TYPE_CHECKING:
-    from sgp.engines.engine import Site
-    from sgp.engines.loop_settings import LoopSettings
-    from sgp.problems.problem import Problem
-    from sgp.selectors.selector import Selector
-
-BY_ERROR = ("tournament", "proportionate", "truncation", "uniform")  # these need no selector
-METHODS = {"nsga2": "nsga2:Nsga2"}
+from typing import NamedTuple
 
 
-def selector_for(settings: "LoopSettings", problem: "Problem", site: "Site") -> "Selector | None":
-    if settings.selection in BY_ERROR:
-        return None
-    if is_plugin(settings.selection):
-        from sgp.plugins.selection import UsersSelector
+class Method(NamedTuple):
+    selector: str
+    settings: tuple[str, ...] = ()  # those that it reads, of the ones that not every method does
+    case_share: float | None = None  # its default; None for a method that looks at no cases
+    keeps_programs: bool = False  # from one generation to the next
+    calls_sklearn: bool = False
 
-        return UsersSelector(settings, problem, site)
-    return pkgutil.resolve_name(f"sgp.selectors.{METHODS[settings.selection]}")(settings, problem, site)
+
+_ENTRANTS = "tournament_size"
+BY_ERROR = {
+    "tournament": Method("sgp.selectors.selector:ByError", (_ENTRANTS, "parsimony")),
+    "proportionate": Method("sgp.selectors.selector:ByError", ("parsimony",)),
+    "truncation": Method("sgp.selectors.selector:ByError", ("truncation", "parsimony")),
+    "uniform": Method("sgp.selectors.selector:ByError", ("parsimony",)),
+}
+METHODS = BY_ERROR | {
+    "nsga2": Method("sgp.selectors.nsga2:Nsga2", (_ENTRANTS,)),
+    "lexicase": Method("sgp.selectors.lexicase:Lexicase", (), 1),
+    "epsilon_lexicase": Method("sgp.selectors.lexicase:EpsilonLexicase", ("epsilon",), 1),
+    "downsampled_lexicase": Method("sgp.selectors.lexicase:EpsilonLexicase", ("epsilon",), 0.1),
+    "fitness_sharing": Method("sgp.selectors.sharing:FitnessSharing", (_ENTRANTS,), 1),
+    "novelty": Method(
+        "sgp.selectors.novelty:Novelty",
+        (_ENTRANTS, "neighbours", "archive_rate", "archive_size"),
+        1,
+        keeps_programs=True,
+    ),
+    "semantic_mates": Method("sgp.selectors.mates:SemanticMates", (_ENTRANTS,), 1),
+    "dss": Method("sgp.selectors.dss:DynamicSubsets", (_ENTRANTS,), 0.1),
+    "doc": Method("sgp.selectors.doc:ClusteredObjectives", (_ENTRANTS, "clusters"), 1, calls_sklearn=True),
+    "dof": Method("sgp.selectors.dof:FactorisedObjectives", (_ENTRANTS, "factors"), 1, calls_sklearn=True),
+    "sfimx": Method("sgp.selectors.sfimx:Sfimx", (_ENTRANTS, "factors"), 0.5),
+    "behavioural": Method(
+        "sgp.selectors.behaviour:Behavioural",
+        (_ENTRANTS, "model_objectives", "archive_size"),
+        1,
+        keeps_programs=True,
+        calls_sklearn=True,
+    ),
+}
+USERS = Method("sgp.plugins.selection:UsersSelector", (_ENTRANTS,))
+
+
+def selector_for(settings, problem, site):
+    return None if settings.selection in BY_ERROR else settings.selector(problem, site)

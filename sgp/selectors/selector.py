@@ -1,6 +1,7 @@
 """How a selection method enters the loop of a population."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -9,26 +10,49 @@ from sgp.engines.engine import Arrays, Site
 from sgp.engines.mating import Mating
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
-
-if TYPE_CHECKING:
-    from sgp.engines.loop_settings import LoopSettings
+from sgp.selectors.settings import SelectionSettings
 
 
-class Pool(NamedTuple):
-    """The individuals to choose among."""
+class Pool:
+    """The individuals to choose among. The error of one that was not run on all training cases is infinite."""
 
-    programs: Forest
-    errors: np.ndarray  # on all training cases, or infinity for a program that was not run on them all
-    sizes: np.ndarray
+    def __init__(self, programs: Forest, errors: np.ndarray, sizes: np.ndarray) -> None:
+        self.programs, self.errors, self.sizes = programs, errors, sizes
+
+
+class GenomePool(Pool):
+    """Finds programs and sizes only if they are asked for."""
+
+    def __init__(
+        self,
+        genomes: Forest,
+        errors: np.ndarray,
+        programs_of: Callable[[Forest], Forest],
+        sizes_of: Callable[[Forest], np.ndarray],
+    ) -> None:
+        self._genomes, self.errors, self._programs_of, self._sizes_of = genomes, errors, programs_of, sizes_of
+
+    @cached_property
+    def programs(self) -> Forest:  # type: ignore[override]
+        return self._programs_of(self._genomes)
+
+    @property
+    def sizes(self) -> np.ndarray:  # type: ignore[override]
+        return self._sizes_of(self._genomes)
 
 
 class Selector:
     """A method overrides what it changes. It is shown the whole pool at each choice, so immigrants need no care."""
 
-    def __init__(self, settings: "LoopSettings", problem: Problem, site: Site) -> None:
+    def __init__(self, settings: SelectionSettings, problem: Problem, site: Site) -> None:
         """Refuses a problem that does not suit it."""
         self.settings, self.problem, self.rng = settings, problem, site.rng
         self.scored = problem  # what the loop's meter scores children on
+        self._protected: Callable[[Pool], np.ndarray] | None = None
+        if settings.protect:
+            from sgp.selectors.protection import Protection
+
+            self._protected = Protection(settings, problem, site.rng)
 
     def begin(self, generation: int) -> None:
         """Called before each generation is made."""
@@ -42,14 +66,40 @@ class Selector:
 
     def elites(self, pool: Pool) -> np.ndarray:
         """Those who keep their places in a generational or steady-state step."""
-        return selection.best(pool.errors, self.settings.elites, self.rng)
+        elites = selection.best(pool.errors, self.settings.elites, self.rng)
+        if not self._protected:
+            return elites
+        others = self._protected(pool)
+        everyone = np.concatenate([elites, others[~np.isin(others, elites)]])
+        return everyone[: max(len(elites), self.settings.most_protected)]
 
     def survivors(self, pool: Pool, count: int) -> np.ndarray:
         """With replacement=plus, where the pool is the parents and then their children."""
-        return selection.best(self.keys(pool), count, self.rng)
+        keys = self._survival_keys(pool)
+        if self._protected:
+            keys = keys.copy()
+            keys[self._protected(pool)[:count]] = -np.inf
+        return selection.best(keys, count, self.rng)
+
+    def true_errors(self, pool: Pool, chosen: np.ndarray | slice) -> np.ndarray:
+        """For the record. It changes nothing here."""
+        return pool.errors[chosen]
 
     def state(self) -> Arrays:
         """All that it carries from one generation to the next, under names that no engine uses."""
         return {}
 
     def restore(self, state: Arrays) -> None: ...
+
+    def _survival_keys(self, pool: Pool) -> np.ndarray:
+        return self.keys(pool)
+
+
+class ByError(Selector):
+    """Tournament, proportionate, truncation or uniform selection, with any penalty on size."""
+
+    def keys(self, pool: Pool) -> np.ndarray:
+        return self.mating(pool).keys
+
+    def mating(self, pool: Pool) -> Mating:
+        return Mating(self.settings, pool.errors, pool.sizes, self.settings.parsimony)

@@ -1,0 +1,97 @@
+"""What programs do on each training case, as matrices of shape (programs, cases)."""
+
+import numpy as np
+
+from sgp.errors import InputError
+from sgp.problems.classification import Classification
+from sgp.problems.labelled import Labelled
+from sgp.problems.problem import Problem
+from sgp.problems.regression import Regression
+from sgp.programs.forest import Forest
+from sgp.programs.graph import lower
+from sgp.programs.interpreter import Batch
+from sgp.selectors import matrices
+from sgp.selectors.medians import within_epsilon
+from sgp.selectors.settings import SelectionSettings
+from sgp.semantic.templates import input_leaves
+
+MOST_VALUES = 20_000_000  # in a matrix: 160 MB, of which a method holds up to four
+_BATCH_PROGRAMS = 1024
+
+WithCases = Regression | Labelled
+
+
+def check_cases(settings: SelectionSettings, problem: Problem, share: float = 1, others: int = 0) -> WithCases:
+    """Refuses a problem without cases, or with too many for that share of them, the pool and so many other programs."""
+    by_cases = settings.method.case_share is not None
+    asker = f"engine.protect={settings.protect}" if settings.protect else f"engine.selection={settings.selection}"
+    if not isinstance(problem, WithCases):
+        raise InputError(f"{asker} needs a problem with rows of inputs and a target, and this one has no such cases")
+    programs = settings.largest_pool + others
+    if programs * problem.train_rows * share > MOST_VALUES:
+        remedy, fitting = "lower engine.population", MOST_VALUES / (programs * problem.train_rows)
+        if by_cases and share == settings.share_of_cases and not settings.protect:
+            remedy += f", or set engine.case_share={fitting / 1.5:.1g}"
+        raise InputError(
+            f"{asker} would hold {programs:,} programs × {round(problem.train_rows * share):,} cases, "
+            f"which is over {MOST_VALUES:,} values; {remedy}"
+        )
+    return problem
+
+
+class Cases:
+    """The training cases of a problem."""
+
+    def __init__(self, problem: WithCases) -> None:
+        self.problem, self.target = problem, problem.target.astype(np.float64)
+        self.weights, self.tolerance = np.ones(problem.train_rows), 0.0
+        self.has_labels = isinstance(problem, Labelled | Classification)
+        self.is_discrete = isinstance(problem, Labelled) or problem.scores_terms  # outputs are labels too
+        self.counts_misses, self._is_squared, self._has_pass_mark = self.is_discrete, False, self.has_labels
+        if isinstance(problem, Regression):
+            self.weights = self.weights if problem.weights is None else problem.weights
+            self.tolerance = 0.0 if self.is_discrete else problem._tolerance
+            self.counts_misses |= problem._scoring.error == "hits"
+            self._is_squared = problem._scoring.error in ("mse", "rmse")
+            self._has_pass_mark |= bool(problem._scoring.tolerance)
+
+    def outputs(self, programs: Forest) -> np.ndarray:
+        """What the problem compares with its target: after any scaling, or with many classes the predicted label."""
+        batches = [
+            self._outputs(programs.take(slice(first, first + _BATCH_PROGRAMS)))
+            for first in range(0, len(programs), _BATCH_PROGRAMS)
+        ]
+        return batches[0] if len(batches) == 1 else np.concatenate([np.empty((0, len(self.target))), *batches])
+
+    def errors(self, outputs: np.ndarray) -> np.ndarray:
+        """Distances from the target, or 0 and 1 where the problem counts misses. `WORST` for what is not finite."""
+        return matrices.distances(outputs, self.target, self.tolerance if self.counts_misses else -1.0)
+
+    def totals(self, outputs: np.ndarray) -> np.ndarray:
+        """They order programs as the problem's error would on these cases, and are 0 for one that may solve them."""
+        errors = self.errors(outputs)
+        is_clear = errors.max(axis=1) <= (0 if self.counts_misses else self.tolerance)
+        return np.where(is_clear, 0, matrices.row_totals(errors * errors if self._is_squared else errors, self.weights))
+
+    def marks(self, outputs: np.ndarray) -> np.ndarray:
+        """What `passed` judges: errors, or 0 for a pass where the problem itself says what passes."""
+        if self.has_labels and not self.is_discrete:
+            nearest = np.clip(np.rint(outputs), 0, self.target.max(initial=1))
+            return matrices.distances(np.where(np.isfinite(outputs), nearest, np.nan), self.target, 0.0)
+        return matrices.distances(outputs, self.target, self.tolerance if self._has_pass_mark else -1.0)
+
+    def passed(self, marks: np.ndarray) -> np.ndarray:
+        """Without labels or a tolerance, a pass is within ε of the case's least error. NaN marks are left out."""
+        return marks == 0 if self._has_pass_mark else within_epsilon(marks)
+
+    def _outputs(self, programs: Forest) -> np.ndarray:
+        problem = self.problem
+        if isinstance(problem, Classification) and problem.scores_terms:
+            from sgp.selectors.labels import predicted_labels
+
+            return predicted_labels(problem, programs, self.weights)
+        outputs = np.ascontiguousarray(problem.by_row(problem.vectors(programs)), np.float64)
+        if isinstance(problem, Regression) and problem._scaler:
+            scalings, _ = problem._scaler.fit(Batch(lower(input_leaves(np.arange(len(programs)))), outputs))
+            matrices.scale(outputs, scalings)
+        return outputs
