@@ -23,8 +23,8 @@ def tournament(keys: np.ndarray, count: int, size: int, rng: Stream) -> np.ndarr
 
 
 def adjusted_fitness(errors: np.ndarray) -> np.ndarray:
-    """Koza's weights for proportionate selection."""
-    return 1 / (1 + errors)
+    """Koza's weights for proportionate selection. Errors below 0, which users' measures may give, are shifted up."""
+    return 1 / (1 + (errors - errors.min(initial=0)))
 
 
 @kernel

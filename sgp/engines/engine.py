@@ -97,6 +97,10 @@ class Engine(ABC):
         """For a generation that the budget ended after so many evaluations and nodes."""
         return nodes / evaluations
 
+    def true_errors(self, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """For the record: `errors`, with those worked out that the search skipped. It changes nothing here."""
+        return self.errors[chosen]
+
     def best_error(self) -> float:
         return float(self.errors[self.errors.argmin()])
 

@@ -16,8 +16,7 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.model import Model
 from sgp.randomness import successes
-from sgp.selectors.catalogue import selector_for
-from sgp.selectors.selector import Pool
+from sgp.selectors.selector import GenomePool, Pool
 
 NOBODY = np.empty(0, np.int64)
 
@@ -40,9 +39,8 @@ class Evolution(Engine):
 
     def __init__(self, settings: LoopSettings, problem: Problem, site: Site) -> None:
         self.settings, self._problem, self._rng, self._tables = settings, problem, site.rng, site.tables
-        self.selector = selector_for(settings, problem, site)
-        scored = self.selector.scored if self.selector else problem
-        self.meter, self.elites = Scorer(scored, owes_a_champion=site.island == 0), settings.elites
+        self.selector = settings.selector(problem, site)
+        self.meter, self.elites = Scorer(self.selector.scored, owes_a_champion=site.island == 0), settings.elites
         self.population, self.errors, self.lines = Forest.of([]), np.empty(0), NOBODY
         self._generation = -1
         self._scored_lines: list[np.ndarray] = []
@@ -62,8 +60,7 @@ class Evolution(Engine):
     def next_generation(self) -> None:
         self.rows, self._scored_lines = defaultdict(list), []
         self._generation += 1
-        if self.selector:
-            self.selector.begin(self._generation)
+        self.selector.begin(self._generation)
         if self._generation == 0:
             population, lines = self._first_genomes(), np.zeros(self.settings.population, np.int64)
             self.population, self.errors, self.lines = population, self._evaluate(population, lines), lines
@@ -76,6 +73,9 @@ class Evolution(Engine):
 
     def sizes(self) -> np.ndarray:
         return self._sizes_of(self.population)
+
+    def true_errors(self, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self.selector.true_errors(self._pool(self.population, self.errors), chosen)
 
     def mean_size(self) -> float:
         return self.programs_of(self.population).nodes / len(self.errors)
@@ -93,15 +93,13 @@ class Evolution(Engine):
         population = self.population.compact()
         individuals = {"words": population.words, "sizes": population.sizes, "errors": self.errors.copy()}
         own = {"lines": self.lines.copy(), "past": np.array([self._generation], float)}
-        own |= self.selector.state() if self.selector else {}
-        return {**individuals, **own, "champion_words": self.meter.champion}
+        return {**individuals, **own, **self.selector.state(), "champion_words": self.meter.champion}
 
     def restore(self, state: Arrays) -> None:
         self.population = Forest.packed(state["words"].copy(), state["sizes"])
         self.errors, self.lines = state["errors"].copy(), state["lines"].copy()
         self._generation, self.meter.champion = int(state["past"][0]), state["champion_words"].copy()
-        if self.selector:
-            self.selector.restore(state)
+        self.selector.restore(state)
 
     def graph_of(self, individual: int) -> Graph | str:
         return lower(self.programs_of(self.population.take(np.array([individual]))))
@@ -118,11 +116,7 @@ class Evolution(Engine):
     def _keep_the_best(self) -> None:
         children, errors, lines = self._offspring(self._mating(), self.settings.offspring or self.settings.population)
         everyone, errors = Forest.joined([self.population, children]), np.concatenate([self.errors, errors])
-        if self.selector:
-            survivors = self.selector.survivors(self._pool(everyone, errors), len(self.errors))
-        else:
-            keys = Mating(self.settings, errors, self._sizes_of(everyone), self.settings.parsimony).keys
-            survivors = selection.best(keys, len(self.errors), self._rng)
+        survivors = self.selector.survivors(self._pool(everyone, errors), len(self.errors))
         self.population, self.errors = everyone.take(survivors), errors[survivors]
         self.lines = np.concatenate([self.lines, lines])[survivors]
 
@@ -139,25 +133,20 @@ class Evolution(Engine):
             self.errors[losers], self.lines[losers] = errors, lines
 
     def _pool(self, genomes: Forest, errors: np.ndarray) -> Pool:
-        return Pool(self.programs_of(genomes), errors, self._sizes_of(genomes))
+        return GenomePool(genomes, errors, self.programs_of, self._sizes_of)
 
     def _elites(self) -> np.ndarray:
-        if self.selector:
-            return self.selector.elites(self._pool(self.population, self.errors))
-        return selection.best(self.errors, self.settings.elites, self._rng)
+        return self.selector.elites(self._pool(self.population, self.errors))
 
     def _mating(self, elites: np.ndarray = NOBODY) -> Mating:
-        if self.selector:
-            return self.selector.mating(self._pool(self.population, self.errors))
-        return Mating(self.settings, self.errors, self.sizes(), self.settings.parsimony)
+        return self.selector.mating(self._pool(self.population, self.errors))
 
     def _matches(self, mating: Mating, count: int, elites: np.ndarray = NOBODY) -> Matches:
         crossing = successes(self._rng, len(elites), len(elites) + count, self.settings.crossover_rate)
         chosen = mating.draw(count + len(crossing), self._rng)
         parents = selection.in_order(chosen[:count], len(self.errors)) if count > 1 else chosen[:count]
         parents = np.concatenate([elites, parents]) if len(elites) else parents
-        donors = mating.mates(parents[crossing], chosen[count:], self._rng) if self.selector else chosen[count:]
-        return Matches(len(elites), parents, crossing, donors)
+        return Matches(len(elites), parents, crossing, mating.mates(parents[crossing], chosen[count:], self._rng))
 
     def _sizes_of(self, genomes: Forest) -> np.ndarray:
         return self.programs_of(genomes).sizes

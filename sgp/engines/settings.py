@@ -63,6 +63,8 @@ class TreeSettings(LoopSettings, LanguageSettings):
     """Such a child of crossover gives way to its root parent."""
     introns: int = Field(0, ge=0, le=100)
     """Copies of the function `intron` to add. It returns its argument, and so only adds places to cut."""
+    intron_deletion: Probability = 0.0
+    """The chance that a child loses all code that changes none of its outputs on the training cases."""
 
     @field_validator("covariant_parsimony")
     @classmethod
@@ -86,6 +88,8 @@ class TreeSettings(LoopSettings, LanguageSettings):
                 raise InputError(f"engine.{first} and engine.{second} cannot be used together")
         if self.covariant_parsimony and self.selection not in BY_ERROR:
             raise InputError(f"engine.covariant_parsimony cannot steer engine.selection={self.selection}")
+        if "archive" in self.mutation and self.selection != "behavioural":
+            raise InputError("engine.mutation=[archive] draws on the archive of engine.selection=behavioural")
         if self.equalisation == "static" and self.max_size is None:
             raise InputError("engine.equalisation=static needs engine.max_size, up to which it spreads the sizes")
         return self

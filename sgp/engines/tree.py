@@ -1,6 +1,7 @@
 """Tree GP, with its controls of bloat and its measurements."""
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -12,12 +13,14 @@ from sgp.engines.mating import Mating
 from sgp.engines.price import PriceTerms
 from sgp.engines.settings import TreeSettings
 from sgp.engines.tree_breeder import TreeBreeder
+from sgp.errors import InputError
 from sgp.problems.problem import Problem
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.programs.single import expanded, expanded_size
 from sgp.randomness import permutation, successes
+from sgp.selectors.catalogue import BY_ERROR
 from sgp.trees.edits import splice
 
 
@@ -27,7 +30,9 @@ class TreeEngine(Evolution):
 
     def __init__(self, settings: TreeSettings, problem: Problem, site: Site) -> None:
         super().__init__(settings, problem, site)
-        self.breeder = TreeBreeder(settings, problem, site.rng)
+        if settings.intron_deletion and not isinstance(problem, Supervised):
+            raise InputError("engine.intron_deletion needs a problem with rows of inputs and a target")
+        self.breeder = TreeBreeder(settings, problem, site.rng, self.selector)
         self._size_target = settings.covariant_parsimony and covariant.SizeTarget(settings.covariant_parsimony)
         self._first_mean, self._best_of_run = 0.0, math.inf
         self._price: PriceTerms | None = None
@@ -44,10 +49,11 @@ class TreeEngine(Evolution):
         if self._price:
             self.rows["breeding"].append(self._price.row())
         if "individuals" in self._tables:
-            self.rows["individuals"] = probes.individuals(self.population, self.errors)
+            self.rows["individuals"] = probes.individuals(self.population, self.true_errors())
 
     def programs(self) -> list[tuple]:
-        return probes.programs(self.population, self.errors, self._problem.input_names) if len(self.errors) else []
+        errors = self.true_errors()
+        return probes.programs(self.population, errors, self._problem.input_names) if len(errors) else []
 
     def state(self) -> Arrays:
         return {**super().state(), "past": np.array([self._generation, self._first_mean, self._best_of_run])}
@@ -58,7 +64,7 @@ class TreeEngine(Evolution):
 
     def emigrants(self, chosen: np.ndarray) -> Party:
         trees = self.population.take(chosen).compact()
-        return Party(self.form, self.errors[chosen], trees.sizes, {"words": trees.words})
+        return Party(self.form, self.true_errors(chosen), trees.sizes, {"words": trees.words})
 
     def refusals(self, party: Party) -> list[str | None]:
         return self.breeder.refusals(_trees_of(party))
@@ -82,7 +88,7 @@ class TreeEngine(Evolution):
         self.population, self.errors, self.lines = self._equalised(self._mating(elites), elites)
 
     def _mating(self, elites: np.ndarray = NOBODY) -> Mating:
-        if self.selector:
+        if self.settings.selection not in BY_ERROR:
             return super()._mating(elites)
         settings, sizes = self.settings, self.population.sizes
         parsimony, offset, target, is_within_reach = settings.parsimony, 0.0, None, None
@@ -100,7 +106,8 @@ class TreeEngine(Evolution):
         children, lines = brood.children, self.lines[brood.parents]
         errors = self._tarpeian_errors(brood, lines) if settings.tarpeian else self._evaluate(children, lines)
         if "births" in self._tables:
-            self.rows["births"] += probes.births(brood, self.population, self.errors, errors, settings.crossover)
+            known = self.true_errors(), self.selector.true_errors(self._pool(children, errors), slice(None))
+            self.rows["births"] += probes.births(brood, self.population, *known, settings.crossover)
         if settings.reject_crossovers:
             theirs, ours = self.errors[brood.parents[brood.crossing]], errors[brood.crossing]
             rejected = brood.crossing[ours > theirs if settings.reject_crossovers == "worse" else ours >= theirs]
@@ -134,9 +141,17 @@ class TreeEngine(Evolution):
 
     def _breed(self, mating: Mating, count: int, elites: np.ndarray = NOBODY) -> Brood:
         brood = self.breeder.brood(self.population, self._matches(mating, count, elites))
+        if self.settings.intron_deletion:
+            self._delete_introns(brood)
         if self._tables:
             self._measure(mating, brood)
         return brood
+
+    def _delete_introns(self, brood: Brood) -> None:
+        from sgp.selectors.introns import without_introns
+
+        chosen = successes(self._rng, brood.elites, len(brood.parents), self.settings.intron_deletion)
+        brood.children.put(chosen, without_introns(brood.children.take(chosen), cast(Supervised, self._problem)))
 
     def _measure(self, mating: Mating, brood: Brood) -> None:
         # In a steady state the odds change with every birth. The probes of selection then stay empty.

@@ -76,7 +76,7 @@ class GenomeEngine(Evolution):
     def emigrants(self, chosen: np.ndarray) -> Party:
         leaving = self.population.take(chosen).compact()
         arrays = {"words": leaving.words, "lengths": leaving.sizes}
-        return Party(self.form, self.errors[chosen], sizes_of(leaving), arrays)
+        return Party(self.form, self.true_errors(chosen), sizes_of(leaving), arrays)
 
     def refusals(self, party: Party) -> list[str | None]:
         return [None] * len(party.errors)

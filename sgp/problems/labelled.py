@@ -17,6 +17,9 @@ class Rows(NamedTuple):
     cases: np.ndarray  # uint8[inputs, rows]
     labels: np.ndarray  # uint8[rows]
 
+    def take(self, rows: np.ndarray) -> "Rows":
+        return Rows(self.cases.take(rows, axis=1), self.labels[rows])
+
 
 def all_cases(inputs: int, values: int = 2) -> np.ndarray:
     """Of shape (inputs, values^inputs). Case c spells c, with the first input as its most significant digit."""
@@ -52,6 +55,10 @@ class BooleanRows(Labelled):
         self._is_row = bits.packed(np.ones(self.train_rows)).view(np.uint64)
         self.cost = self.inputs.shape[1]
 
+    def on_rows(self, rows: np.ndarray) -> "BooleanRows":
+        """The same problem on some of its training rows, with no test rows."""
+        return BooleanRows(self.input_names, self.target_name, self.train.take(rows))
+
     def errors(self, programs: Forest) -> np.ndarray:
         differences = self.vectors(programs).view(np.uint64) ^ self._target.view(np.uint64)
         return np.bitwise_count(differences & self._is_row).sum(axis=1, dtype=np.float64)
@@ -70,6 +77,9 @@ class DiscreteRows(Labelled):
         self.values, self.classes, self.cost = values, classes, self.train_rows
         self.inputs, self._target = train.cases + float(self.first), padded(self.target.astype(np.float64))
         self.encoding = [{"column": name, "values": values} for name in input_names]
+
+    def on_rows(self, rows: np.ndarray) -> "DiscreteRows":
+        return DiscreteRows(self.input_names, self.target_name, self.train.take(rows), self.values, self.classes)
 
     def errors(self, programs: Forest) -> np.ndarray:
         return self._batch(programs).totals(sinks.misses, self._target)

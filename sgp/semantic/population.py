@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from sgp import selection
 from sgp.engines import geometry
 from sgp.engines.engine import Site
 from sgp.engines.meter import OutOfBudget
@@ -11,6 +10,7 @@ from sgp.problems.labelled import Labelled
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.randomness import successes
+from sgp.selectors.selector import Pool
 from sgp.semantic.ancestry import NOBODY
 from sgp.semantic.engine import SemanticEngine
 from sgp.semantic.forcing import forcing_operators
@@ -41,6 +41,7 @@ class Gsgp(SemanticEngine):
         known = np.empty((self._inputs + settings.population, length))
         known[: self._inputs], self.vectors = self._problem.inputs, known[self._inputs :]
         self._with_parents = self._problem.on(known)
+        self._selector = settings.selector(self._with_parents, site)
         self._batch = max(1, min(_BATCH_PROGRAMS, _BATCH_VALUES // length))
 
     def line_of(self, evaluation: int) -> int:
@@ -52,11 +53,13 @@ class Gsgp(SemanticEngine):
 
     def _advance(self) -> None:
         settings, rng, count = self._settings, self._rng, len(self.errors)
-        elites = selection.best(self.errors, self.elites, rng)
-        crossing = successes(rng, self.elites, count, settings.crossover_rate)
-        mutating = successes(rng, self.elites, count, settings.mutation_rate)
-        chosen = selection.tournament(self.errors, count - self.elites + len(crossing), settings.tournament_size, rng)
-        donors, parents = chosen[: len(crossing)], np.concatenate([elites, chosen[len(crossing) :]])
+        pool = Pool(input_leaves(self._inputs + np.arange(count)), self.errors, self._sizes)
+        elites, mating = self._selector.elites(pool), self._selector.mating(pool)
+        crossing = successes(rng, len(elites), count, settings.crossover_rate)
+        mutating = successes(rng, len(elites), count, settings.mutation_rate)
+        chosen = mating.draw(count - len(elites) + len(crossing), rng)
+        parents = np.concatenate([elites, chosen[len(crossing) :]])
+        donors = mating.mates(parents[crossing], chosen[: len(crossing)], rng)
         children = self._stand_ins(parents)
         if len(crossing):
             children.put(crossing, self._operators.crossed(children.take(crossing), self._stand_ins(donors)))

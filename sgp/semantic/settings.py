@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from sgp.engines.engine import Engine, EngineSettings, Site
 from sgp.errors import InputError
-from sgp.settings import Count, Natural, Probability
+from sgp.selectors.settings import SelectionSettings
+from sgp.settings import Count, Probability
 
 if TYPE_CHECKING:
     from sgp.problems.problem import Problem
@@ -63,16 +64,12 @@ class SemanticSettings(EngineSettings):
         return {key for key, is_used in matters.items() if not is_used}
 
 
-class GsgpSettings(SemanticSettings):
+class GsgpSettings(SelectionSettings, SemanticSettings):
     """Geometric semantic GP (Moraglio, Krawiec and Johnson 2012), with a population."""
 
     name: Literal["gsgp"] = "gsgp"
     population: int = Field(100, ge=1, le=100_000)
     """Programs on each island."""
-    tournament_size: int = Field(5, ge=1, le=1_000_000)
-    """Entrants in a tournament, drawn with replacement."""
-    elites: Natural = 1
-    """The best programs, which survive unchanged."""
     crossover_rate: Probability = 0.5
     """The chance that a child comes from crossover, and is not a copy of its parent."""
     mutation_rate: Probability = 1.0
@@ -84,6 +81,10 @@ class GsgpSettings(SemanticSettings):
     def _has_room_for_children(self) -> "GsgpSettings":
         if self.elites >= self.population:
             raise InputError(f"engine.elites={self.elites} leaves no place for children in {self.population} programs")
+        if self.method.keeps_programs:
+            raise InputError(f"engine.selection={self.selection} needs programs, and engine=gsgp keeps only outputs")
+        if self.screens:
+            raise InputError("engine=gsgp keeps every program's outputs on every case; set engine.case_share=1")
         return self
 
     @property

@@ -10,7 +10,7 @@ from sgp.trees.mutation import MUTATIONS, Mutation
 from sgp.trees.variation import Variation
 
 _OTHER_CROSSOVERS: dict[str, str] = {}
-_OTHER_MUTATIONS: dict[str, str] = {}
+_OTHER_MUTATIONS = {"archive": "sgp.selectors.archive:archive_mutation"}
 
 
 def check_crossover(name: str) -> str:
