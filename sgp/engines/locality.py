@@ -1,0 +1,40 @@
+"""The probe `locality`: how far an operator takes each child from its parent, and whether it changes any output."""
+
+import numpy as np
+
+from sgp.problems.problem import Problem
+from sgp.problems.supervised import Supervised
+from sgp.programs import listings
+from sgp.programs.forest import Forest
+from sgp.trees.distance import UNKNOWN, edit_distances
+
+_LARGEST_TREE = 10_000
+_BATCH_VALUES = 1 << 22
+
+
+def rows(
+    problem: Problem,
+    operator: str,
+    parents: Forest,
+    children: Forest,
+    hidden: tuple[np.ndarray | float, np.ndarray | float] = (0.0, 0.0),
+) -> list[tuple]:
+    """An invalid program is empty. `hidden` counts the further nodes that parents' and children's leaves stand for."""
+    parent_sizes, sizes = listings.measured(parents)[0], listings.measured(children)[0]
+    are_valid = (parent_sizes > 0) & (sizes > 0)
+    small = np.flatnonzero(are_valid & (np.maximum(parent_sizes, sizes) <= _LARGEST_TREE))
+    found = edit_distances(*(listings.written_out(programs.take(small)) for programs in (parents, children)))
+    distances, neutral = np.full(len(sizes), np.nan), np.full(len(sizes), None)
+    distances[small] = np.where(found == UNKNOWN, np.nan, found)
+    with np.errstate(invalid="ignore"):
+        distances += hidden[1] - hidden[0]
+    if isinstance(problem, Supervised):
+        valid, step = np.flatnonzero(are_valid), max(1, _BATCH_VALUES // problem.train_rows)
+        for batch in (valid[first : first + step] for first in range(0, len(valid), step)):
+            before, after = (problem.by_row(problem.vectors(programs.take(batch))) for programs in (parents, children))
+            neutral[batch] = ((before == after) | ((before != before) & (after != after))).all(axis=1).tolist()
+    columns = (parent_sizes + hidden[0]).tolist(), (sizes + hidden[1]).tolist(), distances.tolist(), neutral.tolist()
+    return [
+        (operator, parent_size or None, size or None, distance if distance == distance else None, is_neutral)
+        for parent_size, size, distance, is_neutral in zip(*columns, strict=True)
+    ]
