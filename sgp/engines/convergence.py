@@ -1,4 +1,4 @@
-"""The probe `convergence`: at each depth, how often two programs with a node in one place have the same symbol there."""
+"""The probe `convergence`: by depth, how often two programs with a node in one place have the same symbol there."""
 
 import numpy as np
 

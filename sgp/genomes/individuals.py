@@ -27,6 +27,12 @@ def programs_of(individuals: Forest) -> Forest:
     return Forest(individuals.words, genomes_of(individuals).ends, individuals.ends.copy())
 
 
+def valid_programs(individuals: Forest) -> Forest:
+    """An invalid genome's is empty."""
+    programs = programs_of(individuals)
+    return Forest(programs.words, programs.starts, np.where(sizes_of(individuals) > 0, programs.ends, programs.starts))
+
+
 def sizes_of(individuals: Forest) -> np.ndarray:
     return individuals.words[individuals.starts].view(np.float64)
 

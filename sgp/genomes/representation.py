@@ -28,6 +28,7 @@ class Representation(ABC):
 
     crossover: tuple[str, Crossover] | None = None  # with its name; parents come as `express` left them
     mutations: Sequence[tuple[str, Mutation]] = ()  # one is drawn for each mutant; repeats add weight
+    has_programs = True  # otherwise what it expresses is for its problem alone to read, as text is
 
     @abstractmethod
     def first_genomes(self, count: int) -> Forest: ...

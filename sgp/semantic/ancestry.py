@@ -112,6 +112,12 @@ def chained(first_parent: int, first_place: int, count: int) -> np.ndarray:
 
 def lowered(parents: np.ndarray, templates: Forest, inputs: int) -> Graph:
     """The program of the last record. The templates must be compact, and are overwritten."""
+    words, arguments, roots = linked(parents, templates, inputs)
+    return rooted(words, arguments, roots[-1])
+
+
+def linked(parents: np.ndarray, templates: Forest, inputs: int) -> Graph:
+    """The programs of all the records, among nodes that nothing uses."""
     words = templates.words
     words[_is_parent(words, inputs)] = symbol(inputs + parents[parents != NOBODY], 0)  # type: ignore[arg-type]
     parts, count = [], 0
@@ -121,7 +127,7 @@ def lowered(parents: np.ndarray, templates: Forest, inputs: int) -> Graph:
     words, arguments, roots = map(np.concatenate, zip(*parts, strict=True))
     redirected, stand_ins = np.arange(count, dtype=np.uint32), _is_parent(words, inputs)
     redirected[stand_ins] = roots[index_of(words[stand_ins]) - inputs]
-    return rooted(words, redirected[arguments], roots[-1])
+    return Graph(words, redirected[arguments], roots)
 
 
 def _is_parent(words: np.ndarray, inputs: int) -> np.ndarray:

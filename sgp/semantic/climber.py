@@ -4,14 +4,19 @@ from abc import abstractmethod
 
 import numpy as np
 
+from sgp.engines import locality
 from sgp.engines.engine import Site
 from sgp.engines.meter import OutOfBudget
 from sgp.problems.problem import Problem
+from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.semantic.ancestry import NOBODY
 from sgp.semantic.engine import SemanticEngine
 from sgp.semantic.operators import Operators
 from sgp.semantic.settings import ClimberSettings
+from sgp.semantic.templates import input_leaves
+
+_PROBED_MUTANTS = 100  # in a generation
 
 
 class Climber(SemanticEngine):
@@ -21,7 +26,7 @@ class Climber(SemanticEngine):
 
     def __init__(self, settings: ClimberSettings, problem: Problem, site: Site) -> None:
         super().__init__(settings, problem, site)
-        self._settings = settings
+        self._settings, self._probes_locality = settings, "locality" in site.tables
 
     def line_of(self, evaluation: int) -> int:
         return int(self.lines[0])
@@ -43,7 +48,23 @@ class Climber(SemanticEngine):
         self.meter.count(1, founder.nodes, 0, error, self._problem.first_solution(founder, self.errors, error))
         self._begin_with(founder)
 
+    def _measure_locality(self) -> None:
+        """The steps are compiled whole, so this measures mutants of its own, and then puts the stream back."""
+        program, stream = Forest.of([listings.program_of(self._graph(int(self.records[0])))]), self._rng.copy()
+        problem, hidden, count = self._problem, 0.0, min(self._settings.steps, _PROBED_MUTANTS)
+        if self._operators.points_at_parents:
+            problem = problem.on(np.concatenate([problem.inputs, problem.vectors(program)]))
+            program, hidden = input_leaves(np.array([self._inputs])), listings.measured(program)[0][0] - 1
+        else:
+            program = self.ancestry.contents(self.records)
+        parents = program.take(np.zeros(count, np.int64))
+        mutants = self._operators.mutated(parents)
+        self.rows["locality"] = locality.rows(problem, "geometric mutation", parents, mutants, (hidden, hidden))
+        self._rng[:] = stream
+
     def _advance(self) -> None:
+        if self._probes_locality:
+            self._measure_locality()
         for done in range(0, self._settings.steps, self._stretch):
             if done:
                 self._sweep_if_due()
