@@ -10,6 +10,7 @@ from islands import migration
 from islands.lineage import Routes
 from islands.migration import Migrants, Reception
 from islands.setup import SetupSettings
+from sgp.engines import convergence
 from sgp.engines.engine import Arrays, Site
 from sgp.engines.meter import OutOfBudget, Tally
 from sgp.plugins.residents import housing
@@ -63,6 +64,7 @@ class Island:
             for other in settings.engines
             if other.name != self._name or (self.engine.lifts_own_kind and other != settings.engine_of(index))
         ]
+        self._probes_convergence = "convergence" in probes
         self._routes = Routes.founded_on(index)
         self.champion_route = self._routes[0]
         self.generation = self._best_generation = self._solved_generation = -1
@@ -100,6 +102,8 @@ class Island:
             self._solved_generation = self.generation
         rows["generations"].append((self.index, self.generation, tally.evaluations, best_error, mean_size))
         rows["migrations"] += migrations
+        if self._is_whole and self._probes_convergence:
+            engine.rows["convergence"] = convergence.rows(engine.graphs())
         users = {probe.table: probe.rows(engine, self.generation) for probe in self._probes if self._is_whole}
         for table, measured in (engine.rows | users).items() if self._is_whole else ():
             rows[table] += [(self.index, self.generation, *row) for row in measured]

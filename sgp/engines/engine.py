@@ -108,6 +108,10 @@ class Engine(ABC):
         """The rows of the probe `programs`."""
         return []
 
+    def graphs(self) -> "Graph | None":
+        """The programs of its population, or of an even sample of a large one, for a probe."""
+        return None
+
     def graph_of(self, individual: int) -> "Graph | str":
         """Its program, for an island of another kind, or why it cannot travel."""
         return "has no graph to travel as"

@@ -19,6 +19,7 @@ from sgp.randomness import successes
 from sgp.selectors.selector import GenomePool, Pool
 
 NOBODY = np.empty(0, np.int64)
+_PROBED_NODES = 500_000
 
 Individuals = tuple[Forest, np.ndarray, np.ndarray]  # genomes, errors and lines
 
@@ -100,6 +101,11 @@ class Evolution(Engine):
         self.errors, self.lines = state["errors"].copy(), state["lines"].copy()
         self._generation, self.meter.champion = int(state["past"][0]), state["champion_words"].copy()
         self.selector.restore(state)
+
+    def graphs(self) -> Graph | None:
+        programs = self.programs_of(self.population).take(np.flatnonzero(self.sizes()))
+        sample = programs.take(slice(None, None, programs.nodes // _PROBED_NODES + 1))
+        return lower(next(sample.batches(_PROBED_NODES), sample))
 
     def graph_of(self, individual: int) -> Graph | str:
         return lower(self.programs_of(self.population.take(np.array([individual]))))

@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from sgp.engines import covariant, equalisation, geometry, probes
+from sgp.engines import covariant, equalisation, geometry, locality, probes
 from sgp.engines.brood import Brood
 from sgp.engines.engine import Arrays, Party, Site
 from sgp.engines.evolution import NOBODY, Evolution, Individuals
@@ -164,11 +164,21 @@ class TreeEngine(Evolution):
             crossed = splice(parents, brood.edits, self.breeder.variation.limits)[0].take(brood.crossing)
             mates = parents.take(brood.crossing), self.population.take(brood.donors)
             self.rows["geometry"] += geometry.rows(self._problem, "crossover", brood.crossing, crossed, *mates)
+        if "locality" in self._tables:
+            self._measure_locality(brood)
         if has_exact_odds and is_first and "parents" in self._tables:
             self.rows["parents"] = probes.parents(mating, self.errors, brood)
         if has_exact_odds and is_first and "traits" in self._tables:
             symbols = self.breeder.variation.symbols
             self.rows["traits"] = probes.traits(mating, self.population, brood, symbols, self._problem.input_names)
+
+    def _measure_locality(self, brood: Brood) -> None:
+        limits, parents = self.breeder.variation.limits, self.population.take(brood.parents)
+        crossed = splice(parents, brood.edits, limits)[0].take(brood.crossing)
+        steps = [(f"{self.settings.crossover} crossover", parents.take(brood.crossing), crossed)]
+        for name, _, originals, edits in brood.mutations:
+            steps.append((f"{name} mutation", originals, splice(originals, edits, limits)[0]))
+        self.rows["locality"] += [row for step in steps for row in locality.rows(self._problem, *step)]
 
 
 def _trees_of(party: Party) -> Forest:

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
+from sgp.engines import locality
 from sgp.engines.engine import Arrays, Party, Site
 from sgp.engines.evolution import NOBODY, Evolution, Individuals, Matches
 from sgp.engines.mating import Mating
 from sgp.engines.meter import OutOfBudget
 from sgp.errors import InputError
-from sgp.genomes import families, individuals
+from sgp.genomes import families, individuals, probes
 from sgp.genomes.individuals import genomes_of, sizes_of
 from sgp.genomes.settings import GenomeSettings
 from sgp.problems.problem import Problem
@@ -57,6 +58,13 @@ class GenomeEngine(Evolution):
         self._births = self._invalid = 0
         super().next_generation()
         self.rows["validity"].append((self._births, self._invalid))
+        if "individuals" in self._tables and self.representation.has_programs:
+            self.rows["individuals"] = probes.individuals(self.population, self.true_errors())
+
+    def programs(self) -> list[tuple]:
+        if not self.representation.has_programs:
+            return []
+        return probes.programs(self.population, self.true_errors(), self._problem.input_names)
 
     def mean_size(self) -> float:
         """Of the valid programs."""
@@ -64,7 +72,10 @@ class GenomeEngine(Evolution):
         return float(np.cumsum(sizes)[-1]) / max(1, np.count_nonzero(sizes))
 
     def champion_size(self, model: Model) -> int:
-        return int(listings.measured(Forest.of([self.meter.champion]))[0][0])
+        champion = self.meter.champion
+        return (
+            int(listings.measured(Forest.of([champion]))[0][0]) if self.representation.has_programs else len(champion)
+        )
 
     def state(self) -> Arrays:
         return {**super().state(), **self.representation.state()}
@@ -85,7 +96,12 @@ class GenomeEngine(Evolution):
         arrivals = Forest.packed(party.arrays["words"], party.arrays["lengths"])
         self.settle(arrivals.take(members), party.errors[members], places)
 
+    def graphs(self) -> Graph | None:
+        return super().graphs() if self.representation.has_programs else None
+
     def graph_of(self, individual: int) -> Graph | str:
+        if not self.representation.has_programs:
+            return "has no graph to travel as"
         return super().graph_of(individual) if sizes_of(self.population)[individual] else "invalid"
 
     def lift(self, program: Graph) -> np.ndarray | str:
@@ -129,17 +145,26 @@ class GenomeEngine(Evolution):
         children = self.population.take(parents)
         genomes, is_new = genomes_of(children), np.zeros(len(parents), bool)
         if crossover and len(crossing):
-            genomes.put(crossing, crossover[1](genomes.take(crossing), genomes_of(self.population.take(donors))))
+            crossed = crossover[1](genomes.take(crossing), genomes_of(self.population.take(donors)))
+            self._replace(genomes, crossing, crossed, crossover[0], "crossover")
             is_new[crossing] = True
         if mutations and len(mutating := self._mutating(elites, is_new)):
             kinds = weighted(np.ones(len(mutations)), len(mutating), self._rng)
-            for kind, (_, mutation) in enumerate(mutations):
+            for kind, (name, mutation) in enumerate(mutations):
                 if len(chosen := mutating[kinds == kind]):
-                    genomes.put(chosen, mutation(genomes.take(chosen)))
+                    self._replace(genomes, chosen, mutation(genomes.take(chosen)), name, "mutation")
             is_new[mutating] = True
         if len(new := np.flatnonzero(is_new)):
             children.put(new, self.expressed(genomes.take(new)))
         return children
+
+    def _replace(self, genomes: Forest, places: np.ndarray, varied: Forest, name: str, kind: str) -> None:
+        if "locality" in self._tables and self.representation.has_programs:
+            before, after = (
+                individuals.valid_programs(self.expressed(each)) for each in (genomes.take(places), varied)
+            )
+            self.rows["locality"] += locality.rows(self._problem, f"{name} {kind}", before, after)
+        genomes.put(places, varied)
 
     def _mutating(self, elites: int, is_crossed: np.ndarray) -> np.ndarray:
         settings, rate = self.settings, self.settings.mutation_rate

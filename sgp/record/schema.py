@@ -98,6 +98,13 @@ TABLES = {
         **dict.fromkeys(["island", "generation", "wrong_rows", "block_variables", "occupied_blocks"], _INTEGER),
         **dict.fromkeys(["shared_blocks", "bad_blocks", "mixed_blocks", "bad_mixed_blocks"], _INTEGER),
     ),
+    "locality": _table(
+        **dict.fromkeys(["island", "generation"], _INTEGER),
+        operator=_TEXT,
+        **dict.fromkeys(["parent_size", "size", "distance"], _REAL),
+        neutral=_FLAG,
+    ),
+    "convergence": _table(**dict.fromkeys(["island", "generation", "depth", "nodes", "pairs", "matches"], _INTEGER)),
     "validity": _table(**dict.fromkeys(["island", "generation", "births", "invalid"], _INTEGER)),
     "ancestry": _table(**dict.fromkeys(["island", "generation", "records", "words", "received"], _INTEGER)),
     "programs": _table(
@@ -139,7 +146,16 @@ TABLES = {
 # Each is published whole, when its run ends.
 AT_THE_END = ["islands", "programs", "lineage", "predictions", "confusion", "models", "runs"]
 PER_GENERATION = [name for name in TABLES if name not in (*AT_THE_END, "probes", "failures")]
-PROBES = ["individuals", "parents", "births", "traits", "geometry", "programs"]  # recorded only on request
+PROBES = [
+    "individuals",
+    "parents",
+    "births",
+    "traits",
+    "geometry",
+    "locality",
+    "convergence",
+    "programs",
+]  # recorded only on request
 USERS_TABLES: dict[str, pa.Schema] = {}  # of the users' probes that this process has loaded
 
 

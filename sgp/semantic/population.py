@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from sgp.engines import geometry
+from sgp.engines import geometry, locality
 from sgp.engines.engine import Site
 from sgp.engines.meter import OutOfBudget
 from sgp.errors import InputError
 from sgp.problems.labelled import Labelled
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph
 from sgp.randomness import successes
 from sgp.selectors.selector import Pool
-from sgp.semantic.ancestry import NOBODY
+from sgp.semantic.ancestry import FIRST, NOBODY, SECOND, linked
 from sgp.semantic.engine import SemanticEngine
 from sgp.semantic.forcing import forcing_operators
 from sgp.semantic.operators import Operators
@@ -28,6 +29,7 @@ class Gsgp(SemanticEngine):
     def __init__(self, settings: GsgpSettings, problem: Problem, site: Site) -> None:
         super().__init__(settings, problem, site)
         self._settings, self.elites, self._has_probe = settings, settings.elites, "geometry" in site.tables
+        self._probes_locality = "locality" in site.tables
         self._operators: Operators = (
             forcing_operators(settings, problem, site)
             if isinstance(problem, Labelled)
@@ -47,6 +49,12 @@ class Gsgp(SemanticEngine):
     def line_of(self, evaluation: int) -> int:
         return int(self.lines[evaluation])
 
+    def graphs(self) -> Graph:
+        records = self.ancestry.records
+        templates = self.ancestry.contents(np.arange(len(records))).compact()
+        everyone = linked(records[:, FIRST : SECOND + 1], templates, self._inputs)
+        return everyone._replace(roots=everyone.roots[self.records])
+
     def _found(self) -> None:
         founders = self._operators.founders(len(self.errors))
         self._be_replaced_by(founders, np.full((len(founders), 2), NOBODY))
@@ -64,10 +72,18 @@ class Gsgp(SemanticEngine):
         if len(crossing):
             children.put(crossing, self._operators.crossed(children.take(crossing), self._stand_ins(donors)))
         originals = children.take(mutating)
-        crossed = children.take(crossing) if self._has_probe else None
+        crossed = children.take(crossing)
         if len(mutating):
             children.put(mutating, self._operators.mutated(originals))
-        if crossed is not None:
+        if self._probes_locality:
+            hidden = self._hidden(parents)
+            mixed = hidden[crossing] + self._hidden(donors)
+            step = self._stand_ins(parents[crossing]), crossed, (hidden[crossing], mixed)
+            self.rows["locality"] += locality.rows(self._with_parents, "geometric crossover", *step)
+            hidden[crossing] = mixed
+            step = originals, children.take(mutating), (hidden[mutating], hidden[mutating])
+            self.rows["locality"] += locality.rows(self._with_parents, "geometric mutation", *step)
+        if self._has_probe:
             mates = self._stand_ins(parents[crossing]), self._stand_ins(donors)
             self.rows["geometry"] += geometry.rows(self._with_parents, "crossover", crossing, crossed, *mates)
             mutants = children.take(mutating)
@@ -77,6 +93,10 @@ class Gsgp(SemanticEngine):
             pairs[:, 0], pairs[crossing, 1] = parents, donors
         self.lines = self.lines[parents]
         self._be_replaced_by(children, pairs)
+
+    def _hidden(self, individuals: np.ndarray) -> np.ndarray:
+        """Their nodes beyond those of their stand-ins."""
+        return (self._sizes[individuals] - 1) * self._operators.points_at_parents
 
     def _stand_ins(self, individuals: np.ndarray) -> Forest:
         if self._operators.points_at_parents:
