@@ -57,6 +57,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     export = command("export", "print a saved model as code, mathematics or a drawing")
     export.add_argument("--format", default="python", help=f"one of {', '.join(FORMATS)}; by default python")
     export.add_argument("--run", metavar="RUN_ID", help="by default, the run with the least training error")
+    export.add_argument("--size", type=int, metavar="N", help="the model of that size on the run's front")
 
     replay = command("replay", "run a recorded run again, and confirm that it matches")
     replay.add_argument("run_id", metavar="RUN_ID")
