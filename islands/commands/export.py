@@ -2,14 +2,18 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 
+from sgp.errors import InputError
 from sgp.exports import excel, export
 from sgp.exports.saved import Saved
 from sgp.record.models import find_run, saved_text
+from sgp.record.reader import read
 
 
 def main(options: Namespace) -> int:
-    text = saved_text(options.out, find_run(options.out, options.run)["run_id"], "model")
+    run_id, size = find_run(options.out, options.run)["run_id"], options.size
+    text = saved_text(options.out, run_id, "model") if size is None else _on_the_front(options.out, run_id, size)
     sys.stdout.write(export(text, options.format))
     if options.format == "excel":
         model = Saved.from_json(text)
@@ -17,3 +21,11 @@ def main(options: Namespace) -> int:
         places = ", ".join(f"{column!r} in {cells[column]}" for column in columns)
         print(f"sgp: the formula reads {places or 'no cell'}", file=sys.stderr)
     return 0
+
+
+def _on_the_front(out: Path, run_id: str, size: int) -> str:
+    models = dict(zip(*read(out, "front", ["size", "model"], [run_id]).to_pydict().values(), strict=True))
+    if size not in models:
+        held = f"has models of the sizes {', '.join(map(str, models))}" if models else "is empty; leave it out"
+        raise InputError(f"--size {size}: the front of run {run_id} {held}")
+    return models[size]

@@ -20,7 +20,7 @@ import mlflow
 
 
 class Champion(mlflow.pyfunc.PythonModel):
-    def predict(self, context, model_input, params=None):
+    def predict(self, context, model_input: np.ndarray, params=None):
         return predict(model_input)
 
 

@@ -75,7 +75,7 @@ def _with_slashes(program: Steps) -> Steps:
 
 def _definition(name: str, meaning: str) -> tuple[str, str]:
     notation = Notation(_FORMS, _number, lambda place: Text(ARGUMENTS[place]), _function, _BRACKETS)
-    call, value = written_out(definition(name, meaning), notation) or ()
+    call, value = written_out(definition(name, meaning), notation) or []
     return call, value
 
 

@@ -10,7 +10,7 @@ from sgp.exports.meanings import MEANINGS
 from sgp.exports.saved import Saved
 
 ARGUMENTS = "abc"
-_OPERATIONS = {
+_OPERATIONS: dict[Any, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.USub: "neg", ast.Pow: "pow"},
     **{ast.And: "and", ast.Or: "or", ast.BitXor: "xor", ast.Not: "not"},
     **{ast.Eq: "equal", ast.NotEq: "unequal", ast.Gt: "greater"},

@@ -1,5 +1,6 @@
 """A Python script that builds a SymPy expression."""
 
+import builtins
 from collections.abc import Mapping
 from importlib import resources
 
@@ -47,13 +48,13 @@ _HARMLESS_ABOVE_CASES = {"add", "sub", "mul", "neg", "intron"}
 
 def write(model: Saved) -> str:
     program, defined = steps_of(model)
-    reserved = ["sympy", "cases", "Cases", "inputs", "expression", "scores", *map(python_name, defined)]
+    reserved = ["sympy", "cases", "Cases", "inputs", "expression", "scores", *map(python_name, defined), *dir(builtins)]
     names = identifiers(model.inputs, reserved)
     code = listing(with_constant_divisions(program), _notation(names), VARIABLE)
     definitions, arguments = [], [f"_{argument}" for argument in ARGUMENTS]
     for name, meaning in defined.items():
         steps, (call, value) = definition(name, meaning)
-        (body,) = written_out(Steps(steps, [value]), _notation(arguments)) or ()
+        (body,) = written_out(Steps(steps, [value]), _notation(arguments)) or []
         definitions.append((python_name(name), arguments[: len(steps[call].operands)], body))
     cases = resources.files(__package__).joinpath("sympy_cases.py").read_text("utf-8").partition("\n\n")[2]
     return render("sympy.jinja", model=model, names=names, code=code, cases=cases, definitions=definitions)
@@ -90,7 +91,7 @@ def _notation(names: list[str]) -> Notation:
 def _has_buried_cases(model: Saved, with_cases: Mapping[str, str]) -> bool:
     holds_cases: list[bool] = []
     for node in model.nodes:
-        name, *arguments = node if isinstance(node, list) else [None]
+        name, arguments = (node[0], node[1:]) if isinstance(node, list) else ("", [])
         is_above = any(holds_cases[argument] for argument in arguments)
         if is_above and name not in _HARMLESS_ABOVE_CASES:
             return True
