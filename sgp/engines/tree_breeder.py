@@ -9,7 +9,6 @@ from sgp.errors import InputError
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
-from sgp.programs.primitives import primitive_at
 from sgp.programs.words import MAX_NODES, arity_of
 from sgp.randomness import Stream, successes
 from sgp.selection import weighted
@@ -20,6 +19,7 @@ from sgp.trees.catalogue import crossover_named, mutation_named
 from sgp.trees.edits import UNIFORM_POINTS, Edits, Limits, splice
 from sgp.trees.mutation import per_node
 from sgp.trees.variation import Variation
+from sgp.trees.vocabulary import foreign
 
 _MOST_FIRST_NODES = 500_000_000  # 4 GB
 
@@ -105,18 +105,14 @@ class TreeBreeder:
 
     def refusals(self, trees: Forest) -> list[str | None]:
         """Why each tree from elsewhere may not live here, if it may not."""
-        functions = set(self._symbols[FIRST:].tolist())
         reasons: list[str | None] = []
         for index, (size, depth) in enumerate(zip(trees.sizes.tolist(), trees.depths().tolist(), strict=True)):
-            tree = trees[index]
             if size > self._limits.size:
                 reasons.append("over engine.max_size")
             elif depth > self._limits.depth:
                 reasons.append("over engine.max_depth")
-            elif foreign := set(tree[arity_of(tree) > 0].tolist()) - functions:
-                reasons.append(f"{min(primitive_at(word).name for word in foreign)} is not in engine.functions")
             else:
-                reasons.append(None)
+                reasons.append(foreign(self._symbols, trees[index]))
         return reasons
 
     def _spliced(self, parents: Forest, edits: Edits) -> Forest:
