@@ -59,7 +59,7 @@ def _print_topic(topic: str, files: ConfigFiles) -> None:
     print(f"\n{topic}")
     if topic == "functions":
         for domain, functions in itertools.groupby(
-            [function for function in PRIMITIVES if not function.plugin], lambda function: function.domain
+            [function for function in PRIMITIVES if "." not in function.name], lambda function: function.domain
         ):
             for function in functions:
                 print(f"  {function.name:<16} {domain}: {function.meaning}")

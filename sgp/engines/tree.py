@@ -18,7 +18,6 @@ from sgp.problems.problem import Problem
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
-from sgp.programs.single import expanded, expanded_size
 from sgp.randomness import permutation, successes
 from sgp.selectors.catalogue import BY_ERROR
 from sgp.trees.edits import splice
@@ -73,10 +72,7 @@ class TreeEngine(Evolution):
         self.settle(_trees_of(party).take(members), party.errors[members], places)
 
     def lift(self, program: Graph) -> np.ndarray | str:
-        if expanded_size(program) > self.breeder.variation.limits.size:
-            return "over engine.max_size"
-        tree = expanded(program)
-        return self.breeder.refusals(Forest.of([tree]))[0] or tree
+        return self.breeder.lifted(program)
 
     def _first_genomes(self) -> Forest:
         return self.breeder.first_population()

@@ -8,7 +8,9 @@ from sgp.engines.settings import TreeSettings
 from sgp.errors import InputError
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph
 from sgp.programs.parser import parse
+from sgp.programs.single import expanded, expanded_size
 from sgp.programs.words import MAX_NODES, arity_of
 from sgp.randomness import Stream, successes
 from sgp.selection import weighted
@@ -114,6 +116,13 @@ class TreeBreeder:
             else:
                 reasons.append(foreign(self._symbols, trees[index]))
         return reasons
+
+    def lifted(self, program: Graph) -> np.ndarray | str:
+        """Its tree, or why that may not live here."""
+        if expanded_size(program) > self._limits.size:
+            return "over engine.max_size"
+        tree = expanded(program)
+        return self.refusals(Forest.of([tree]))[0] or tree
 
     def _spliced(self, parents: Forest, edits: Edits) -> Forest:
         children, oversize = splice(parents, edits, self._limits)
