@@ -44,7 +44,3 @@ METHODS = BY_ERROR | {
     ),
 }
 USERS = Method("sgp.plugins.selection:UsersSelector", (_ENTRANTS,))
-
-
-def selector_for(settings, problem, site):
-    return None if settings.selection in BY_ERROR else settings.selector(problem, site)

@@ -17,7 +17,7 @@ _BATCH_VALUES = 8_000_000
 
 
 def predicted_labels(problem: Classification, programs: Forest, weights: np.ndarray) -> np.ndarray:
-    """On each row, the class whose indicator the ridge regression puts highest. NaN for a program that is not finite."""
+    """The class whose indicator the ridge regression puts highest, or NaN for a program that is not finite."""
     classes, parts = problem.target.astype(np.int64), []
     for batch in programs.batches(max(1, _BATCH_VALUES // problem.train_rows)):
         terms, members, starts = terms_of(lower(batch))
