@@ -41,7 +41,9 @@ class LoopSettings(SelectionSettings):
         needing = [key for key in _COMPARE_ERRORS if getattr(self, key, None)]
         needing += ["replacement=steady_state"] * (self.replacement == "steady_state")
         if self.screens and needing:
-            raise InputError(f"engine.{needing[0]} needs every program run on every case; set engine.case_share=1")
+            raise InputError(
+                f"engine.{needing[0]} needs every program run on every case; do without it, or set engine.case_share=1"
+            )
         return self
 
     def unused(self) -> set[str]:

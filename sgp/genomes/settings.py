@@ -31,6 +31,8 @@ class GenomeSettings(LoopSettings, LanguageSettings):
                 f"engine.crossover_rate={self.crossover_rate} and engine.mutation_rate={self.mutation_rate} add up to "
                 "more than 1; lower one, or set engine.one_operator=false"
             )
+        if self.families and self.selection == "semantic_mates":
+            raise InputError("engine.families pairs parents itself, unlike engine.selection=semantic_mates")
         return self
 
     @abstractmethod

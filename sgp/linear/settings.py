@@ -1,12 +1,13 @@
 """The settings of the engines whose genomes are lists of instructions."""
 
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from sgp.engines.language import Depth
 from sgp.errors import InputError
 from sgp.genomes.settings import GenomeSettings
+from sgp.selectors.catalogue import BY_ERROR
 from sgp.settings import Probability
 
 if TYPE_CHECKING:
@@ -28,6 +29,12 @@ class SlpSettings(GenomeSettings):
     mutation_rate: Probability = 0.05
     one_operator: bool = True
     families: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _families_leave_other_selections_alone(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """They compete by error, which would undo a selection by anything else."""
+        return given if str(given.get("selection", "uniform")) in BY_ERROR else {"families": False, **given}
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:
