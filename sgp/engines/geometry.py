@@ -1,10 +1,26 @@
 """The probe `geometry`: how far each child's outputs lie from its parents', and all of them from the target."""
 
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from sgp.jit import kernel
+from sgp.problems.problem import Problem
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
+
+if TYPE_CHECKING:
+    from sgp.guided.probe import Semantics
+
+
+def semantics_probe(problem: Problem, tables: Collection[str]) -> "Semantics | None":
+    """For one generation, if it is asked for and programs have outputs."""
+    if "semantics" not in tables or not isinstance(problem, Supervised):
+        return None
+    from sgp.guided.probe import Semantics
+
+    return Semantics(problem)
 
 
 def rows(

@@ -10,7 +10,8 @@ import sys
 from typing import Any
 
 from sgp.jit import helper
-from sgp.programs.elementary import exp, log
+from sgp.programs.angles import ROUNDER
+from sgp.programs.elementary import exp, log, power
 from sgp.programs.lanes import Vector, absolute, fma, sqrt, where
 
 Inverses = tuple[tuple[Any, ...], ...]  # for each argument, its branches
@@ -69,7 +70,7 @@ def _protected_dividend(wanted: Vector, b: Vector) -> Vector:
 
 @helper
 def _protected_divisor(a: Vector, wanted: Vector) -> Vector:
-    return where(wanted == 1.0, 0.0, _NONE)
+    return _zero_for_one(wanted)
 
 
 @helper
@@ -137,6 +138,40 @@ def _negative_power_of_e(wanted: Vector) -> Vector:
 @helper
 def _protected_zero(wanted: Vector) -> Vector:
     return where(wanted == 0.0, 0.0, _NONE)
+
+
+@helper
+def _base(wanted: Vector, b: Vector) -> Vector:
+    root = power(_size(wanted), 1.0 / b)
+    return where(b == 0.0, _any_if(wanted == 1.0), _if_gives(root, power(root, b), wanted))
+
+
+@helper
+def _negative_base(wanted: Vector, b: Vector) -> Vector:
+    root = 0.0 - power(absolute(wanted), 1.0 / b)
+    return _if_gives(root, power(root, b), wanted)
+
+
+@helper
+def _exponent(a: Vector, wanted: Vector) -> Vector:
+    ratio = where(a == 0.0, 1.0 - wanted, log(absolute(wanted)) / log(absolute(a)))
+    ratio = where(a < 0.0, ratio + ROUNDER - ROUNDER, ratio)
+    return where(a == 1.0, _any_if(wanted == 1.0), _if_gives(ratio, power(a, ratio), wanted))
+
+
+@helper
+def _if_gives(value: Vector, output: Vector, wanted: Vector) -> Vector:
+    return where(absolute(output - wanted) <= absolute(wanted) * 1e-9, value, _NONE)
+
+
+@helper
+def _zero_for_one(wanted: Vector) -> Vector:
+    return where(wanted == 1.0, 0.0, _NONE)
+
+
+@helper
+def _negative_for_one(wanted: Vector) -> Vector:
+    return _zero_for_one(wanted) - 1.0
 
 
 @helper
@@ -238,6 +273,9 @@ LOG = ((_power_of_e,),)
 LOG1PABS = ((_power_less_one, _one_less_power),)
 LOGISTIC = ((_logit,),)
 PLOG = ((_power_of_e, _negative_power_of_e, _protected_zero),)
+RLOG = ((_power_of_e, _negative_power_of_e, _zero_for_one),)
+POW = (_base, _negative_base), (_exponent,)
+SQRT1 = ((_radicand, _negative_for_one),)
 SQRT = ((_radicand,),)
 PSQRT = ((_radicand, _negative_radicand),)
 SQUARE = ((_root, _negative_root),)

@@ -1,0 +1,1 @@
+"""Tree operators that look at what programs compute: backpropagation, filters and semantic initialisation."""

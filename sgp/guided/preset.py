@@ -1,0 +1,25 @@
+"""The settings of engine=rdo."""
+
+from typing import Any, Literal
+
+from pydantic import model_validator
+
+from sgp.engines.settings import TreeSettings
+
+_OPERATORS = {"mutation": ["rdo"], "one_operator": True, "crossover_rate": 0.5, "mutation_rate": 0.5}
+
+
+class RdoSettings(TreeSettings):
+    """Tree GP with half of its children from semantic backpropagation (Wieloch and Krawiec 2013)."""
+
+    name: Literal["rdo"] = "rdo"  # type: ignore[assignment]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_its_operators(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Either rate, given alone, leaves the other children to the other operator."""
+        rates = {}
+        for one, other in (("crossover_rate", "mutation_rate"), ("mutation_rate", "crossover_rate")):
+            if isinstance(rate := given.get(one), int | float) and 0 <= rate <= 1:
+                rates[other] = round(1 - rate, 12)
+        return {**_OPERATORS, **rates, **given}
