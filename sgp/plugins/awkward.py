@@ -17,6 +17,7 @@ from sgp.randomness import normals, stream
 _PLAIN = (0.0, 1.0, -1.0, 0.5, -2.0, 3.0)
 _EXTREME = (0.0, 1e300, -1e300, 1e-300, math.inf, -math.inf, math.nan)
 _DRAWN = 120
+_NUDGE, _TOLERANCE = 1e-13, 1e-7
 _MOST_LINES = 1_000_000
 
 
@@ -28,21 +29,27 @@ def ordinary_points(arity: int) -> np.ndarray:
 
 
 def tried(path: str, function: Callable[..., Any], arity: int, is_partial: bool = False) -> np.ndarray:
-    """Its values at the ordinary points, with NaN where Python overflows. A partial function may be undefined too."""
+    """Its values at the ordinary points, or NaN where Python overflows or where rounding decides them.
+
+    A partial function may be undefined too.
+    """
     excused = (ArithmeticError, ValueError) if is_partial else (OverflowError,)
     with np.errstate(all="ignore"):
         points = ordinary_points(arity).T.tolist()
         values, again = (np.array([_value(path, function, point, excused) for point in points]) for _ in range(2))
+        nudged = (ordinary_points(arity) * (1 + _NUDGE)).T.tolist()
+        nearby = np.array([_value(path, function, point, (ArithmeticError, ValueError)) for point in nudged])
         for extreme in itertools.product(_EXTREME, repeat=arity):
             _value(path, function, extreme, (ArithmeticError, ValueError))
     if not np.array_equal(values, again, equal_nan=True):
         raise PluginError(f"{path} gives different values for the same arguments; it may depend on nothing else")
-    return values
+    is_exact = np.arange(len(values)) < len(_PLAIN) ** arity  # a jump at one of these must be in its place
+    return np.where(is_exact | np.isclose(nearby, values, _TOLERANCE, _TOLERANCE), values, math.nan)
 
 
-def disagreement(values: np.ndarray, others: np.ndarray, arity: int, tolerance: float = 1e-7) -> str | None:
+def disagreement(values: np.ndarray, others: np.ndarray, arity: int) -> str | None:
     """Where the others differ from the finite ones among these values, if they do."""
-    is_off = np.isfinite(values) & ~np.isclose(others, values, tolerance, tolerance)
+    is_off = np.isfinite(values) & ~np.isclose(others, values, _TOLERANCE, _TOLERANCE)
     if not is_off.any():
         return None
     at = is_off.argmax()

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.trees.crossover import CROSSOVERS
 from sgp.trees.edits import splice
 from sgp.trees.mutation import MUTATIONS
-
-if TYPE_CHECKING:
-    from sgp.plugins.search import UsersEngine
 
 
 class Engine(ABC):
@@ -26,7 +23,7 @@ class Engine(ABC):
     generation: int
     rng: Rng
     language: Language
-    _search: "UsersEngine"
+    _search: Any  # the island's side of it
 
     def start(self) -> None:
         """Generation 0."""

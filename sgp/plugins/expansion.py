@@ -48,7 +48,7 @@ def _choice(builder: Builder, comparison: str, a: int, b: int, if_true: int, if_
 
 def with_expansions(graph: Graph, expansions: dict[int, Graph]) -> Graph:
     """Each node with one of those words gives way to that graph."""
-    numbers = {(0,) * (1 + MAX_ARITY): 0}
+    numbers: dict[tuple[int, ...], int] = {}
 
     def copied(part: Graph, inputs: list[int] | None) -> list[int]:
         nodes = [0]
@@ -59,11 +59,11 @@ def with_expansions(graph: Graph, expansions: dict[int, Graph]) -> Graph:
             elif inputs and not is_constant(word) and not arity_of(word):
                 nodes.append(inputs[index_of(word)])
             else:
-                nodes.append(numbers.setdefault((word, *arguments), len(numbers)))
+                nodes.append(numbers.setdefault((word, *arguments), len(numbers) + 1))
         return [nodes[root] for root in part.roots.tolist()]
 
     roots = copied(graph, None)
-    table = np.array(list(numbers), np.int64)
+    table = np.array([(0,) * (1 + MAX_ARITY), *numbers], np.int64)
     if len(roots) == 1:
         return rooted(table[:, 0].copy(), table[:, 1:], roots[0])
     return Graph(table[:, 0].copy(), np.ascontiguousarray(table[:, 1:], np.uint32), np.array(roots, np.uint32))

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from sgp.errors import InputError
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.plugins.trials import awkward_trees
 from sgp.problems.problem import Problem
-from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
 from sgp.programs.listings import measured, written_out
 
@@ -61,12 +61,17 @@ class Population:
 
     @cached_property
     def outputs(self) -> np.ndarray:
-        """Of shape (individuals, training rows), before any linear scaling."""
-        return self._supervised().by_row(self._supervised().vectors(self._forest()))
+        """Of shape (individuals, training rows), after any linear scaling."""
+        return self._cases.outputs(self._forest())
+
+    @cached_property
+    def case_errors(self) -> np.ndarray:
+        """Of the same shape: each output's distance from the target."""
+        return self._cases.errors(self.outputs)
 
     @property
     def target(self) -> np.ndarray:
-        return self._supervised().target.copy()
+        return self._cases.target.copy()
 
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         """Copies of the errors and sizes, for kernels."""
@@ -77,7 +82,10 @@ class Population:
             raise InputError("this engine keeps no trees, so its population has only errors and sizes")
         return self._programs
 
-    def _supervised(self) -> Supervised:
-        if not isinstance(self._problem, Supervised):
+    @cached_property
+    def _cases(self) -> Any:
+        from sgp.selectors.cases import Cases, WithCases
+
+        if not isinstance(self._problem, WithCases):
             raise InputError("this problem has no rows on which programs have outputs")
-        return self._problem
+        return Cases(self._problem)

@@ -119,9 +119,14 @@ def _registered(path: str) -> Primitive:
     """An edited function gets a new word, so programs made before the edit keep their meaning."""
     function = UsersFunction(path)
     index = wanted_indices.pop(path, len(PRIMITIVES))
-    PRIMITIVES.extend(PRIMITIVES[:1] * (index + 1 - len(PRIMITIVES)))
-    word, meaning = symbol(index, function.arity), (inspect.getdoc(load(path)) or path).splitlines()[0]
-    PRIMITIVES[index] = Primitive("real", path, function.arity, meaning, function.lanewise, None, word, function)
+    arity, meaning = function.arity, (inspect.getdoc(load(path)) or path).splitlines()[0]
+    entries = [Primitive("real", path, arity, meaning, function.lanewise, None, symbol(index, arity), function)]
+    for place, partial in enumerate(function.partials, 1):  # constant fitting finds them right behind it
+        entries.append(
+            Primitive("real", f"{path}'{place}", arity, meaning, partial, None, symbol(index + place, arity))
+        )
+    PRIMITIVES.extend(PRIMITIVES[:1] * (index - len(PRIMITIVES)))
+    PRIMITIVES[index : index + len(entries)] = entries
     return PRIMITIVES[index]
 
 

@@ -20,6 +20,7 @@ from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.plugins.trials import try_once
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph, lower
 from sgp.programs.model import Model
 from sgp.randomness import Stream
 
@@ -154,6 +155,12 @@ class UsersEngine(engine.Engine):
 
     def admit(self, party: Party, members: np.ndarray, places: np.ndarray) -> None:
         self.settle(Forest.packed(party.arrays["words"], party.sizes).take(members), party.errors[members], places)
+
+    def graph_of(self, individual: int) -> Graph:
+        return lower(self.population.take(np.array([individual])))
+
+    def lift(self, program: Graph) -> np.ndarray | str:
+        return self.breeder.lifted(program)
 
     def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
         own = self._own

@@ -1,12 +1,11 @@
 """A user's function, class or kernel that chooses parents."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sgp.engines.engine import Site
 from sgp.engines.mating import Mating
 from sgp.plugins.blame import bad_answer
+from sgp.plugins.code import load
 from sgp.plugins.kernels import is_kernel, occasion_of
 from sgp.plugins.population import Population
 from sgp.plugins.residents import Resident
@@ -15,16 +14,19 @@ from sgp.plugins.trials import try_once
 from sgp.problems.problem import Problem
 from sgp.randomness import Stream, permutation
 from sgp.selectors.selector import Pool, Selector
+from sgp.selectors.settings import SelectionSettings
 
-if TYPE_CHECKING:
-    from sgp.engines.loop_settings import LoopSettings
+
+def check(path: str) -> None:
+    load(path)
 
 
 class UsersSelector(Selector):
-    def __init__(self, settings: "LoopSettings", problem: Problem, site: Site) -> None:
+    def __init__(self, settings: SelectionSettings, problem: Problem, site: Site) -> None:
         super().__init__(settings, problem, site)
         self._language, self._generation = Language.of(settings, problem), 0
-        try_once(settings.selection, self._language, self._trial, ("selection", settings.population))
+        self._count = getattr(settings, "individuals", 1)
+        try_once(settings.selection, self._language, self._trial, ("selection", self._count, type(problem)))
         self._resident = Resident(settings.selection, site.rng, self._language)
 
     def begin(self, generation: int) -> None:
@@ -35,7 +37,7 @@ class UsersSelector(Selector):
         return _UsersMating(self.settings, pool, population, self._resident)
 
     def _trial(self, resident: Resident) -> list[list[int]]:
-        populations = Population.awkward(self.settings.population, self.problem, self._language)
+        populations = Population.awkward(self._count, self.problem, self._language)
         return [
             _chosen(
                 resident, population, len(population) + 1, f"when tried on errors such as {population.errors[:4]}"
@@ -47,7 +49,7 @@ class UsersSelector(Selector):
 class _UsersMating(Mating):
     has_exact_odds = False
 
-    def __init__(self, settings: "LoopSettings", pool: Pool, population: Population, resident: Resident) -> None:
+    def __init__(self, settings: SelectionSettings, pool: Pool, population: Population, resident: Resident) -> None:
         super().__init__(settings, pool.errors, pool.sizes)
         self._population, self._resident = population, resident
 

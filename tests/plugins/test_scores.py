@@ -1,0 +1,161 @@
+"""Users' error functions and problems."""
+
+import html
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from running import INLINE, SMALL, refusal, run, sgp, table_of
+
+from islands import SymbolicClassifier, SymbolicRegressor
+from sgp.plugins import Program
+from sgp.programs.model import Model
+from sgp.programs.parser import parse
+
+SCORES = """
+import numpy as np
+from sgp.plugins import error
+
+def loss(actual, predicted):
+    return np.abs(actual - predicted).max() - 5
+
+@error(higher_is_better=True)
+def gain(actual, predicted):
+    return -loss(actual, predicted)
+
+@error(higher_is_better=True)
+def accuracy(actual, predicted):
+    return np.mean((predicted > 0.5) == actual)
+"""
+ISLANDS = ["islands.count=3", "islands.interval=2", "islands.replacement=worst_if_better", "budget.generations=6"]
+
+
+@pytest.mark.parametrize("selection", ["tournament", "proportionate"])
+def test_a_score_to_raise_makes_the_same_run_as_its_negative_to_lower(write, folder, selection):
+    write(SCORES)
+    for name in ("loss", "gain"):
+        record = run(name, *SMALL, *ISLANDS, f"problem.error=mine.{name}", f"engine.selection={selection}")
+    for table in ("generations", "migrations", "models"):
+        pd.testing.assert_frame_equal(
+            *(table_of(folder / name, table).drop(columns="run_id") for name in ("loss", "gain"))
+        )
+    assert record.runs.best_error[0] == record.generations.best_error.min() < 0
+
+
+def test_the_champion_the_summary_and_the_report_follow_a_score(write, folder):
+    write(SCORES)
+    rows = pd.DataFrame({"x": np.linspace(-2, 2, 40)}).eval("y = x * x * x")
+    rows.to_csv("rows.csv", index=False)
+    given = "problem=csv", "problem.path=rows.csv", "problem.test_fraction=0", "problem.error=mine.gain"
+    given += ("engine.population=20", "budget.generations=2")
+    printed, record = sgp("run", *given, *INLINE).out, run("results", *given)
+    score = 5 - np.abs(record.model().predict(rows) - rows.y).max()
+    assert record.runs.best_error[0] == pytest.approx(-score)
+    assert f"Train score: {score:.6g}  (higher is better)" in printed
+
+    swept = "engine.initial_programs=[x*x*x],[x-x]", "engine.mutation_rate=0", "engine.crossover_rate=0"
+    printed = sgp(
+        "run", "-m", *SMALL, *INLINE, "problem.error=mine.gain", *swept, "budget.generations=0", "out=both"
+    ).out
+    assert "median train score 4.8" in printed and "median train score 4.8" in sgp("status", "both").out
+    sgp("report", "both", "tracking=off")
+    page = html.unescape((folder / "both" / "_report" / "index.html").read_text())
+    assert '["x-x"] has the least' in page and "Higher is better for mine.gain" in page
+
+
+def test_only_a_goal_or_a_tolerance_makes_a_success(write):
+    write(SCORES)
+    exact = "problem=formula", "problem.formula=x*x", "engine.population=3", "engine.initial_programs=[x,x*x]"
+
+    def solved_at(*given):
+        return run("out", *exact, "budget.generations=0", *given).runs.solved_at.fillna(0)[0]
+
+    assert solved_at("problem.error=error.r2") == 2
+    assert solved_at("problem.error=mine.gain") == 0
+    assert solved_at("problem.error=mine.gain", "problem.success_error=4.9") == 2
+    assert solved_at("problem.error=mine.loss", "problem.tolerance=1e-9") == 2
+
+
+def test_estimators_take_plug_ins_and_weights(write):
+    write(SCORES)
+    inputs, small = np.linspace(-2, 2, 30)[:, None], {"population": 20, "generations": 2}
+    target, weights = np.maximum(inputs[:, 0], 0.1 * inputs[:, 0]), np.sqrt(np.arange(1.0, 31))
+    settings = {"problem.error": "error.huber", "engine.cooling": 0.5}
+    fitted = SymbolicRegressor(engine="engine.Annealing", functions=["primitive.ramp"], settings=settings, **small)
+    np.testing.assert_allclose(
+        fitted.set_params(engine__max_depth=1).fit(inputs, target, weights).predict(inputs), target, atol=1e-9
+    )
+    with pytest.raises(ValueError, match="needs a third parameter"):
+        SymbolicRegressor(settings={"problem.error": "mine.loss"}, **small).fit(inputs, target, weights)
+    labels = np.where(inputs[:, 0] > 0, "up", "down")
+    classifier = SymbolicClassifier(settings={"problem.error": "mine.accuracy"}, **small).fit(inputs, labels)
+    assert classifier.score(inputs, labels) == 1
+
+
+@pytest.mark.parametrize("formula", ["2.5", "b", "sin(1 + 2)", "if(a, exp(b) * (3 - 1), a * a) + a * a"])
+def test_a_program_on_one_point_gives_the_bits_of_the_vector_loop(formula):
+    model, rows = Model("real", parse(formula, "real", "ab"), ["a", "b"], "y"), np.array([[1, 2], [-0.5, 0], [3, -4]])
+    program = Program(model.graph, ["a", "b"])
+    assert [program(*row) for row in rows] == model.predict(rows).tolist() == program.predict(rows).tolist()
+    with pytest.raises(TypeError, match="one number for each of a, b"):
+        program(1.0)
+
+
+PEAK = """
+from pathlib import Path
+from sgp.plugins import Problem
+
+class Peak(Problem):
+    inputs, higher_is_better, goal = ["x"], True, 9.5
+    at: float = 1.0
+    height: Path
+
+    def __init__(self):
+        self.top = float(self.height.read_text())
+
+    def score(self, program):
+        return self.top - abs(program(self.at) - 4)
+"""
+
+
+def test_a_problem_has_settings_files_a_direction_and_a_goal(write):
+    write(PEAK)
+    write("10", "height.txt")
+    given = "problem=mine.Peak", "problem.height=height.txt", "engine.population=3", "budget.generations=0"
+    given += ("engine.functions=[mul,div,sub]", "engine.initial_programs=[x/(x-x),x,x*x]", "probes=[individuals]")
+    record = run("out", *given, "problem.at=1,2")
+    assert record.individuals.sort_values(["problem.at", "individual"]).error.tolist() == [
+        np.inf,
+        -7,
+        -7,
+        np.inf,
+        -8,
+        -10,
+    ]
+    assert record.runs.solved.tolist() == [False, True]
+    write("11", "height.txt")
+    assert run("out", *given, "problem.at=2").runs.best_error.tolist() == [-11]
+    assert "did you mean 'problem.height'" in refusal("run", *given, "problem.heigth=x")
+    assert "needs problem.height" in refusal("run", "problem=mine.Peak")
+    assert "problem.at='far' is refused" in refusal("run", *given, "problem.at=far")
+
+
+def test_config_files_and_sweeps_mix_users_choices_with_ours(write):
+    write("name: simulator.Cart\nsteps: 3", "conf/problem/cart.yaml")
+    write(
+        """
+        engine: {population: 10}
+        budget: {generations: 1}
+        sweep:
+          problem: [cart, simulator.Cart, quartic]
+          engine: [tree, engine.Annealing]
+          engine.cooling: 0.5
+        """,
+        "conf/experiment/trial.yaml",
+    )
+    configs = [json.loads(config) for config in run("out", "experiment=trial").runs.config]
+    assert [(config["problem"].get("steps"), config["engine"].get("cooling")) for config in configs] == [
+        (steps, cooling) for steps in (3, 50, None) for cooling in (None, 0.5)
+    ]
+    assert "Time steps in an episode" in sgp("list", "problem=simulator.Cart").out
