@@ -2,11 +2,13 @@
 
 from sgp.engines.engine import EngineSettings
 from sgp.engines.settings import TreeSettings
+from sgp.guided.preset import RdoSettings
 from sgp.linear.settings import SlpSettings
 from sgp.semantic.settings import ClimberSettings, GsgpSettings
 
 ENGINES: dict[str, type[EngineSettings]] = {
     "tree": TreeSettings,
+    "rdo": RdoSettings,
     "gsgp": GsgpSettings,
     "sshc": ClimberSettings,
     "slp": SlpSettings,

@@ -10,12 +10,13 @@ from sgp import selection
 from sgp.engines.engine import Arrays, Engine, Site
 from sgp.engines.loop_settings import LoopSettings
 from sgp.engines.mating import Mating
+from sgp.engines.meter import OutOfBudget
 from sgp.engines.scorer import Scorer
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.model import Model
-from sgp.randomness import successes
+from sgp.randomness import Stream, successes
 from sgp.selectors.selector import GenomePool, Pool
 
 NOBODY = np.empty(0, np.int64)
@@ -31,6 +32,14 @@ class Matches(NamedTuple):
     parents: np.ndarray  # each child's root parent
     crossing: np.ndarray  # the children that have a donor
     donors: np.ndarray
+
+    def mutants(self, settings: LoopSettings, rng: Stream) -> np.ndarray:
+        """Draws the children that are to be mutated."""
+        rate, count = settings.mutation_rate, len(self.parents)
+        if not settings.one_operator:
+            return successes(rng, self.elites, count, rate)
+        chosen = successes(rng, self.elites, count, rate and rate / max(rate, 1 - settings.crossover_rate))
+        return chosen[~np.isin(chosen, self.crossing, kind="table")]
 
 
 class Evolution(Engine):
@@ -156,6 +165,14 @@ class Evolution(Engine):
 
     def _sizes_of(self, genomes: Forest) -> np.ndarray:
         return self.programs_of(genomes).sizes
+
+    def _charge(self, evaluations: int) -> None:
+        """Counts work on programs that were not scored, as so many of the mean size. It ends a generation."""
+        allowed = self.meter.allowance(evaluations)
+        self.meter.tally.evaluations += allowed
+        self.meter.tally.nodes += round(allowed * self.mean_size())
+        if allowed < evaluations:
+            raise OutOfBudget
 
     def _evaluate(self, genomes: Forest, lines: np.ndarray) -> np.ndarray:
         """Their errors. An engine that improves genomes as it scores them `put`s the new ones in their places."""

@@ -20,6 +20,8 @@ class LoopSettings(SelectionSettings):
     """The chance that a child comes from crossover, and is not a copy of its parent."""
     mutation_rate: Probability = 0.25
     """The chance that a child is then mutated."""
+    one_operator: bool = False
+    """A child comes from crossover or from mutation, never both: the two rates are then shares of all children."""
 
     replacement: Literal["generational", "steady_state", "plus"] = "generational"
     """Children replace all but the elites; or the losers of tournaments; or compete with their parents, as (μ+λ)."""
@@ -46,6 +48,15 @@ class LoopSettings(SelectionSettings):
             )
         return self
 
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if self.one_operator and self.crossover_rate + self.mutation_rate > 1 + 1e-9:
+            raise InputError(
+                f"engine.crossover_rate={self.crossover_rate} and engine.mutation_rate={self.mutation_rate} add up to "
+                "more than 1; lower one, or set engine.one_operator=false"
+            )
+        return self
+
     def unused(self) -> set[str]:
         idle = super().unused() | ({"elites"} if self.replacement == "plus" else set())
         return idle - {"tournament_size"} if self.replacement == "steady_state" else idle
@@ -63,7 +74,8 @@ class LoopSettings(SelectionSettings):
         return self.population - (self.offspring or 1) if self.replacement == "steady_state" else self.population // 2
 
     def rehearsal(self) -> Self:
-        return self.model_copy(update={"population": 24, "elites": 1, "offspring": None, "mutation_rate": 1.0})
+        operators = {"mutation_rate": 1.0, "one_operator": False}
+        return self.model_copy(update={"population": 24, "elites": 1, "offspring": None, **operators})
 
     def evaluations_in(self, generation: int) -> Count:
         return self.offspring or self.population if generation and self.replacement == "plus" else self.population

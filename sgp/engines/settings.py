@@ -7,23 +7,24 @@ from pydantic import Field, field_validator, model_validator
 from sgp.engines.engine import Engine, Site
 from sgp.engines.language import Depth, LanguageSettings, Size
 from sgp.engines.loop_settings import LoopSettings
-from sgp.errors import InputError, unknown
+from sgp.errors import InputError
+from sgp.guided import settings as guided
 from sgp.problems.problem import Problem
 from sgp.programs.parser import parse
 from sgp.selectors.catalogue import BY_ERROR
 from sgp.settings import Probability
-from sgp.trees.crossover import CROSSOVERS
-from sgp.trees.mutation import MUTATIONS
+from sgp.trees.catalogue import check_crossover, check_mutations
 
 SIZE_TARGET_INPUTS = ["t", "start", "mean"]
 
 
-class TreeSettings(LoopSettings, LanguageSettings):
+class TreeSettings(LoopSettings, LanguageSettings, guided.GuidedSettings):
     """Koza's tree GP."""
 
     name: Literal["tree"] = "tree"
-    initialisation: Literal["ramped", "full", "grow", "sized"] = "ramped"
-    """Ramped half-and-half, one of its halves, or trees of sizes drawn from `initial_size`."""
+    initialisation: Literal["ramped", "full", "grow", "sized", "driven", "behavioural", "competent"] = "ramped"
+    """Ramped half-and-half, one of its halves, or trees of sizes drawn from `initial_size`.
+    The last three give every program other outputs."""
     initial_depth: tuple[Depth, Depth] = (2, 6)
     """[low,high]: the depths over which first trees are spread."""
     initial_size: tuple[Size, Size] = (1, 50)
@@ -34,14 +35,14 @@ class TreeSettings(LoopSettings, LanguageSettings):
     """The same from a text file, one formula a line."""
 
     crossover: str = "subtree"
-    """subtree, one_point or size_fair."""
+    """subtree, one_point or size_fair; or by outputs: agx, lgx, sdc, sac, ssc, mssc, klx, klx_plus."""
     points: Literal["90/10", "uniform"] = "90/10"
     """How subtree crossover and subtree mutation pick a node: a function nine times in ten, or any node alike."""
     attempts: int = Field(1, ge=1, le=1000)
     """How often subtree crossover draws its points before an oversize child gives way to its parent."""
     mutation: list[str] = ["subtree", "point", "constant"]
-    """A mutation is drawn from this list: subtree, point, hoist, shrink, constant, size_fair. Repeats add weight.
-    Without random constants, the default leaves out constant."""
+    """A mutation is drawn from this list: subtree, point, hoist, shrink, constant, size_fair; or by outputs:
+    rdo, lti, sdm, sam, ssm, mssm. Repeats add weight. Without random constants, the default leaves out constant."""
     mutation_depth: Depth = 4
     """The greatest depth of the tree that subtree mutation grows."""
     constant_noise: float = Field(0.1, ge=0)
@@ -99,23 +100,8 @@ class TreeSettings(LoopSettings, LanguageSettings):
     def _fixed_constants_stay_fixed(cls, given: dict[str, Any]) -> dict[str, Any]:
         return given if given.get("random_constants") else {"mutation": ["subtree", "point"], **given}
 
-    @field_validator("crossover")
-    @classmethod
-    def _crossover_exists(cls, name: str) -> str:
-        if name in ("none", "off"):
-            raise InputError("to switch crossover off, set engine.crossover_rate=0")
-        if name not in CROSSOVERS:
-            raise unknown("engine.crossover", name, CROSSOVERS)
-        return name
-
-    @field_validator("mutation")
-    @classmethod
-    def _mutations_exist(cls, names: list[str]) -> list[str]:
-        if names in ([], ["none"], ["off"]):
-            raise InputError("to switch mutation off, set engine.mutation_rate=0")
-        for name in set(names) - set(MUTATIONS):
-            raise unknown("engine.mutation", name, MUTATIONS)
-        return names
+    _crossover_exists = field_validator("crossover")(check_crossover)
+    _mutations_exist = field_validator("mutation")(check_mutations)
 
     @model_validator(mode="after")
     def _is_possible(self) -> "TreeSettings":
@@ -126,20 +112,26 @@ class TreeSettings(LoopSettings, LanguageSettings):
             raise InputError(f"{len(self.initial_programs)} initial programs exceed engine.population")
         return self
 
+    def guided_methods(self) -> set[str]:
+        used = {self.crossover} & set(guided.CROSSOVERS) if self.crossover_rate else set()
+        used |= set(self.mutation) & set(guided.MUTATIONS) if self.mutation_rate else set()
+        return used if self.initial_programs else used | {self.initialisation} & set(guided.INITIALISATIONS)
+
     def unused(self) -> set[str]:
         is_supplied, mutations = bool(self.initial_programs), self.mutation if self.mutation_rate else []
-        crosses_subtrees = self.crossover_rate > 0 and self.crossover != "one_point"
+        crosses_subtrees = self.crossover_rate > 0 and self.crossover not in ("one_point", "lgx")
+        grows = bool({"subtree", *guided.FILTERED_MUTATIONS} & set(mutations))
         matters = {
             "initialisation": not is_supplied,
-            "initial_depth": not is_supplied and self.initialisation != "sized",
+            "initial_depth": not is_supplied and self.initialisation not in ("sized", "driven", "competent"),
             "initial_size": not is_supplied and self.initialisation == "sized",
             "crossover": self.crossover_rate > 0,
-            "points": crosses_subtrees or "subtree" in mutations or "size_fair" in mutations,
-            "attempts": crosses_subtrees and self.crossover == "subtree" and self.max_size is not None,
+            "points": crosses_subtrees or grows or "size_fair" in mutations or "rdo" in mutations,
+            "attempts": crosses_subtrees and self.crossover not in ("size_fair", "agx") and self.max_size is not None,
             "bin_width": self.equalisation is not None,
             "equalisation_rounds": self.equalisation is not None,
             "mutation": bool(mutations),
-            "mutation_depth": "subtree" in mutations,
+            "mutation_depth": grows,
             "constant_noise": "constant" in mutations,
         }
         return super().unused() | {key for key, is_used in matters.items() if not is_used}

@@ -40,7 +40,10 @@ class TreeEngine(Evolution):
         return genomes
 
     def next_generation(self) -> None:
-        self._price = None
+        self._price, guide = None, self.breeder.guide
+        self._semantics = geometry.semantics_probe(self._problem, self._tables)
+        if guide:
+            guide.begin(self.population)
         super().next_generation()
         if self._generation == 0:
             self._first_mean = self.mean_size()
@@ -49,6 +52,11 @@ class TreeEngine(Evolution):
             self.rows["breeding"].append(self._price.row())
         if "individuals" in self._tables:
             self.rows["individuals"] = probes.individuals(self.population, self.true_errors())
+        if self._semantics:
+            self.rows["semantics"].append(self._semantics.row(self.population, self.true_errors()))
+        if guide and (guide.rejected or guide.given_up):
+            self.rows["retries"].append((guide.rejected, guide.given_up))
+            self._charge(guide.rejected)
 
     def programs(self) -> list[tuple]:
         errors = self.true_errors()
@@ -155,6 +163,8 @@ class TreeEngine(Evolution):
         is_first = self._price is None
         self._price = self._price or PriceTerms(mating, has_exact_odds)
         self._price.add(brood, mating.sizes, self.breeder.variation)
+        if self._semantics:
+            self._semantics.add_brood(brood, self.population)
         if "geometry" in self._tables and isinstance(self._problem, Supervised):
             parents = self.population.take(brood.parents)
             crossed = splice(parents, brood.edits, self.breeder.variation.limits)[0].take(brood.crossing)

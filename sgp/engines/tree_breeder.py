@@ -6,13 +6,14 @@ from sgp.engines.brood import Brood, Mutated
 from sgp.engines.evolution import Matches
 from sgp.engines.settings import TreeSettings
 from sgp.errors import InputError
+from sgp.guided.settings import INITIALISATIONS
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.programs.parser import parse
 from sgp.programs.single import expanded, expanded_size
 from sgp.programs.words import MAX_NODES, arity_of
-from sgp.randomness import Stream, successes
+from sgp.randomness import Stream
 from sgp.selection import weighted
 from sgp.selectors.selector import Selector
 from sgp.trees import growth
@@ -36,6 +37,11 @@ class TreeBreeder:
         self._limits = Limits(
             settings.max_size or MAX_NODES, MAX_NODES if settings.max_depth is None else settings.max_depth
         )
+        self.guide = None
+        if settings.guided_methods():
+            from sgp.guided.guide import Guide
+
+            self.guide = Guide(settings, problem, self._symbols, rng)
         self.variation = Variation(
             self._symbols,
             self._limits,
@@ -45,6 +51,7 @@ class TreeBreeder:
             settings.mutation_depth,
             settings.constant_noise,
             selector,
+            self.guide,
         )
         self._crossover = crossover_named(settings.crossover, self.variation, problem)
         self._mutations = {
@@ -82,8 +89,17 @@ class TreeBreeder:
         if settings.initialisation == "sized":
             sizes = self._sizes[weighted(np.ones(len(self._sizes)), settings.population, self._rng)]
             return growth.sized(self._symbols, sizes, limits.depth, self._rng)
+        if settings.initialisation not in INITIALISATIONS:
+            return self._ramped(settings.initialisation)
+        from sgp.guided import seeding
+
+        if settings.initialisation == "behavioural":
+            return seeding.behavioural(self.variation, lambda: self._ramped("ramped"))
+        return seeding.composed(self.variation, settings.initialisation)
+
+    def _ramped(self, method: str) -> Forest:
+        settings, limits = self._settings, self._limits
         low, high = (min(depth, limits.depth) for depth in settings.initial_depth)
-        method = settings.initialisation
         return growth.ramped(self._symbols, settings.population, method, (low, high), limits.size, self._rng)
 
     def brood(self, population: Forest, matches: Matches) -> Brood:
@@ -92,7 +108,7 @@ class TreeBreeder:
         edits = self._crossover(roots, crossing, population.take(donors), variation)
         children = self._spliced(roots, edits)
         brood = Brood(elites, parents, crossing, donors, edits, children.sizes, children)
-        if len(mutating := successes(self._rng, elites, len(parents), settings.mutation_rate)):
+        if len(mutating := matches.mutants(settings, self._rng)):
             kinds = weighted(self._weights, len(mutating), self._rng)
             for kind, (name, mutation) in enumerate(self._mutations.items()):
                 if len(chosen := mutating[kinds == kind]):

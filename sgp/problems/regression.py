@@ -97,6 +97,10 @@ class Regression(Supervised):
             bound = self._finished(np.array([worst * self.train_rows]), self.train_rows)[0]
             self._candidate_error = max(scoring.success_error, 1.001 * bound)
 
+    @property
+    def is_scaled(self) -> bool:
+        return self._scaler is not None and not self.scores_terms
+
     def on_rows(self, rows: np.ndarray | slice) -> Self:
         """The same problem on some of its training rows, with no test rows."""
         return type(self)(self.data.on_rows(rows), self._scoring)

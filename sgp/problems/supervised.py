@@ -22,6 +22,11 @@ class Supervised(Problem):
     target: np.ndarray  # by row
     needs_trees = False
 
+    @property
+    def is_scaled(self) -> bool:
+        """Whether a program is scored after the linear map of its output that fits the target best."""
+        return False
+
     def on(self, vectors: np.ndarray) -> Self:
         """The same problem with other inputs, which is how vectors are scored: each as a program of one leaf."""
         other = copy.copy(self)

@@ -1,4 +1,4 @@
-"""The functions that programs are made of, each defined here once: name, arity, kernel, derivative and printed form."""
+"""The functions of programs, each defined here once: name, arity, kernel, derivative, inverse and printed form."""
 
 import math
 from collections.abc import Callable
@@ -8,6 +8,8 @@ from typing import Any, Literal
 from sgp.errors import unknown
 from sgp.jit import helper
 from sgp.programs import elementary, lanes
+from sgp.programs import inverses as inverse
+from sgp.programs.inverses import Inverses
 from sgp.programs.lanes import Vector, absolute, from_bits, to_bits, where
 from sgp.programs.words import index_of, symbol
 
@@ -25,6 +27,7 @@ class Primitive:
     word: int  # for this process alone: whatever is stored uses the name
     plugin: Any = None  # for a user's function, its derivatives, inverses and printed form
     derivatives: str = ""  # a formula for each argument, joined by "; ", of the arguments a, b, c and the result y
+    inverses: Inverses = ()  # of a real function; the evaluator itself inverts a Boolean one
 
 
 PRIMITIVES: list[Primitive] = []
@@ -54,19 +57,28 @@ def takes_constant(domain: Domain, value: float) -> bool:
 
 
 def _register(
-    domain: Domain, name: str, arity: int, meaning: str, lanewise: Any, infix: str | None = None, derivatives: str = ""
+    domain: Domain,
+    name: str,
+    arity: int,
+    meaning: str,
+    lanewise: Any,
+    infix: str | None = None,
+    derivatives: str = "",
+    inverses: Inverses = (),
 ) -> None:
     word = symbol(len(PRIMITIVES), arity)
-    PRIMITIVES.append(Primitive(domain, name, arity, meaning, lanewise, infix, word, derivatives=derivatives))
+    PRIMITIVES.append(
+        Primitive(domain, name, arity, meaning, lanewise, infix, word, derivatives=derivatives, inverses=inverses)
+    )
     _BY_NAME[domain][name] = PRIMITIVES[-1]
 
 
 def _define(
-    domain: Domain, name: str, meaning: str, infix: str | None = None, derivatives: str = ""
+    domain: Domain, name: str, meaning: str, infix: str | None = None, derivatives: str = "", inverses: Inverses = ()
 ) -> Callable[[Any], Any]:
     def define(function: Any) -> Any:
         compiled = helper(function)
-        _register(domain, name, function.__code__.co_argcount, meaning, compiled, infix, derivatives)
+        _register(domain, name, function.__code__.co_argcount, meaning, compiled, infix, derivatives, inverses)
         return compiled
 
     return define
@@ -75,28 +87,32 @@ def _define(
 ADD, SUB, MUL, DIV = range(4)  # the interpreter has these four inline
 
 
-@_define("real", "add", "a + b", "+", derivatives="1; 1")
+@_define("real", "add", "a + b", "+", derivatives="1; 1", inverses=inverse.ADD)
 def add(a: Vector, b: Vector) -> Vector:
     return a + b
 
 
-@_define("real", "sub", "a - b", "-", derivatives="1; -1")
+@_define("real", "sub", "a - b", "-", derivatives="1; -1", inverses=inverse.SUB)
 def sub(a: Vector, b: Vector) -> Vector:
     return a - b
 
 
-@_define("real", "mul", "a * b", "*", derivatives="b; a")
+@_define("real", "mul", "a * b", "*", derivatives="b; a", inverses=inverse.MUL)
 def mul(a: Vector, b: Vector) -> Vector:
     return a * b
 
 
-@_define("real", "div", "a / b, unprotected", "/", derivatives="1 / b; y / (0 - b)")
+@_define("real", "div", "a / b, unprotected", "/", derivatives="1 / b; y / (0 - b)", inverses=inverse.DIV)
 def div(a: Vector, b: Vector) -> Vector:
     return a / b
 
 
 @_define(
-    "real", "pdiv", "a / b, and 1 where b is 0 (Koza)", derivatives="if(abs(b), 1 / b, 0); if(abs(b), y / (0 - b), 0)"
+    "real",
+    "pdiv",
+    "a / b, and 1 where b is 0 (Koza)",
+    derivatives="if(abs(b), 1 / b, 0); if(abs(b), y / (0 - b), 0)",
+    inverses=inverse.PDIV,
 )
 def _pdiv(a: Vector, b: Vector) -> Vector:
     return where(b == 0.0, 1.0, a / b)
@@ -109,13 +125,22 @@ _register(
     "the analytic quotient, a / sqrt(1 + b²)",
     elementary.analytic_quotient,
     derivatives="aq(1, b); y * b / (-1 - b * b)",
+    inverses=inverse.AQ,
 )
-_register("real", "sin", 1, "sine", elementary.sin, derivatives="cos(a)")
-_register("real", "cos", 1, "cosine", elementary.cos, derivatives="0 - sin(a)")
-_register("real", "tanh", 1, "hyperbolic tangent", elementary.tanh, derivatives="1 - y * y")
-_register("real", "exp", 1, "e to the power a", elementary.exp, derivatives="y")
-_register("real", "log", 1, "ln a, unprotected", elementary.log, derivatives="1 / a")
-_register("real", "log1pabs", 1, "ln(1 + |a|)", elementary.log1p_abs, derivatives="if(a, 1, -1) / (1 + abs(a))")
+_register("real", "sin", 1, "sine", elementary.sin, derivatives="cos(a)", inverses=inverse.SIN)
+_register("real", "cos", 1, "cosine", elementary.cos, derivatives="0 - sin(a)", inverses=inverse.COS)
+_register("real", "tanh", 1, "hyperbolic tangent", elementary.tanh, derivatives="1 - y * y", inverses=inverse.TANH)
+_register("real", "exp", 1, "e to the power a", elementary.exp, derivatives="y", inverses=inverse.EXP)
+_register("real", "log", 1, "ln a, unprotected", elementary.log, derivatives="1 / a", inverses=inverse.LOG)
+_register(
+    "real",
+    "log1pabs",
+    1,
+    "ln(1 + |a|)",
+    elementary.log1p_abs,
+    derivatives="if(a, 1, -1) / (1 + abs(a))",
+    inverses=inverse.LOG1PABS,
+)
 _register(
     "real",
     "pow",
@@ -123,31 +148,34 @@ _register(
     "a to the power b, unprotected",
     elementary.power,
     derivatives="if(abs(a), b * y / a, 0); y * plog(a)",
+    inverses=inverse.POW,
 )
 
 
-@_define("real", "logistic", "1 / (1 + exp(-a))", derivatives="y * (1 - y)")
+@_define("real", "logistic", "1 / (1 + exp(-a))", derivatives="y * (1 - y)", inverses=inverse.LOGISTIC)
 def _logistic(a: Vector) -> Vector:
     small = elementary.exp(absolute(a) * -1.0)
     return where(a < 0.0, small, 1.0) / (small + 1.0)
 
 
-@_define("real", "plog", "ln |a|, and 0 where a is 0 (Koza)", derivatives="if(abs(a), 1 / a, 0)")
+@_define("real", "plog", "ln |a|, and 0 where a is 0 (Koza)", derivatives="if(abs(a), 1 / a, 0)", inverses=inverse.PLOG)
 def _plog(a: Vector) -> Vector:
     return elementary.log(where(a == 0.0, 1.0, absolute(a)))
 
 
-@_define("real", "rlog", "ln |a|, and 1 where a is 0 (PonyGE2)", derivatives="if(abs(a), 1 / a, 0)")
+@_define(
+    "real", "rlog", "ln |a|, and 1 where a is 0 (PonyGE2)", derivatives="if(abs(a), 1 / a, 0)", inverses=inverse.RLOG
+)
 def _rlog(a: Vector) -> Vector:
     return where(a == 0.0, 1.0, _plog(a))
 
 
-@_define("real", "sqrt", "square root, unprotected", derivatives="if(y, 0.5 / y, 0)")
+@_define("real", "sqrt", "square root, unprotected", derivatives="if(y, 0.5 / y, 0)", inverses=inverse.SQRT)
 def _sqrt(a: Vector) -> Vector:
     return lanes.sqrt(a)
 
 
-@_define("real", "psqrt", "the square root of |a|", derivatives="if(y, 0.5 * y / a, 0)")
+@_define("real", "psqrt", "the square root of |a|", derivatives="if(y, 0.5 * y / a, 0)", inverses=inverse.PSQRT)
 def _psqrt(a: Vector) -> Vector:
     return lanes.sqrt(absolute(a))
 
@@ -157,37 +185,42 @@ def _psqrt(a: Vector) -> Vector:
     "sqrt1",
     "square root, and 1 where a is negative (Alonso, Montaña and Puente)",
     derivatives="if(a, 0.5 / y, 0)",
+    inverses=inverse.SQRT1,
 )
 def _sqrt1(a: Vector) -> Vector:
     return where(a < 0.0, 1.0, lanes.sqrt(a))
 
 
-@_define("real", "square", "a * a", derivatives="a + a")
+@_define("real", "square", "a * a", derivatives="a + a", inverses=inverse.SQUARE)
 def _square(a: Vector) -> Vector:
     return a * a
 
 
-@_define("real", "neg", "-a", derivatives="-1")
+@_define("real", "neg", "-a", derivatives="-1", inverses=inverse.NEG)
 def _neg(a: Vector) -> Vector:
     return a * -1.0
 
 
-@_define("real", "abs", "|a|", derivatives="if(a, 1, -1)")
+@_define("real", "abs", "|a|", derivatives="if(a, 1, -1)", inverses=inverse.ABS)
 def _abs(a: Vector) -> Vector:
     return absolute(a)
 
 
-@_define("real", "min", "the lesser; NaN if either is", derivatives="if(a - b, 0, 1); if(a - b, 1, 0)")
+@_define(
+    "real", "min", "the lesser; NaN if either is", derivatives="if(a - b, 0, 1); if(a - b, 1, 0)", inverses=inverse.MIN
+)
 def _min(a: Vector, b: Vector) -> Vector:
     return where((a < b) | (a != a), a, b)
 
 
-@_define("real", "max", "the greater; NaN if either is", derivatives="if(a - b, 1, 0); if(a - b, 0, 1)")
+@_define(
+    "real", "max", "the greater; NaN if either is", derivatives="if(a - b, 1, 0); if(a - b, 0, 1)", inverses=inverse.MAX
+)
 def _max(a: Vector, b: Vector) -> Vector:
     return where((a > b) | (a != a), a, b)
 
 
-@_define("real", "if", "b where a > 0, else c", derivatives="0; if(a, 1, 0); if(a, 0, 1)")
+@_define("real", "if", "b where a > 0, else c", derivatives="0; if(a, 1, 0); if(a, 0, 1)", inverses=inverse.IF)
 def _real_if(a: Vector, b: Vector, c: Vector) -> Vector:
     return where(a > 0.0, b, c)
 
@@ -245,7 +278,7 @@ def _identity(a: Vector) -> Vector:
     return a
 
 
-_register("real", "intron", 1, "a: an explicitly defined intron", _identity, derivatives="1")
+_register("real", "intron", 1, "a: an explicitly defined intron", _identity, derivatives="1", inverses=inverse.INTRON)
 _register("boolean", "intron", 1, "a: an explicitly defined intron", _identity)
 _register("discrete", "intron", 1, "a: an explicitly defined intron", _identity)
 _register("ant", "intron", 1, "a: an explicitly defined intron", None)

@@ -94,6 +94,15 @@ TABLES = {
         **dict.fromkeys(["norm", "to_parent", "to_donor", "between_parents"], _REAL),
         **dict.fromkeys(["parent_error", "donor_error", "error"], _REAL),
     ),
+    "semantics": _table(
+        **dict.fromkeys(["island", "generation", "crossovers", "clones", "unchanged", "geometric"], _INTEGER),
+        **dict.fromkeys(["geometric_clones", "mutations", "unchanged_mutants", "fixed_contexts"], _INTEGER),
+        **dict.fromkeys(["programs", "distinct"], _INTEGER),
+        **dict.fromkeys(["spread", "fitness_distance"], _REAL),
+        hull_holds_target=_FLAG,
+        centre=pa.binary(),
+    ),
+    "retries": _table(**dict.fromkeys(["island", "generation", "rejected", "given_up"], _INTEGER)),
     "starts": _table(
         **dict.fromkeys(["island", "generation", "wrong_rows", "block_variables", "occupied_blocks"], _INTEGER),
         **dict.fromkeys(["shared_blocks", "bad_blocks", "mixed_blocks", "bad_mixed_blocks"], _INTEGER),
@@ -152,6 +161,7 @@ PROBES = [
     "births",
     "traits",
     "geometry",
+    "semantics",
     "locality",
     "convergence",
     "programs",

@@ -8,6 +8,7 @@ from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import DDMemoryError
 
 from sgp.errors import InputError
+from sgp.programs.graph import Graph
 from sgp.programs.model import Model
 from sgp.programs.primitives import primitive_at
 from sgp.programs.single import Builder
@@ -82,10 +83,20 @@ def _constant(builder: Builder, value: bool) -> int:
 
 def _function(model: Model) -> BDDFunction:
     graph = tabulated(model).graph if len(model.used_inputs) <= _MOST_TABULATED_INPUTS else model.graph
+    return diagrams_of(graph, new_manager(len(model.input_names)))[0]
+
+
+def new_manager(inputs: int) -> BDDManager:
     manager = BDDManager(_CAPACITY, _CAPACITY // 64, 1)
-    manager.add_vars(len(model.input_names))
+    manager.add_vars(inputs)
+    return manager
+
+
+def diagrams_of(graph: Graph, manager: BDDManager) -> list[BDDFunction]:
+    """One for each root. Equal functions have equal diagrams."""
     arguments, functions = graph.arguments.tolist(), {}
     last_use = {argument: node for node, row in enumerate(arguments) for argument in row}
+    last_use |= dict.fromkeys(graph.roots.tolist(), 0)
     for node, word in enumerate(graph.words.tolist()[1:], 1):
         if manager.approx_num_inner_nodes() > _CAPACITY // 2 and manager.gc() < _CAPACITY // 8:
             raise _too_large("decision diagram", _CAPACITY // 4)
@@ -98,7 +109,7 @@ def _function(model: Model) -> BDDFunction:
             raise _too_large("decision diagram", _CAPACITY // 4) from None
         for spent in {argument for argument in used if last_use[argument] == node}:
             del functions[spent]
-    return functions[len(arguments) - 1]
+    return [functions[root] for root in graph.roots.tolist()]
 
 
 def _cover(function: BDDFunction) -> _Cover:

@@ -1,5 +1,7 @@
 """Generational geometric semantic GP. A child's vector comes from its parents' vectors, never from their ancestry."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from sgp.engines import geometry, locality
@@ -20,6 +22,9 @@ from sgp.semantic.real import real_operators
 from sgp.semantic.settings import GsgpSettings
 from sgp.semantic.templates import input_leaves
 
+if TYPE_CHECKING:
+    from sgp.guided.probe import Semantics
+
 _BATCH_PROGRAMS = 1024
 _BATCH_VALUES = 1 << 21  # between looks at the clock
 _MOST_VALUES = 1 << 29
@@ -29,6 +34,7 @@ class Gsgp(SemanticEngine):
     def __init__(self, settings: GsgpSettings, problem: Problem, site: Site) -> None:
         super().__init__(settings, problem, site)
         self._settings, self.elites, self._has_probe = settings, settings.elites, "geometry" in site.tables
+        self._tables = site.tables
         self._probes_locality = "locality" in site.tables
         self._operators: Operators = (
             forcing_operators(settings, problem, site)
@@ -58,6 +64,7 @@ class Gsgp(SemanticEngine):
     def _found(self) -> None:
         founders = self._operators.founders(len(self.errors))
         self._be_replaced_by(founders, np.full((len(founders), 2), NOBODY))
+        self._measure(geometry.semantics_probe(self._with_parents, self._tables))
 
     def _advance(self) -> None:
         settings, rng, count = self._settings, self._rng, len(self.errors)
@@ -88,11 +95,20 @@ class Gsgp(SemanticEngine):
             self.rows["geometry"] += geometry.rows(self._with_parents, "crossover", crossing, crossed, *mates)
             mutants = children.take(mutating)
             self.rows["geometry"] += geometry.rows(self._with_parents, "mutation", mutating, mutants, originals)
+        if semantics := geometry.semantics_probe(self._with_parents, self._tables):
+            semantics.add_crossovers(crossed, self._stand_ins(parents[crossing]), self._stand_ins(donors))
+            semantics.add_mutations(children.take(mutating), originals)
         pairs = np.full((count, 2), NOBODY)
         if self._operators.points_at_parents:
             pairs[:, 0], pairs[crossing, 1] = parents, donors
         self.lines = self.lines[parents]
         self._be_replaced_by(children, pairs)
+        self._measure(semantics)
+
+    def _measure(self, semantics: "Semantics | None") -> None:
+        if semantics:
+            individuals = input_leaves(self._inputs + np.arange(len(self.errors)))
+            self.rows["semantics"].append(semantics.row(individuals, self.errors, self._with_parents))
 
     def _hidden(self, individuals: np.ndarray) -> np.ndarray:
         """Their nodes beyond those of their stand-ins."""

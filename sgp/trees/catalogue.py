@@ -5,12 +5,13 @@ import pkgutil
 from sgp.errors import InputError, unknown
 from sgp.plugins.code import is_plugin, load
 from sgp.problems.problem import Problem
+from sgp.guided import settings as guided
 from sgp.trees.crossover import CROSSOVERS, Crossover
 from sgp.trees.mutation import MUTATIONS, Mutation
 from sgp.trees.variation import Variation
 
-_OTHER_CROSSOVERS: dict[str, str] = {}
-_OTHER_MUTATIONS = {"archive": "sgp.selectors.archive:archive_mutation"}
+_OTHER_CROSSOVERS: dict[str, str] = {**guided.CROSSOVERS}
+_OTHER_MUTATIONS = {**guided.MUTATIONS, "archive": "sgp.selectors.archive:archive_mutation"}
 
 
 def check_crossover(name: str) -> str:
