@@ -3,6 +3,8 @@
 import numpy as np
 
 from sgp.errors import InputError
+from sgp.plugins.code import asking
+from sgp.programs.model import Model
 from sgp.programs.primitives import primitive, primitive_at
 from sgp.programs.words import arity_of
 
@@ -19,3 +21,9 @@ def check_fingerprints(saved: dict[str, list[str]]) -> None:
     for path, known in saved.items():
         if not set(known) & set(primitive("real", path).plugin.fingerprint):
             raise InputError(f"{path} has changed since this model was made; restore its code to use the model")
+
+
+def unpickled(text: str) -> Model:
+    """Whoever loads a pickle has already agreed to run the code that it names."""
+    with asking():
+        return Model.from_json(text)

@@ -1,6 +1,7 @@
 """Copies a user's function, and the user's functions that it calls, with other things behind their global names."""
 
 import builtins
+import functools
 import types
 from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
@@ -22,6 +23,8 @@ def rebound(function: Any, of_library: Callable[[Any], Any], of_user: Callable[[
             module = types.ModuleType(value.__name__)
             vars(module).update(vars(value), **own)
             return module
+        if isinstance(value, functools.partial):
+            return functools.partial(replaced(value.func, names), *value.args, **value.keywords)
         plain = getattr(value, "py_func", value)  # Numba may have been asked to compile it
         if not _is_users(plain):
             return of_library(value) if callable(value) and isinstance(value, Hashable) else value

@@ -1,5 +1,6 @@
 import importlib
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -123,6 +124,13 @@ def test_a_function_that_fails_its_trial_is_refused_before_the_run(write, folder
     reply = sgp("run", *SMALL, *INLINE, "engine.functions=[add,mine.f]")
     assert reply.status == 2 and all(part in reply.err for part in expected), reply.err
     assert not (folder / "results").exists()
+
+
+def test_a_pickled_model_names_its_function(write):
+    write("import functools, math\ndef f(x, rate): return math.exp(rate * x)\ndecay = functools.partial(f, rate=-2)")
+    pickled = pickle.dumps(model_of("mine.decay(a)"))
+    assert b"mine.decay" in pickled
+    np.testing.assert_allclose(pickle.loads(pickled).predict(POINTS), np.exp(-2 * POINTS[:, 0]))
 
 
 def test_a_boolean_problem_refuses_a_real_function():
