@@ -131,18 +131,30 @@ class Model:
         graph = rooted(words, arguments, len(words) - 1)
         return Model(saved["domain"], graph, saved["inputs"], saved["target"], saved["encoding"])
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """The word of a user's function means nothing to another process, so such a model is pickled by names."""
+        if not self._has_plugins():
+            return super().__reduce_ex__(protocol)
+        from sgp.plugins.models import unpickled
+
+        return unpickled, (self.to_json(),)
+
+    def _has_plugins(self) -> bool:
+        words = self.graph.words
+        return any(primitive_at(word).plugin for word in set(words[arity_of(words) > 0].tolist()))
+
     def _head(self) -> dict[str, Any]:
         names = {"inputs": self.input_names, "target": self.target_name, "encoding": self.encoding}
         return {"format": 1, "domain": self.domain, **names}
 
     def _about_plugins(self) -> dict[str, Any]:
         """Which code users' functions had, and the model without them, so that exporting it runs none."""
-        words, about = self.graph.words, dict[str, Any]()
-        if any(primitive_at(word).plugin for word in set(words[arity_of(words) > 0].tolist())):
+        about: dict[str, Any] = {}
+        if self._has_plugins():
             from sgp.plugins.models import fingerprints
             from sgp.plugins.primitives import without_plugins
 
-            about["plugins"] = fingerprints(words)
+            about["plugins"] = fingerprints(self.graph.words)
             with suppress(InputError):
                 about["built_in"] = json.loads(self.with_program(without_plugins(self.graph)).to_json())
         return about
