@@ -1,0 +1,1 @@
+"""Tree GP for tables: fitted constants, short and safe formulas, and a front of error against size."""

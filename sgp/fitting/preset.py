@@ -1,0 +1,50 @@
+"""The fitted search: one set of defaults for every table."""
+
+from typing import Any
+
+Given = dict[str, Any]
+
+_SEARCH: Given = {
+    "preset": "fitted",
+    "functions": ["add", "sub", "mul", "div", "square", "sqrt", "log", "exp", "sin", "cos"],
+    "random_constants": [-1, 1],
+    "max_size": 50,
+    "initial_depth": [1, 3],
+    "crossover": "terms",
+    "crossover_rate": 0.4,
+    "mutation": ["wrap", "wrap", "wrap", "new_term", "new_term", "unwrap", "unwrap", "point"],
+    "mutation_rate": 0.8,
+    "fit_steps": 8,
+    "simplify": True,
+    "bounded": True,
+    "nesting": ["sin+cos", "exp", "log"],
+    "sample_rows": 2000,
+}
+_NSGA2: Given = {"selection": "nsga2", "replacement": "plus", "tournament_size": 2}
+_STEER_SIZES = ("covariant_parsimony", "equalisation", "introns", "intron_deletion")  # which fitting would undo
+_NEED_OTHER_SELECTION = ("tarpeian", "parsimony")
+
+
+def fitted_defaults(choices: list[Given], is_suggested: bool) -> Given:
+    """Whichever of them suit all that the user chose for the engine and then for single islands."""
+    if choices[0].get("preset", "fitted" if is_suggested and all(map(_can_fit, choices)) else "plain") != "fitted":
+        return {}
+    defaults = _SEARCH | (_NSGA2 if all(map(_suits_nsga2, choices)) else {})
+    return defaults | ({} if any(given.get("max_size", 1) is None for given in choices) else {"max_depth": None})
+
+
+def _can_fit(given: Given) -> bool:
+    functions = given.get("functions", _SEARCH["functions"])
+    has_sums = isinstance(functions, list | tuple) and "add" in functions and "mul" in functions
+    is_same_engine = given.get("name", "tree") == "tree"
+    return (
+        is_same_engine
+        and has_sums
+        and bool(given.get("random_constants", True))
+        and not any(map(given.get, _STEER_SIZES))
+    )
+
+
+def _suits_nsga2(given: Given) -> bool:
+    is_same = all(given.get(key, _NSGA2[key]) == _NSGA2[key] for key in ("selection", "replacement"))
+    return is_same and "elites" not in given and not any(map(given.get, _STEER_SIZES + _NEED_OTHER_SELECTION))

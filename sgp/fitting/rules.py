@@ -1,0 +1,56 @@
+"""What kernels must know of a run's functions and inputs in order to judge and rewrite its programs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sgp.jit import helper
+from sgp.programs.lanes import WIDTH
+from sgp.programs.primitives import DIV, PRIMITIVES, Domain, primitive, primitives_of
+from sgp.programs.tiles import tile_loop
+from sgp.programs.words import MAX_ARITY, index_of
+
+ADD_WORD, SUB_WORD, MUL_WORD, DIV_WORD, NEG_WORD, SQUARE_WORD, POW_WORD, SIN_WORD, COS_WORD, EXP_WORD = (
+    primitive("real", name).word for name in ("add", "sub", "mul", "div", "neg", "square", "pow", "sin", "cos", "exp")
+)
+
+ALLOWED, HIDES_A_POLE, IGNORES_UNITS = 1, 2, 4
+_TRAITS = {
+    HIDES_A_POLE: ("pdiv", "plog", "rlog"),  # where the last argument is 0
+    IGNORES_UNITS: ("square", "sqrt", "psqrt", "sqrt1", "log", "plog", "rlog", "abs", "neg", "intron"),
+}
+
+Nesting = Sequence[tuple[Sequence[str], int]]  # groups of functions, and how many of each may lie on one path
+
+
+class Rules(NamedTuple):
+    traits: np.ndarray  # by primitive
+    loops: np.ndarray  # the address of each allowed primitive's tile loop, beyond the four of arithmetic
+    groups: np.ndarray  # [primitives, groups]: 1 for a member
+    most_nested: np.ndarray  # by group
+    box: np.ndarray  # [inputs, 2]: each one's least and greatest value
+    blocks: np.ndarray  # scratch: a result and three arguments for a tile loop
+
+
+def rules_for(domain: Domain, functions: Sequence[str], nesting: Nesting, box: np.ndarray) -> Rules:
+    allowed = [primitive(domain, name) for name in functions]
+    members = [[index_of(primitive(domain, name).word) for name in names] for names, _ in nesting]
+    traits, loops = np.zeros(len(PRIMITIVES), np.int64), np.zeros(len(PRIMITIVES), np.int64)
+    for trait, names in _TRAITS.items():
+        traits[[index_of(primitives_of("real")[name].word) for name in names]] |= trait
+    for function in allowed:
+        traits[index := index_of(function.word)] |= ALLOWED
+        if domain == "real" and index > DIV:
+            loops[index] = tile_loop(function.lanewise, function.arity).address
+    groups = np.zeros((len(PRIMITIVES), len(nesting)), np.int64)
+    for group, indices in enumerate(members):
+        groups[indices, group] = 1
+    most_nested = np.array([most for _, most in nesting], np.int64)
+    return Rules(traits, loops, groups, most_nested, box, np.zeros((1 + MAX_ARITY, WIDTH)))
+
+
+@helper
+def has_trait(traits: np.ndarray, word: int, trait: int) -> bool:
+    """Of a function. One that was defined after the rules were made has none."""
+    return index_of(word) < len(traits) and traits[index_of(word)] & trait != 0

@@ -1,0 +1,71 @@
+"""The tree engine's settings for fitting, simplifying and choosing formulas."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from sgp.engines.language import LanguageSettings
+from sgp.errors import InputError
+
+OPERATORS = {"terms", "wrap", "unwrap", "new_term"}
+_GROUP = re.compile(r"([\w.]+(?:\+[\w.]+)*)(?::([1-9][0-9]{0,5}))?")
+
+
+class FittingSettings(LanguageSettings):
+    preset: Literal["plain", "fitted"] = "plain"
+    """The defaults of the other settings: Koza's, or the fitted search of docs/accuracy.md, which tables have."""
+    fit_steps: int = Field(0, ge=0, le=1000)
+    """The most Levenberg-Marquardt steps on a new program's constants. With problem.scaling, each term of its outermost
+    sum also gets its least-squares coefficient, and terms that do not earn their nodes are dropped."""
+    simplify: bool = False
+    """Rewrite each new program in a shorter form of the same function."""
+    bounded: bool = False
+    """Allow only programs with no pole or undefined point over the inputs' ranges, and a margin around them."""
+    nesting: list[str] = Field([], max_length=100)
+    """Groups of functions that may not lie inside one another: [sin+cos,exp]. With exp:2, two may lie on one path."""
+    sample_rows: int | None = Field(None, ge=2)
+    """Search on so many training rows at most. The front is then refitted on ten times as many, and scored on all."""
+    front: bool = False
+    """Record the best program of each size, and choose the model among them. fit_steps and sample_rows imply it."""
+    choice: Literal["description_length", "least_error"] = "description_length"
+    """The model is the program of the front that best repays its length, or the one with the least training error."""
+
+    @field_validator("nesting")
+    @classmethod
+    def _groups_are_well_formed(cls, groups: list[str]) -> list[str]:
+        for group in groups:
+            if not _GROUP.fullmatch(group):
+                raise InputError(f"engine.nesting: {group!r} should look like sin, sin+cos or sin+cos:2")
+        return groups
+
+    @model_validator(mode="after")
+    def _can_write_sums(self) -> Self:
+        if self.fit_steps and not {"add", "mul"} <= set(self.functions):
+            raise InputError("engine.fit_steps needs add and mul in engine.functions, to write coefficients")
+        limited = {name for names, _ in self.nested_groups for name in names}
+        if (self.fit_steps or self.simplify) and (names := limited & {"add", "sub", "mul", "div"}):
+            raise InputError(
+                f"engine.nesting can limit {min(names)} only with engine.fit_steps=0 engine.simplify=false"
+            )
+        return self
+
+    @property
+    def nested_groups(self) -> list[tuple[list[str], int]]:
+        matches = filter(None, map(_GROUP.fullmatch, self.nesting))
+        return [(match[1].split("+"), int(match[2] or 1)) for match in matches]
+
+    @property
+    def keeps_front(self) -> bool:
+        return bool(self.front or self.fit_steps or self.sample_rows)
+
+    @property
+    def refines(self) -> bool:
+        return bool(self.keeps_front or self.simplify or self.bounded or self.nesting)
+
+    def unused(self) -> set[str]:
+        return super().unused() | (set() if self.keeps_front else {"choice"})
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that a preset filled in speak for it."""
+        return {key: value for key, value in super().identity().items() if key != "preset"}
