@@ -19,7 +19,7 @@ from sgp.programs.weights import normalised, weighted_sum
 from sgp.tables.dataset import Dataset
 
 _BATCH_VALUES = 8_000_000
-_SEARCH_RIDGE = 1.0
+SEARCH_RIDGE = _SEARCH_RIDGE = 1.0
 _LINK_RIDGE = 0.1
 _LINK_ROWS = 20_000  # the link has few coefficients, so it needs no more of a large table
 
@@ -91,7 +91,7 @@ class Classification(Regression):
         terms, members, starts = terms_of(graph)
         outputs = np.ascontiguousarray(Batch(terms, self.inputs).outputs())
         standardise(outputs, self._row_weights)
-        return explained(outputs, members, starts, self._row_weights, self._classes, len(self.labels), _SEARCH_RIDGE)
+        return explained(outputs, members, starts, self._row_weights, self._classes, len(self.labels), SEARCH_RIDGE)
 
     def _link(self, terms: Graph) -> tuple[np.ndarray, np.ndarray]:
         """Each label's slopes and intercept, as log-odds against the first label."""

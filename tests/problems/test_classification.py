@@ -45,7 +45,7 @@ def test_the_error_is_that_of_ridge_regression_on_the_terms(weights):
     errors = problem.errors(Forest.of([tree(text) for text in [*cases, "3", "a + 1e200*b*1e200"]]))
     for error, terms in zip(errors, cases.values(), strict=False):
         features = standardised(np.array(terms).T, problem.weights)
-        ridge = Ridge(alpha=classification._SEARCH_RIDGE).fit(features, indicators, problem.weights)
+        ridge = Ridge(alpha=classification.SEARCH_RIDGE).fit(features, indicators, problem.weights)
         squares = np.average(((ridge.predict(features) - indicators) ** 2).sum(axis=1), weights=problem.weights)
         penalty = ridge.alpha * (ridge.coef_**2).sum() / len(a)
         assert error == pytest.approx(np.sqrt((squares + penalty) / 2), rel=1e-9)
