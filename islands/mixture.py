@@ -14,10 +14,15 @@ def as_changes(entry: Any) -> Any:
     return {"name": entry} if isinstance(entry, str) else entry
 
 
-def kinds_in(entries: Any) -> list[type[EngineSettings]]:
-    """The engines that the entries name, whether or not the rest of them is sound."""
+def changes_in(entries: Any) -> list[Given]:
+    """Whether or not they are sound."""
     changes = map(as_changes, entries if isinstance(entries, list | tuple) else [])
-    return [chosen("engine", ENGINES, each["name"]) for each in changes if isinstance(each, dict) and "name" in each]
+    return [each for each in changes if isinstance(each, dict)]
+
+
+def kinds_in(entries: Any) -> list[type[EngineSettings]]:
+    """The engines that the entries name."""
+    return [chosen("engine", ENGINES, each["name"]) for each in changes_in(entries) if "name" in each]
 
 
 def known_to(kind: type[EngineSettings], given: Given) -> Given:

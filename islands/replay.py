@@ -32,7 +32,7 @@ def sweep_of(run: dict[str, Any], changes: dict[str, Any], recording: Recording)
         raise InputError(f"run {run['run_id']} began from a checkpoint of run {run['origin']}, not from its seed")
     config = json.loads(run["config"])
     config["problem"].update(changes)
-    sweep = Sweep([(SetupSettings.from_config(config), [run["seed"]])], [], recording)
+    sweep = Sweep([(SetupSettings.from_config(config, is_stored=True), [run["seed"]])], [], recording)
     if sweep.plan.setups[0].setup_id != run["setup_id"]:
         raise InputError(f"the data or settings differ from those of run {run['run_id']}, so it cannot be replayed")
     return sweep

@@ -34,12 +34,15 @@ class SetupSettings:
     problem_code: dict[str, str] = field(default_factory=dict)  # the part that the problem uses
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "SetupSettings":
-        """Whatever is loaded while the settings are checked is a plug-in of these runs."""
+    def from_config(cls, config: dict[str, Any], is_stored: bool = False) -> "SetupSettings":
+        """Whatever is loaded while the settings are checked is a plug-in of these runs.
+
+        A stored config takes no suggestions: what it lacks was added since, and has its neutral value.
+        """
         with noting() as of_problem:
             problem = checked_choice("problem", PROBLEMS, config["problem"])
         with noting() as others:
-            settings = cls._around(problem, config)
+            settings = cls._around(problem, config, is_stored)
             for name in [name for engine in settings.engines for name in getattr(engine, "functions", None) or []]:
                 if is_plugin(name):
                     primitive("real", name)
@@ -53,12 +56,14 @@ class SetupSettings:
         return replace(settings, plugins=paths, code=code, problem_code=digests(of_problem))
 
     @classmethod
-    def _around(cls, problem: ProblemSettings, config: dict[str, Any]) -> "SetupSettings":
+    def _around(cls, problem: ProblemSettings, config: dict[str, Any], is_stored: bool) -> "SetupSettings":
         kind = chosen("engine", ENGINES, config["engine"].get("name"))
         suggested, given = problem.engine_defaults(), config["engine"]
         others = {key for other in mixture.kinds_in(config["islands"].get("engines")) for key in other.model_fields}
         own = {key: value for key, value in given.items() if key in kind.model_fields or key not in others}
-        engine = checked("engine", kind, {**mixture.known_to(kind, suggested), **own})
+        choices = [own, *mixture.changes_in(config["islands"].get("engines"))]
+        defaults = {} if is_stored else kind.suggested(problem, choices)
+        engine = checked("engine", kind, {**mixture.known_to(kind, defaults), **own})
         islands, budget = (
             checked("islands", Archipelago, config["islands"]),
             checked("budget", Budget, config["budget"]),

@@ -231,12 +231,16 @@ class Coordinator:
             if status.evaluations
         ]
         best_error, best_generation, best_island = min(begun)
-        champion: Champion = self._hosts.call("champion", {self._balance.host_of[best_island]: (best_island,)})[0]
+        kept = dict(pair for own in self._call_all("fronts") for pair in own)
+        fronts = [kept[island] for island in sorted(kept)]
+        champion: Champion = self._hosts.call("champion", {self._balance.host_of[best_island]: (best_island, fronts)})[
+            0
+        ]
         run = {
             "setup_id": job.task.setup_id,
             "seed": job.seed,
             "config": job.task.config,
-            "best_error": best_error,
+            "best_error": best_error if champion.error is None else champion.error,
             "test_error": champion.test_error,
             "solved": self._solved_at is not None,
             "solved_at": self._solved_at,
@@ -264,7 +268,7 @@ class Coordinator:
             "programs": [row for rows in self._call_all("programs") for row in rows] if "programs" in probes else [],
             "lineage": champion.lineage,
             "probes": [(probe,) for probe in probes if f"probe {probe}" not in job.published],
-            **champion.predictions,
+            **champion.tables,
             "models": [(champion.formula, champion.model)],
             "runs": [tuple(run.values())],
         }

@@ -53,7 +53,8 @@ class Champion(NamedTuple):
     train_rows: int
     test_rows: int
     lineage: list[tuple]
-    predictions: Rows
+    tables: Rows
+    error: float | None  # where the model was chosen from a front, and is not the program of least error
 
 
 class Host:
@@ -131,14 +132,23 @@ class Host:
     def states(self) -> list[State]:
         return [island.state() for island in self._islands.values()]
 
-    def champion(self, island: int) -> Champion:
+    def fronts(self) -> list[tuple[int, Arrays]]:
+        return [(index, front) for index, island in self._islands.items() if (front := island.engine.front())]
+
+    def champion(self, island: int, fronts: list[Arrays]) -> Champion:
         problem, engine = self._problem, self._islands[island].engine
-        model = engine.model()
+        finalists = engine.finalists(fronts)
+        chosen = next((finalist for finalist in finalists if finalist.is_chosen), None)
+        model = chosen.model if chosen else engine.model()
         rows = problem.train_rows + problem.merged_rows, problem.test_rows
         lineage = list(map(tuple, self._islands[island].champion_route.tolist()))
-        size = countable(engine.champion_size(model))
-        predictions = prediction_rows(problem, model)
-        return Champion(model.caption, model.to_json(), size, problem.test_error(model), *rows, lineage, predictions)
+        size = countable(model.size if chosen else engine.champion_size(model))
+        front = [
+            (member.size, error, problem.test_error(member), is_chosen, member.caption, member.to_json())
+            for member, error, is_chosen in finalists
+        ]
+        tables, error = {**prediction_rows(problem, model), "front": front}, chosen.error if chosen else None
+        return Champion(model.caption, model.to_json(), size, problem.test_error(model), *rows, lineage, tables, error)
 
     def programs(self) -> list[tuple]:
         return [(index, *row) for index, island in self._islands.items() for row in island.engine.programs()]

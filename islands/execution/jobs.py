@@ -36,7 +36,7 @@ class Task:
 
 @functools.lru_cache(maxsize=4096)
 def settings_of(config: str) -> SetupSettings:
-    return SetupSettings.from_config(json.loads(config))
+    return SetupSettings.from_config(json.loads(config), is_stored=True)
 
 
 class Checkpoint(NamedTuple):

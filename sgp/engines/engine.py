@@ -12,6 +12,7 @@ from sgp.settings import Settings
 
 if TYPE_CHECKING:
     from sgp.problems.problem import Problem
+    from sgp.problems.settings import ProblemSettings
     from sgp.programs.forest import Forest
     from sgp.programs.graph import Graph
     from sgp.programs.model import Model
@@ -37,6 +38,14 @@ class Party(NamedTuple):
     sizes: np.ndarray
     arrays: Arrays
     is_whole: bool = True  # otherwise its new home must `request` the rest
+
+
+class Finalist(NamedTuple):
+    """A model on a run's front of error against size."""
+
+    model: "Model"
+    error: float  # on all training rows
+    is_chosen: bool
 
 
 class Engine(ABC):
@@ -104,6 +113,14 @@ class Engine(ABC):
     def best_error(self) -> float:
         return float(self.errors[self.errors.argmin()])
 
+    def front(self) -> Arrays | None:
+        """Its best program of each size, if it keeps them."""
+        return None
+
+    def finalists(self, fronts: list[Arrays]) -> list[Finalist]:
+        """Made from all islands' fronts. If there are any, the chosen one stands for the run, and not the champion."""
+        return []
+
     def programs(self) -> list[tuple]:
         """The rows of the probe `programs`."""
         return []
@@ -143,6 +160,11 @@ class EngineSettings(Settings):
     def identity(self) -> dict[str, Any]:
         """The name is each class's default, but only the default engine's is neutral."""
         return super().identity() | ({} if self.name == "tree" else {"name": self.name})
+
+    @classmethod
+    def suggested(cls, problem: "ProblemSettings", choices: list[dict[str, Any]]) -> dict[str, Any]:
+        """Defaults for that problem, given what the user chose for the engine and then for single islands."""
+        return problem.engine_defaults()
 
     @classmethod
     def paced(cls, evaluations: int) -> dict[str, Any]:

@@ -5,11 +5,14 @@ from typing import Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from sgp.engines.engine import Engine, Site
-from sgp.engines.language import Depth, LanguageSettings, Size
+from sgp.engines.language import Depth, Size
 from sgp.engines.loop_settings import LoopSettings
 from sgp.errors import InputError
+from sgp.fitting.preset import fitted_defaults
+from sgp.fitting.settings import OPERATORS, FittingSettings
 from sgp.guided import settings as guided
 from sgp.problems.problem import Problem
+from sgp.problems.settings import ProblemSettings
 from sgp.programs.parser import parse
 from sgp.selectors.catalogue import BY_ERROR
 from sgp.settings import Probability
@@ -18,7 +21,7 @@ from sgp.trees.catalogue import check_crossover, check_mutations
 SIZE_TARGET_INPUTS = ["t", "start", "mean"]
 
 
-class TreeSettings(LoopSettings, LanguageSettings, guided.GuidedSettings):
+class TreeSettings(LoopSettings, FittingSettings, guided.GuidedSettings):
     """Koza's tree GP."""
 
     name: Literal["tree"] = "tree"
@@ -35,14 +38,15 @@ class TreeSettings(LoopSettings, LanguageSettings, guided.GuidedSettings):
     """The same from a text file, one formula a line."""
 
     crossover: str = "subtree"
-    """subtree, one_point or size_fair; or by outputs: agx, lgx, sdc, sac, ssc, mssc, klx, klx_plus."""
+    """subtree, one_point, size_fair or terms; or by outputs: agx, lgx, sdc, sac, ssc, mssc, klx, klx_plus."""
     points: Literal["90/10", "uniform"] = "90/10"
     """How subtree crossover and subtree mutation pick a node: a function nine times in ten, or any node alike."""
     attempts: int = Field(1, ge=1, le=1000)
     """How often subtree crossover draws its points before an oversize child gives way to its parent."""
     mutation: list[str] = ["subtree", "point", "constant"]
-    """A mutation is drawn from this list: subtree, point, hoist, shrink, constant, size_fair; or by outputs:
-    rdo, lti, sdm, sam, ssm, mssm. Repeats add weight. Without random constants, the default leaves out constant."""
+    """A mutation is drawn from this list: subtree, point, hoist, shrink, constant, size_fair, wrap, unwrap, new_term;
+    or by outputs: rdo, lti, sdm, sam, ssm, mssm. Repeats add weight.
+    Without random constants, the default leaves out constant."""
     mutation_depth: Depth = 4
     """The greatest depth of the tree that subtree mutation grows."""
     constant_noise: float = Field(0.1, ge=0)
@@ -119,7 +123,7 @@ class TreeSettings(LoopSettings, LanguageSettings, guided.GuidedSettings):
 
     def unused(self) -> set[str]:
         is_supplied, mutations = bool(self.initial_programs), self.mutation if self.mutation_rate else []
-        crosses_subtrees = self.crossover_rate > 0 and self.crossover not in ("one_point", "lgx")
+        crosses_subtrees = self.crossover_rate > 0 and self.crossover not in ("one_point", "lgx", "terms")
         grows = bool({"subtree", *guided.FILTERED_MUTATIONS} & set(mutations))
         matters = {
             "initialisation": not is_supplied,
@@ -136,7 +140,15 @@ class TreeSettings(LoopSettings, LanguageSettings, guided.GuidedSettings):
         }
         return super().unused() | {key for key, is_used in matters.items() if not is_used}
 
+    @classmethod
+    def suggested(cls, problem: ProblemSettings, choices: list[dict[str, Any]]) -> dict[str, Any]:
+        return problem.engine_defaults() | fitted_defaults(choices, problem.suits_the_fitted_search)
+
     def build(self, problem: Problem, site: Site) -> Engine:
+        if self.refines or OPERATORS & {self.crossover, *self.mutation}:
+            from sgp.fitting.engine import FittingEngine
+
+            return FittingEngine(self, problem, site)
         from sgp.engines.tree import TreeEngine
 
         return TreeEngine(self, problem, site)

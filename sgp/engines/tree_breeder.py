@@ -141,7 +141,7 @@ class TreeBreeder:
         return self.refusals(Forest.of([tree]))[0] or tree
 
     def _spliced(self, parents: Forest, edits: Edits) -> Forest:
-        children, oversize = splice(parents, edits, self._limits)
+        children, oversize = splice(parents, edits, self.variation.limits)
         if oversize and self._settings.max_size is None:
             raise InputError(f"a program grew past {MAX_NODES:,} nodes; set engine.max_size or engine.max_depth")
         return children

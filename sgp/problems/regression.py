@@ -101,6 +101,10 @@ class Regression(Supervised):
     def is_scaled(self) -> bool:
         return self._scaler is not None and not self.scores_terms
 
+    @property
+    def scoring(self) -> Scoring:
+        return self._scoring
+
     def on_rows(self, rows: np.ndarray | slice) -> Self:
         """The same problem on some of its training rows, with no test rows."""
         return type(self)(self.data.on_rows(rows), self._scoring)

@@ -1,7 +1,7 @@
 """What every problem's settings can do."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 from sgp.problems.problem import Problem
 from sgp.settings import Settings
@@ -9,6 +9,7 @@ from sgp.settings import Settings
 
 class ProblemSettings(Settings):
     name: str
+    suits_the_fitted_search: ClassVar[bool] = False  # so the tree engine's default is engine.preset=fitted
 
     def engine_defaults(self) -> dict[str, Any]:
         """The engine settings that suit this problem, unless the user gives others."""

@@ -10,8 +10,9 @@ from sgp.trees.crossover import CROSSOVERS, Crossover
 from sgp.trees.mutation import MUTATIONS, Mutation
 from sgp.trees.variation import Variation
 
-_OTHER_CROSSOVERS: dict[str, str] = {**guided.CROSSOVERS}
+_OTHER_CROSSOVERS: dict[str, str] = {**guided.CROSSOVERS, "terms": "sgp.fitting.operators:crossover"}
 _OTHER_MUTATIONS = {**guided.MUTATIONS, "archive": "sgp.selectors.archive:archive_mutation"}
+_OTHER_MUTATIONS |= {name: f"sgp.fitting.operators:{name}" for name in ("wrap", "unwrap", "new_term")}
 
 
 def check_crossover(name: str) -> str:

@@ -11,6 +11,7 @@ from sgp.trees.alphabet import FIRST, Alphabet
 from sgp.trees.edits import UNIFORM_POINTS, Limits
 
 if TYPE_CHECKING:
+    from sgp.fitting.rules import Rules
     from sgp.guided.guide import Guide
     from sgp.selectors.selector import Selector
 
@@ -28,6 +29,7 @@ class Variation:
     constant_noise: float = 0.1
     selector: "Selector | None" = None  # the engine's, which may keep an archive
     guide: "Guide | None" = None  # where an operator looks at programs' outputs
+    rules: "Rules | None" = None  # where an operator suits its constants to the inputs' ranges
 
     @cached_property
     def largest_graft(self) -> int:
