@@ -6,6 +6,7 @@ from analysis.figures import house_style
 from analysis.report import across, migration, overview, page, representations, scaling
 from analysis.report.curves import Curves
 from analysis.report.design import Design
+from analysis.report.fit import Fits
 from analysis.report.page import Section
 from analysis.report.problems import FEATURED, ProblemSection
 from analysis.report.standings import MEASURES, Standings
@@ -55,6 +56,6 @@ def _problem_sections(design: Design, detailed: list[Standings]) -> list[Section
     curves = Curves(out, runs, runs["setup_id"].map(design.islands).to_numpy(int))
     best_runs = [standings.best_run(key)["run_id"] for standings, key in featured]
     formulas = dict(zip(*read(out, "models", ["run_id", "formula"], best_runs).to_pydict().values(), strict=True))
-    return [
-        ProblemSection(design, standings, place).build(curves, formulas) for place, standings in enumerate(detailed, 1)
-    ]
+    sections = [ProblemSection(design, standings, place) for place, standings in enumerate(detailed, 1)]
+    fits = Fits(out, best_runs)
+    return [section.build(curves, formulas, fits) for section in sections]

@@ -6,6 +6,7 @@ from analysis.figures import COLOURS
 from analysis.report import plots
 from analysis.report.curves import Curves
 from analysis.report.design import Design
+from analysis.report.fit import Fits
 from analysis.report.page import Picture, Section, Table, counted
 from analysis.report.standings import MEASURES, Standings
 from analysis.statistics.comparison import ALPHA, magnitude
@@ -47,7 +48,7 @@ class ProblemSection:
         self._is_comparison = len(self._table) > 1
         self._has_repeats = self._table["runs"].max() > 1
 
-    def build(self, curves: Curves, formulas: dict[str, str]) -> Section:
+    def build(self, curves: Curves, formulas: dict[str, str], fits: Fits) -> Section:
         standings, parts = self._standings, list[Table | Picture]()
         if self._is_comparison:
             parts.append(self._ranking())
@@ -62,6 +63,7 @@ class ProblemSection:
         if self._is_comparison and self._has_repeats:
             parts.append(self._tests())
         parts.append(self._models(formulas))
+        parts += fits.parts(standings.best_run(self._featured[0])["run_id"], self._name)
         return Section(self._name, standings.problem.label, self._findings(), parts)
 
     def _findings(self) -> list[str]:
