@@ -1,0 +1,34 @@
+"""Any engine of the catalogue, on whichever of a few problems it suits."""
+
+import functools
+
+from sgp.engines.catalogue import ENGINES
+from sgp.engines.engine import Site
+from sgp.engines.suitability import settings_for, suits
+from sgp.problems.catalogue import PROBLEMS
+from sgp.randomness import stream
+
+SAMPLE_PROBLEMS = ["sextic", "multiplexer", "ant"]
+
+
+@functools.cache
+def problems_for(engine):
+    suited = [problem for problem in SAMPLE_PROBLEMS if suits(engine, problem)]
+    assert suited, f"add a problem that {engine} suits to SAMPLE_PROBLEMS"
+    return suited
+
+
+@functools.cache
+def problem_named(name):
+    chosen = PROBLEMS[name](name=name)
+    return chosen, chosen.build(chosen.load(), 0)
+
+
+def evolved(engine, problem, generations=0, tables=(), pace=24, **wishes):
+    """After generation 0 and so many more. A wish for a setting that the engine lacks is dropped."""
+    chosen, built = problem_named(problem)
+    settings = settings_for(engine, chosen, **ENGINES[engine].paced(pace), **wishes)
+    search = settings.build(built, Site(0, 0, stream(engine, problem), tables))
+    for _ in range(generations + 1):
+        search.next_generation()
+    return search
