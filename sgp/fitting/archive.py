@@ -1,0 +1,27 @@
+"""The front of error against size, over all programs that were ever scored."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sgp import pareto
+from sgp.engines.engine import Arrays
+from sgp.programs.forest import Forest
+
+
+class Archive:
+    def __init__(self, states: Sequence[Arrays] = ()) -> None:
+        """Merges earlier archives. Of equal programs, the first to come stays."""
+        self.programs, self.errors = Forest.of([]), np.empty(0)
+        for state in states:
+            self.add(Forest.packed(state["front_words"], state["front_sizes"]), state["front_errors"])
+
+    def add(self, programs: Forest, errors: np.ndarray) -> None:
+        known, everyone = len(self.errors), np.concatenate([self.errors, errors])
+        best = np.sort(pareto.front(everyone, np.concatenate([self.programs.sizes, programs.sizes])))
+        if len(new := best[best >= known]):
+            self.programs = Forest.joined([self.programs.take(best[best < known]), programs.take(new - known)])
+            self.errors = everyone[best]
+
+    def state(self) -> Arrays:
+        return {"front_words": self.programs.words, "front_sizes": self.programs.sizes, "front_errors": self.errors}

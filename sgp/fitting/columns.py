@@ -1,0 +1,34 @@
+"""Trees' outputs and derivatives on a problem's rows, weighted and padded for least squares."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sgp.fitting.derivatives import differentiated, partials_of
+from sgp.fitting.least_squares import weigh
+from sgp.problems.regression import Regression
+from sgp.programs.forest import Forest
+from sgp.programs.interpreter import Batch, padded
+
+
+class Columns(NamedTuple):
+    values: np.ndarray  # [distinct columns, padded rows]
+    shifts: np.ndarray  # what was taken from each before it was weighted
+    places: np.ndarray  # of each tree's outputs, and then of its derivatives from its last constant to its first
+
+
+class Design:
+    def __init__(self, problem: Regression, functions: Sequence[str], is_shifted: bool) -> None:
+        """A shift keeps sums of squares clear of cancellation, where a fit has an intercept to make up for it."""
+        self._inputs, self._partials, self._is_shifted = problem.inputs, partials_of(functions), is_shifted
+        self.rows = problem.train_rows
+        self._roots = padded(np.ones(self.rows) if problem.weights is None else np.sqrt(problem.weights))
+        target = np.stack([padded(problem.target)])
+        shift = weigh(target, self._roots, is_shifted)[0]
+        self.fixed = Columns(np.stack([self._roots, target[0]]), np.array([0.0, shift]), np.arange(2))  # 1, the target
+
+    def columns(self, trees: Forest, is_free: np.ndarray) -> Columns:
+        batch = Batch(differentiated(trees, is_free, self._partials), self._inputs)
+        values = batch.distinct_outputs()
+        return Columns(values, weigh(values, self._roots, self._is_shifted), batch.distinct)

@@ -1,0 +1,42 @@
+"""Finds the children that are copies of programs in the population."""
+
+import numpy as np
+
+from sgp.jit import helper, kernel
+from sgp.programs.forest import Forest
+
+
+def are_among(trees: Forest, others: Forest) -> np.ndarray:
+    return _are_among(trees.words, trees.starts, trees.ends, others.words, others.starts, others.ends)
+
+
+@kernel
+def _are_among(
+    words: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    other_words: np.ndarray,
+    other_starts: np.ndarray,
+    other_ends: np.ndarray,
+) -> np.ndarray:
+    heads, links = np.full(2 * len(other_starts) + 1, -1, np.int64), np.empty(len(other_starts), np.int64)
+    for other in range(len(other_starts)):
+        slot = _hash(other_words, other_starts[other], other_ends[other]) % len(heads)
+        links[other], heads[slot] = heads[slot], other
+    found = np.zeros(len(starts), np.bool_)
+    for tree in range(len(starts)):
+        other, size = heads[_hash(words, starts[tree], ends[tree]) % len(heads)], ends[tree] - starts[tree]
+        while other >= 0 and not found[tree]:
+            found[tree] = other_ends[other] - other_starts[other] == size
+            for place in range(size if found[tree] else 0):
+                found[tree] &= words[starts[tree] + place] == other_words[other_starts[other] + place]
+            other = links[other]
+    return found
+
+
+@helper
+def _hash(words: np.ndarray, start: int, end: int) -> int:
+    mixed = 0
+    for position in range(start, end):
+        mixed = (mixed + (words[position] ^ words[position] >> 32)) * 0x2545F4914F6CDD1D
+    return mixed >> 24

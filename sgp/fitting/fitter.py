@@ -1,0 +1,49 @@
+"""Fits the constants of a batch of programs, a pass over the rows at a time."""
+
+import numpy as np
+
+from sgp.engines.settings import TreeSettings
+from sgp.fitting.columns import Design
+from sgp.fitting.marquardt import DAMPING, SCORE, Fits, Plan, advance
+from sgp.fitting.pruning import Demands
+from sgp.fitting.rules import Rules
+from sgp.fitting.sums import terms_in
+from sgp.problems.regression import Regression
+from sgp.programs.forest import Forest
+from sgp.programs.words import MAX_NODES
+
+T = dict(damping=1e-2, worth=1.0, reach=10.0, margin=1.1, gain=2e-3, patience=2, slack=1.5, twin=1e-4)
+_BARRED_SIZES = 1000
+_BATCH_VALUES = 8_000_000  # nodes times rows: what a pass writes stays in cache, and a deadline is soon noticed
+
+
+class Fitter:
+    def __init__(self, problem: Regression, settings: TreeSettings, rules: Rules, is_thorough: bool = False) -> None:
+        """A thorough fitter goes on with every program, however far from the front it is."""
+        self.is_scaled, self._rules = problem.scoring.scaling, rules
+        self._design = Design(problem, settings.functions, self.is_scaled)
+        rows, size = problem.train_rows, settings.max_size or MAX_NODES
+        depth = MAX_NODES if settings.max_depth is None else settings.max_depth
+        reach = T["reach"] * float(np.ptp(problem.target))
+        demands = Demands(size, depth, max(2, rows // 2), T["worth"] / rows, reach)
+        effort = (np.inf, 1e-6) if is_thorough else (T["margin"], T["gain"])
+        self._plan = Plan(settings.fit_steps, self.is_scaled, settings.bounded, demands, *effort, T["patience"])
+        self.bars = np.full(min(size, _BARRED_SIZES) + 1, np.inf)
+        self.batch_nodes = max(1, _BATCH_VALUES // max(rows, 256))
+
+    def __call__(self, programs: Forest) -> tuple[Forest, np.ndarray]:
+        """The fitted programs, and what each cost: an evaluation for each pass, and another if it took derivatives."""
+        terms, count = terms_in(programs, self.is_scaled), len(programs)
+        slots = Forest.packed(np.empty(2 * programs.nodes + 8 * count, np.int64), 2 * programs.sizes + 8)
+        numbers = np.zeros((count, 4))
+        numbers[:, DAMPING], numbers[:, SCORE] = T["damping"], np.inf
+        states = np.ones(len(terms.starts), bool), np.ones(count, bool), numbers, np.zeros(count, np.int64)
+        results = slots.words, slots.starts, slots.starts + programs.sizes
+        fits = Fits(terms.words.copy(), np.zeros(len(terms.words)), *states, *results)
+        for step in range(self._plan.steps + 1):
+            living = Forest(terms.words, terms.starts[fits.is_alive], terms.ends[fits.is_alive])
+            columns = self._design.columns(living, terms.is_free)
+            advance(terms, fits, columns, self._design.fixed, step, self._plan, self._rules, self.bars)
+            if not fits.is_active.any():
+                break
+        return Forest(*results), fits.costs

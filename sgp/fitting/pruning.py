@@ -1,0 +1,64 @@
+"""Backward elimination: a sum loses its least useful terms until it keeps its limits and each term earns its nodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sgp.fitting.least_squares import sweep
+from sgp.jit import kernel
+
+NODES, CONSTANTS, DEPTH, SHIFT, WIDTH, DIVIDES, WEIGHT = range(7)
+_SNAP = 1e-9  # a coefficient this near to 1, or an intercept to 0, is so but for rounding, and is not written
+
+
+class Demands(NamedTuple):
+    """What the sums of one problem must keep to."""
+
+    size: int
+    depth: int
+    constants: int
+    node_worth: float  # the share of the squared error that a node must remove
+    reach: float  # how far a term may range over the box, in a sum that explains nothing
+
+
+@kernel
+def prune(
+    matrix: np.ndarray,
+    count: int,
+    facts: np.ndarray,
+    is_in: np.ndarray,
+    limits: Demands,
+    target: tuple[float, float, float, float],
+) -> tuple[int, float]:
+    """Returns the size of the sum and its intercept, and leaves its coefficients in facts[:, WEIGHT].
+
+    Column 0 of the matrix is the intercept, column 1 the target, and column 2 + i is term i, which is swept if it is
+    in. `target` has its shift, its spread, its squared error about its mean, and the squared error that is rounding.
+    """
+    shift, spread, variation, rounding = target
+    while True:
+        error, offset = max(matrix[1, 1], rounding), matrix[0, 1] + shift
+        # The closer a sum fits, the more it is trusted where there are no rows.
+        reach = limits.reach * np.sqrt(variation / error)
+        size = constants = terms = deepest = 0
+        weakest, least_worth = -1, np.inf
+        for term in range(len(is_in)):
+            if is_in[term]:
+                weight = matrix[2 + term, 1]
+                offset -= weight * facts[term, SHIFT]
+                facts[term, WEIGHT] = 1.0 if abs(weight - 1) < _SNAP else weight
+                nodes = int(facts[term, NODES]) + (1 if facts[term, DIVIDES] or facts[term, WEIGHT] == 1 else 3)
+                size, constants, terms = size + nodes, constants + 1 + int(facts[term, CONSTANTS]), terms + 1
+                deepest = max(deepest, int(facts[term, DEPTH]))
+                worth = -weight * (weight / matrix[2 + term, 2 + term]) / nodes
+                if not abs(weight) * facts[term, WIDTH] <= reach or not abs(worth) < np.inf:
+                    worth = -1.0
+                if worth < least_worth:
+                    weakest, least_worth = term, worth
+        offset = 0.0 if abs(offset) < _SNAP * spread else offset
+        size += 1 if offset != 0 or terms == 0 else -1
+        fits = size <= limits.size and terms + deepest + (offset != 0) <= limits.depth and constants < limits.constants
+        if terms == 0 or (fits and least_worth > limits.node_worth * error + rounding):
+            return size, offset
+        sweep(matrix, count, 2 + weakest)
+        is_in[weakest] = False

@@ -1,0 +1,45 @@
+"""Which training rows a search looks at, and the box of inputs in which its programs must be safe."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from sgp.problems.problem import Problem
+from sgp.problems.regression import Regression
+from sgp.randomness import stream, uniforms
+
+_TAIL = 0.05  # the share of rows that show how far an input's tail reaches
+_TAIL_ROWS = 5000
+_LEAST_MARGIN = 0.1  # of an input's range
+_BOXES: WeakKeyDictionary[Problem, np.ndarray] = WeakKeyDictionary()
+
+
+def sampled(problem: Regression, count: int | None, seed: int) -> Regression:
+    """On one row from each of `count` equal stretches of the table. Every island of a run gets the same."""
+    if count is None or count >= problem.train_rows:
+        return problem
+    edges = np.arange(count + 1) * problem.train_rows // count
+    rows = edges[:-1] + (uniforms(stream(seed, "sample", count), count) * np.diff(edges)).astype(np.int64)
+    return problem.on_rows(rows)
+
+
+def box_of(problem: Problem) -> np.ndarray:
+    """[inputs, 2]. A problem without rows has inputs from -1 to 1."""
+    if not isinstance(problem, Regression):
+        return np.tile([-1.0, 1.0], (len(problem.input_names), 1))
+    if problem not in _BOXES:
+        ends = [(-_beyond(-values) + 0.0, _beyond(values) + 0.0) for values in problem.inputs]
+        _BOXES[problem] = np.array(ends).reshape(-1, 2)
+    return _BOXES[problem]
+
+
+def _beyond(values: np.ndarray) -> float:
+    """How high a new row might plausibly go: further where the tail is long, but never across 0."""
+    low, high = float(values.min()), float(values.max())
+    ordered = np.sort(values[:: -(-len(values) // _TAIL_ROWS)])
+    shoulder = float(ordered[int((1 - _TAIL) * (len(ordered) - 1))])
+    reach = high + max(_LEAST_MARGIN * (high - low), 2 * (high - shoulder))
+    if high > 0:
+        return reach
+    ratio = high / shoulder if high else 0.0
+    return min(reach, high * min(ratio * ratio, 1 - 2 * _LEAST_MARGIN))

@@ -1,0 +1,34 @@
+"""A scorer that counts the work of fitting, and believes a success on a sample only if all rows bear it out."""
+
+import numpy as np
+
+from sgp.engines.scorer import Scorer
+from sgp.problems.problem import Problem
+from sgp.programs.forest import Forest
+
+
+class FittingScorer(Scorer):
+    def __init__(self, scored: Problem, whole: Problem | None, owes_a_champion: bool) -> None:
+        """`whole` has all the rows, if `scored` has only a sample of them."""
+        super().__init__(scored, owes_a_champion)
+        self._whole, self._batch = whole, Forest.of([])
+
+    def after_fitting(self, programs: Forest, extra: int) -> np.ndarray:
+        """The caller has seen that the budget allows these programs and so many further evaluations."""
+        self.tally.evaluations += extra
+        self.tally.nodes += extra * programs.nodes // len(programs)
+        return self._score(programs, programs.nodes)
+
+    def count(self, evaluations: int, nodes: int, best: int, least_error: float, solution: int | None) -> bool:
+        if solution is not None and self._whole and not solves(self._whole, self._batch[solution]):
+            solution = None
+        return super().count(evaluations, nodes, best, least_error, solution)
+
+    def _score(self, programs: Forest, nodes: int) -> np.ndarray:
+        self._batch = programs
+        return super()._score(programs, nodes)
+
+
+def solves(problem: Problem, tree: np.ndarray) -> bool:
+    errors = problem.errors(program := Forest.of([tree]))
+    return problem.first_solution(program, errors, float(errors[0])) is not None

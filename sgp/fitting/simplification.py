@@ -1,0 +1,138 @@
+"""Shorter trees for the same functions: equal to within rounding, wherever the original is finite.
+
+Constants are folded, like terms and like factors are collected or cancelled, and both are put in a fixed order.
+"""
+
+import numpy as np
+
+from sgp.fitting.chains import (
+    DIVIDES,
+    Chain,
+    appended,
+    leading,
+    new_chain,
+    read_product,
+    read_sum,
+    write_product,
+    write_sum,
+)
+from sgp.fitting.intervals import apply_to_blocks
+from sgp.fitting.rules import (
+    ADD_WORD,
+    ALLOWED,
+    DIV_WORD,
+    MUL_WORD,
+    NEG_WORD,
+    POW_WORD,
+    SQUARE_WORD,
+    SUB_WORD,
+    Rules,
+    has_trait,
+)
+from sgp.jit import helper, kernel
+from sgp.programs.forest import Forest, copy_words, longest, subtree_start
+from sgp.programs.lanes import from_bits, to_bits
+from sgp.programs.words import arity_of, constant, index_of, is_constant
+
+_NO_CHAIN, _SUM, _PRODUCT = range(3)
+_ONE = constant(1.0)
+_GROWTH = 16  # a product may be written out this many times as long before it is found to be no shorter
+
+
+def simplified(trees: Forest, rules: Rules, freezes_inputs: bool = False) -> Forest:
+    """No tree grows, or gains a function that is not allowed. An input that never varies can become its value."""
+    return Forest(*_simplified(trees.words, trees.starts, trees.ends, trees.nodes, rules, freezes_inputs))
+
+
+@kernel
+def _simplified(
+    words: np.ndarray, starts: np.ndarray, ends: np.ndarray, nodes: int, rules: Rules, freezes_inputs: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    room = longest(starts, ends) + 4
+    out, new_starts, new_ends = np.empty(nodes + 1, np.int64), np.empty_like(starts), np.empty_like(ends)
+    chain, draft = new_chain(room), np.empty(_GROWTH * room, np.int64)
+    above, stack = np.empty(room, np.int64), np.empty(room, np.int64)
+    used = 0
+    for tree in range(len(starts)):
+        stack[0], top = _NO_CHAIN, 0
+        for position in range(ends[tree] - 1, starts[tree] - 1, -1):
+            above[position - starts[tree]] = stack[top]
+            stack[top] = stack[top + 1] = stack[top + 2] = _kind(words[position])
+            top += arity_of(words[position]) - 1
+        new_starts[tree] = used
+        for position in range(starts[tree], ends[tree]):
+            word, parent = words[position], above[position - starts[tree]]
+            out[used], used = word, used + 1
+            if _kind(word) == _NO_CHAIN and arity_of(word):
+                used = _folded(out, used, rules)
+            elif _kind(word) != _NO_CHAIN and _kind(word) != parent:
+                used = _rewritten(out, used, parent == _PRODUCT, chain, draft, rules.traits)
+            elif freezes_inputs and not is_constant(word) and arity_of(word) == 0:
+                low, high = rules.box[index_of(word), 0], rules.box[index_of(word), 1]
+                out[used - 1] = to_bits(low) if low == high else word
+        new_ends[tree] = used
+    return out[:used], new_starts, new_ends
+
+
+@helper
+def _kind(word: int) -> int:
+    if word == ADD_WORD or word == SUB_WORD or word == NEG_WORD:
+        return _SUM
+    return _PRODUCT if word == MUL_WORD or word == DIV_WORD or word == SQUARE_WORD else _NO_CHAIN
+
+
+@helper
+def _folded(out: np.ndarray, end: int, rules: Rules) -> int:
+    """The function that was written last becomes its value, if all its arguments are constants."""
+    word = out[end - 1]
+    first = end - 1 - arity_of(word)
+    if word == POW_WORD and out[end - 2] == _ONE:
+        return end - 2
+    for argument in range(arity_of(word)):
+        if not is_constant(out[first + argument]):
+            return end
+        for copy in range(rules.blocks.shape[1]):
+            rules.blocks[1 + argument, copy] = from_bits(out[first + argument])
+    if not has_trait(rules.traits, word, ALLOWED):
+        return end
+    apply_to_blocks(word, rules.loops, rules.blocks)
+    if not abs(rules.blocks[0, 0]) < np.inf:
+        return end
+    out[first] = to_bits(rules.blocks[0, 0])
+    return first + 1
+
+
+@helper
+def _rewritten(
+    out: np.ndarray, end: int, is_a_factor: bool, chain: Chain, draft: np.ndarray, traits: np.ndarray
+) -> int:
+    """The chain that was written last takes its usual form, unless that is longer."""
+    start = subtree_start(out, end - 1)
+    if _kind(out[end - 1]) == _PRODUCT:
+        count, number = read_product(out, end - 1, chain)
+        size = write_product(draft, 0, out, chain, count, number, has_trait(traits, SQUARE_WORD, ALLOWED))
+    else:
+        count, number = read_sum(out, end - 1, chain)
+        scale = _common_scale(chain, count) if is_a_factor else 1.0
+        for term in range(count):
+            chain.weights[term] /= scale
+        number /= scale
+        at = appended(draft, 0, to_bits(scale), scale != 1)
+        size = write_sum(draft, at, out, chain, count, number, has_trait(traits, SUB_WORD, ALLOWED))
+        size = appended(draft, size, MUL_WORD, scale != 1)
+    is_sound = size <= end - start and abs(number) < np.inf
+    for link in range(count):
+        is_sound &= abs(chain.weights[link]) < np.inf
+    for position in range(size if is_sound else 0):
+        is_sound &= arity_of(draft[position]) == 0 or has_trait(traits, draft[position], ALLOWED)
+    return copy_words(out, start, draft, 0, size) if is_sound else end
+
+
+@helper
+def _common_scale(chain: Chain, count: int) -> float:
+    """In a product, a sum whose terms all have weights can hand one of them to the product's own constant."""
+    for term in range(count):
+        if abs(chain.weights[term]) == 1:
+            return 1.0
+    lead = leading(chain, count)
+    return chain.weights[lead] if count and not chain.spans[lead, DIVIDES] else 1.0

@@ -1,0 +1,117 @@
+"""Rounds a formula's constants as far as the data allow, and refits the others after each."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sgp.engines.settings import TreeSettings
+from sgp.fitting.columns import Design
+from sgp.fitting.least_squares import BLOCK, LEAST_PIVOT, products, sweep
+from sgp.fitting.repair import repaired
+from sgp.fitting.rules import Rules
+from sgp.problems.regression import Regression
+from sgp.programs.forest import Forest
+from sgp.programs.words import is_constant
+
+# What a rounding may add to the squared error, in variances of the noise.
+_NEGLIGIBLE, _FOR_TWO_NODES, _THREE_SIGMAS = 0.1, 2.0, 9.0
+_NO_COINCIDENCE = 60  # round numbers that are so many standard errors apart are seldom near a constant by chance
+_REFITS = 4
+
+
+class _Fit(NamedTuple):
+    tree: np.ndarray
+    free: np.ndarray  # positions, from last to first
+    error: float  # the sum of squares
+    matrix: np.ndarray  # of the residual and then the derivatives, swept on those that are not redundant
+
+
+class _Rounding(NamedTuple):
+    digits: float
+    price: float
+    allowance: float
+    place: int
+    value: float
+
+
+class Tidier:
+    def __init__(self, problem: Regression, settings: TreeSettings, rules: Rules, rounding: float) -> None:
+        """`rounding` is the residual that floating point may leave in an exact formula."""
+        self._design, self._rounding = Design(problem, settings.functions, is_shifted=False), rounding
+        self._rules, self._is_bounded = rules, settings.bounded
+
+    def __call__(self, tree: np.ndarray) -> np.ndarray:
+        fit = self._refitted(self._fit(tree, np.flatnonzero(is_constant(tree))[::-1]), goal=0.0)
+        noise = max(fit.error / max(1, self._design.rows - len(fit.free)), self._rounding * self._rounding / 4, 1e-300)
+        failed: set[tuple[int, float]] = set()
+        while fit.error < np.inf and (best := min(_roundings(fit, noise, failed), default=None)):
+            values, column = fit.tree.view(np.float64).copy(), 1 + best.place
+            position, diagonal = int(fit.free[best.place]), fit.matrix[column, column]
+            if diagonal < 0:
+                shares = np.where(fit.matrix.diagonal()[1:] < 0, fit.matrix[1:, column] / diagonal, 0.0)
+                values[fit.free] += shares * (best.value - values[position])
+            values[position], goal = best.value, fit.error + best.allowance * noise
+            trial = self._refitted(self._fit(values.view(np.int64), np.delete(fit.free, best.place)), goal)
+            if trial.error <= goal:
+                fit = trial
+            else:
+                failed.add((position, best.digits))
+        return fit.tree
+
+    def _refitted(self, fit: _Fit, goal: float) -> _Fit:
+        """Gauss-Newton steps, for as long as they help."""
+        for _ in range(_REFITS):
+            if fit.error <= goal:
+                break
+            values = fit.tree.view(np.float64).copy()
+            values[fit.free] += np.where(fit.matrix.diagonal()[1:] < 0, fit.matrix[1:, 0], 0.0)
+            if not (moved := self._fit(values.view(np.int64), fit.free)).error < fit.error:
+                break
+            fit = moved
+        return fit
+
+    def _fit(self, tree: np.ndarray, free: np.ndarray) -> _Fit:
+        forest, is_free, count = Forest.of([tree]), np.zeros(len(tree), bool), 1 + len(free)
+        matrix = np.zeros((count + BLOCK, count + BLOCK))
+        is_free[free] = True
+        is_finite = np.isfinite(tree[free].view(np.float64)).all()
+        if not is_finite or repaired(forest, self._rules, self._is_bounded).nodes < len(tree):
+            return _Fit(tree, free, np.inf, matrix[:count, :count])
+        values, _, places = self._design.columns(forest, is_free)
+        residual = self._design.fixed.values[1] - values[places[0]]
+        addresses = np.concatenate(
+            [[residual.ctypes.data], values.ctypes.data + places[1:] * values.strides[0], [0] * BLOCK]
+        )
+        products(addresses, count, len(residual), matrix)
+        lengths = matrix.diagonal().tolist()
+        for column in range(1, count):
+            if matrix[column, column] > max(LEAST_PIVOT * lengths[column], 1e-280):
+                sweep(matrix, count, column)
+            else:
+                matrix[column, column] = 0.0
+        error = lengths[0] if lengths[0] or not residual.any() else np.inf
+        return _Fit(tree, free, error, matrix[:count, :count])
+
+
+def _roundings(fit: _Fit, noise: float, failed: set[tuple[int, float]]) -> Iterator[_Rounding]:
+    """For each free constant, the roundest value that the linearised fit allows and that has not failed."""
+    values, variances = fit.tree.view(np.float64)[fit.free].tolist(), (-noise * fit.matrix.diagonal()[1:]).tolist()
+    for place, (position, value, variance) in enumerate(zip(fit.free.tolist(), values, variances, strict=True)):
+        variance = variance if variance > 0 else math.inf
+        for digits, rounded, spacing, allowance in _round_values(value):
+            allowance = _THREE_SIGMAS if spacing >= _NO_COINCIDENCE * math.sqrt(variance) else allowance
+            price = (value - rounded) * (value - rounded) / variance
+            if price <= allowance and (position, digits) not in failed:
+                yield _Rounding(digits, price, allowance, place, rounded)
+                break
+
+
+def _round_values(value: float) -> Iterator[tuple[float, float, float, float]]:
+    """With their digits, the gap to the next such value, and what each is worth. 0 and 1 save nodes."""
+    yield 0, 0.0, math.inf, _THREE_SIGMAS
+    yield 0.5, math.copysign(1.0, value), 1.0, _FOR_TWO_NODES
+    for digits in range(1, 15):
+        text = f"{value:.{digits - 1}e}"
+        yield digits, float(text), float(f"1e{int(text.partition('e')[2]) - digits + 1}"), _NEGLIGIBLE
