@@ -1,5 +1,6 @@
 """Users' plug-ins: a primitive beside a built-in one, and an operator and a selection beside the same in DEAP."""
 
+import copy
 import functools
 import operator
 import random
@@ -13,6 +14,7 @@ from deap import base, creator, gp, tools
 from benchmarks.support.clocks import cpu_per_call
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show, times
+from islands.garbage import collecting_seldom
 from sgp.engines.engine import Site
 from sgp.engines.settings import TreeSettings
 from sgp.plugins.code import asking
@@ -45,7 +47,7 @@ _FUNCTIONS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 
 def main(options: Options) -> None:
     compare = functools.partial(_medians, options.pick(0.1, 0.002), options.pick(5, 1))
-    with asking():
+    with asking(), collecting_seldom():
         show("Nanoseconds for one function on one row", [_primitive(name, compare) for name in _PRIMITIVES])
         rows = [row for size in options.pick([15, 50, 200], [15]) for row in _operators(size, compare)]
         show(f"Microseconds for one child, parent or call, in a population of {_TREES:,}", rows)
@@ -65,7 +67,7 @@ def _primitive(name: str, compare: Callable[..., list[float]]) -> dict[str, obje
     built_in, users = _PRIMITIVES[name]
     runs = []
     for template in ("{}", built_in, f"{_OWN}.{users}"):
-        text = functools.reduce(lambda inner, _: template.format(f"({inner} + x)"), range(_CALLS), "y")  # noqa: B023
+        text = functools.reduce(lambda inner, _: template.format(f"({inner} + x)"), range(_CALLS), "y")
         batch = Batch(lower(Forest.of([parse(text, "real", "xy")])), inputs)
         runs.append(functools.partial(batch.totals, sinks.squares, target))
     sums, ours, theirs = (1e9 * seconds / (_CALLS * _ROWS) for seconds in compare(*runs))
@@ -106,30 +108,32 @@ def _operators(size: int, compare: Callable[..., list[float]]) -> list[dict[str,
 
     peer = _Deap(Language(problem, variation.symbols, variation.limits).trees(trees), pool.errors)
     programs = [Program(lower(trees.take(slice(index, index + 1))), ["x"]) for index in range(10)] * (_TREES // 10)
-    sides = {
-        "swap mutation": [peer.swaps, mutation("operators"), mutation("kernels")],
-        "crossover": [peer.grafts, crossover("operators"), crossover("kernels")],
-        "tournament of 5": [peer.picks, *map(selection, engines)],
-        "program on one point": [peer.calls, lambda: [program(0.5) for program in programs]],
+    cloned, sliced = copy.deepcopy, gp.PrimitiveTree
+    sides: dict[str, dict[str, Callable[[], object]]] = {
+        "swap mutation": {
+            "DEAP": lambda: peer.swaps(cloned),
+            "DEAP, no clone": lambda: peer.swaps(sliced),
+            "Python": mutation("operators"),
+            "Kernel": mutation("kernels"),
+        },
+        "crossover": {
+            "DEAP": lambda: peer.grafts(cloned),
+            "DEAP, no clone": lambda: peer.grafts(sliced),
+            "Python": crossover("operators"),
+            "Kernel": crossover("kernels"),
+        },
+        "tournament of 5": {"DEAP": peer.picks, "Python": selection(engines[0]), "Kernel": selection(engines[1])},
+        "program on one point": {"DEAP": peer.calls, "Python": lambda: [program(0.5) for program in programs]},
     }
     rows: list[dict[str, object]] = []
     for task, functions in sides.items():
-        costs = dict(
-            zip(["DEAP", "Python", "Kernel"], (1e6 * each / _TREES for each in compare(*functions)), strict=False)
-        )
-        rows.append(
-            {
-                "Task": task,
-                "Nodes": round(trees.nodes / _TREES),
-                **costs,
-                "Python / DEAP": times(costs["Python"] / costs["DEAP"]),
-            }
-        )
+        costs = {side: 1e6 * each / _TREES for side, each in zip(functions, compare(*functions.values()), strict=True)}
+        rows.append({"Task": task, "Nodes": round(trees.nodes / _TREES), **costs})
     return rows
 
 
 class _Deap:
-    """The same trees and operators. A child is a slice-made copy, which is far cheaper than DEAP's own `clone`."""
+    """The same trees and operators. A child starts as DEAP's own clone, or as a bare list of nodes."""
 
     def __init__(self, trees: list[Tree], errors: np.ndarray) -> None:
         self._set = gp.PrimitiveSet("main", 1)
@@ -144,12 +148,12 @@ class _Deap:
             individual.fitness.values = error, len(individual)
         self._compiled = [gp.compile(individual, self._set) for individual in self._population[:10]] * (_TREES // 10)
 
-    def swaps(self) -> list[Any]:
-        return [self._swap(gp.PrimitiveTree(parent)) for parent in self._population]
+    def swaps(self, copied: Callable[[Any], Any]) -> list[Any]:
+        return [self._swap(copied(parent)) for parent in self._population]
 
-    def grafts(self) -> list[Any]:
+    def grafts(self, copied: Callable[[Any], Any]) -> list[Any]:
         return [
-            self._graft(gp.PrimitiveTree(parent), donor)
+            self._graft(copied(parent), donor)
             for parent, donor in zip(self._population, self._population[::-1], strict=True)
         ]
 
@@ -161,9 +165,9 @@ class _Deap:
 
     def _prefix(self, tree: Tree) -> list[Any]:
         stack: list[list[Any]] = []
-        for node in tree:
+        for place, node in enumerate(tree):
             arguments = [stack.pop() for _ in range(node.arity)][::-1]
-            root = self._set.mapping[node.name] if node.value is None else gp.Terminal(node.value, False, object)
+            root = gp.Terminal(tree.value(place), False, object) if node.is_constant else self._set.mapping[node.name]
             stack.append([root, *(part for argument in arguments for part in argument)])
         return stack[0]
 

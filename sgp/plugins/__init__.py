@@ -6,7 +6,7 @@ from typing import Any
 _HOMES = {
     "Engine": "engine",
     "Language": "trees",
-    "Node": "trees",
+    "Node": "nodes",
     "PluginError": "blame",
     "Population": "population",
     "Problem": "problem",

@@ -4,65 +4,43 @@ import struct
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sgp.errors import InputError, unknown
+from sgp.plugins.nodes import Node, Nodes, code_of, surveyed
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.parser import parse
 from sgp.programs.primitives import primitive_at, takes_constant
-from sgp.programs.words import MAX_NODES, arity_of, index_of, is_constant, symbol
+from sgp.programs.words import MAX_NODES, arity_of, symbol, value_of
 from sgp.randomness import stream
 from sgp.trees import growth
 from sgp.trees.alphabet import FIRST, Alphabet, alphabet
 from sgp.trees.edits import Limits
 
-_REAL, _WORD = struct.Struct("d"), struct.Struct("q")
-_REMEMBERED_NODES = 20_000
-
-
-class Node(NamedTuple):
-    name: str  # of the function or the input, or "constant"
-    arity: int
-    value: float | None = None  # a constant's
-
-
-class _Nodes(dict[int, Node]):
-    """By word."""
-
-    def __init__(self, inputs: Sequence[str]) -> None:
-        self._inputs = inputs
-
-    def __missing__(self, word: int) -> Node:
-        if len(self) > _REMEMBERED_NODES:
-            self.clear()
-        if is_constant(word):
-            node = Node("constant", 0, _REAL.unpack(_WORD.pack(word))[0])
-        else:
-            node = Node(primitive_at(word).name if arity_of(word) else self._inputs[index_of(word)], arity_of(word))
-        self[word] = node
-        return node
-
 
 class Tree:
     """A sequence of nodes in postfix order: a function follows its arguments, and the root is last."""
 
-    __slots__ = ("language", "words")
+    __slots__ = ("_codes", "_sizes", "language", "words")
 
-    def __init__(self, words: "array[int]", language: "Language") -> None:
-        self.words, self.language = words, language
+    def __init__(
+        self, words: array, language: "Language", sizes: array | None = None, codes: array | None = None
+    ) -> None:
+        """Without the sizes of its subtrees and the codes of its nodes, it finds them when it needs them."""
+        self.words, self.language, self._sizes, self._codes = words, language, sizes, codes
 
     def __len__(self) -> int:
         return len(self.words)
 
     def __getitem__(self, place: int) -> Node:
-        return self.language.nodes[self.words[place]]
+        return self.language.nodes[code_of(self.words[place])]
 
     def __iter__(self) -> Iterator[Node]:
-        return map(self.language.nodes.__getitem__, self.words)
+        return map(self.language.nodes.__getitem__, self._codes or map(code_of, self.words))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Tree) and self.words == other.words
@@ -88,40 +66,47 @@ class Tree:
     @property
     def children(self) -> list["Tree"]:
         """The arguments of the root."""
-        children, end = [], len(self.words) - 1
+        words, sizes, children = self.words, self._sizes or self._measured(), []
+        end = len(words) - 1
         while end:
-            start = self._start_of(end - 1)
-            children.append(Tree(self.words[start:end], self.language))
+            start = end - sizes[end - 1]
+            children.append(Tree(words[start:end], self.language, sizes[start:end]))
             end = start
-        return children[::-1]
+        children.reverse()
+        return children
+
+    def value(self, place: int) -> float:
+        """Of the constant at that place."""
+        if not self[place].is_constant:
+            raise InputError(f"{self[place].name} is not a constant")
+        return value_of(self.words[place])
 
     def subtree(self, place: int) -> "Tree":
         """The node at that place and all below it."""
-        return Tree(self.words[self._start_of(place) : place + 1 or None], self.language)
+        sizes = self._sizes or self._measured()
+        span = slice(place + 1 - sizes[place], place + 1 or None)
+        return Tree(self.words[span], self.language, sizes[span])
 
     def replace(self, place: int, subtree: "Tree") -> "Tree":
         """A copy with another subtree at that place."""
-        words = self.words
-        return Tree(words[: self._start_of(place)] + subtree.words + words[place % len(words) + 1 :], self.language)
+        words = self.words[:]
+        words[place + 1 - (self._sizes or self._measured())[place] : place + 1 or None] = subtree.words
+        return Tree(words, self.language)
 
     def with_children(self, *children: "Tree") -> "Tree":
         """The same root on other arguments."""
         return self.language.joined(self.words[-1], children)
 
-    def _start_of(self, place: int) -> int:
-        words, nodes = self.words, self.language.nodes
-        missing = nodes[words[place]].arity
-        while missing:
-            place -= 1
-            missing += nodes[words[place]].arity - 1
-        return place
+    def _measured(self) -> array:
+        self._sizes = array("i", surveyed(np.asarray(self.words))[1].tobytes())
+        return self._sizes
 
 
 class Language:
     """The run's `inputs`, its `functions` with their arities, and its `max_size` and `max_depth`."""
 
     def __init__(self, problem: Problem, symbols: Alphabet, limits: Limits) -> None:
-        self.inputs, self.symbols, self.nodes = list(problem.input_names), symbols, _Nodes(problem.input_names)
+        self.inputs, self.symbols, self.nodes = list(problem.input_names), symbols, Nodes(problem.input_names)
         self.max_size, self.max_depth = limits
         self._domain, self._stream = problem.domain, stream("language")
         self._words = {primitive_at(word).name: word for word in symbols[FIRST:].tolist() if arity_of(word)}
@@ -150,7 +135,7 @@ class Language:
     def constant(self, value: float) -> Tree:
         if not takes_constant(self._domain, value):
             raise InputError(f"{value} cannot be a constant of a {self._domain} program")
-        return Tree(array("q", _REAL.pack(value)), self)
+        return Tree(array("q", struct.pack("d", value)), self)
 
     def parse(self, text: str) -> Tree:
         tree = Tree(array("q", parse(text, self._domain, self.inputs).tobytes()), self)
@@ -172,7 +157,7 @@ class Language:
         return len(tree) <= self.max_size and (len(tree) <= self.max_depth + 1 or tree.depth <= self.max_depth)
 
     def joined(self, word: int, arguments: Sequence[Tree]) -> Tree:
-        if len(arguments) != (root := self.nodes[word]).arity:
+        if len(arguments) != (root := self.nodes[code_of(word)]).arity:
             raise InputError(f"{root.name} takes {root.arity} arguments, not {len(arguments)}")
         words = array("q")
         for argument in arguments:
@@ -183,10 +168,9 @@ class Language:
     def trees(self, forest: Forest) -> list[Tree]:
         packed = forest.compact()
         words = array("q", packed.words.tobytes())
-        return [
-            Tree(words[start:end], self)
-            for start, end in zip(packed.starts.tolist(), packed.ends.tolist(), strict=True)
-        ]
+        codes, sizes = (array("i", values.tobytes()) for values in surveyed(packed.words))
+        spans = map(slice, packed.starts.tolist(), packed.ends.tolist())
+        return [Tree(words[span], self, sizes[span], codes[span]) for span in spans]
 
 
 def forest_of(trees: Iterable[Tree]) -> Forest:

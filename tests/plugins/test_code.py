@@ -59,7 +59,8 @@ def test_an_edit_during_a_sweep_waits_for_the_next(write):
 
 
 def test_a_probe_changes_no_run_and_is_measured_anew_after_an_edit(write, folder):
-    probe = "from sgp.plugins import probe\n@probe({0}=float)\ndef f(population, rng): return {{'{0}': {1} + 0 * rng.random()}}"
+    probe = "from sgp.plugins import probe\n@probe({0}=float)\n"
+    probe += "def f(population, rng): return {{'{0}': {1} + 0 * rng.random()}}"
     given = [*SMALL, "budget.generations=3", "islands.count=2"]
     plain = run("plain", *given)
     for column, value in [("least", "min(population.errors)"), ("mean", "sum(population.sizes) / len(population)")]:

@@ -22,7 +22,7 @@ def language():
 def test_a_tree_is_read_and_rebuilt_by_place(language):
     tree = language.parse("if(x, sin(2.5), x - 1)")
     assert [node.name for node in tree] == ["x", "constant", "sin", "x", "constant", "sub", "if"]
-    assert (tree[1], tree.root, len(tree), tree.depth) == (Node("constant", 0, 2.5), Node("if", 3), 7, 2)
+    assert (tree[1].is_constant, tree.value(1), tree.root, len(tree), tree.depth) == (True, 2.5, Node("if", 3), 7, 2)
     assert list(map(str, tree.children)) == ["x", "sin(2.5)", "x - 1.0"]
     assert (tree.subtree(5), tree.subtree(-2), tree.subtree(-1)) == (tree.children[2], tree.children[2], tree)
     total = language.call("add", language.input("x"), language.constant(-3))

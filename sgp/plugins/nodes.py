@@ -1,0 +1,47 @@
+"""The nodes of trees, as plug-ins see them. There is one object for each symbol, and one for all constants."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sgp.jit import kernel, shared
+from sgp.programs.primitives import primitive_at
+from sgp.programs.words import arity_of, index_of, is_constant
+from sgp.trees.subtrees import subtree_sizes
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    name: str  # of the function or the input, or "constant"
+    arity: int
+    is_constant: bool = False
+
+
+class Nodes(dict[int, Node]):
+    """By code."""
+
+    def __init__(self, inputs: Sequence[str]) -> None:
+        super().__init__({0: Node("constant", 0, is_constant=True)})
+        self._inputs = inputs
+
+    def __missing__(self, code: int) -> Node:
+        word = -code
+        self[code] = Node(primitive_at(word).name if arity_of(word) else self._inputs[index_of(word)], arity_of(word))
+        return self[code]
+
+
+@shared
+def code_of(word: int) -> int:
+    """A small number, which Python need not allocate."""
+    return 0 if is_constant(word) else -word
+
+
+@kernel
+def surveyed(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's code, and the size of its subtree, in any run of whole trees."""
+    codes, sizes = np.empty(len(words), np.int32), np.empty(len(words), np.int32)
+    subtree_sizes(words, 0, len(words), sizes, np.empty(len(words) + 1, np.int64))
+    for node in range(len(words)):
+        codes[node] = code_of(words[node])
+    return codes, sizes
