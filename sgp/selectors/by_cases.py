@@ -1,5 +1,7 @@
 """What the methods that look at cases share: the choice of cases, and the screening of children on them."""
 
+from functools import partial
+
 import numpy as np
 
 from sgp import selection
@@ -22,6 +24,7 @@ class Sample(Cases):
     def __init__(self, problem: WithCases, rows: np.ndarray) -> None:
         super().__init__(problem.on_rows(rows))
         self.rows, self._memo = rows, Memo(Cases(self.problem).outputs)
+        self.program_errors = Memo(partial(_errors, self.problem))
 
     def outputs(self, programs: Forest) -> np.ndarray:
         return np.array(self._memo(programs)).reshape(len(programs), len(self.rows))
@@ -75,8 +78,7 @@ class ByCases(Selector):
     def true_errors(self, pool: Pool, chosen: np.ndarray | slice) -> np.ndarray:
         errors = pool.errors[chosen].copy()
         if self._screening and len(unknown := np.flatnonzero((errors == np.inf) & ~self.is_unfit(pool)[chosen])):
-            batches = pool.programs.take(chosen).take(unknown).batches(_BATCH_NODES)
-            errors[unknown] = np.concatenate([self.problem.errors(batch) for batch in batches])
+            errors[unknown] = _errors(self.problem, pool.programs.take(chosen).take(unknown))
         return errors
 
     def state(self) -> Arrays:
@@ -105,3 +107,7 @@ class ByCases(Selector):
         if self._is_due:
             self.samples, self._is_due = [Sample(self.problem, np.sort(rows)) for rows in self._draw_rows()], False
         return self._estimates(programs)
+
+
+def _errors(problem: Problem, programs: Forest) -> np.ndarray:
+    return np.concatenate([problem.errors(batch) for batch in programs.batches(_BATCH_NODES)])

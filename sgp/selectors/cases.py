@@ -16,18 +16,18 @@ from sgp.selectors.settings import SelectionSettings
 from sgp.semantic.templates import input_leaves
 
 MOST_VALUES = 20_000_000  # in a matrix: 160 MB, of which a method holds up to four
-_BATCH_PROGRAMS = 1024
+_BATCH_PROGRAMS, _BATCH_VALUES = 1024, 250_000
 
 WithCases = Regression | Labelled
 
 
-def check_cases(settings: SelectionSettings, problem: Problem, share: float = 1, others: int = 0) -> WithCases:
-    """Refuses a problem without cases, or with too many for that share of them, the pool and so many other programs."""
+def check_cases(settings: SelectionSettings, problem: Problem, share: float = 1, programs: int = 0) -> WithCases:
+    """Refuses a problem without cases, or whose share of them is too large for so many programs, or for the pool."""
     by_cases = settings.method.case_share is not None
     asker = f"engine.protect={settings.protect}" if settings.protect else f"engine.selection={settings.selection}"
     if not isinstance(problem, WithCases):
         raise InputError(f"{asker} needs a problem with rows of inputs and a target, and this one has no such cases")
-    programs = settings.largest_pool + others
+    programs = programs or settings.largest_pool
     if programs * problem.train_rows * share > MOST_VALUES:
         remedy, fitting = "lower engine.population", MOST_VALUES / (programs * problem.train_rows)
         if by_cases and share == settings.share_of_cases and not settings.protect:
@@ -57,11 +57,11 @@ class Cases:
 
     def outputs(self, programs: Forest) -> np.ndarray:
         """What the problem compares with its target: after any scaling, or with many classes the predicted label."""
-        batches = [
-            self._outputs(programs.take(slice(first, first + _BATCH_PROGRAMS)))
-            for first in range(0, len(programs), _BATCH_PROGRAMS)
-        ]
-        return batches[0] if len(batches) == 1 else np.concatenate([np.empty((0, len(self.target))), *batches])
+        outputs = np.empty((len(programs), len(self.target)))
+        step = min(_BATCH_PROGRAMS, max(1, _BATCH_VALUES // len(self.target)))
+        for first in range(0, len(programs), step):
+            self._fill(outputs[first : first + step], programs.take(slice(first, first + step)))
+        return outputs
 
     def errors(self, outputs: np.ndarray) -> np.ndarray:
         """Distances from the target, or 0 and 1 where the problem counts misses. `WORST` for what is not finite."""
@@ -71,7 +71,9 @@ class Cases:
         """They order programs as the problem's error would on these cases, and are 0 for one that may solve them."""
         errors = self.errors(outputs)
         is_clear = errors.max(axis=1) <= (0 if self.counts_misses else self.tolerance)
-        return np.where(is_clear, 0, matrices.row_totals(errors * errors if self._is_squared else errors, self.weights))
+        if self._is_squared:
+            errors *= errors
+        return np.where(is_clear, 0, matrices.row_totals(errors, self.weights))
 
     def marks(self, outputs: np.ndarray) -> np.ndarray:
         """What `passed` judges: errors, or 0 for a pass where the problem itself says what passes."""
@@ -84,14 +86,14 @@ class Cases:
         """Without labels or a tolerance, a pass is within ε of the case's least error. NaN marks are left out."""
         return marks == 0 if self._has_pass_mark else within_epsilon(marks)
 
-    def _outputs(self, programs: Forest) -> np.ndarray:
+    def _fill(self, outputs: np.ndarray, programs: Forest) -> None:
         problem = self.problem
         if isinstance(problem, Classification) and problem.scores_terms:
             from sgp.selectors.labels import predicted_labels
 
-            return predicted_labels(problem, programs, self.weights)
-        outputs = np.ascontiguousarray(problem.by_row(problem.vectors(programs)), np.float64)
+            outputs[:] = predicted_labels(problem, programs, self.weights)
+            return
+        outputs[:] = problem.by_row(problem.vectors(programs))
         if isinstance(problem, Regression) and problem._scaler:
             scalings, _ = problem._scaler.fit(Batch(lower(input_leaves(np.arange(len(programs)))), outputs))
             matrices.scale(outputs, scalings)
-        return outputs

@@ -1,14 +1,21 @@
 """Dynamic subset selection (Gathercole and Ross 1994): scores on cases that are difficult, or long unused."""
 
+import math
+
 import numpy as np
 
 from sgp.engines.engine import Arrays, Site
 from sgp.engines.mating import Mating
 from sgp.problems.problem import Problem
+from sgp.programs.forest import Forest
 from sgp.selectors import urn
 from sgp.selectors.by_cases import ByCases
+from sgp.selectors.cases import check_cases
 from sgp.selectors.selector import Pool
 from sgp.selectors.settings import SelectionSettings
+
+# Counting failures costs far more than scoring, so on a large sample a part of the population stands for all.
+_MOST_MARKS, _FEWEST_JUDGES = 50_000, 16
 
 
 class DynamicSubsets(ByCases):
@@ -20,7 +27,9 @@ class DynamicSubsets(ByCases):
 
     def mating(self, pool: Pool) -> Mating:
         for sample in self.samples:
-            self.difficulty[sample.rows] = np.count_nonzero(~self.passes(pool), axis=0)
+            step = math.ceil(len(pool.errors) / max(_FEWEST_JUDGES, _MOST_MARKS // len(sample.rows)))
+            judges = Pool(pool.programs.take(slice(None, None, step)), pool.errors[::step], pool.sizes[::step])
+            self.difficulty[sample.rows] = step * np.count_nonzero(~self.passes(judges), axis=0)
         return super().mating(pool)
 
     def state(self) -> Arrays:
@@ -29,6 +38,12 @@ class DynamicSubsets(ByCases):
     def restore(self, state: Arrays) -> None:
         super().restore(state)
         self.difficulty, self.age = state["case_difficulty"].copy(), state["case_age"].copy()
+
+    def _check_room(self) -> None:
+        check_cases(self.settings, self.problem, self.settings.share_of_cases, _FEWEST_JUDGES)
+
+    def _estimates(self, programs: Forest) -> np.ndarray:
+        return np.array(self.samples[0].program_errors(programs))
 
     def _draw_rows(self) -> list[np.ndarray]:
         age = self.age

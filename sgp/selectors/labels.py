@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from sgp.jit import kernel
-from sgp.problems.classification import _SEARCH_RIDGE as SEARCH_RIDGE
-from sgp.problems.classification import Classification
+from sgp.problems.classification import SEARCH_RIDGE, Classification
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch

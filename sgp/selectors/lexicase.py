@@ -75,6 +75,8 @@ def _select(
         before[kind + 1] = before[kind] + counts[kind]
     order, candidates = np.arange(cases), np.empty(kinds, np.int64)
     chosen, scratch, unseen = np.empty(count, np.int64), np.empty(before[kinds] + 1), urn.filled(weights)
+    # Candidates that came through every case together would do so again, and so would any part of them.
+    ties, tie = np.zeros(kinds, np.int64), 1  # each of the latest such sets has a bit
     for parent in range(count):
         for kind in range(kinds):
             candidates[kind] = kind
@@ -87,8 +89,16 @@ def _select(
                 order[seen], order[other] = order[other], order[seen]
             own = errors[uint64(order[seen])]
             epsilon = deviation(own, candidates, left, counts, scratch) if is_dynamic else slack[order[seen]]
-            left = _keep_the_best(own, candidates, left, epsilon)
+            left, earlier = _keep_the_best(own, candidates, left, epsilon), left
             seen += 1
+            if left < earlier and _common_bits(ties, candidates, left):
+                break
+        if seen == cases and not is_dynamic:
+            for kind in range(kinds):
+                ties[kind] &= ~tie
+            for place in range(left):
+                ties[candidates[place]] |= tie
+            tie = tie << 1 or 1
         for place in range(seen if len(weights) else 0):
             urn.put(unseen, order[place], weights[order[place]])
         chosen[parent] = _anyone(candidates, left, before, rng)
@@ -108,6 +118,15 @@ def _keep_the_best(errors: np.ndarray, candidates: np.ndarray, left: int, epsilo
         kind = candidates[uint64(kept)] = candidates[place]
         kept += bits[uint64(kind)] <= limit
     return kept
+
+
+@helper
+def _common_bits(bits: np.ndarray, candidates: np.ndarray, left: int) -> int:
+    common = -1
+    while left and common:
+        left -= 1
+        common &= bits[uint64(candidates[uint64(left)])]
+    return common
 
 
 @helper

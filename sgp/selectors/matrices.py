@@ -9,7 +9,7 @@ from sgp.jit import helper, kernel
 from sgp.programs.terms import dot
 
 WORST = 1e150  # stands for an error that is not finite, and can still be squared
-_BLOCK = 8
+_ROWS_IN_A_BLOCK, _CASES_IN_A_BLOCK = 8, 256
 
 
 class Kinds(NamedTuple):
@@ -45,15 +45,20 @@ def _fingerprints(bits: np.ndarray) -> np.ndarray:
     return prints
 
 
-@kernel
 def by_case(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Those rows, transposed a cache line at a time."""
-    turned = np.empty((matrix.shape[1], len(rows)))
-    for first in range(0, len(rows), _BLOCK):
-        for case in range(matrix.shape[1]):
-            for place in range(first, min(first + _BLOCK, len(rows))):
-                turned[uint64(case), uint64(place)] = matrix[uint64(rows[uint64(place)]), uint64(case)]
+    """Those rows, transposed."""
+    turned = np.empty((matrix.shape[1], len(rows)))  # NumPy asks for large pages, and kernels do not
+    _turn(matrix, rows, turned)
     return turned
+
+
+@kernel
+def _turn(matrix: np.ndarray, rows: np.ndarray, turned: np.ndarray) -> None:
+    for first_case in range(0, len(turned), _CASES_IN_A_BLOCK):
+        for first in range(0, len(rows), _ROWS_IN_A_BLOCK):
+            for case in range(first_case, min(first_case + _CASES_IN_A_BLOCK, len(turned))):
+                for place in range(first, min(first + _ROWS_IN_A_BLOCK, len(rows))):
+                    turned[uint64(case), uint64(place)] = matrix[uint64(rows[uint64(place)]), uint64(case)]
 
 
 @kernel
@@ -64,17 +69,21 @@ def scale(outputs: np.ndarray, scalings: np.ndarray) -> None:
             values[case] = values[case] * slope + intercept
 
 
-@kernel
 def distances(outputs: np.ndarray, target: np.ndarray, tolerance: float) -> np.ndarray:
     """Unless `tolerance` is negative, 1 for a distance beyond it and otherwise 0."""
     errors = np.empty(outputs.shape)
+    _distances(outputs, target, tolerance, errors)
+    return errors
+
+
+@kernel
+def _distances(outputs: np.ndarray, target: np.ndarray, tolerance: float, errors: np.ndarray) -> None:
     for program in range(len(outputs)):
         values, own = outputs[program], errors[program]
         for case in range(len(values)):
             distance = abs(values[case] - target[case])
             error = distance if tolerance < 0 else 1.0 * (distance > tolerance)
             own[case] = error if distance < WORST else WORST
-    return errors
 
 
 @kernel

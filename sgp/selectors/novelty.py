@@ -58,7 +58,7 @@ class Novelty(ByCases):
         self.archive = Forest.packed(state["archive_words"].copy(), state["archive_sizes"])
 
     def _check_room(self) -> None:
-        check_cases(self.settings, self.problem, self.settings.share_of_cases, self._room)
+        check_cases(self.settings, self.problem, self.settings.share_of_cases, self.settings.largest_pool + self._room)
 
 
 def novelty(outputs: np.ndarray, weights: np.ndarray, is_discrete: bool, neighbours: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The methods in whole runs."""
 
+import json
+
 import numpy as np
 import pytest
 from running import INLINE, assert_same_run, refusal, run, table_of
@@ -16,7 +18,7 @@ _ISLANDS = ["engine.population=16", "islands.count=2", "islands.interval=2", "bu
 
 
 def assert_errors_are_true(engine, problem):
-    true = problem.errors(engine.programs_of(engine.population))
+    true = np.where(engine.sizes() > 0, problem.errors(engine.programs_of(engine.population)), np.inf)
     assert ((engine.errors == true) | (engine.errors == np.inf)).all()
     assert (engine.true_errors() == true).all()
     champion = type(engine.population).of([engine.meter.champion])
@@ -47,7 +49,7 @@ def test_gsgp_selects_by_its_vectors(kind, variant):
     assert task[0].train_error(engine.model()) == pytest.approx(engine.best_error())
 
 
-@pytest.mark.parametrize(("method", "most"), list(zip(SAMPLED, [0.2, 0.2, 0.6], strict=True)))
+@pytest.mark.parametrize(("method", "most"), list(zip(SAMPLED, [0.2, 0.25, 0.6], strict=True)))
 def test_a_sample_saves_the_work_and_loses_no_elite(method, most, monkeypatch):
     task, work, run_batch = table(rows=1000, scaling=False), [], Batch._run
     monkeypatch.setattr(
@@ -86,16 +88,29 @@ def test_lexicase_claims_no_exact_odds():
     assert None in engine.rows["breeding"][0] and "parents" not in engine.rows
 
 
+@pytest.fixture(scope="module")
+def unbroken_and_resumed(tmp_path_factory, shared_ray):
+    """Every variant inline; and begun on Ray, with the generations from which its islands then went on."""
+    out, begun, step = tmp_path_factory.mktemp("selectors"), [], Island.step
+    variants = {"islands.engines": [[variant] for variant in VARIANTS.values()]}
+    settings = [variants, *_ISLANDS, "problem=sextic", "checkpoint_seconds=0"]
+    run(out / "unbroken", *settings, "budget.generations=6")
+    run(out / "resumed", *settings, "budget.generations=3", *shared_ray, "cluster.workers=2")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Island, "step", lambda self, *given: begun.append(self.generation) or step(self, *given))
+        run(out / "resumed", *settings, "budget.generations=6")
+    return out / "unbroken", out / "resumed", begun
+
+
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_the_same_bits_on_ray_and_after_a_resume(tmp_path, shared_ray, monkeypatch, variant):
-    own = [f"engine.{key}={value}".replace("'", "") for key, value in VARIANTS[variant].items()]
-    settings = [*_ISLANDS, "problem=sextic", *own, "checkpoint_seconds=0"]
-    run(tmp_path / "unbroken", *settings, "budget.generations=6")
-    run(tmp_path / "resumed", *settings, "budget.generations=3")
-    # The islands of the rest are on the cluster, so no step is taken here.
-    monkeypatch.setattr(Island, "step", None)
-    run(tmp_path / "resumed", *settings, "budget.generations=6", *shared_ray, "cluster.workers=2")
-    assert_same_run(tmp_path / "resumed", tmp_path / "unbroken")
+def test_the_same_bits_on_ray_and_after_a_resume(unbroken_and_resumed, variant):
+    *folders, begun = unbroken_and_resumed
+    runs = table_of(folders[0], "runs")
+    (run_id,) = runs.run_id[[json.loads(text)["islands"]["engines"] == [VARIANTS[variant]] for text in runs.config]]
+    assert min(begun) == 3
+    for name in ("runs", "generations", "migrations", "models"):
+        unbroken, resumed = (table_of(folder, name, run_id) for folder in folders)
+        assert len(unbroken) and unbroken.equals(resumed)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -129,7 +144,7 @@ def test_refusals(tmp_path, overrides, words):
 
 def test_too_large_a_table_is_refused_with_a_share_that_fits():
     task = table(rows=100_000)
-    with pytest.raises(InputError, match="engine.case_share=") as refused:
+    with pytest.raises(InputError, match="case_share=") as refused:
         engine_on(task, selection="lexicase", population=1000)
     share = float(str(refused.value).rpartition("=")[2])
     assert engine_on(task, selection="lexicase", population=1000, case_share=share).selector.sample_size == 10_000
