@@ -1,6 +1,7 @@
 """One island: an engine, its random stream, its share of the budget, and the rows that it adds to the record."""
 
 import math
+import time
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -65,6 +66,7 @@ class Island:
             if other.name != self._name or (self.engine.lifts_own_kind and other != settings.engine_of(index))
         ]
         self._probes_convergence = "convergence" in probes
+        self._probes_cpu = "cpu" in probes
         self._routes = Routes.founded_on(index)
         self.champion_route = self._routes[0]
         self.generation = self._best_generation = self._solved_generation = -1
@@ -83,6 +85,7 @@ class Island:
             return False
         if engine.has_halted and self._settings.islands.count == 1:
             return False
+        began = time.thread_time() if self._probes_cpu else 0.0
         migrations = self._receive(arrivals) if arrivals else []
         evaluations, nodes, meter.least_recent_error = tally.evaluations, tally.nodes, math.inf
         try:
@@ -102,6 +105,8 @@ class Island:
             self._solved_generation = self.generation
         rows["generations"].append((self.index, self.generation, tally.evaluations, best_error, mean_size))
         rows["migrations"] += migrations
+        if self._probes_cpu:
+            rows["cpu"].append((self.index, self.generation, time.thread_time() - began))
         if self._is_whole and self._probes_convergence:
             engine.rows["convergence"] = convergence.rows(engine.graphs())
         users = {probe.table: probe.rows(engine, self.generation) for probe in self._probes if self._is_whole}

@@ -114,6 +114,7 @@ TABLES = {
         neutral=_FLAG,
     ),
     "convergence": _table(**dict.fromkeys(["island", "generation", "depth", "nodes", "pairs", "matches"], _INTEGER)),
+    "cpu": _table(island=_INTEGER, generation=_INTEGER, seconds=_REAL),  # which a busy machine does not lengthen
     "validity": _table(**dict.fromkeys(["island", "generation", "births", "invalid"], _INTEGER)),
     "ancestry": _table(**dict.fromkeys(["island", "generation", "records", "words", "received"], _INTEGER)),
     "programs": _table(
@@ -166,6 +167,7 @@ PROBES = [
     "locality",
     "convergence",
     "programs",
+    "cpu",
 ]  # recorded only on request
 USERS_TABLES: dict[str, pa.Schema] = {}  # of the users' probes that this process has loaded
 
