@@ -4,6 +4,7 @@ import numpy as np
 
 from sgp.engines.evolution import Matches
 from sgp.jit import kernel
+from sgp.programs.forest import Forest
 from sgp.randomness import Stream, successes
 
 
@@ -13,6 +14,14 @@ def matches(drawn: np.ndarray, count: int, elites: np.ndarray, crossover_rate: f
     crossing = (2 * pairs[:, None] + np.arange(2)).ravel()
     crossing = crossing[crossing < count]
     return Matches(len(elites), np.concatenate([elites, drawn[:count]]), crossing + len(elites), drawn[crossing ^ 1])
+
+
+def gathered(population: Forest, children: Forest, chosen: np.ndarray) -> Forest:
+    """The individuals that `survivors` chose."""
+    kept = np.flatnonzero(chosen < len(population))
+    everyone = children.take(np.maximum(chosen - len(population), 0))
+    everyone.put(kept, population.take(chosen[kept]))
+    return everyone
 
 
 @kernel

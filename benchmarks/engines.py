@@ -1,0 +1,91 @@
+"""Every engine's speed against the tree engine's at the same size of program, and the migrants that each accepts."""
+
+import functools
+from typing import Any, NamedTuple
+
+import islands
+from benchmarks.support import ours
+from benchmarks.support.clocks import stopwatch
+from benchmarks.support.options import Options
+from benchmarks.support.tables import show, times
+from sgp.engines.catalogue import ENGINES
+from sgp.engines.engine import Site
+from sgp.engines.suitability import settings_for, suits
+from sgp.problems.catalogue import PROBLEMS
+from sgp.randomness import stream
+
+_PACE, _MAX_SIZE = 500, 50
+_LARGEST_TREE = 255
+_PLACEMENT = ["no room", "not better"]  # these migrants were lifted, and then lost to others
+
+
+class _Speed(NamedTuple):
+    programs: float  # valid ones, in a CPU second
+    size: float  # the mean of the nodes that were run
+
+
+def main(options: Options) -> None:
+    cases: dict[str, tuple[str, dict[str, Any]]] = {
+        "sextic, 20 rows": ("sextic", {"rows": 20}),
+        "sextic, 1,000 rows": ("sextic", {"rows": 1000}),
+        "11-multiplexer": ("multiplexer", {"bits": 11}),
+    }
+    for label, (problem, own) in list(cases.items())[: options.pick(None, 1)]:
+        speed = functools.cache(functools.partial(_speed, problem, own, options))
+        rows = [_against_trees(name, speed) for name in ENGINES if name != "tree" and suits(name, problem, **own)]
+        show(f"{label}: each engine / the tree engine, whose max_size is chosen to match.", rows)
+    for problem in options.pick(["sextic", "multiplexer"], ["sextic"]):
+        show(f"{problem}: the migrants of each row that each column could take in (%).", _acceptance(problem, options))
+
+
+def _speed(problem: str, own: dict[str, Any], options: Options, name: str, max_size: int) -> _Speed:
+    """Of the bare engine, with its default settings. Each seed counts with the quickest of three runs."""
+    chosen = PROBLEMS[problem](name=problem, **own)
+    settings = settings_for(name, chosen, **ENGINES[name].paced(_PACE), max_size=max_size)
+    programs, nodes, seconds = 0, 0, 0.0
+    for seed in options.seeds:
+        built, timings = chosen.build(None, seed), []
+        for _ in range(options.pick(3, 2)):
+            engine, invalid = settings.build(built, Site(seed, 0, stream(seed))), 0
+            with stopwatch(collects=False) as elapsed:
+                for _ in range(options.pick(50, 2)):
+                    engine.next_generation()
+                    invalid += sum(count for _, count in engine.rows.get("validity", []))
+            timings.append(elapsed.cpu)
+        programs += engine.meter.tally.evaluations - invalid
+        nodes, seconds = nodes + engine.meter.tally.nodes, seconds + min(timings)
+    return _Speed(programs / seconds, nodes / programs)
+
+
+def _against_trees(name: str, speed: Any) -> dict[str, object]:
+    own, low, high = speed(name, _MAX_SIZE), 1, _LARGEST_TREE
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if speed("tree", middle).size < own.size else (low, middle)
+    trees = min((speed("tree", low), speed("tree", high)), key=lambda each: abs(each.size - own.size))
+    return {
+        "Engine": name,
+        "Nodes run": (own.size, trees.size),
+        "Programs/s": (own.programs, trees.programs),
+        "Ratio": times(own.programs / trees.programs),
+        "A third": 3 * own.programs >= trees.programs,
+    }
+
+
+def _acceptance(problem: str, options: Options) -> list[dict[str, object]]:
+    names = [name for name in ENGINES if suits(name, problem)]
+    config = {
+        "problem": {"name": problem},
+        "engine": {"population": 100, "max_size": _MAX_SIZE},
+        "islands": {"engines": names, "topology": "complete", "interval": 5, "emigrants": "tournament"},
+        "budget": ours.generations(options.pick(50, 6)),
+    }
+    with ours.scratch() as out:
+        launch = {"repeats": options.pick(10, 1), "out": str(out), "cluster": "inline", "tracking": "off"}
+        moves = islands.run(config, **launch, quiet=True).migrations
+    is_lifted = moves["accepted"] | moves["refusal"].isin(_PLACEMENT)
+    shares = is_lifted.groupby([moves["source"], moves["destination"]]).mean().mul(100).map("{:.0f}".format)
+    return [
+        {"From": sender, **{name: shares.get((source, at), "") for at, name in enumerate(names)}}
+        for source, sender in enumerate(names)
+    ]
