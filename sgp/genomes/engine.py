@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from sgp.engines import locality
 from sgp.engines.engine import Arrays, Party, Site
 from sgp.engines.evolution import NOBODY, Evolution, Individuals, Matches
 from sgp.engines.mating import Mating
@@ -19,7 +18,6 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, is_reference
 from sgp.programs.model import Model
 from sgp.programs.words import MAX_NODES
-from sgp.randomness import successes
 from sgp.selection import weighted
 
 _FIRST_ATTEMPTS = 50
@@ -56,10 +54,12 @@ class GenomeEngine(Evolution):
 
     def next_generation(self) -> None:
         self._births = self._invalid = 0
+        is_probed = self.representation.has_programs and not probes.TABLES.isdisjoint(self._tables)
+        self._probe = probes.Generation(self._problem, self._tables, self.expressed) if is_probed else None
         super().next_generation()
         self.rows["validity"].append((self._births, self._invalid))
-        if "individuals" in self._tables and self.representation.has_programs:
-            self.rows["individuals"] = probes.individuals(self.population, self.true_errors())
+        if self._probe:
+            self.rows.update(self._probe.rows(self.population, self.true_errors()))
 
     def programs(self) -> list[tuple]:
         if not self.representation.has_programs:
@@ -72,10 +72,8 @@ class GenomeEngine(Evolution):
         return float(np.cumsum(sizes)[-1]) / max(1, np.count_nonzero(sizes))
 
     def champion_size(self, model: Model) -> int:
-        champion = self.meter.champion
-        return (
-            int(listings.measured(Forest.of([champion]))[0][0]) if self.representation.has_programs else len(champion)
-        )
+        champion = Forest.of([self.meter.champion])
+        return int(listings.measured(champion)[0][0]) if self.representation.has_programs else champion.nodes
 
     def state(self) -> Arrays:
         return {**super().state(), **self.representation.state()}
@@ -105,6 +103,8 @@ class GenomeEngine(Evolution):
         return super().graph_of(individual) if sizes_of(self.population)[individual] else "invalid"
 
     def lift(self, program: Graph) -> np.ndarray | str:
+        if not self.representation.has_programs:
+            return "its genomes are not programs"
         sizes, depths = listings.measured(Forest.of([listings.program_of(program)]))
         if sizes[0] > self._max_size or depths[0] > self._max_depth:
             return "over engine.max_size" if sizes[0] > self._max_size else "over engine.max_depth"
@@ -133,45 +133,35 @@ class GenomeEngine(Evolution):
         errors = self._evaluate(children, lines)
         if not self._has_families:
             return children, errors, lines
-        everyone, errors = Forest.joined([self.population, children]), np.concatenate([self.errors, errors])
-        keys = errors + self.settings.parsimony * sizes_of(everyone) if self.settings.parsimony else errors
+        errors, lines = np.concatenate([self.errors, errors]), np.concatenate([self.lines, lines])
+        keys = errors + self.settings.parsimony * np.concatenate([self.sizes(), sizes_of(children)])
         chosen = families.survivors(keys, matches.elites, matches.parents, matches.crossing)
-        return everyone.take(chosen), errors[chosen], np.concatenate([self.lines, lines])[chosen]
+        return families.gathered(self.population, children, chosen), errors[chosen], lines[chosen]
 
     def _children(self, matches: Matches) -> Forest:
         """A plain copy is not expressed again."""
-        elites, parents, crossing, donors = matches
+        _, parents, crossing, donors = matches
         crossover, mutations = self.representation.crossover, self.representation.mutations
         children = self.population.take(parents)
         genomes, is_new = genomes_of(children), np.zeros(len(parents), bool)
         if crossover and len(crossing):
             crossed = crossover[1](genomes.take(crossing), genomes_of(self.population.take(donors)))
-            self._replace(genomes, crossing, crossed, crossover[0], "crossover")
+            if self._probe:
+                self._probe.add(crossover[0], genomes.take(crossing), crossed, self.population.take(donors))
+            genomes.put(crossing, crossed)
             is_new[crossing] = True
-        if mutations and len(mutating := self._mutating(elites, is_new)):
+        if mutations and len(mutating := matches.mutants(self.settings, self._rng)):
             kinds = weighted(np.ones(len(mutations)), len(mutating), self._rng)
             for kind, (name, mutation) in enumerate(mutations):
                 if len(chosen := mutating[kinds == kind]):
-                    self._replace(genomes, chosen, mutation(genomes.take(chosen)), name, "mutation")
+                    mutants = mutation(genomes.take(chosen))
+                    if self._probe:
+                        self._probe.add(name, genomes.take(chosen), mutants)
+                    genomes.put(chosen, mutants)
             is_new[mutating] = True
         if len(new := np.flatnonzero(is_new)):
             children.put(new, self.expressed(genomes.take(new)))
         return children
-
-    def _replace(self, genomes: Forest, places: np.ndarray, varied: Forest, name: str, kind: str) -> None:
-        if "locality" in self._tables and self.representation.has_programs:
-            before, after = (
-                individuals.valid_programs(self.expressed(each)) for each in (genomes.take(places), varied)
-            )
-            self.rows["locality"] += locality.rows(self._problem, f"{name} {kind}", before, after)
-        genomes.put(places, varied)
-
-    def _mutating(self, elites: int, is_crossed: np.ndarray) -> np.ndarray:
-        settings, rate = self.settings, self.settings.mutation_rate
-        if not settings.one_operator:
-            return successes(self._rng, elites, len(is_crossed), rate)
-        chosen = successes(self._rng, elites, len(is_crossed), rate and rate / max(rate, 1 - settings.crossover_rate))
-        return chosen[~is_crossed[chosen]]
 
     def _sizes_of(self, genomes: Forest) -> np.ndarray:
         return sizes_of(genomes)

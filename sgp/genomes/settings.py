@@ -18,19 +18,12 @@ if TYPE_CHECKING:
 
 
 class GenomeSettings(LoopSettings, LanguageSettings):
-    one_operator: bool = False
-    """A child comes from crossover or from mutation, never both: the two rates are then shares of all children."""
     families: bool = False
     """With replacement=generational: two parents and their two children of crossover pass on the best of the four,
     and the best that is strictly worse."""
 
     @model_validator(mode="after")
-    def _shares_fit(self) -> Self:
-        if self.one_operator and self.crossover_rate + self.mutation_rate > 1 + 1e-9:
-            raise InputError(
-                f"engine.crossover_rate={self.crossover_rate} and engine.mutation_rate={self.mutation_rate} add up to "
-                "more than 1; lower one, or set engine.one_operator=false"
-            )
+    def _pairs_parents_once(self) -> Self:
         if self.families and self.selection == "semantic_mates":
             raise InputError("engine.families pairs parents itself, unlike engine.selection=semantic_mates")
         return self
@@ -51,6 +44,3 @@ class GenomeSettings(LoopSettings, LanguageSettings):
 
     def unused(self) -> set[str]:
         return super().unused() | (set() if self.replacement == "generational" else {"families"})
-
-    def rehearsal(self) -> Self:
-        return super().rehearsal().model_copy(update={"one_operator": False})

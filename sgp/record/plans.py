@@ -46,7 +46,7 @@ def engines_of(config: dict[str, Any]) -> list[dict[str, Any]]:
     """The engine settings of a stored config, as they are dealt to the islands in turn."""
     return [
         config.get("engines", {}).get(str(number)) or {**config["engine"], **(entry if isinstance(entry, dict) else {})}
-        for number, entry in enumerate(config["islands"]["engines"] or [{}])
+        for number, entry in enumerate(config.get("islands", {}).get("engines") or [{}])
     ]
 
 
