@@ -1,0 +1,1 @@
+"""Grammars, and the engines whose genomes are read through one."""

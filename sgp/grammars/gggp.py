@@ -1,0 +1,43 @@
+"""Grammar-guided GP, whose genome is the derivation itself (Whigham 1995)."""
+
+import numpy as np
+
+from sgp.genomes.representation import Expressed, Representation
+from sgp.grammars import subtrees
+from sgp.grammars.growth import GROW
+from sgp.grammars.insisting import insisting
+from sgp.grammars.language import Language
+from sgp.grammars.nodes import spliced
+from sgp.grammars.settings import GggpSettings
+from sgp.problems.problem import Problem
+from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph
+from sgp.randomness import Stream
+
+
+class Derivations(Representation):
+    def __init__(self, settings: GggpSettings, problem: Problem, rng: Stream) -> None:
+        self.language, self._settings, self._rng = Language(settings, problem), settings, rng
+        self.has_programs = not self.language.is_text
+        self.crossover = "subtree", insisting(self._crossed, self.language.is_valid, settings.attempts)
+        self.mutations = [("subtree", insisting(self._regrown, self.language.is_valid, settings.attempts))]
+
+    def first_genomes(self, count: int) -> Forest:
+        return self.language.first_derivations(count, self._rng)
+
+    def express(self, genomes: Forest) -> Expressed:
+        return self.language.express(genomes)
+
+    def lift(self, program: Graph) -> np.ndarray | str:
+        return self.language.derivation(program)
+
+    def _crossed(self, parents: Forest, donors: Forest) -> Forest:
+        return subtrees.crossed(parents, donors, self.language.grammar, self._rng)
+
+    def _regrown(self, genomes: Forest) -> Forest:
+        language = self.language
+        cuts, rules = subtrees.anywhere(genomes, language.grammar, self._rng)
+        depths = language.grammar.least_depth[rules] + self._settings.mutation_depth
+        most = max(language.largest_first, int(language.grammar.least_size.max()))
+        grafts = language.translator.grown(rules, depths, np.full(len(rules), GROW), most, self._rng)
+        return spliced(genomes, cuts * (grafts.sizes > 0), grafts)

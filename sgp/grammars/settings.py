@@ -1,0 +1,223 @@
+"""The settings of the engines that use a grammar."""
+
+import functools
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from sgp.engines.language import Depth
+from sgp.errors import InputError
+from sgp.genomes.settings import GenomeSettings
+from sgp.grammars import bnf
+from sgp.grammars.grammar import MOST_NODES, Grammar
+from sgp.grammars.rules import refusal
+from sgp.plugins.code import is_plugin
+
+if TYPE_CHECKING:
+    from sgp.genomes.representation import Representation
+    from sgp.problems.problem import Problem
+    from sgp.randomness import Stream
+
+Length = Annotated[int, Field(ge=1, le=MOST_NODES)]
+Attempts = Annotated[int, Field(ge=0, le=1000)]
+_MOST_CODONS = 250_000_000  # in a first population: 2 GB
+
+
+class Outline(NamedTuple):
+    """What is known of a grammar before there is a problem."""
+
+    ranges: set[str]  # the names after GE_RANGE
+    first_addition: int | None  # the line of a note that changes the grammar
+
+
+def with_grammar_read(engine: Any) -> Any:
+    """Settings carry a grammar's text, which so names the run, reaches the workers and stays in the record."""
+    if not isinstance(engine, dict) or not (path := engine.get("grammar")):
+        return engine
+    if engine.get("rules") is not None:
+        raise InputError("give engine.grammar or engine.rules, not both")
+    try:
+        with Path(str(path)).expanduser().open(encoding="utf-8-sig") as file:
+            return {**engine, "rules": file.read(bnf.MOST_CHARACTERS + 1)}
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read engine.grammar={path} as UTF-8 text: {error}") from None
+
+
+@functools.lru_cache(64)
+def _outline(text: str, dialect: bnf.Dialect) -> Outline:
+    ranges: set[str] = set()
+    grammar = Grammar(bnf.read(text, dialect, lambda name: ranges.add(name) or range(1)))  # type: ignore[func-returns-value]
+    lines = [added.line for rule in grammar.rules for added in rule.hidden]
+    return Outline(ranges, min(lines, default=None))
+
+
+class GrammarSettings(GenomeSettings):
+    grammar: str | None = None
+    """A .bnf file. Without one, the grammar is derived from the functions, inputs and constants."""
+    rules: str | None = None
+    """The text of a grammar, instead of a file."""
+    dialect: bnf.Dialect = "ponyge2"
+    """With grape, quotes, backslashes and # are plain text, and a blank alternative counts."""
+    functions: list[str] = []
+    """Those of the derived grammar; the problem supplies the default. Your grammar may call plug-ins listed here."""
+    initial_depth: tuple[Depth, Depth] = (2, 6)
+    """[low,high]: the depths over which first derivations are spread, in levels beyond the grammar's shallowest."""
+    max_derivation_depth: Length | None = None
+    """The most nonterminals on a path of a derivation: one less than PonyGE2's and GRAPE's depth."""
+    reject_undefined: bool = False
+    """A program is invalid if any subexpression is not finite on some training row."""
+
+    _may_change: ClassVar[bool] = False
+    _operator_fields: ClassVar[set[str]] = {
+        *("initial_depth", "initialisation", "initial_codons", "attempts", "crossover", "mutation"),
+        *("codon_rate", "mutation_depth", "geometric_step"),
+    }
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_its_text(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return given if given.get("rules") is not None else with_grammar_read(given)
+
+    @model_validator(mode="after")
+    def _grammar_is_sound(self) -> Self:
+        if self.initial_depth[0] > self.initial_depth[1]:
+            raise InputError(f"engine.initial_depth={list(self.initial_depth)} must be [low,high]")
+        if self.rules is None and not self.functions:
+            raise InputError(f"engine={self.name} needs engine.grammar, or engine.functions to derive one from")
+        if self.rules is not None and (line := self.outline().first_addition) and not self._may_change:
+            raise refusal(line, "a grammar that adds to itself needs engine=cge")
+        return self
+
+    def outline(self) -> Outline:
+        return _outline(str(self.rules), self.dialect)
+
+    def identity(self) -> dict[str, Any]:
+        return {key: value for key, value in super().identity().items() if key != "grammar"}
+
+    def form(self) -> str:
+        kept = json.loads(super().form()).items()
+        return json.dumps({key: value for key, value in kept if key not in self._operator_fields})
+
+    def unused(self) -> set[str]:
+        if self.rules is None:
+            return super().unused() | {"dialect"}
+        calls_plugins = any(map(is_plugin, self.functions))
+        return super().unused() | {"constants", "random_constants"} | (set() if calls_plugins else {"functions"})
+
+
+class GggpSettings(GrammarSettings):
+    """Grammar-guided GP: derivation trees, with weighted alternatives and a meaning for each."""
+
+    name: Literal["gggp"] = "gggp"
+    attempts: Attempts = 3
+    """How often an operator tries for a valid child before it copies the parent. With 0, an invalid child stands."""
+    mutation_depth: Depth = 4
+    """The greatest depth of the subtree that mutation grows, in levels beyond its rule's shallowest."""
+
+    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+        from sgp.grammars.gggp import Derivations
+
+        return Derivations(self, problem, rng)
+
+
+class CodonSettings(GrammarSettings):
+    mapping: Literal["lazy", "eager"] = "lazy"
+    """Eager mapping, as in PonyGE2, spends a codon even on a rule with one alternative."""
+    wraps: int = Field(0, ge=0, le=1000)
+    """How often mapping may start again from the first codon."""
+    codon_size: int = Field(2**31, ge=2, le=2**31)
+    """Codons are below this."""
+    max_codons: Length = 100_000
+    """A genome is cut to this length."""
+    prune: bool = False
+    """Drop the codons that mapping did not read."""
+    initialisation: Literal["sensible", "random"] = "sensible"
+    """Codons for ramped derivations, with a random tail of half their number; or random codons."""
+    initial_codons: tuple[Length, Length] = (20, 200)
+    """[low,high]: the lengths of first genomes, with initialisation=random."""
+    crossover: Literal["one_point", "block", "geometric"] = "one_point"
+    """Swap tails; swap the codons of two subtrees with the same rule and context; or blend the parents' outputs."""
+    attempts: Attempts | None = None
+    """How often crossover tries for a valid child before it copies the parent. With 0, an invalid child stands.
+    By default 0 for one_point, 10 for block and 1 for geometric."""
+    mutation: list[Literal["codon", "one_codon", "duplication", "geometric"]] = Field(["codon"], min_length=1)
+    """A mutation is drawn from this list: codon, one_codon, duplication, geometric. Repeats add weight."""
+    codon_rate: float | None = Field(None, gt=0, le=1)
+    """The chance that the mutation `codon` redraws each codon that is read. By default, one over their number."""
+    mutation_depth: Depth = 2
+    """The depth of the random programs in geometric operators, in levels beyond the grammar's shallowest."""
+    geometric_step: float = Field(0.1, gt=0)
+    """Geometric mutation adds this times the difference of two random programs."""
+
+    @model_validator(mode="after")
+    def _first_codons_fit(self) -> Self:
+        low, high = self.initial_codons
+        if low > high:
+            raise InputError(f"engine.initial_codons={[low, high]} must be [low,high]")
+        if self.initialisation == "random" and self.population * min(high, self.max_codons) > _MOST_CODONS:
+            raise InputError(f"engine.population times engine.initial_codons may be {_MOST_CODONS:,} at most")
+        return self
+
+    @property
+    def tries(self) -> int:
+        return {"one_point": 0, "block": 10, "geometric": 1}[self.crossover] if self.attempts is None else self.attempts
+
+    def unused(self) -> set[str]:
+        mutations = self.mutation if self.mutation_rate else []
+        matters = {
+            "initial_depth": self.initialisation == "sensible",
+            "initial_codons": self.initialisation == "random",
+            "codon_rate": "codon" in mutations,
+            "mutation_depth": "geometric" in (self.crossover, *mutations),
+            "geometric_step": "geometric" in mutations,
+        }
+        return super().unused() | {key for key, is_used in matters.items() if not is_used}
+
+    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+        from sgp.grammars.ge import Codons
+
+        return Codons(self, problem, rng)
+
+
+class GeSettings(CodonSettings):
+    """Grammatical evolution: lists of codons that choose a grammar's alternatives."""
+
+    name: Literal["ge"] = "ge"
+
+
+class AgeSettings(CodonSettings):
+    """Attribute grammar evolution: grammatical evolution that prunes, and rejects undefined subexpressions."""
+
+    name: Literal["age"] = "age"
+    reject_undefined: bool = True
+    prune: bool = True
+
+
+class CgeSettings(CodonSettings):
+    """Christiansen grammar evolution: the grammar changes as it is used. By default it makes straight-line programs."""
+
+    name: Literal["cge"] = "cge"
+    length: int = Field(12, ge=1, le=10_000)
+    """Without a grammar: the instructions in every program. The last is the output."""
+    max_depth: Depth | None = None
+
+    _may_change: ClassVar[bool] = True
+
+    @model_validator(mode="after")
+    def _suits_straight_lines(self) -> Self:
+        if self.rules is None and (names := {self.crossover, *self.mutation} & {"geometric", "duplication"}):
+            raise InputError(f"{min(names)} changes a genome's length, so with engine=cge it needs engine.grammar")
+        if self.rules is None and 16 * self.population * self.length > _MOST_CODONS:
+            raise InputError(f"engine.population times engine.length may be {_MOST_CODONS // 16:,} at most")
+        return self
+
+    def unused(self) -> set[str]:
+        fixed = {"mapping", "wraps", "max_codons", "prune", "initialisation", "initial_depth", "max_derivation_depth"}
+        return super().unused() | (fixed | {"initial_codons"} if self.rules is None else {"length"})
+
+    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+        from sgp.grammars.straight_line import StraightLineGrammar
+
+        return super().representation(problem, rng) if self.rules else StraightLineGrammar(self, problem, rng)

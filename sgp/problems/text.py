@@ -1,0 +1,84 @@
+"""Any text that a grammar derives, scored by the user's function."""
+
+import copy
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import field_validator
+
+from sgp.errors import InputError
+from sgp.plugins.code import load
+from sgp.problems.problem import Problem
+from sgp.problems.settings import ProblemSettings
+from sgp.programs.forest import Forest
+from sgp.programs.model import Program
+from sgp.programs.text import TextModel
+from sgp.randomness import Stream
+
+
+class Text(ProblemSettings):
+    """Text from engine.grammar, with your own function to score it: problem.error=mine.distance."""
+
+    error: str
+    """The import path of a function of one string. Less is better, unless sgp.plugins.error marks it otherwise."""
+
+    needs_a_grammar: ClassVar[bool] = True
+
+    @field_validator("error")
+    @classmethod
+    def _can_be_called(cls, path: str) -> str:
+        if not callable(load(path)):
+            raise InputError(f"problem.error={path} must be a function of one string")
+        return path
+
+    def build(self, source: Any, seed: int) -> "ScoredText":
+        return ScoredText(self.error)
+
+
+class ScoredText(Problem):
+    """A program's words are the bytes of its text."""
+
+    domain, target_name, train_rows = "text", "score", 0
+    cost = 1_000_000  # so that the clock is looked at every few texts
+
+    def __init__(self, path: str) -> None:
+        from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
+        from sgp.plugins.scores import error_name
+
+        self.input_names, self._path, self._score = [], path, None
+        self._is_maximised, self._goal = is_maximised(load(path)), mark_of(load(path), ErrorMark()).goal
+        self.error_name = error_name(path, self._is_maximised)
+
+    def on_island(self, rng: Stream) -> "ScoredText":
+        from sgp.plugins.residents import Resident
+
+        other: Any = copy.copy(self)
+        other._score = Resident(self._path, rng)
+        return other
+
+    def errors(self, programs: Forest) -> np.ndarray:
+        """Off an island, as in a rehearsal, the user's function is not called."""
+        from sgp.plugins.residents import takes_rng
+        from sgp.plugins.scores import as_error
+
+        if self._score is None:
+            return programs.sizes.astype(np.float64)
+        errors, has_rng = np.empty(len(programs)), takes_rng(self._score.code)
+        for index in range(len(programs)):
+            text = _text(programs[index])
+            with self._score.running(f"on the text {text[:200]!r}") as (function, rng):
+                score = function(text, rng=rng) if has_rng else function(text)
+            errors[index] = as_error(self._path, score, self._is_maximised)
+        return errors
+
+    def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
+        from sgp.plugins.scores import first_to_reach
+
+        return first_to_reach(errors, self._goal, self._is_maximised)
+
+    def model(self, program: Program) -> TextModel:
+        return TextModel(_text(np.asarray(program)))
+
+
+def _text(words: np.ndarray) -> str:
+    return words.astype(np.uint8).tobytes().decode()
