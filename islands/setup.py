@@ -58,6 +58,8 @@ class SetupSettings:
     @classmethod
     def _around(cls, problem: ProblemSettings, config: dict[str, Any], is_stored: bool) -> "SetupSettings":
         kind = chosen("engine", ENGINES, config["engine"].get("name"))
+        if problem.needs_a_grammar and "grammar" not in kind.model_fields:
+            raise InputError(f"problem={problem.name} needs an engine with a grammar, such as engine=ge")
         suggested, given = problem.engine_defaults(), config["engine"]
         others = {key for other in mixture.kinds_in(config["islands"].get("engines")) for key in other.model_fields}
         own = {key: value for key, value in given.items() if key in kind.model_fields or key not in others}

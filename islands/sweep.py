@@ -114,6 +114,8 @@ def _description(settings: SetupSettings, problem: Problem) -> str:
     name = getattr(settings.problem, "path", settings.problem.name)
     if problem.domain == "ant":
         return f"{name}: {problem.train_rows} pellets; error: {problem.error_name}"
+    if problem.domain == "text":
+        return f"{name}: error: {problem.error_name}"
     names = problem.input_names
     listed = ", ".join(names[:_LISTED_INPUTS]) + (", ..." if len(names) > _LISTED_INPUTS else "")
     if settings.problem.name in settings.plugins:

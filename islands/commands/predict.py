@@ -19,8 +19,8 @@ _SPREADSHEET_FORMULA = re.compile(r"\s*(?:[=@]|[-+]+[^-+]).*", re.DOTALL)
 
 def main(options: Namespace) -> int:
     model = load_model(options.out, find_run(options.out, options.run)["run_id"])
-    if model.domain == "ant":
-        raise InputError("an ant's program steers an ant; it makes no predictions")
+    if model.domain in ("ant", "text"):
+        model.predict([])  # which says why it cannot
     if options.probabilities and not model.labels:
         raise InputError("--probabilities is for a model of classes; see problem.task")
     layout = {name: getattr(options, name) for name in FileSettings.model_fields}

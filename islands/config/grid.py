@@ -18,6 +18,7 @@ from islands.settings import Launch, Recording
 from islands.setup import SetupSettings
 from islands.sweep import Sweep
 from sgp.errors import InputError
+from sgp.grammars.settings import with_grammar_read
 from sgp.plugins.code import asking, is_plugin
 
 MOST_SETUPS = 100_000
@@ -152,9 +153,9 @@ class _Grid:
     def _settings(self, point: dict[str, Any]) -> SetupSettings:
         try:
             config = self._config(point)
-            config["engine"] = _with_initial_file_read(config["engine"])
+            config["engine"] = _with_files_read(config["engine"])
             if engines := config["islands"].get("engines"):
-                config["islands"]["engines"] = list(map(_with_initial_file_read, engines))
+                config["islands"]["engines"] = list(map(_with_files_read, engines))
             return SetupSettings.from_config(config)
         except InputError as error:
             where = " ".join(f"{key}={point[key]}" for key in self.factors)
@@ -226,7 +227,8 @@ def _looked_up(key: str, flat: dict[str, Any]) -> Any:
     return field.default
 
 
-def _with_initial_file_read(engine: Any) -> Any:
+def _with_files_read(engine: Any) -> Any:
+    engine = with_grammar_read(engine)
     if not isinstance(engine, dict) or not (path := engine.get("initial_file")):
         return engine
     if engine.get("initial_programs"):

@@ -2,6 +2,7 @@
 
 from sgp.engines.engine import EngineSettings
 from sgp.engines.settings import TreeSettings
+from sgp.grammars.settings import AgeSettings, CgeSettings, GeSettings, GggpSettings
 from sgp.guided.preset import RdoSettings
 from sgp.linear.settings import SlpSettings
 from sgp.semantic.settings import ClimberSettings, GsgpSettings
@@ -12,4 +13,8 @@ ENGINES: dict[str, type[EngineSettings]] = {
     "gsgp": GsgpSettings,
     "sshc": ClimberSettings,
     "slp": SlpSettings,
+    "ge": GeSettings,
+    "age": AgeSettings,
+    "cge": CgeSettings,
+    "gggp": GggpSettings,
 }

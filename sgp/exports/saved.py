@@ -28,6 +28,8 @@ class Saved:
         saved = saved if keeps_plugins else saved.get("built_in", saved)
         if saved.get("format") not in _FORMATS:
             raise InputError(f"this model has format {saved.get('format')}, which this sgp cannot export; upgrade")
+        if "text" in saved:
+            raise InputError("this model is a text, which needs no export: it is the formula in the table models")
         nodes, inputs = saved["nodes"], saved["inputs"]
         roots = saved.get("roots", [len(nodes) - 1])
         is_sound = all(_is_sound(node, number, len(inputs)) for number, node in enumerate(nodes))

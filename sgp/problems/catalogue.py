@@ -8,6 +8,7 @@ from sgp.problems.settings import ProblemSettings
 from sgp.problems.size import SizeOnly
 from sgp.problems.synthetic import Formula
 from sgp.problems.tabular import Diabetes, UsersTable
+from sgp.problems.text import Text
 
 PROBLEMS: dict[str, type[ProblemSettings]] = {
     "csv": UsersTable,
@@ -27,4 +28,5 @@ PROBLEMS: dict[str, type[ProblemSettings]] = {
     "classifier": Classifier,
     "ant": SantaFe,
     "size": SizeOnly,
+    "text": Text,
 }

@@ -10,6 +10,7 @@ from sgp.settings import Settings
 class ProblemSettings(Settings):
     name: str
     suits_the_fitted_search: ClassVar[bool] = False  # so the tree engine's default is engine.preset=fitted
+    needs_a_grammar: ClassVar[bool] = False
 
     def engine_defaults(self) -> dict[str, Any]:
         """The engine settings that suit this problem, unless the user gives others."""

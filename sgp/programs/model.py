@@ -119,6 +119,10 @@ class Model:
         saved = json.loads(text)
         if saved["format"] > MODEL_VERSION:
             raise InputError(f"this model has format {saved['format']}, newer than this sgp's {MODEL_VERSION}; upgrade")
+        if "text" in saved:
+            from sgp.programs.text import TextModel
+
+            return TextModel(saved["text"])
         if "plugins" in saved:
             from sgp.plugins.models import check_fingerprints
 
