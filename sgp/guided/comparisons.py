@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numba import uint64
 
 from sgp.jit import kernel
 from sgp.programs.lanes import WIDTH, absolute, any_lane, fma, lane, load, splat, to_bits
@@ -32,7 +33,7 @@ def distances(first: np.ndarray, second: np.ndarray, weights: np.ndarray, is_euc
 def fingerprints(vectors: np.ndarray, are_bits: bool) -> np.ndarray:
     results = np.empty(len(vectors), np.int64)
     for vector in range(len(vectors)):
-        mixed, zeros, result = to_bits(splat(0.0, WIDTH)), splat(0.0, WIDTH), 0
+        mixed, zeros, result = to_bits(splat(0.0, WIDTH)), splat(0.0, WIDTH), uint64(0)
         for offset in range(0, 8 * vectors.shape[1], 8 * WIDTH):
             values = load(vectors.ctypes.data + vector * vectors.strides[0] + offset, WIDTH)
             zeros = fma(values, 0.0, zeros)
@@ -40,9 +41,9 @@ def fingerprints(vectors: np.ndarray, are_bits: bool) -> np.ndarray:
             mixed = (mixed + (to_bits(values) if are_bits else rounded)) * _MIXER
             mixed = mixed ^ (mixed >> 29)
         for index in range(WIDTH):
-            result = (result + lane(mixed, index)) * _MIXER
-            result ^= result >> 29 & (1 << 35) - 1
-        results[vector] = 0 if any_lane(zeros != 0.0) and not are_bits else result | 1
+            result = (result + uint64(lane(mixed, index))) * uint64(_MIXER)
+            result ^= result >> uint64(29)
+        results[vector] = 0 if any_lane(zeros != 0.0) and not are_bits else np.int64(result) | 1
     return results
 
 

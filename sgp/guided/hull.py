@@ -7,6 +7,7 @@ import numpy as np
 from sgp.jit import helper, kernel
 
 _NEAR = 1e-7  # a miss by this share of the distances to the points is a hit
+_ROUNDING = 1e-11
 _DEPENDENT = 1e-13
 
 
@@ -20,10 +21,11 @@ def holds(points: np.ndarray, point: np.ndarray) -> bool:
     count, size = len(points), len(point) + 1
     directions = np.ones((count, size))
     for member in range(count):
-        largest = 0.0
+        largest, is_same = 0.0, True
         for row in range(size - 1):
             largest = max(largest, abs(points[member, row] / 2 - point[row] / 2))
-        if largest == 0:
+            is_same &= abs(points[member, row] - point[row]) <= _ROUNDING * abs(point[row])
+        if is_same:
             return True
         for row in range(size - 1):
             directions[member, row] = (points[member, row] / 2 - point[row] / 2) / largest

@@ -178,5 +178,7 @@ def gaps(outputs: Vector, term: np.ndarray, measure: int) -> Vector:
 
 @helper
 def _lot(tree: int, salt: int) -> int:
-    mixed = (tree + salt) * 0x2545F4914F6CDD1D
-    return (mixed ^ mixed >> 32) * 0x5851F42D4C957F2D
+    """Unsigned, because the compiler may assume that signed products do not overflow."""
+    mixed = uint64(tree + salt) * uint64(0x2545F4914F6CDD1D)
+    mixed = (mixed ^ mixed >> uint64(32)) * uint64(0x5851F42D4C957F2D)
+    return (mixed ^ mixed >> uint64(32)) * uint64(0x2545F4914F6CDD1D)

@@ -155,6 +155,7 @@ def _negative_base(wanted: Vector, b: Vector) -> Vector:
 @helper
 def _exponent(a: Vector, wanted: Vector) -> Vector:
     ratio = where(a == 0.0, 1.0 - wanted, log(absolute(wanted)) / log(absolute(a)))
+    ratio = where(a == -1.0, (1.0 - wanted) * 0.5, ratio)
     ratio = where(a < 0.0, ratio + ROUNDER - ROUNDER, ratio)
     return where(a == 1.0, _any_if(wanted == 1.0), _if_gives(ratio, power(a, ratio), wanted))
 
