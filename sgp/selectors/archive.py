@@ -36,11 +36,11 @@ class Archive:
         self.trees, self.weights = everyone.take(order[kinds.firsts[kept]]).compact(), greatest[kept]
 
     def state(self) -> Arrays:
-        return {"archive_words": self.trees.words, "archive_sizes": self.trees.sizes, "archive_weights": self.weights}
+        return {"useful_words": self.trees.words, "useful_sizes": self.trees.sizes, "useful_weights": self.weights}
 
     def restore(self, state: Arrays) -> None:
-        self.trees = Forest.packed(state["archive_words"].copy(), state["archive_sizes"])
-        self.weights = state["archive_weights"].copy()
+        self.trees = Forest.packed(state["useful_words"].copy(), state["useful_sizes"])
+        self.weights = state["useful_weights"].copy()
 
 
 def archive_mutation(parents: Forest, variation: Variation) -> Edits:

@@ -51,11 +51,11 @@ class Novelty(ByCases):
         return mating
 
     def state(self) -> Arrays:
-        return {**super().state(), "archive_words": self.archive.compact().words, "archive_sizes": self.archive.sizes}
+        return {**super().state(), "novel_words": self.archive.compact().words, "novel_sizes": self.archive.sizes}
 
     def restore(self, state: Arrays) -> None:
         super().restore(state)
-        self.archive = Forest.packed(state["archive_words"].copy(), state["archive_sizes"])
+        self.archive = Forest.packed(state["novel_words"].copy(), state["novel_sizes"])
 
     def _check_room(self) -> None:
         check_cases(self.settings, self.problem, self.settings.share_of_cases, self.settings.largest_pool + self._room)
