@@ -173,7 +173,7 @@ class TreeEngine(Evolution):
         if "locality" in self._tables:
             self._measure_locality(brood)
         if has_exact_odds and is_first and "parents" in self._tables:
-            self.rows["parents"] = probes.parents(mating, self.errors, brood)
+            self.rows["parents"] = probes.parents(mating, self.true_errors(), brood)
         if has_exact_odds and is_first and "traits" in self._tables:
             symbols = self.breeder.variation.symbols
             self.rows["traits"] = probes.traits(mating, self.population, brood, symbols, self._problem.input_names)

@@ -105,6 +105,15 @@ class Regression(Supervised):
     def scoring(self) -> Scoring:
         return self._scoring
 
+    @property
+    def scaler(self) -> Scaler | None:
+        return self._scaler
+
+    @property
+    def tolerance(self) -> float:
+        """The distance from the target within which a case is solved."""
+        return self._tolerance
+
     def on_rows(self, rows: np.ndarray | slice) -> Self:
         """The same problem on some of its training rows, with no test rows."""
         return type(self)(self.data.on_rows(rows), self._scoring)
