@@ -33,6 +33,8 @@ class Fits:
         figure = new_figure(3.2, 3.5 * len(panels))
         every_axes = figure.subplots(1, len(panels), squeeze=False)[0]
         captions = [draw(axes, rows) for (draw, rows), axes in zip(panels, every_axes, strict=True)]
+        if len(front) and len(confusion):
+            captions.insert(1, "Training errors are of probabilities, and test errors are shares of wrong labels.")
         picture = Picture(f"{name}-fit", "The best model's fit", " ".join([f"Run {run_id}.", *captions]), figure)
         return [picture, _front_table(front, name)] if len(front) else [picture]
 
@@ -48,7 +50,7 @@ def _front(axes: Axes, front: pd.DataFrame) -> str:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(title="Front of error and size", xlabel="nodes", ylabel="error")
     axes.legend()
-    return "The front holds the best model found of each size. Test errors had no part in the choice."
+    return "Each model on the front fits better than all smaller ones. Test errors had no part in the choice."
 
 
 def _predictions(axes: Axes, rows: pd.DataFrame) -> str:
