@@ -81,10 +81,12 @@ def _appraisal(cases: Cases, graph: Graph) -> Appraisal:
     outputs = problem.by_row(Batch(Graph(graph.words, graph.arguments, nodes), problem.inputs).outputs())
     outputs = np.where(np.isfinite(outputs).all(axis=1, keepdims=True), outputs, 0.0)
     features = np.clip(outputs, -_LARGEST_FEATURE, _LARGEST_FEATURE).astype(np.float32).T
-    kind = DecisionTreeClassifier if cases.has_labels else DecisionTreeRegressor
+    # On two labels squared error splits as Gini impurity does, and the regressor starts far more quickly.
+    kind = DecisionTreeClassifier if cases.has_labels and np.ptp(target) > 1 else DecisionTreeRegressor
     # One seed, so that a program is always appraised alike.
     model = kind(random_state=0).fit(features, target, cases.weights, check_input=False)
     misses = np.abs(model.predict(features, check_input=False) - target)
-    total = float((cases.weights * (misses > 0 if cases.has_labels else misses)).sum())
+    is_wrong = (misses > 0.5) | (misses == 0.5) & (target > target.min())  # an even leaf says the lower label
+    total = float((cases.weights * (is_wrong if cases.has_labels else misses)).sum())
     read = np.unique(model.tree_.feature[model.tree_.feature >= 0])
     return Appraisal(1 - 1 / (1 + total), 1 - 1 / model.tree_.node_count, nodes[read].astype(np.int64) - 1)

@@ -50,10 +50,10 @@ class Cases:
         self.counts_misses, self._is_squared, self._has_pass_mark = self.is_discrete, False, self.has_labels
         if isinstance(problem, Regression):
             self.weights = self.weights if problem.weights is None else problem.weights
-            self.tolerance = 0.0 if self.is_discrete else problem._tolerance
-            self.counts_misses |= problem._scoring.error == "hits"
-            self._is_squared = problem._scoring.error in ("mse", "rmse")
-            self._has_pass_mark |= bool(problem._scoring.tolerance)
+            self.tolerance = 0.0 if self.is_discrete else problem.tolerance
+            self.counts_misses |= problem.scoring.error == "hits"
+            self._is_squared = problem.scoring.error in ("mse", "rmse")
+            self._has_pass_mark |= bool(problem.scoring.tolerance)
 
     def outputs(self, programs: Forest) -> np.ndarray:
         """What the problem compares with its target: after any scaling, or with many classes the predicted label."""
@@ -94,6 +94,6 @@ class Cases:
             outputs[:] = predicted_labels(problem, programs, self.weights)
             return
         outputs[:] = problem.by_row(problem.vectors(programs))
-        if isinstance(problem, Regression) and problem._scaler:
-            scalings, _ = problem._scaler.fit(Batch(lower(input_leaves(np.arange(len(programs)))), outputs))
+        if isinstance(problem, Regression) and problem.scaler:
+            scalings, _ = problem.scaler.fit(Batch(lower(input_leaves(np.arange(len(programs)))), outputs))
             matrices.scale(outputs, scalings)

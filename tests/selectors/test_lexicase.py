@@ -85,3 +85,8 @@ def test_the_urn_draws_by_weight_without_replacement():
     pairs = itertools.permutations([0, 2, 3, 4], 2)
     expected = {(a, b): weights[a] / 10 * weights[b] / (10 - weights[a]) for a, b in pairs}
     assert_distributed([tuple(urn.sample(weights, 2, rng).tolist()) for _ in range(5000)], expected)
+
+
+def test_programs_within_epsilon_of_each_other_tie_however_often_they_meet():
+    errors = np.array([[0, 0, 9], [1, 0, 9], [0, 1, 9], [5, 0, 7], [9, 9, 0], [9, 8, 1], [20, 20, 20]], float)
+    assert_distributed(drawn(errors, "semi_dynamic"), chances(errors, "semi_dynamic"))

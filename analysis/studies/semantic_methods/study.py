@@ -24,8 +24,9 @@ _DEFAULTS: dict[str, Any] = {
     "engine.population": 200,
     "engine.max_size": 100,
     "budget.stop_on_success": False,
-    "repeats": 10,
+    "repeats": 8,
 }
+_SLOW = ("behavioural", "lti")
 _SCORES = (
     "Under each problem is the share of seeds on which the method ends with the smaller error, ties counting half. "
     "The error is on test rows, where a problem has some. Wins and losses are over all problems, and p is from the "
@@ -43,10 +44,12 @@ _MEDIANS = "Medians over runs. The last two columns are of the plain runs whose 
 class SemanticMethods(Study):
     methods: list[str] = Field(list(METHODS), min_length=1)
     """Those to compare with plain tree GP."""
-    evaluations: Count = 10_000
+    evaluations: Count = 5000
     """The budget of each method. Candidates that an operator rejects count too."""
-    doublings: int = Field(6, ge=0, le=20)
+    doublings: int = Field(5, ge=0, le=20)
     """Plain GP also runs with the budget doubled up to so many times, to match the methods' time."""
+    slow_repeats: Count = 2
+    """The seeds for behavioural and lti, which would otherwise take longer than all the rest."""
 
     @field_validator("methods")
     @classmethod
@@ -56,12 +59,13 @@ class SemanticMethods(Study):
         return names
 
     def experiment(self) -> Experiment:
-        def arm(engine: dict[str, Any], factor: int = 1) -> list[Grid]:
+        def arm(engine: dict[str, Any], factor: int = 1) -> Grid:
             own = {f"engine.{key}": value for key, value in engine.items()}
-            return [Grid(_DEFAULTS, {**own, "budget.evaluations": factor * self.evaluations, "probes": "cpu"})]
+            return Grid(_DEFAULTS, {**own, "budget.evaluations": factor * self.evaluations, "probes": "cpu"})
 
-        plain = {longer(2**step): arm({}, 2**step) for step in range(self.doublings + 1)}
-        return plain | {name: arm(METHODS[name]) for name in self.methods}
+        plain = {longer(2**step): [arm({}, 2**step)] for step in range(self.doublings + 1)}
+        fewer = {name: {"repeats": self.slow_repeats} for name in _SLOW}
+        return plain | {name: [arm(METHODS[name]).having(fewer.get(name, {}))] for name in self.methods}
 
     def sections(self, records: Mapping[str, Record]) -> list[Section]:
         seconds = pd.concat(record["cpu"].groupby("run_id", observed=True).seconds.sum() for record in records.values())
