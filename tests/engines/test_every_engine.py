@@ -65,7 +65,7 @@ def resumed(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def probed(tmp_path_factory):
-    return sweep(tmp_path_factory.mktemp("probed"), "probes=[locality,convergence,individuals,programs]")
+    return sweep(tmp_path_factory.mktemp("probed"), "probes=[locality,convergence,semantics,individuals,programs]")
 
 
 def test_it_repeats_on_ray(engine, inline, on_ray):

@@ -1,0 +1,159 @@
+"""At equal evaluations, how does each engine fare on common problems, and how local and redundant are its operators?"""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import pandas as pd
+from pydantic import Field, field_validator
+
+from analysis.experiments import Experiment, Grid
+from analysis.report import plots
+from analysis.report.page import Picture, Section, Table
+from analysis.statistics import locality
+from analysis.statistics.comparison import pairwise
+from analysis.statistics.estimates import median
+from analysis.statistics.success import expected_running_time, hitting_times, wilson
+from analysis.studies.support.contests import engine_keys, known_engines, only_setup, outcomes
+from analysis.studies.support.study import Study
+from sgp.engines.catalogue import ENGINES
+from sgp.engines.suitability import suits
+from sgp.errors import InputError, unknown
+from sgp.record.frames import Record
+
+
+class _Task(NamedTuple):
+    problem: str
+    problem_settings: dict[str, Any] = {}
+    engine_settings: dict[str, Any] = {}
+    pace: int = 500  # evaluations in a generation
+    generations: int = 51
+
+
+# Ross's DCTG-GP as McKay's lecture runs it. A derivation of depth 8 in its grammar is a program of depth 6.
+_DCTG = {"functions": ["and", "or", "not"], "max_depth": 6, "tournament_size": 3}
+_TASKS = {
+    "quartic": _Task("quartic"),
+    "sextic": _Task("sextic"),
+    "multiplexer": _Task("multiplexer", {"bits": 6}),
+    "dctg_multiplexer": _Task("multiplexer", {"bits": 6}, _DCTG, 150, 501),
+    "parity": _Task("parity", {"bits": 4}),
+    "ant": _Task("ant"),
+}
+_DCTG_RATES = {"crossover_rate": 0.9, "mutation_rate": 0.1, "one_operator": True}
+_DCTG_GRAMMAR = """<bool> ::= <terminal>
+  | and <bool> <bool> #@ means and($1, $2)
+  | or <bool> <bool> #@ means or($1, $2)
+  | not <bool> #@ means not($1)
+<terminal> ::= a0 | a1 | d0 | d1 | d2 | d3"""
+_OPERATORS = "operators"
+
+
+class Representations(Study):
+    engines: list[str] = []
+    """By default all. Each runs on the problems that it suits, and is compared with the first."""
+    problems: list[str] = Field(list(_TASKS), min_length=1)
+    """Koza's problems, and dctg_multiplexer: no `if`, depth 6, and 150 programs for 500 generations."""
+
+    @field_validator("engines")
+    @classmethod
+    def _engines_exist(cls, names: list[str]) -> list[str]:
+        return known_engines("engines", names)
+
+    @field_validator("problems")
+    @classmethod
+    def _problems_exist(cls, names: list[str]) -> list[str]:
+        for name in set(names) - set(_TASKS):
+            raise unknown("problems", name, _TASKS)
+        return names
+
+    def experiment(self) -> Experiment:
+        arms = {}
+        for engine in self.engines or ENGINES:
+            suited = [name for name in self.problems if _suits(engine, name)]
+            for name in suited:
+                task = _TASKS[name]
+                arms[f"{engine} on {name}"] = [_grid(engine, task, {"repeats": 30}, task.pace * task.generations)]
+            for name in suited[:1]:
+                probed = {"repeats": 5, "probes": ["locality"], "budget.stop_on_success": False}
+                arms[f"{engine} on {_OPERATORS}"] = [_grid(engine, _TASKS[name], probed, 11 * _TASKS[name].pace)]
+        if not arms:
+            raise InputError("none of these engines suits any of these problems")
+        return arms
+
+    def sections(self, records: Mapping[str, Record]) -> list[Section]:
+        by_task: dict[str, dict[str, Record]] = {}
+        for arm, record in records.items():
+            engine, _, name = arm.partition(" on ")
+            by_task.setdefault(name, {})[engine] = record
+        probed = by_task.pop(_OPERATORS, {})
+        runs = {name: {engine: only_setup(record) for engine, record in own.items()} for name, own in by_task.items()}
+        return [*(_standings(name, own) for name, own in runs.items()), _summary(runs), *_operators(probed)]
+
+
+@functools.cache
+def _suits(engine: str, name: str) -> bool:
+    return suits(engine, _TASKS[name].problem, **_TASKS[name].problem_settings)
+
+
+def _grid(engine: str, task: _Task, defaults: dict[str, Any], evaluations: int) -> Grid:
+    kind = ENGINES[engine]
+    has_like_operators = task.engine_settings is _DCTG and "max_depth" in kind.model_fields
+    wishes = {**kind.paced(task.pace), **task.engine_settings, **(_DCTG_RATES if has_like_operators else {})}
+    if task.engine_settings is _DCTG and engine == "gggp":
+        wishes |= {"rules": _DCTG_GRAMMAR, "max_derivation_depth": 8}
+        del wishes["functions"]
+    problem = {f"problem.{key}": value for key, value in task.problem_settings.items()}
+    fixed = {"engine": engine, "problem": task.problem, **problem}
+    return Grid({**engine_keys(engine, wishes), "budget.evaluations": evaluations, **defaults}, fixed)
+
+
+def _standings(name: str, runs: dict[str, pd.DataFrame]) -> Section:
+    first, *others = runs
+    tests = pairwise(outcomes(runs), [(engine, first) for engine in others]).set_index("first").reindex(list(runs))
+    rows = [
+        {
+            "Engine": engine,
+            "Solved": wilson(own["solved"].sum(), len(own)),
+            "Evaluations a success": expected_running_time(*hitting_times(own)),
+            "Best error": median(own["best_error"]),
+            "Size": own["best_size"].astype(float).fillna(float("inf")).median(),
+            "A": tests.at[engine, "a"],
+            "Holm p": tests.at[engine, "p_holm"],
+        }
+        for engine, own in runs.items()
+    ]
+    caption = (
+        f"Errors and sizes are medians; intervals are 95%. A is the chance that a run does worse than one of {first}: "
+        "with a larger error, or a later success. p is from Wilcoxon's test on runs paired by seed."
+    )
+    entries = [plots.entry(engine, min(row, 1)) for row, engine in enumerate(runs)]
+    boxes = plots.boxes(entries, {"best error": [own["best_error"] for own in runs.values()]})
+    table = Table(f"engines-{name}", "Engines", caption, pd.DataFrame(rows))
+    return Section(name, name, parts=[table, Picture(f"runs-{name}", "All runs", "", boxes)])
+
+
+def _summary(runs: dict[str, dict[str, pd.DataFrame]]) -> Section:
+    solved = {name: {engine: 100 * own["solved"].mean() for engine, own in each.items()} for name, each in runs.items()}
+    rows = pd.DataFrame(solved).rename_axis("Engine").reset_index()
+    caption = "Empty where the engine does not suit the problem."
+    return Section("summary", "Summary", parts=[Table("solved", "Runs solved (%)", caption, rows)])
+
+
+def _operators(records: dict[str, Record]) -> list[Section]:
+    births = [
+        record["locality"].assign(Engine=engine, Problem=record.setups["problem"].iloc[0])
+        for engine, record in records.items()
+        if len(record["locality"])
+    ]
+    if not births:
+        return []
+    summed = locality.totals(
+        pd.concat(births).rename(columns={"operator": "Operator"}), ["Engine", "Problem", "Operator"]
+    )
+    caption = (
+        "Children of valid parents in the first generations. Redundancy shows as children with the same program or the "
+        "same outputs, and locality as few edits of single nodes between a parent's program and a different child's."
+    )
+    table = Table("operators", "Locality and redundancy", caption, locality.shares(summed).reset_index())
+    return [Section(_OPERATORS, "Operators", parts=[table])]

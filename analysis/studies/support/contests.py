@@ -1,0 +1,36 @@
+"""What studies that set engines against each other share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from sgp.engines.catalogue import ENGINES
+from sgp.errors import InputError, unknown
+from sgp.record.frames import Record
+
+
+def known_engines(key: str, names: list[str]) -> list[str]:
+    for name in set(names) - set(ENGINES):
+        raise unknown(key, name, ENGINES)
+    return list(dict.fromkeys(names))
+
+
+def engine_keys(engine: str, wishes: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the settings that the engine has, as users type them."""
+    return {f"engine.{key}": value for key, value in wishes.items() if key in ENGINES[engine].model_fields}
+
+
+def only_setup(record: Record) -> pd.DataFrame:
+    """An arm's runs, by seed."""
+    if record.runs["setup_id"].nunique() > 1:
+        raise InputError(f"this study cannot pool a sweep over {record.factors[0]}; `sgp report {record.out}` shows it")
+    return record.runs.set_index("seed")
+
+
+def outcomes(runs: Mapping[str, pd.DataFrame]) -> dict[str, pd.Series]:
+    """Each run's rank among all, by seed: successes first, the earlier the better, and then the others by error."""
+    everyone = pd.concat(runs)
+    when = everyone["solved_at"].astype(float).rank()
+    ranks = when.fillna(everyone["best_error"].where(when.isna()).rank() + when.count())
+    return {arm: ranks[arm] for arm in runs}
