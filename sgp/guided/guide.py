@@ -91,8 +91,6 @@ class Guide:
     def _check_inverses(self, methods: set[str]) -> None:
         if (grafting := methods & WITH_LIBRARY) and self.problem.domain == "discrete":
             raise InputError(f"{min(grafting)} needs real or Boolean programs; choose another operator")
-        if (aiming := methods & {"rdo", "lti"}) and getattr(self.problem, "scores_terms", False):
-            raise InputError(f"{min(aiming)} needs one number a row to aim at, which more than two classes do not give")
         if (inverting := methods & BACKPROPAGATING) and self.problem.domain == "real":
             functions = map(primitive_at, functions_of(self._symbols).tolist())
             if lacking := sorted({function.name for function in functions if not inverses_of(function)}):
