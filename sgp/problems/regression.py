@@ -99,7 +99,7 @@ class Regression(Supervised):
 
     @property
     def is_scaled(self) -> bool:
-        return self._scaler is not None and not self.scores_terms
+        return self._scaler is not None
 
     @property
     def scoring(self) -> Scoring:
