@@ -36,7 +36,7 @@ def settings_class(path: str, base: type, settings: type[Settings]) -> Any:
             field.default, field.validate_default = getattr(kind, name), True
             fields[name] = field.annotation, field
         fields["name"] = Literal[path], ...
-        made = create_model(kind.__name__, __base__=settings, __doc__=kind.__doc__ or path, **fields)
+        made: Any = create_model(kind.__name__, __base__=settings, __doc__=kind.__doc__ or path, **fields)
         made.model_rebuild(force=True)
     made._plugin = path
     return made
@@ -44,8 +44,9 @@ def settings_class(path: str, base: type, settings: type[Settings]) -> Any:
 
 def instance(kind: type, settings: Settings, **given: Any) -> Any:
     """Its settings are attributes already when `__init__` runs."""
-    made, values = object.__new__(kind), copy.deepcopy({name: value for name, value in settings if name != "name"})
+    made: Any = object.__new__(kind)
+    values = copy.deepcopy({name: value for name, value in settings if name != "name"})
     vars(made).update(values, **given)
     names = [field.name for field in dataclasses.fields(kind) if field.init] if dataclasses.is_dataclass(kind) else []
-    made.__init__(**{name: values[name] for name in names if name in values})  # type: ignore[misc]
+    made.__init__(**{name: values[name] for name in names if name in values})
     return made

@@ -132,7 +132,7 @@ def once_per_version(make: Callable[[str], Made]) -> Callable[[str], Made]:
 
 def _look_again() -> None:
     with _lock:
-        if _pinned or _appended or "sgp.plugins.importing" in sys.modules:
+        if "sgp.plugins.importing" in sys.modules:  # otherwise nothing has been loaded
             from sgp.plugins import importing
 
             _pinned.clear()
@@ -157,7 +157,7 @@ def _read(module: str, path: str) -> Pinned:
     top = module.partition(".")[0]
     if top == "__main__":
         raise InputError(f"{path}: workers cannot import a script or a notebook; move it to a file such as mine.py")
-    if _appended != [here := str(Path.cwd())]:
+    if _appended != [here := str(Path.cwd())] or here not in sys.path:
         sys.path[:] = [folder for folder in sys.path if folder not in _appended]
         _appended[:] = [here] * (here not in sys.path)
         sys.path += _appended  # last, so that the user's files hide no library
@@ -166,6 +166,10 @@ def _read(module: str, path: str) -> Pinned:
     is_hidden = own.is_file() and not (found and top in found and found[top].travels)
     if top in sources.OUR_PACKAGES or is_hidden:
         raise InputError(f"{path}: the name {top} belongs to an installed module; give your file another")
+    if found is None and Path(path).is_file():
+        raise InputError(
+            f"{path} is a file and not a plug-in's import path; a table takes problem=csv problem.path={path}"
+        )
     if found is None:
         raise InputError(f"{path} names no plug-in: there is no {module.replace('.', '/')}.py in {here} or on the path")
     importing.serve(found)
@@ -182,5 +186,5 @@ def _import(module: str, path: str) -> Any:
     own = {name for name, source in _pinned[module].sources.items() if source.travels and name in sys.modules}
     for value in [value for name in own for value in vars(sys.modules[name]).values()]:
         if isinstance(value, Dispatcher) and value.__module__ in own:
-            value._cache = NullCache()
+            value._cache = NullCache()  # type: ignore[attr-defined]
     return imported

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sgp.plugins.tracing import Step
+from sgp.plugins.symbols import Step
 from sgp.programs.graph import Graph
 from sgp.programs.single import Builder, rooted
 from sgp.programs.words import MAX_ARITY, arity_of, index_of, is_constant

@@ -36,10 +36,11 @@ class Population:
     def awkward(cls, count: int, problem: Problem, language: Language) -> list["Population"]:
         """With infinite and zero errors among others; all tied; and all infinite."""
         count = min(count, _MOST_TRIED)
-        trees = awkward_trees(language)
-        programs = forest_of(trees).take(np.arange(count) % len(trees))
+        trees = awkward_trees(language) if language.inputs else []
+        programs = forest_of(trees).take(np.arange(count) % len(trees)) if trees else None
+        sizes = programs.sizes if programs else np.arange(count) % 7 + 1
         patterns = [1.5, math.inf, 0.0, 1.5, 0.25, 1e300], [1.0], [math.inf]
-        return [cls(programs, np.resize(errors, count), programs.sizes, problem, language, 1) for errors in patterns]
+        return [cls(programs, np.resize(errors, count), sizes, problem, language, 1) for errors in patterns]
 
     def __len__(self) -> int:
         return len(self._errors)
@@ -55,6 +56,8 @@ class Population:
 
     @cached_property
     def trees(self) -> list[Tree]:
+        if not self.language.has_trees:
+            raise InputError("this engine's individuals are not trees")
         if measured(programs := self._forest())[0].sum() > _MOST_NODES:
             raise InputError(f"as trees, these programs have over {_MOST_NODES:,} nodes; set engine.max_size")
         return self.language.trees(written_out(programs))
@@ -79,7 +82,7 @@ class Population:
 
     def _forest(self) -> Forest:
         if self._programs is None:
-            raise InputError("this engine keeps no trees, so its population has only errors and sizes")
+            raise InputError("this population has only errors and sizes")
         return self._programs
 
     @cached_property

@@ -19,7 +19,7 @@ from sgp.randomness import stream
 from sgp.record.schema import USERS_TABLES, versioned
 
 _TYPES = {float: pa.float64(), int: pa.int64(), bool: pa.bool_(), str: pa.string()}
-_CONVERSIONS = {int: operator.index}  # int would drop a fraction
+_CONVERSIONS: dict[type, Any] = {int: operator.index}  # int would drop a fraction
 
 
 def path_of(table: str) -> str:

@@ -28,7 +28,8 @@ class Program:
         self._model = Model("real", graph, input_names, "output")
         plan = schedule(graph, len(input_names), len(PRIMITIVES), WIDTH)
         self._code, self._workspace, self._loops = plan.code, plan.workspace, loop_table(plan.primitives)
-        self._inputs, self._pack = np.zeros(len(input_names)), struct.Struct(f"{len(input_names)}d").pack_into
+        self._inputs: Any = np.zeros(len(input_names))
+        self._pack = struct.Struct(f"{len(input_names)}d").pack_into
         _output(plan.folding, self._workspace, self._loops, self._inputs)
 
     def __call__(self, *values: float) -> float:

@@ -111,7 +111,7 @@ class Resident:
     def _attributes(self) -> dict[str, Any]:
         if not self._is_instance:
             return {}
-        parts = object.__getstate__(self.code)  # with slots, a pair of dicts
+        parts: Any = object.__getstate__(self.code)  # with slots, a pair of dicts
         return {**(parts[0] or {}), **parts[1]} if isinstance(parts, tuple) else dict(parts or {})
 
 

@@ -18,6 +18,7 @@ from sgp.selectors.settings import SelectionSettings
 
 
 def check(path: str) -> None:
+    """Its trial waits until the problem is known."""
     load(path)
 
 

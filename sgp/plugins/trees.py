@@ -17,6 +17,7 @@ from sgp.programs.parser import parse
 from sgp.programs.primitives import primitive_at, takes_constant
 from sgp.programs.words import MAX_NODES, arity_of, symbol, value_of
 from sgp.randomness import stream
+from sgp.semantic.settings import SemanticSettings
 from sgp.trees import growth
 from sgp.trees.alphabet import FIRST, Alphabet, alphabet
 from sgp.trees.edits import Limits
@@ -105,6 +106,8 @@ class Tree:
 class Language:
     """The run's `inputs`, its `functions` with their arities, and its `max_size` and `max_depth`."""
 
+    has_trees = True  # otherwise the run's individuals are texts, or known by their outputs alone
+
     def __init__(self, problem: Problem, symbols: Alphabet, limits: Limits) -> None:
         self.inputs, self.symbols, self.nodes = list(problem.input_names), symbols, Nodes(problem.input_names)
         self.max_size, self.max_depth = limits
@@ -119,8 +122,16 @@ class Language:
             getattr(settings, name, None)
             for name in ("functions", "constants", "random_constants", "max_size", "max_depth")
         )
-        symbols = alphabet(problem.domain, functions or [], len(problem.input_names), constants or [], bounds)
-        return cls(problem, symbols, Limits(size or MAX_NODES, MAX_NODES if depth is None else depth))
+        symbols = alphabet(
+            problem.domain,
+            functions if functions and problem.input_names else [],
+            len(problem.input_names),
+            constants or [],
+            bounds,
+        )
+        language = cls(problem, symbols, Limits(size or MAX_NODES, MAX_NODES if depth is None else depth))
+        language.has_trees = bool(problem.input_names) and not isinstance(settings, SemanticSettings)
+        return language
 
     def call(self, function: str, *arguments: Tree) -> Tree:
         if function not in self._words:

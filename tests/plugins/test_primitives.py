@@ -33,6 +33,10 @@ def branches(a, b, c):
 def smooth(x):
     return sine(x) + math.log1p(x * x - 0.5) * np.tanh(x) + math.log(x * x + 1, 3) + (x * x + 1) ** -2
 
+def others(a, b):
+    signs = math.copysign(math.hypot(a, b), b) + np.sign(a) * ((a > 0) & (b > 0))
+    return signs + np.logaddexp(a, b) + math.sinh(b) + np.cosh(b) * math.expm1(b) + (1 + a * a) ** b
+
 def halvings(x):
     count = 0
     while 1 < x < math.inf:
@@ -41,7 +45,7 @@ def halvings(x):
 
 @primitive(formula="abs(x) * sqrt(1 + y*y)")
 def stated(x, y):
-    return math.hypot(x, x * y)
+    return abs(x) / math.cos(math.atan(y))
 """
 POINTS = np.array([(a, b, c) for a in (-7.5, -1, 0, 0.3, 1, 40) for b in (-2, 0, 1, 2) for c in (-1.25, 0, 3)], float)
 
@@ -55,7 +59,9 @@ def in_python(name, arity):
     return [getattr(importlib.import_module("mine"), name)(*point) for point in POINTS[:, :arity].tolist()]
 
 
-@pytest.mark.parametrize(("name", "arity"), [("branches", 3), ("smooth", 1), ("stated", 2), ("halvings", 1)])
+@pytest.mark.parametrize(
+    ("name", "arity"), [("branches", 3), ("smooth", 1), ("others", 2), ("stated", 2), ("halvings", 1)]
+)
 def test_the_compiled_function_and_its_printed_form_agree_with_python(write, name, arity):
     write(FUNCTIONS)
     model = model_of(formula := f"mine.{name}({', '.join('abc'[:arity])})")
