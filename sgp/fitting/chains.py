@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, NEG_WORD, SQUARE_WORD, SUB_WORD
-from sgp.jit import helper, kernel
+from sgp.borrowing import borrowed
+from sgp.fitting.lending import lent
+from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, NEG_WORD, SQRT_WORD, SQUARE_WORD, SUB_WORD
+from sgp.jit import helper, kernel, shared
 from sgp.programs.forest import copy_words, subtree_start
 from sgp.programs.lanes import from_bits, to_bits
 from sgp.programs.words import arity_of, index_of, is_constant
@@ -20,7 +22,7 @@ class Chain(NamedTuple):
     pending: np.ndarray  # scratch
 
 
-@helper
+@shared
 def new_chain(nodes: int) -> Chain:
     return Chain(np.empty((nodes + 1, 3), np.int64), np.empty(nodes + 1), np.empty(nodes + 2))
 
@@ -28,16 +30,17 @@ def new_chain(nodes: int) -> Chain:
 @kernel
 def read_sum(words: np.ndarray, root: int, chain: Chain) -> tuple[int, float]:
     """Returns the number of terms, and the constant that is added to them."""
+    words, chain = borrowed(words), lent(chain)
     pending, waiting, count, offset = chain.pending, 1, 0, 0.0
     pending[0] = 1.0
     while waiting:
         waiting -= 1
         word, weight = words[root], pending[waiting]
-        is_product = word == MUL_WORD or word == DIV_WORD
+        is_product = word in (MUL_WORD, DIV_WORD)
         right = subtree_start(words, root - 1) if is_product else root
         if is_constant(word):
             offset += weight * from_bits(word)
-        elif word == ADD_WORD or word == SUB_WORD:
+        elif word in (ADD_WORD, SUB_WORD):
             pending[waiting + 1] = weight if word == ADD_WORD else -weight
             waiting += 2
         elif word == NEG_WORD:
@@ -63,6 +66,7 @@ def read_sum(words: np.ndarray, root: int, chain: Chain) -> tuple[int, float]:
 @kernel
 def read_product(words: np.ndarray, root: int, chain: Chain) -> tuple[int, float]:
     """Returns the number of factors, and the constant that multiplies them."""
+    words, chain = borrowed(words), lent(chain)
     pending, waiting, count, scale = chain.pending, 1, 0, 1.0
     pending[0] = 1.0
     while waiting:
@@ -71,11 +75,14 @@ def read_product(words: np.ndarray, root: int, chain: Chain) -> tuple[int, float
         if is_constant(word):
             for _ in range(int(abs(exponent))):
                 scale = scale * from_bits(word) if exponent > 0 else scale / from_bits(word)
-        elif word == MUL_WORD or word == DIV_WORD:
+        elif word in (MUL_WORD, DIV_WORD):
             pending[waiting + 1] = exponent if word == MUL_WORD else -exponent
             waiting += 2
         elif word == SQUARE_WORD and abs(exponent) < _LARGEST_EXPONENT:
             pending[waiting] = 2 * exponent
+            waiting += 1
+        elif word == SQRT_WORD and exponent % 2 == 0:
+            pending[waiting] = exponent / 2
             waiting += 1
         else:
             first = subtree_start(words, root)
@@ -90,6 +97,7 @@ def write_sum(
     out: np.ndarray, at: int, words: np.ndarray, chain: Chain, count: int, offset: float, subtracts: bool
 ) -> int:
     """Returns the end of what it wrote. Something positive leads if anything can, which spares a sign."""
+    out, words, chain = borrowed(out), borrowed(words), lent(chain)
     spans, weights, lead = chain.spans, chain.weights, leading(chain, count)
     if count == 0 or (offset != 0 and weights[lead] < 0):
         out[at], at, offset, lead = to_bits(offset + 0.0), at + 1, 0.0, -1
@@ -113,6 +121,7 @@ def write_product(
     out: np.ndarray, at: int, words: np.ndarray, chain: Chain, count: int, scale: float, squares: bool
 ) -> int:
     """As scale * (above / below), or scale / below. Returns the end of what it wrote."""
+    out, words, chain = borrowed(out), borrowed(words), lent(chain)
     has_above = has_below = False
     for factor in range(count if scale != 0 else 0):
         has_above |= chain.weights[factor] > 0
@@ -169,7 +178,7 @@ def _linked(words: np.ndarray, chain: Chain, count: int, start: int, end: int, d
 
 @helper
 def _key(words: np.ndarray, start: int, end: int) -> int:
-    """By size, and then by the first leaf. Functions' words would not do, since users' depend on the order of loading."""
+    """By size and then by first leaf, not by function: the words of users' functions depend on the order of loading."""
     is_input = not is_constant(words[start]) and arity_of(words[start]) == 0
     return (end - start) << 32 | (index_of(words[start]) + 1 if is_input else 0)
 

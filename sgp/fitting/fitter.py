@@ -3,7 +3,10 @@
 import numpy as np
 
 from sgp.engines.settings import TreeSettings
+from sgp.errors import InputError
+from sgp.fitting.chains import new_chain
 from sgp.fitting.columns import Design
+from sgp.fitting.equations import room_for
 from sgp.fitting.marquardt import DAMPING, SCORE, Fits, Plan, advance
 from sgp.fitting.pruning import Demands
 from sgp.fitting.rules import Rules
@@ -13,8 +16,8 @@ from sgp.programs.forest import Forest
 from sgp.programs.words import MAX_NODES
 
 T = dict(damping=1e-2, worth=1.0, reach=10.0, margin=1.1, gain=2e-3, patience=2, slack=1.5, twin=1e-4)
-_BARRED_SIZES = 1000
-_BATCH_VALUES = 8_000_000  # nodes times rows: what a pass writes stays in cache, and a deadline is soon noticed
+_BARRED_SIZES, _MOST_CONSTANTS = 1000, 1000
+_BATCH_VALUES = 12_000_000  # nodes times rows: what a pass writes stays in cache, and a deadline is soon noticed
 
 
 class Fitter:
@@ -33,17 +36,20 @@ class Fitter:
 
     def __call__(self, programs: Forest) -> tuple[Forest, np.ndarray]:
         """The fitted programs, and what each cost: an evaluation for each pass, and another if it took derivatives."""
-        terms, count = terms_in(programs, self.is_scaled), len(programs)
-        slots = Forest.packed(np.empty(2 * programs.nodes + 8 * count, np.int64), 2 * programs.sizes + 8)
+        terms, count, sizes = terms_in(programs, self.is_scaled), len(programs), programs.sizes
+        slots = Forest.packed(np.empty(2 * programs.nodes + 8 * count, np.int64), 2 * sizes + 8)
+        free_before = np.concatenate([[0], np.cumsum(terms.is_free)])[np.append(terms.starts, len(terms.words))]
+        if (widest := int(np.diff(terms.firsts + free_before[terms.firsts]).max())) > _MOST_CONSTANTS:
+            raise InputError(f"a program has over {_MOST_CONSTANTS:,} constants to fit; lower engine.max_size")
         numbers = np.zeros((count, 4))
         numbers[:, DAMPING], numbers[:, SCORE] = T["damping"], np.inf
         states = np.ones(len(terms.starts), bool), np.ones(count, bool), numbers, np.zeros(count, np.int64)
-        results = slots.words, slots.starts, slots.starts + programs.sizes
-        fits = Fits(terms.words.copy(), np.zeros(len(terms.words)), *states, *results)
-        for step in range(self._plan.steps + 1):
+        results, stack = (slots.words, slots.starts, slots.starts + sizes), np.empty((sizes.max(), 2))
+        fits = Fits(terms.words.copy(), np.zeros(len(terms.words)), *states, *results, self.bars, stack)
+        step, scratch = 0, (room_for(widest), new_chain(widest))
+        while fits.is_active.any():
             living = Forest(terms.words, terms.starts[fits.is_alive], terms.ends[fits.is_alive])
             columns = self._design.columns(living, terms.is_free)
-            advance(terms, fits, columns, self._design.fixed, step, self._plan, self._rules, self.bars)
-            if not fits.is_active.any():
-                break
+            advance(terms, fits, columns, self._design.fixed, step, self._plan, self._rules, *scratch)
+            step += 1
         return Forest(*results), fits.costs

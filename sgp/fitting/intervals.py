@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from sgp.borrowing import borrowed
+from sgp.fitting.lending import lent
 from sgp.fitting.rules import (
     ADD_WORD,
     ALLOWED,
@@ -30,7 +32,7 @@ _UNSAFE = (-np.inf, np.inf)
 @kernel
 def bounds(words: np.ndarray, start: int, end: int, rules: Rules, stack: np.ndarray) -> tuple[float, float]:
     """Infinite if any part of the tree may have a pole or be undefined. `stack` is scratch: float64[size, 2]."""
-    top = 0
+    rules, stack, top = lent(rules), borrowed(stack), 0
     for position in range(start, end):
         top -= arity_of(words[position])
         low, high = enclosure(words[position], stack, top, rules)
@@ -64,7 +66,7 @@ def enclosure(word: int, stack: np.ndarray, first: int, rules: Rules) -> tuple[f
     if not has_trait(rules.traits, word, ALLOWED) or (word == POW_WORD and low < 0):
         return _UNSAFE
     least, greatest = _at_corners(word, stack, first, rules.loops, rules.blocks)
-    if word == SIN_WORD or word == COS_WORD:
+    if word in (SIN_WORD, COS_WORD):
         crest = 0.25 if word == SIN_WORD else 0.0
         begin, finish = low / (2 * math.pi) - crest, high / (2 * math.pi) - crest
         if finish - begin > _MOST_TURNS:

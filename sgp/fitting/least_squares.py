@@ -8,6 +8,7 @@ from sgp.programs.tiles import BLOCK_BYTES
 
 # A column that others explain but for this share of its squared length adds nothing that rounding would not swamp.
 LEAST_PIVOT = 1e-10
+LEAST_VARIANCE = 1e-280
 BLOCK = 4  # products are taken between this many columns and as many others at once
 
 Four = tuple[Vector, Vector, Vector, Vector]
@@ -27,7 +28,7 @@ def weigh(columns: np.ndarray, roots_of_weights: np.ndarray, is_shifted: bool) -
 
 @kernel
 def products(addresses: np.ndarray, count: int, rows: int, matrix: np.ndarray) -> None:
-    """Of each pair of padded columns. Both arrays need room for a whole number of blocks. What is not finite becomes 0."""
+    """Of each pair of padded columns, or 0 for one that is not finite. Both arrays need room for whole blocks."""
     for spare in range(count, count + -count % BLOCK):
         addresses[spare] = addresses[0]
     zero = splat(0.0, WIDTH)

@@ -4,6 +4,7 @@ import numpy as np
 
 from sgp.fitting.chains import appended
 from sgp.fitting.intervals import bounds
+from sgp.fitting.lending import lent
 from sgp.fitting.rules import (
     ADD_WORD,
     ALLOWED,
@@ -14,7 +15,6 @@ from sgp.fitting.rules import (
     MUL_WORD,
     POW_WORD,
     SIN_WORD,
-    SUB_WORD,
     Rules,
     has_trait,
 )
@@ -28,7 +28,7 @@ from sgp.trees.edits import Edits, no_edits, set_span
 from sgp.trees.variation import Variation
 
 _WRAP, _UNWRAP, _NEW_TERM, _GRAFT = range(4)
-_LONGEST_ADDITION = 64  # nodes, besides copies of subtrees
+_LONGEST_ADDITION = 128  # nodes, besides copies of subtrees
 _PLAIN_ARGUMENT = 30.0  # up to this size, a value may be a pure number, such as an angle
 
 
@@ -73,7 +73,8 @@ def _grafts(
     rng: Stream,
 ) -> np.ndarray:
     """An edit that would need a function which is not allowed is not made."""
-    room = 5 * max(longest(starts, ends), longest(donor_starts, donor_ends)) + _LONGEST_ADDITION
+    room = 8 * max(longest(starts, ends), longest(donor_starts, donor_ends)) + _LONGEST_ADDITION
+    rules = lent(rules)
     out, stack, used = np.empty(2 * room, np.int64), np.empty((room, 2)), 0
     for donor, child in enumerate(chosen):
         if used + room > len(out):
@@ -105,6 +106,8 @@ def _grafts(
             for _ in range(wraps):
                 end = _wrapped(out, start, end, words, source, symbols, rules, stack, rng)
             end = appended(out, end, ADD_WORD, is_new_term)
+        if not is_new_term and uniform(rng) < 0.6:
+            end = _matched(out, used, end, _extent(words, first, cut + 1, rules, stack), rules, stack, rng)
         is_allowed = True
         for position in range(used, end):
             is_allowed &= arity_of(out[position]) == 0 or has_trait(rules.traits, out[position], ALLOWED)
@@ -130,31 +133,31 @@ def _wrapped(
     chance = uniform(rng)
     if chance < 0.35:
         return _reshaped(out, start, end, symbols, rules, stack, rng)
-    word = (
-        MUL_WORD
-        if chance < 0.6
-        else DIV_WORD
-        if chance < 0.73
-        else ADD_WORD
-        if chance < 0.85
-        else _function(symbols, 2, rng)
-    )
+    word = _arithmetic(uniform(rng)) if chance < 0.85 else _function(symbols, 2, rng) or MUL_WORD
     if word == POW_WORD:
         return _with_constant(out, end, 4 * uniform(rng) - 2, word)
     chance = uniform(rng)
     other = _borrowed(out, end, words, source, rng) if chance < 0.15 else _input(out, end, rules, rng)
-    if chance > 0.65:
+    if 0.15 <= chance < 0.3:
+        other = _joined(out, end, other, _input(out, other, rules, rng), _arithmetic(uniform(rng)), rules, stack, rng)
+    elif chance > 0.7:
         other = _reshaped(out, end, other, symbols, rules, stack, rng)
-    if word != MUL_WORD and word != DIV_WORD:
-        ratio = _extent(out, start, end, rules, stack)[1] / _extent(out, end, other, rules, stack)[1]
-        if uniform(rng) < 0.6 or not 0.03 < ratio < 30:
-            other = _with_constant(out, other, (2 * uniform(rng) - 1) * ratio, MUL_WORD)
+    return _joined(out, start, end, other, word, rules, stack, rng)
+
+
+@kernel
+def _joined(
+    out: np.ndarray, start: int, middle: int, end: int, word: int, rules: Rules, stack: np.ndarray, rng: Stream
+) -> int:
+    """Makes one tree of the two that meet at `middle`, and returns its end."""
+    if word not in (MUL_WORD, DIV_WORD):
+        ratio = _extent(out, start, middle, rules, stack)[1] / _extent(out, middle, end, rules, stack)[1]
+        if uniform(rng) < 0.6 or not 1 / _PLAIN_ARGUMENT < ratio < _PLAIN_ARGUMENT:
+            end = _with_constant(out, end, (2 * uniform(rng) - 0.7) * ratio * _gentleness(rng), MUL_WORD)
     elif word == DIV_WORD and uniform(rng) < 0.2:
-        copy_words(out, other, out, start, end)
-        copy_words(out, other + end - start, out, end, other)
-        copy_words(out, start, out, other + end - start, other + other - start)
-        copy_words(out, start + other - end, out, other, other + end - start)
-    return appended(out, other, word if word else SUB_WORD, True)
+        spare = copy_words(out, copy_words(out, end, out, middle, end), out, start, middle)
+        copy_words(out, start, out, end, spare)
+    return appended(out, end, word, True)
 
 
 @kernel
@@ -166,17 +169,42 @@ def _reshaped(
     word = _function(symbols, 1, rng) if uniform(rng) < 0.75 else 0
     if word == 0 or has_trait(rules.traits, word, IGNORES_UNITS):
         if word == 0 or uniform(rng) < (0.3 if low > 0 else 0.8):
-            place = 2.5 * uniform(rng) - 1
+            place = 2.5 * uniform(rng) - 1 if uniform(rng) < 0.7 else 8 * uniform(rng) - 4
             if place > 1:
                 end = _with_constant(out, end, -1.0, MUL_WORD)
             end = _with_constant(out, end, (low + place * width) * (1 if place > 1 else -1), ADD_WORD)
     elif uniform(rng) < 0.65 or abs(low) + width > _PLAIN_ARGUMENT:
-        rate = (0.5 + (8 if word == SIN_WORD or word == COS_WORD else 4) * uniform(rng)) / width
-        rate = rate if uniform(rng) < 0.5 else -rate
+        rate = (0.5 + (8 if word in (SIN_WORD, COS_WORD) else 4) * uniform(rng)) / width
+        rate *= (1 if uniform(rng) < 0.5 else -1) * (_gentleness(rng) if word == EXP_WORD else 1.0)
         end = _with_constant(out, end, rate, MUL_WORD)
         if abs(rate * low) > _PLAIN_ARGUMENT or (word != EXP_WORD and uniform(rng) < 0.4):
             end = _with_constant(out, end, -rate * (low + uniform(rng) * width), ADD_WORD)
     return appended(out, end, word, word != 0)
+
+
+@helper
+def _matched(
+    out: np.ndarray, start: int, end: int, old: tuple[float, float], rules: Rules, stack: np.ndarray, rng: Stream
+) -> int:
+    """Gives a subtree the magnitude or the range of the one that it replaces, so that constants above it still suit."""
+    low, width = _extent(out, start, end, rules, stack)
+    keeps_range = uniform(rng) < 0.3
+    has_signs = abs(2 * low + width) > width and abs(2 * old[0] + old[1]) > old[1]
+    scale = (2 * old[0] + old[1]) / (2 * low + width) if has_signs and not keeps_range else old[1] / width
+    if not 0.7 < scale < 1.4:
+        end, low = _with_constant(out, end, scale, MUL_WORD), low * scale
+    return _with_constant(out, end, old[0] - low, ADD_WORD) if keeps_range and abs(old[0] - low) > old[1] / 4 else end
+
+
+@helper
+def _gentleness(rng: Stream) -> float:
+    """Half of all additions begin small, so that fitting starts from the parent's own function."""
+    return 0.1 if uniform(rng) < 0.5 else 1.0
+
+
+@helper
+def _arithmetic(chance: float) -> int:
+    return MUL_WORD if chance < 0.45 else DIV_WORD if chance < 0.72 else ADD_WORD
 
 
 @helper

@@ -7,7 +7,8 @@ import numpy as np
 from sgp.fitting.least_squares import sweep
 from sgp.jit import kernel
 
-NODES, CONSTANTS, DEPTH, SHIFT, WIDTH, DIVIDES, WEIGHT = range(7)
+FACTS, FIRST_TERM = 7, 2
+NODES, CONSTANTS, DEPTH, SHIFT, REACH, DIVIDES, WEIGHT = range(FACTS)
 _SNAP = 1e-9  # a coefficient this near to 1, or an intercept to 0, is so but for rounding, and is not written
 
 
@@ -44,14 +45,14 @@ def prune(
         weakest, least_worth = -1, np.inf
         for term in range(len(is_in)):
             if is_in[term]:
-                weight = matrix[2 + term, 1]
+                weight = matrix[FIRST_TERM + term, 1]
                 offset -= weight * facts[term, SHIFT]
                 facts[term, WEIGHT] = 1.0 if abs(weight - 1) < _SNAP else weight
                 nodes = int(facts[term, NODES]) + (1 if facts[term, DIVIDES] or facts[term, WEIGHT] == 1 else 3)
                 size, constants, terms = size + nodes, constants + 1 + int(facts[term, CONSTANTS]), terms + 1
                 deepest = max(deepest, int(facts[term, DEPTH]))
-                worth = -weight * (weight / matrix[2 + term, 2 + term]) / nodes
-                if not abs(weight) * facts[term, WIDTH] <= reach or not abs(worth) < np.inf:
+                worth = -weight * (weight / matrix[FIRST_TERM + term, FIRST_TERM + term]) / nodes
+                if not abs(weight) * facts[term, REACH] <= reach or not abs(worth) < np.inf:
                     worth = -1.0
                 if worth < least_worth:
                     weakest, least_worth = term, worth
@@ -60,5 +61,5 @@ def prune(
         fits = size <= limits.size and terms + deepest + (offset != 0) <= limits.depth and constants < limits.constants
         if terms == 0 or (fits and least_worth > limits.node_worth * error + rounding):
             return size, offset
-        sweep(matrix, count, 2 + weakest)
+        sweep(matrix, count, FIRST_TERM + weakest)
         is_in[weakest] = False

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sgp.fitting.intervals import enclosure
+from sgp.fitting.lending import lent
 from sgp.fitting.rules import Rules
 from sgp.jit import kernel
 from sgp.programs.forest import Forest, longest
@@ -21,7 +22,7 @@ def _repaired(
     room, groups = longest(starts, ends) + 1, len(rules.most_nested)
     kept, new_starts, new_ends = np.empty(nodes, np.int64), np.empty_like(starts), np.empty_like(ends)
     stack, nested, finishes = np.empty((room, 2)), np.empty((room, groups), np.int64), np.empty(room, np.int64)
-    used = 0
+    rules, used = lent(rules), 0
     for tree in range(len(starts)):
         new_starts[tree], top = used, 0
         for position in range(starts[tree], ends[tree]):

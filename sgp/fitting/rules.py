@@ -11,8 +11,9 @@ from sgp.programs.primitives import DIV, PRIMITIVES, Domain, primitive, primitiv
 from sgp.programs.tiles import tile_loop
 from sgp.programs.words import MAX_ARITY, index_of
 
-ADD_WORD, SUB_WORD, MUL_WORD, DIV_WORD, NEG_WORD, SQUARE_WORD, POW_WORD, SIN_WORD, COS_WORD, EXP_WORD = (
-    primitive("real", name).word for name in ("add", "sub", "mul", "div", "neg", "square", "pow", "sin", "cos", "exp")
+ADD_WORD, SUB_WORD, MUL_WORD, DIV_WORD = (function.word for function in PRIMITIVES[: DIV + 1])
+NEG_WORD, SQUARE_WORD, SQRT_WORD, POW_WORD, SIN_WORD, COS_WORD, EXP_WORD = (
+    primitive("real", name).word for name in ("neg", "square", "sqrt", "pow", "sin", "cos", "exp")
 )
 
 ALLOWED, HIDES_A_POLE, IGNORES_UNITS = 1, 2, 4

@@ -17,6 +17,7 @@ from sgp.fitting.chains import (
     write_sum,
 )
 from sgp.fitting.intervals import apply_to_blocks
+from sgp.fitting.lending import lent
 from sgp.fitting.rules import (
     ADD_WORD,
     ALLOWED,
@@ -52,7 +53,7 @@ def _simplified(
     out, new_starts, new_ends = np.empty(nodes + 1, np.int64), np.empty_like(starts), np.empty_like(ends)
     chain, draft = new_chain(room), np.empty(_GROWTH * room, np.int64)
     above, stack = np.empty(room, np.int64), np.empty(room, np.int64)
-    used = 0
+    rules, used = lent(rules), 0
     for tree in range(len(starts)):
         stack[0], top = _NO_CHAIN, 0
         for position in range(ends[tree] - 1, starts[tree] - 1, -1):
@@ -76,9 +77,9 @@ def _simplified(
 
 @helper
 def _kind(word: int) -> int:
-    if word == ADD_WORD or word == SUB_WORD or word == NEG_WORD:
+    if word in (ADD_WORD, SUB_WORD, NEG_WORD):
         return _SUM
-    return _PRODUCT if word == MUL_WORD or word == DIV_WORD or word == SQUARE_WORD else _NO_CHAIN
+    return _PRODUCT if word in (MUL_WORD, DIV_WORD, SQUARE_WORD) else _NO_CHAIN
 
 
 @helper
