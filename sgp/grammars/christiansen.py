@@ -4,12 +4,15 @@ An addition is a hidden alternative, and the node that added it. Choosing it cop
 an ordinary derivation.
 """
 
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 
 from sgp.grammars.grammar import MOST_NODES, Grammar
 from sgp.grammars.mapping import Trace
 from sgp.grammars.nodes import NO_ROOM, filled, mixed
-from sgp.grammars.rules import FRESH
+from sgp.grammars.rules import FRESH, Alternative
 from sgp.jit import helper, kernel
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, below, stream
@@ -24,7 +27,8 @@ class ChangingMapper:
         every = grammar.alternatives
         numbers = {id(alternative): number for number, alternative in enumerate(every)}
         additions = Forest.of([[numbers[id(added)] for _, added in each.additions] for each in every])
-        columns = [grammar.rule_of, grammar.arity, grammar.first_child, grammar.depths, grammar.is_recursive]
+        drawn = Grammar([replace(rule, hidden=list(map(_without_copies, rule.hidden))) for rule in grammar.rules])
+        columns = [grammar.rule_of, grammar.arity, grammar.first_child, drawn.depths, drawn.is_recursive]
         table = np.column_stack([*columns, [each.is_scope for each in every], additions.starts, additions.ends])
         copies = Forest.of([each.copies or [FRESH] * len(each.children) for each in every]).words
         self._tables = grammar.first, grammar.count, table, grammar.children, copies, additions.words
@@ -60,6 +64,11 @@ class ChangingMapper:
 
         derivations = filled(fill, len(codons), 4 * codons.nodes + 64 * len(depths) + 64)
         return derivations, notes[: len(derivations.words)]
+
+
+def _without_copies(addition: Alternative) -> Alternative:
+    """What is copied is not drawn, so it takes up no depth."""
+    return replace(addition, children=[*compress(addition.children, (copy == FRESH for copy in addition.copies))])
 
 
 @kernel
@@ -107,7 +116,7 @@ def _derive(
                         rule, (codon & 0xFFFFFFFF) % choices[rule], first, count, table, added
                     )
                     if len(bounds) and _is_open(alternative, table, children, copies, choices):
-                        fits = origin >= 0 or top + table[alternative, _DEPTH] <= bounds[at]
+                        fits = top + table[alternative, _DEPTH] <= bounds[at]
                         if fits and (table[alternative, _RECURS] or top >= levels[at] or draw >= _DRAWS):
                             break
                 nodes[used], spent = alternative, spent + spends

@@ -38,6 +38,5 @@ class Derivations(Representation):
         language = self.language
         cuts, rules = subtrees.anywhere(genomes, language.grammar, self._rng)
         depths = language.grammar.least_depth[rules] + self._settings.mutation_depth
-        most = max(language.largest_first, int(language.grammar.least_size.max()))
-        grafts = language.translator.grown(rules, depths, np.full(len(rules), GROW), most, self._rng)
-        return spliced(genomes, cuts * (grafts.sizes > 0), grafts)
+        grafts = language.translator.grown(rules, depths, np.full(len(rules), GROW), language.largest_first, self._rng)
+        return spliced(genomes, cuts, grafts)

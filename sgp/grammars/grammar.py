@@ -41,8 +41,8 @@ class Grammar:
             self._users[child].append(int(alternative))
         self.depths, shallowest = self._least(max)  # the least depth of a derivation that starts with each alternative
         self.least_depth = self.depths[shallowest]  # by rule
-        self.sizes, self._smallest = self._least(lambda a, b: min(a + b, MOST_NODES))
-        self.least_size = self.sizes[self._smallest]
+        self.sizes, self.smallest_choice = self._least(lambda a, b: min(a + b, MOST_NODES))
+        self.least_size = self.sizes[self.smallest_choice]
         if self.least_size.max() > _LARGEST_SMALLEST:
             rule = rules[int(self.least_size.argmax())]
             raise refusal(rule.line, f"the smallest derivation of {rule.name} has over {_LARGEST_SMALLEST:,} nodes")
@@ -58,7 +58,7 @@ class Grammar:
         """A derivation of that rule with the fewest nodes."""
         nodes, pending = [], [rule]
         while pending:
-            nodes.append(int(self._smallest[pending.pop()]))
+            nodes.append(int(self.smallest_choice[pending.pop()]))
             pending += reversed(self.children_of(nodes[-1]))
         return nodes
 

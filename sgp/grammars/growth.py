@@ -24,9 +24,10 @@ class Grower:
         self._depths = grammar.depths[self._order]
 
     def __call__(self, rules: np.ndarray, depths: np.ndarray, levels: np.ndarray, most: int, rng: Stream) -> Forest:
-        """A derivation of each rule, or none if it passes `most` nodes. A depth that is too small is raised."""
+        """A derivation of each rule, which ends in the smallest way near `most` nodes. Too small a depth is raised."""
         grammar, state = self._grammar, rng.copy()
-        choices = grammar.first, grammar.count, self._order, self._depths, self._sums
+        choices: tuple = grammar.first, grammar.count, self._order, self._depths, self._sums
+        choices += grammar.sizes, grammar.smallest_choice
         shapes = grammar.arity, grammar.first_child, grammar.children, grammar.has_literals, *grammar.constant_range
         return filled(
             _grow, len(rules), 64 * len(rules) + 64, rules, depths, levels, most, *choices, *shapes, state, rng
@@ -47,6 +48,8 @@ def _grow(
     order: np.ndarray,
     depths: np.ndarray,
     sums: np.ndarray,
+    sizes: np.ndarray,
+    smallest: np.ndarray,
     arity: np.ndarray,
     first_child: np.ndarray,
     children: np.ndarray,
@@ -60,6 +63,7 @@ def _grow(
     pending, used = np.empty((len(nodes) + 1, 2), np.int32), 0
     for at in range(len(rules)):
         starts[at], pending[0, 0], pending[0, 1], top = used, rules[at], 0, 1
+        spare = most - sizes[smallest[rules[at]]]
         while top:
             top -= 1
             rule, level = pending[top, 0], pending[top, 1]
@@ -67,11 +71,10 @@ def _grow(
             stop = _first_above(depths, start + 1, start + count[rule], max(bounds[at] - level, depths[start]))
             shares = sums[1] if level < levels[at] and sums[1, stop - 1] > 0 else sums[0]
             alternative = order[_first_above(shares, start, stop - 1, uniform(rng) * shares[stop - 1])]
-            needed = used + 1 + top + arity[alternative]
-            if needed - starts[at] > most:
-                used = starts[at]
-                break
-            if needed > len(nodes):
+            if sizes[alternative] - sizes[smallest[rule]] > max(spare, 0):
+                alternative = smallest[rule]
+            spare -= sizes[alternative] - sizes[smallest[rule]]
+            if used + 1 + top + arity[alternative] > len(nodes):
                 return NO_ROOM
             is_constant = has_literals and alternative == len(arity) - 1
             nodes[used] = literal_between(low, high, uniform(rng)) if is_constant else alternative

@@ -12,7 +12,7 @@ from sgp.grammars.shunting import FIRST_PARAMETER, MOST_PARAMETERS
 from sgp.grammars.templates import NOTHING, Templates, is_closed
 from sgp.grammars.texts import Writer, decoded, encoded
 from sgp.programs.forest import Forest
-from sgp.programs.words import arity_of, symbol
+from sgp.programs.words import symbol
 
 _FIRST_HOLE = MOST_PARAMETERS // 2
 _MOST_SAMPLES = 200_000
@@ -86,7 +86,7 @@ def templates_of(grammar: Grammar, reader: Reader) -> Templates | None:
     for number, (_, holes, owner) in enumerate(samples):
         program = programs[number].tolist()
         word = program[-1] if len(program) == len(holes) + 1 else NOTHING
-        is_sound = program == holes + [word] * (word != NOTHING) and len(holes) == (arity_of(word) or word == NOTHING)
+        is_sound = program == holes and len(holes) == 1 if word == NOTHING else program[:-1] == holes
         if not is_sound or words.setdefault(owner, word) != word or (word == NOTHING and rule_of[owner] in signs):
             return None
     if 0 in signs:
