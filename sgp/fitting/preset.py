@@ -11,15 +11,14 @@ _SEARCH: Given = {
     "max_size": 50,
     "initial_depth": [1, 3],
     "crossover": "terms",
-    "crossover_rate": 0.4,
     "mutation": ["wrap", "wrap", "wrap", "new_term", "new_term", "unwrap", "unwrap", "point"],
-    "mutation_rate": 0.8,
     "fit_steps": 8,
     "simplify": True,
     "bounded": True,
     "nesting": ["sin+cos", "exp", "log"],
     "sample_rows": 2000,
 }
+_RATES: Given = {"crossover_rate": 0.4, "mutation_rate": 0.8}
 _NSGA2: Given = {"selection": "nsga2", "replacement": "plus", "tournament_size": 2}
 _STEER_SIZES = ("covariant_parsimony", "equalisation", "introns", "intron_deletion")  # which fitting would undo
 _NEED_OTHER_SELECTION = ("tarpeian", "parsimony")
@@ -30,6 +29,7 @@ def fitted_defaults(choices: list[Given], is_suggested: bool) -> Given:
     if choices[0].get("preset", "fitted" if is_suggested and all(map(_can_fit, choices)) else "plain") != "fitted":
         return {}
     defaults = _SEARCH | (_NSGA2 if all(map(_suits_nsga2, choices)) else {})
+    defaults |= {} if any(given.get("one_operator") for given in choices) else _RATES
     return defaults | ({} if any(given.get("max_size", 1) is None for given in choices) else {"max_depth": None})
 
 

@@ -1,0 +1,98 @@
+"""Constant fitting against SciPy and NumPy, and the tidying of constants."""
+
+import numpy as np
+import pytest
+from scipy.optimize import curve_fit
+
+from sgp.engines.settings import TreeSettings
+from sgp.fitting.fitter import Fitter
+from sgp.fitting.preset import fitted_defaults
+from sgp.fitting.rows import box_of, sampled
+from sgp.fitting.rules import rules_for
+from sgp.fitting.tidying import Tidier
+from sgp.problems.regression import Regression, Scoring
+from sgp.programs.forest import Forest
+from sgp.programs.formula import formula
+from sgp.programs.model import Model
+from sgp.programs.parser import parse
+from sgp.tables.dataset import table_from_arrays
+
+NAMES, ROWS = ["x", "y", "z"], 203
+DRAWS = np.random.default_rng(5)
+X, Y, Z = INPUTS = DRAWS.uniform(1, 4, (3, ROWS))
+NOISE, WEIGHTS = DRAWS.normal(size=ROWS), DRAWS.uniform(0.1, 3, ROWS)
+
+
+def problem_of(target, weights=None, inputs=INPUTS, **scoring):
+    data = table_from_arrays(inputs.T, target, NAMES, "t", 0, None).split(0)
+    data.train_weights = weights
+    return Regression(data, Scoring(**scoring))
+
+
+def parts_for(problem, **changes):
+    settings = TreeSettings(**fitted_defaults([{}], True) | {"fit_steps": 50} | changes)
+    return problem, settings, rules_for("real", settings.functions, (), box_of(problem))
+
+
+def fitted(text, problem, **changes):
+    trees, costs = Fitter(*parts_for(problem, **changes), is_thorough=True)(Forest.of([parse(text, "real", NAMES)]))
+    return Model("real", trees[0], NAMES, "t"), costs[0]
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+@pytest.mark.parametrize("scaling", [True, False])
+def test_a_fit_reaches_scipys_optimum(weights, scaling):
+    def curve(_, a, b, c, d, e):
+        return a * np.exp(b * X) + c * Y / (Z + d) + e
+
+    target, sigma = curve(0, 3, -0.8, 2, 1.5, -1) + 0.02 * NOISE, None if weights is None else weights**-0.5
+    best = curve(0, *curve_fit(curve, X, target, [3, -0.8, 2, 1.5, -1], sigma)[0])
+    text = "exp(-0.3 * x) + y / (z + 0.5)" if scaling else "2 * exp(-0.3 * x) + 1.5 * y / (z + 0.5) + 0.1"
+    model, cost = fitted(text, problem_of(target, weights, scaling=scaling))
+    assert model.predict(INPUTS.T) == pytest.approx(best, abs=1e-4)
+    assert 4 < cost <= 102
+
+
+def test_terms_get_least_squares_coefficients_in_one_pass():
+    target, columns = np.sin(X) * 3 + Y * Z + 4 / X + 0.1 * NOISE, np.stack([X**0, np.sin(X), Y * Z, 1 / X], axis=1)
+    model, cost = fitted("sin(x) - 7 * (y * z) + 2 / x + y * z", problem_of(target))
+    assert model.predict(INPUTS.T) == pytest.approx(columns @ np.linalg.lstsq(columns, target)[0], rel=1e-9)
+    assert (model.size, cost) == (16, 1)
+
+
+def test_a_sum_loses_useless_terms_and_then_its_weakest():
+    problem = problem_of(10 * X + 2 * Y + 5)
+    assert fitted("x + y + z + sin(z) + (x + y)", problem)[0].used_inputs == [0, 1]
+    for limit in ({"max_size": 8}, {"max_depth": 2}):
+        model = fitted("x + y + z", problem, **limit)[0]
+        assert (model.used_inputs, model.size) == ([0], 5)
+
+
+def test_no_step_brings_a_pole_into_the_box():
+    inputs = np.stack([np.linspace(1, 4, ROWS), Y, Z])
+    problem, beyond = problem_of(1 / (4.05 - inputs[0]), inputs=inputs), np.array([[x, 2, 2] for x in (4.04, 4.06)])
+    assert fitted("1 / (5 - x)", problem, bounded=False)[0].predict(beyond) == pytest.approx([100, -100])
+    assert (fitted("1 / (5 - x)", problem)[0].predict(beyond) > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("noise", "tidy"), [(0, "0.5 * x * y + exp(1.23456789 * z)"), (0.05, "0.5 * x * y + exp(1.2346 * z)")]
+)
+def test_constants_are_as_round_as_the_data_allow(noise, tidy):
+    problem = problem_of(0.5 * X * Y + np.exp(1.23456789 * Z) + noise * NOISE)
+    tree = parse("0.5001 * x * y + 0.9999 * exp(1.2346 * z) + 0.001", "real", NAMES)
+    found = formula(Tidier(*parts_for(problem), rounding=1e-12)(tree), NAMES)
+    assert found.replace("1.0 * exp", "exp").removesuffix(" + 0.0")[: len(tidy) - 6] == tidy[:-6]
+    assert len(found) <= len(tidy) + len("1.0 *  + 0.0") + (1 if noise else 0)
+
+
+def test_the_box_has_a_margin_that_keeps_signs():
+    inputs = np.stack([np.linspace(0, 10, ROWS), np.geomspace(1e-3, 1e3, ROWS), np.full(ROWS, -2.0)])
+    (zero, above), (tiny, far), constant = box_of(problem_of(X, inputs=inputs))
+    assert zero == 0 and 11 <= above < 11.2 and 0 < tiny < 0.5e-3 and far > 1900 and constant.tolist() == [-2, -2]
+
+
+def test_a_sample_is_spread_over_the_table_and_follows_the_seed():
+    problem = problem_of(np.arange(ROWS) + 0.0)
+    first, again, other = (sampled(problem, 29, seed).target for seed in (1, 1, 2))
+    assert (first // 7).tolist() == list(range(29)) and (first == again).all() and (first != other).any()
