@@ -17,10 +17,10 @@ MOST_LOSS = 0.1
 def cases(scale: float) -> dict[str, ours.Config]:
     def case(problem: str, population: int, generations: int) -> ours.Config:
         budget = ours.generations(round(generations * scale))
-        return {"problem": {"name": problem}, "engine": {"population": population}, "budget": budget}
+        return {"problem": {"name": problem}, "engine": {"preset": "plain", "population": population}, "budget": budget}
 
     return {
-        "diabetes, the default": case("diabetes", 500, 1000),
+        "diabetes, plain GP": case("diabetes", 500, 1000),
         "Friedman-1, 1,000 rows": friedman.config(1000, friedman.ARITHMETIC, round(300 * scale)),
         "6-multiplexer": case("multiplexer", 1000, 300),
         "ant": case("ant", 500, 200),

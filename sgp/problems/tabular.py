@@ -17,6 +17,8 @@ _READING = set(TableSettings.model_fields) - {"fold"}  # the folds of a sweep sh
 
 
 class _Tabular(Scoring, ProblemSettings):
+    suits_the_fitted_search = True
+
     def engine_defaults(self) -> dict[str, Any]:
         # No function here has a pole, so a model stays finite on rows that it has not seen.
         functions = ["add", "sub", "mul", "aq", "psqrt", "log1pabs"]

@@ -8,6 +8,7 @@ _UNLIMITED = {"engine.max_size": None, "engine.max_depth": None, "budget.generat
 MULTIPLEXER: dict[str, Any] = {
     **_UNLIMITED,
     "problem": "multiplexer",
+    "engine.preset": "plain",
     "engine.population": 1000,
     "engine.tournament_size": 3,
     "budget.stop_on_success": False,

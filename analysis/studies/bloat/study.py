@@ -17,6 +17,7 @@ from sgp.settings import Count, Natural, Probability
 _NONE = "no control"
 _DEFAULTS: dict[str, Any] = {
     "problem": ["ant", "sextic", "parity"],
+    "engine.preset": "plain",
     "engine.max_size": None,
     "engine.max_depth": None,
     "engine.mutation": ["subtree"],
