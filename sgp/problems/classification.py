@@ -19,20 +19,25 @@ from sgp.programs.weights import normalised, weighted_sum
 from sgp.tables.dataset import Dataset
 
 _BATCH_VALUES = 8_000_000
-SEARCH_RIDGE = _SEARCH_RIDGE = 1.0
-_LINK_RIDGE = 0.1
+SEARCH_RIDGE = 10.0  # both are on standardised terms
+_LINK_RIDGE = 1.0
 _LINK_ROWS = 20_000  # the link has few coefficients, so it needs no more of a large table
 
 
 class Classification(Regression):
-    """Two classes are a regression on 0 and 1. More are a regression of each class's indicator on a program's terms."""
+    """A ridge regression of each class's indicator on a program's terms.
+
+    Two classes may instead be an ordinary regression on 0 and 1, which serves any measure of error.
+    """
+
+    may_score_terms = True
 
     def __init__(self, data: Dataset, scoring: Scoring) -> None:
         assert data.labels
         super().__init__(data, scoring)
         self.labels, self._classes = data.labels, data.train_target.astype(np.int64)
-        self.scores_terms = len(self.labels) > 2
-        if self.scores_terms and not (self._is_squared and scoring.scaling):
+        self.scores_terms = self.may_score_terms and self._is_squared and scoring.scaling
+        if len(self.labels) > 2 and not self.scores_terms:
             raise InputError(f"{len(self.labels)} classes need problem.error=rmse or mse, and problem.scaling=true")
         self.error_name = f"{self.error_name} of class indicators in training, share of wrong labels in testing"
         self._row_weights = np.ones(self.train_rows) if self.weights is None else self.weights
@@ -50,7 +55,7 @@ class Classification(Regression):
             return super().errors(programs)
         batches = programs.batches(max(1, _BATCH_VALUES // self.train_rows))
         left = self._variation - np.concatenate([self._explained(lower(batch)) for batch in batches])
-        # Halved, so that two classes would have the error of their regression.
+        # Halved, so that two classes have the error of a regression on 0 and 1.
         return self._finished(np.where(np.isnan(left), np.inf, np.maximum(left, 0) / 2), self.train_rows)
 
     def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
@@ -61,7 +66,7 @@ class Classification(Regression):
 
     def model(self, program: Program) -> Model:
         graph = graph_of(program)
-        terms = terms_of(graph)[0] if len(self.labels) > 2 else graph
+        terms = terms_of(graph)[0] if self.scores_terms or len(self.labels) > 2 else graph
         slopes, intercepts = self._link(terms)
         builder, roots = Builder("real", graph), []
         for own, intercept in zip(scored(slopes.tolist()), scored(intercepts.tolist()), strict=True):
