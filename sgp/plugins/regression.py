@@ -128,6 +128,7 @@ class UsersRegression(Regression):
 class UsersClassification(UsersRegression, Classification):
     """Two labels, as 0 and 1. A finished model is judged by its probabilities of the second."""
 
+    may_score_terms = False
     train_error, test_error = Regression.train_error, Regression.test_error
 
     def _outputs(self, model: Model, inputs: np.ndarray) -> np.ndarray:
