@@ -35,7 +35,7 @@ def generations(count: int) -> dict[str, Any]:
 
 
 def settings_of(config: Config) -> SetupSettings:
-    return SetupSettings.from_config(dict(changed(config, engine={"name": "tree"}, islands={}, budget={})))
+    return SetupSettings.from_config(dict(changed({"engine": {"name": "tree"}, "islands": {}, "budget": {}}, **config)))
 
 
 def problem_of(settings: SetupSettings, seed: int) -> Any:
