@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from oracles import CORRECTLY_ROUNDED, arities, assert_distributed, depth, size, trees_of, words_of
 
+from sgp.errors import InputError
 from sgp.linear.blocks import block_crossover, transplanted
 from sgp.linear.settings import SlpSettings
 from sgp.problems.catalogue import PROBLEMS
@@ -124,6 +125,16 @@ def test_first_programs_draw_functions_and_legal_arguments_uniformly():
     texts = itertools.product(["sin", "cos"], ["x;", "1;"], ["sin", "cos"], ["x", "1", "u1"])
     chances = {listing(" ".join(parts)).tobytes(): 1 / 24 for parts in texts}
     assert_distributed([genomes[index].tobytes() for index in range(2000)], chances)
+
+
+@pytest.mark.parametrize(("limits", "measure", "most"), [({"max_size": 7}, 0, 7), ({"max_depth": 2}, 1, 2)])
+def test_long_first_programs_keep_to_tight_limits(limits, measure, most):
+    assert listings.measured(listings.effective(slp(200, **limits).first_genomes(50)))[measure].max() == most
+
+
+def test_limits_that_no_instruction_fits_are_refused():
+    with pytest.raises(InputError, match=r"engine\.max_size=3"):
+        slp(5, functions=["add"], max_size=2)
 
 
 def test_mutation_redraws_one_argument():
