@@ -43,4 +43,6 @@ class GenomeSettings(LoopSettings, LanguageSettings):
         return json.dumps({key: value for key, value in self.identity().items() if key not in looping})
 
     def unused(self) -> set[str]:
-        return super().unused() | (set() if self.replacement == "generational" else {"families"})
+        if self.replacement != "generational":
+            return super().unused() | {"families"}
+        return super().unused() - ({"parsimony"} if self.families else set())
