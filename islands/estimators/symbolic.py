@@ -14,6 +14,7 @@ from islands.estimators.running import rows_of_run
 from sgp.errors import InputError
 from sgp.programs.classifier import ClassModel
 from sgp.programs.model import Model
+from sgp.record.schema import TABLES
 from sgp.tables.dataset import table_from_arrays
 from sgp.tables.encoding import MAX_CLASSES, Encoding, Label, input_name, numeric_encoding
 from sgp.tables.frames import encoded, encoding_of, is_categorical
@@ -57,7 +58,8 @@ class _Symbolic(Parameters):
     def front_(self) -> pd.DataFrame:
         """The best model of each size that beats all smaller ones."""
         check_is_fitted(self)
-        return pd.DataFrame([{**row, "model": Model.from_json(row["model"])} for row in self._tables["front"]])
+        front = pd.DataFrame(self._tables["front"], columns=TABLES["front"].names[1:]).drop(columns="test_error")
+        return front.assign(model=front["model"].map(Model.from_json))
 
     def _target(self, y: np.ndarray, rows: Any) -> tuple[np.ndarray, list[Label] | None]:
         return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"), None

@@ -1,3 +1,4 @@
+import json
 import pickle
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
 from islands import SymbolicClassifier, SymbolicRegressor
+from sgp.engines.catalogue import ENGINES
 from sgp.errors import InputError
 
 BRIEF = {"population": 50, "generations": 4}
@@ -60,7 +62,10 @@ def test_the_classic_tables_are_learnt(load):
     assert cross_val_score(SymbolicClassifier(generations=30), *load(return_X_y=True), cv=4).mean() > 0.92
 
 
-@pytest.mark.parametrize("engine", ["tree", "gsgp", "sshc"])
+@pytest.mark.parametrize(
+    "engine",
+    [pytest.param(name, marks=[] if name in ("tree", "gsgp", "sshc") else pytest.mark.long) for name in ENGINES],
+)
 @pytest.mark.parametrize("rows", [slice(None), slice(50, None)])
 def test_engines_classify_with_weights_on_islands(engine, rows):
     inputs, labels = (part[rows] for part in load_iris(return_X_y=True))
@@ -68,12 +73,25 @@ def test_engines_classify_with_weights_on_islands(engine, rows):
     assert estimator.fit(inputs, labels, np.arange(len(labels)) % 3 + 1).score(inputs, labels) > 0.9
 
 
+def test_the_front_holds_the_model_and_shorter_ones(frame):
+    inputs = frame[["a", "kind", "b c"]]
+    estimator = SymbolicRegressor(**BRIEF, settings={"engine.preset": "fitted"}).fit(inputs, frame.y)
+    front = estimator.front_
+    assert front.formula[front.chosen].tolist() == [estimator.formula_] and len(front) > 2
+    errors = [np.sqrt(np.mean((model.predict(inputs) - frame.y) ** 2)) for model in front.model]
+    assert errors == pytest.approx(sorted(front.error, reverse=True), abs=1e-9)
+    assert SymbolicRegressor(engine="gsgp", **BRIEF).fit(inputs, frame.y).front_.error.empty
+
+
 def test_a_grid_searches_any_setting_within_a_pipeline(frame):
     pipeline = make_pipeline(StandardScaler(), SymbolicRegressor(**BRIEF, islands=2))
     grid = {"engine__tournament_size": np.array([2, 7]), "islands__interval": [1, 3], "engine__max_size": [15]}
     search = GridSearchCV(pipeline, {f"symbolicregressor__{key}": values for key, values in grid.items()}, cv=2)
     best = search.fit(frame[["a", "b c"]], frame.y).best_estimator_[-1]
-    assert len(set(search.cv_results_["mean_test_score"])) > 1
+    config = json.loads(best.run_["config"])
+    for key, value in search.best_params_.items():
+        _, group, field = key.split("__")
+        assert config[group][field] == value
     assert set(best.settings) == {"engine.tournament_size", "islands.interval"} and best.max_size == 15
     assert pipeline[-1].settings is None and clone(best).get_params() == best.get_params()
 

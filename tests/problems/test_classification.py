@@ -37,10 +37,10 @@ def standardised(features, weights):
     return centred / np.sqrt(np.average(centred**2, axis=0, weights=weights))
 
 
-@pytest.mark.parametrize("weights", [None, WEIGHTS])
-def test_the_error_is_that_of_ridge_regression_on_the_terms(weights):
-    problem = problem_of(weights=weights)
-    (a, b, c), indicators = problem.inputs, np.eye(3)[problem.target.astype(int)]
+@pytest.mark.parametrize(("labels", "weights"), [("xyz", None), ("xyz", WEIGHTS), ("xy", None)])
+def test_the_error_is_that_of_ridge_regression_on_the_terms(labels, weights):
+    problem = problem_of(labels, weights)
+    (a, b, c), indicators = problem.inputs, np.eye(len(labels))[problem.target.astype(int)]
     cases = {"a*b - (c + 2) + a - c": [a * b, c, a], "b*(a + c)": [b * (a + c)], "a + b + (a - a)*c": [a, b]}
     errors = problem.errors(Forest.of([tree(text) for text in [*cases, "3", "a + 1e200*b*1e200"]]))
     for error, terms in zip(errors, cases.values(), strict=False):
