@@ -21,6 +21,8 @@ from sgp.randomness import Stream, uniforms
 if TYPE_CHECKING:
     from sgp.grammars.christiansen import ChangingMapper
 
+_LEAST_TAIL = 20
+
 
 class Codons(Representation):
     def __init__(self, settings: CodonSettings, problem: Problem, rng: Stream) -> None:
@@ -59,8 +61,13 @@ class Codons(Representation):
     def express(self, genomes: Forest) -> Expressed:
         derivations, reaches = self._mapped(genomes)
         genomes.words[genomes.starts] = reaches
-        lengths = reaches + 1 if self._settings.prune else np.minimum(genomes.sizes, self._settings.max_codons + 1)
-        kept = Forest(genomes.words, genomes.starts, genomes.starts + lengths)
+        settings, lengths = self._settings, reaches
+        if not settings.prune:  # selection favours long tails, which would soon be most of the work
+            lengths = np.minimum(genomes.sizes - 1, settings.max_codons)
+            if settings.max_tail:
+                tails = np.maximum((settings.max_tail * reaches).astype(np.int64), _LEAST_TAIL)
+                lengths = np.minimum(lengths, reaches + tails)
+        kept = Forest(genomes.words, genomes.starts, genomes.starts + 1 + lengths)
         return self.language.express(derivations)._replace(genomes=kept)
 
     def lift(self, program: Graph) -> np.ndarray | str:

@@ -37,8 +37,9 @@ class Grammar:
         self.children = self._numbered_children()
 
         self._users: list[list[int]] = [[] for _ in rules]
-        for alternative, child in zip(np.repeat(np.arange(len(self.arity)), self.arity), self.children, strict=True):
-            self._users[child].append(int(alternative))
+        for alternative in range(len(self.alternatives)):
+            for child in self.children_of(alternative):
+                self._users[child].append(alternative)
         self.depths, shallowest = self._least(max)  # the least depth of a derivation that starts with each alternative
         self.least_depth = self.depths[shallowest]  # by rule
         self.sizes, self.smallest_choice = self._least(lambda a, b: min(a + b, MOST_NODES))
@@ -49,7 +50,7 @@ class Grammar:
         self.attributes = self._attributes()
 
     def children_of(self, alternative: int) -> list[int]:
-        return self.children[self.first_child[alternative] :][: self.arity[alternative]].tolist()
+        return [self._numbers[name] for name in self.alternatives[alternative].children]
 
     def choices(self, rule: int) -> range:
         return range(self.first[rule], self.first[rule] + self.count[rule])
@@ -75,7 +76,7 @@ class Grammar:
         return open_children > 0
 
     def _numbered_children(self) -> np.ndarray:
-        numbers = {rule.name: number for number, rule in enumerate(self.rules)}
+        self._numbers = numbers = {rule.name: number for number, rule in enumerate(self.rules)}
         for alternative in self.alternatives:
             for name in alternative.children:
                 if name not in numbers:

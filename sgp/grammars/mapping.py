@@ -16,7 +16,8 @@ from sgp.programs.forest import Forest
 from sgp.randomness import Stream, uniforms
 
 _SPENDS, _TAKES_LITERALS, _COUNT = 1 << 31, 1 << 30, (1 << 30) - 1  # below the first alternative, in a rule's entry
-_PUSHED = 4  # children are pushed this many at a time, wanted or not, which spares a branch
+_ARITY, _LEFTMOST, _LAST = range(3)  # an alternative's step: its arity, and the entries of its first and last children
+_NEAR = 2  # so many last children are pushed whether or not they are wanted, which spares a branch
 
 
 class Trace(NamedTuple):
@@ -34,11 +35,11 @@ class Mapper:
         takes_literals = grammar.has_literals & (np.arange(len(grammar.rules)) == len(grammar.rules) - 1)
         self.spends = is_eager | (grammar.count > 1) | takes_literals  # by rule
         entries = grammar.first << 32 | self.spends * _SPENDS | takes_literals * _TAKES_LITERALS | grammar.count
-        mirrored = np.repeat(2 * grammar.first_child + grammar.arity - 1, grammar.arity) - np.arange(
-            len(grammar.children)
-        )
-        pushes = np.concatenate([entries[grammar.children[mirrored]], np.zeros(_PUSHED, np.int64)])
-        self._tables = int(entries[0]), grammar.arity, grammar.first_child, pushes
+        children = np.concatenate([entries[grammar.children], np.zeros(_NEAR, np.int64)])
+        near = [np.maximum(grammar.first_child + grammar.arity - 1 - place, 0) for place in range(_NEAR)]
+        leftmost = children[grammar.first_child] * (grammar.arity > 0)
+        steps = np.column_stack([grammar.arity, leftmost, *(children[each] for each in near)])
+        self._tables = int(entries[0]), steps, grammar.first_child, children
 
     def __call__(self, codons: Forest) -> tuple[Forest, np.ndarray]:
         """The derivations, and the codons that each has read, which is 0 if it is unfinished and so empty."""
@@ -75,21 +76,22 @@ def _map(
     codon_starts: np.ndarray,
     codon_ends: np.ndarray,
     start_entry: int,
-    arity: np.ndarray,
+    steps: np.ndarray,
     first_child: np.ndarray,
-    pushes: np.ndarray,
+    children: np.ndarray,
     wraps: int,
     codon_size: int,
     low: float,
     high: float,
 ) -> int:
-    pending, used = np.empty(len(nodes) + _PUSHED, np.int64), 0
+    """The next rule's entry stays out of memory, since every choice waits for it. The stack's bottom, 0, means done."""
+    pending, used = np.empty(len(nodes) + _NEAR + 1, np.int64), 0
     for at in range(len(starts)):
         first, stop, start = codon_starts[at], codon_ends[at], used
-        place, laps, top, pending[0], limit = first, 0, 1, start_entry, min(len(nodes), used + MOST_NODES)
-        while top:
-            entry = pending[uint64(top - 1)]
-            codon, count = 0, entry & _COUNT
+        place, laps, top, pending[0], entry = first, 0, 1, 0, start_entry
+        limit = min(len(nodes), used + MOST_NODES)
+        while entry:
+            codon, following = 0, pending[uint64(top - 1)]
             if entry & _SPENDS:
                 if place == stop:
                     if laps == wraps or first == stop:
@@ -97,22 +99,21 @@ def _map(
                     place, laps = first, laps + 1
                 codon = codons[uint64(place)]
                 place += 1
-            alternative = uint64((entry >> 32) + uint32(uint32(codon) % uint32(count)))
-            children = arity[alternative]
-            if used + top + children > limit:
+            node = (entry >> 32) + np.int64(uint32(uint32(codon) % uint32(entry & _COUNT)))
+            arity, leftmost = steps[uint64(node), _ARITY], steps[uint64(node), _LEFTMOST]
+            if used + top + arity > limit:
                 if limit < start + MOST_NODES:
                     return NO_ROOM
                 break
-            node = np.int64(alternative)
-            if ((entry & _TAKES_LITERALS) != 0) & (is_literal(codon) | (node == len(arity) - 1)):
+            for child in range(_NEAR):
+                pending[uint64(top + child)] = steps[uint64(node), _LAST + child]
+            if arity > _NEAR + 1:
+                for child in range(_NEAR, arity - 1):
+                    pending[top + child] = children[first_child[node] + arity - 1 - child]
+            if ((entry & _TAKES_LITERALS) != 0) & (is_literal(codon) | (node == len(steps) - 1)):
                 node = codon if is_literal(codon) else literal_between(low, high, codon / (codon_size - 1))
             nodes[uint64(used)] = node
-            used, top = used + 1, top - 1
-            for child in range(_PUSHED):
-                pending[uint64(top + child)] = pushes[uint64(first_child[alternative] + child)]
-            for child in range(_PUSHED, children):
-                pending[uint64(top + child)] = pushes[uint64(first_child[alternative] + child)]
-            top += children
-        used = start if top else used
-        starts[at], ends[at], read[at] = start, used, 0 if top else laps * (stop - first) + place - first
+            used, top, entry = used + 1, top + arity - 1, leftmost | following & (arity - 1 >> 63)
+        used = start if entry else used
+        starts[at], ends[at], read[at] = start, used, 0 if entry else laps * (stop - first) + place - first
     return used

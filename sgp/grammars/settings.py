@@ -133,6 +133,8 @@ class CodonSettings(GrammarSettings):
     """A genome is cut to this length."""
     prune: bool = False
     """Drop the codons that mapping did not read."""
+    max_tail: float | None = Field(2.0, gt=0, le=1000)
+    """Otherwise keep at most this many unread codons for each one read, or 20 if that is more; null keeps them all."""
     initialisation: Literal["sensible", "random"] = "sensible"
     """Codons for ramped derivations, with a random tail of half their number; or random codons."""
     initial_codons: tuple[Length, Length] = (20, 200)
@@ -169,6 +171,7 @@ class CodonSettings(GrammarSettings):
         matters = {
             "initial_depth": self.initialisation == "sensible",
             "initial_codons": self.initialisation == "random",
+            "max_tail": not self.prune,
             "codon_rate": "codon" in mutations,
             "mutation_depth": "geometric" in (self.crossover, *mutations),
             "geometric_step": "geometric" in mutations,
@@ -215,7 +218,7 @@ class CgeSettings(CodonSettings):
 
     def unused(self) -> set[str]:
         fixed = {"mapping", "wraps", "max_codons", "prune", "initialisation", "initial_depth", "max_derivation_depth"}
-        return super().unused() | (fixed | {"initial_codons"} if self.rules is None else {"length"})
+        return super().unused() | (fixed | {"initial_codons", "max_tail"} if self.rules is None else {"length"})
 
     def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
         from sgp.grammars.straight_line import StraightLineGrammar

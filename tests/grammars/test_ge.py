@@ -86,6 +86,12 @@ def test_limits_on_depth_and_codons_and_pruning():
     assert expressed(max_derivation_depth=3)[0][0] and expressed(max_derivation_depth=2)[0] == [None, "x", None]
 
 
+def test_tails_are_kept_in_proportion():
+    given = [[1, 0] + [7] * 99, [0, 0, 1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 1, 0] + [7] * 99]
+    kept = (representation("ge", rules=LECTURE, max_tail=tail).express(genomes(*given)).genomes for tail in (2, None))
+    assert [codons_of(each).sizes.tolist() for each in kept] == [[2 + 20, 14 + 28], [101, 113]]
+
+
 def test_one_point_crossover_cuts_within_the_used_codons():
     ge = representation("ge", rules=LECTURE)
     pair = ge.express(genomes([11, 12, 13, 14], [20, 22, 24])).genomes  # two codons are used; unfinished
