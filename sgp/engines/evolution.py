@@ -21,6 +21,8 @@ from sgp.selectors.selector import GenomePool, Pool
 
 NOBODY = np.empty(0, np.int64)
 _PROBED_NODES = 500_000
+# glibc hands freed memory back, to be faulted in again each generation, beyond twice the largest block yet freed.
+np.empty(16_000_000, np.uint8)
 
 Individuals = tuple[Forest, np.ndarray, np.ndarray]  # genomes, errors and lines
 
