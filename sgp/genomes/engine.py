@@ -69,7 +69,7 @@ class GenomeEngine(Evolution):
     def mean_size(self) -> float:
         """Of the valid programs."""
         sizes = self.sizes()
-        return float(np.cumsum(sizes)[-1]) / max(1, np.count_nonzero(sizes))
+        return float(np.cumsum(sizes)[-1]) / max(1, int(np.count_nonzero(sizes)))
 
     def champion_size(self, model: Model) -> int:
         champion = Forest.of([self.meter.champion])

@@ -113,7 +113,9 @@ TABLES = {
         **dict.fromkeys(["parent_size", "size", "distance"], _REAL),
         neutral=_FLAG,
     ),
-    "convergence": _table(**dict.fromkeys(["island", "generation", "depth", "nodes", "pairs", "matches"], _INTEGER)),
+    "convergence": _table(
+        **dict.fromkeys(["island", "generation", "depth", "comparisons", "present", "matches"], _INTEGER)
+    ),
     "cpu": _table(island=_INTEGER, generation=_INTEGER, seconds=_REAL),  # which a busy machine does not lengthen
     "validity": _table(**dict.fromkeys(["island", "generation", "births", "invalid"], _INTEGER)),
     "ancestry": _table(**dict.fromkeys(["island", "generation", "records", "words", "received"], _INTEGER)),

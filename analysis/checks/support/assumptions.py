@@ -43,8 +43,8 @@ def broken(sample: Sample, assumptions: Assumptions) -> list[str]:
 
 
 def require_trees(sample: Sample) -> None:
-    if sample.settings["engine"] != "tree":
-        raise InputError(f"this check needs engine=tree, and some runs have engine={sample.settings['engine']}")
+    if others := {engine["name"] for engine in sample.engines} - {"tree"}:
+        raise InputError(f"this check needs engine=tree, and some runs have engine={min(others)}")
 
 
 def migration(sample: Sample, effect: str) -> list[str]:
