@@ -55,7 +55,7 @@ def test_attributes_come_back_as_they_were(language):
     assert repr(again) == repr(values)
 
 
-@pytest.mark.parametrize("module", ["operators", "kernels"])
+@pytest.mark.parametrize("module", ["operators", pytest.param("kernels", marks=pytest.mark.long)])
 def test_children_are_what_the_operator_returns(module):
     given = {"initial_programs": ["x - sin(x)"], "elites": 0, "functions": ["sub", "sin"]}
     with asking():
