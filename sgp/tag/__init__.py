@@ -1,0 +1,1 @@
+"""TAG3P: genetic programming with tree-adjoining grammars (Hoai and McKay)."""

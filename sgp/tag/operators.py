@@ -1,0 +1,165 @@
+"""Every operator on genomes. Each either puts a graft in place of a span, or swaps two spans."""
+
+import numpy as np
+from numba import uint64
+
+from sgp.grammars.growth import _first_above
+from sgp.grammars.nodes import alternative_of, literal_between
+from sgp.jit import helper, kernel
+from sgp.programs.forest import copy_words
+from sgp.randomness import Stream, below, uniform
+from sgp.tag import tokens
+from sgp.tag.tokens import ADJOINS, ARITY, FIRST_CHILD, NONE, OPEN, ROLE, STATE, WORDS, Span, Tables, site
+
+# The first four draw their grafts, the next two have none, and the last four need a second site.
+OPERATORS = [
+    *("founding", "subtree", "insertion", "lexeme", "deletion", "truncation"),
+    *("crossover", "duplication", "relocation", "transposition"),
+]
+_FOUNDING, _SUBTREE, _INSERTION, _LEXEME, _DELETION, _, _CROSSOVER, _DUPLICATION, _RELOCATION, _ = range(10)
+_FIRST_SITES = np.full(len(OPERATORS), tokens.SUBTREE)
+_FIRST_SITES[[_INSERTION, _LEXEME, _DELETION]] = tokens.FREE_ADDRESS, tokens.BARE_LEXEME, tokens.CHILDLESS
+
+# Places in `limits`. Founding and subtree mutation grow FEWEST_NEW to MOST_NEW trees, each of at most LARGEST tokens.
+ATTEMPTS, FEWEST_TREES, MOST_TREES, MOST_WORDS, FEWEST_NEW, MOST_NEW, LARGEST = range(7)
+
+Scratch = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+@kernel
+def children_of(
+    operator: int,
+    words: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    donors: np.ndarray,
+    donor_starts: np.ndarray,
+    donor_ends: np.ndarray,
+    limits: np.ndarray,
+    tables: Tables,
+    rng: Stream,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """In a mutation each genome is its own donor. Founding takes empty genomes."""
+    scratch, new_starts, new_ends = new_scratch(limits), np.empty(len(starts), np.int64), np.empty(len(ends), np.int64)
+    total, used = 0, np.int64(0)
+    for at in range(len(starts)):
+        total += ends[at] - starts[at]
+    children = np.empty(2 * total, np.int64)
+    for at in range(len(starts)):
+        parent, donor = (starts[at], ends[at]), (donor_starts[at], donor_ends[at])
+        children = with_room(children, used, parent[1] - parent[0] + donor[1] - donor[0] + len(scratch[0]))
+        new_starts[at] = used
+        new_ends[at] = used = vary(children, used, operator, words, parent, donors, donor, limits, tables, scratch, rng)
+    return children[:used], new_starts, new_ends
+
+
+@helper
+def with_room(words: np.ndarray, used: int, spare: int) -> np.ndarray:
+    if used + spare <= len(words):
+        return words
+    roomy = np.empty(2 * (used + spare), np.int64)
+    copy_words(roomy, np.int64(0), words, np.int64(0), used)
+    return roomy
+
+
+@helper
+def new_scratch(limits: np.ndarray) -> Scratch:
+    """For a graft, an elementary tree, and the states that it still lacks."""
+    largest = limits[LARGEST]
+    return np.empty(largest * limits[MOST_NEW], np.int64), np.empty(largest, np.int64), np.empty(largest, np.int64)
+
+
+@helper
+def vary(
+    child: np.ndarray,
+    first: int,
+    operator: int,
+    words: np.ndarray,
+    parent: Span,
+    donors: np.ndarray,
+    donor: Span,
+    limits: np.ndarray,
+    tables: Tables,
+    scratch: Scratch,
+    rng: Stream,
+) -> int:
+    """Writes a child from `first` on, and returns its end. It has room for the parent, the donor and a graft."""
+    table, zero, kind = tables[0], np.int64(0), _FIRST_SITES[operator]
+    for _ in range(limits[ATTEMPTS]):
+        cut, graft, state = parent, (zero, zero), zero
+        if operator != _FOUNDING:
+            cut = site(words, parent, kind, np.int64(NONE), graft, table, rng)
+            if cut[0] == NONE:
+                break
+            state = table[alternative_of(words[cut[0]], table), ADJOINS if operator == _INSERTION else STATE]
+        if operator <= _LEXEME:
+            trees = limits[FEWEST_NEW] + below(rng, limits[MOST_NEW] - limits[FEWEST_NEW] + 1)
+            graft = zero, _grow(scratch, state, trees if operator <= _SUBTREE else 1, tables, rng)
+        elif operator >= _CROSSOVER:
+            wanted = tokens.FREE_ADDRESS if _DUPLICATION <= operator <= _RELOCATION else tokens.SUBTREE
+            graft = site(donors, donor, wanted, state, cut if operator >= _RELOCATION else graft, table, rng)
+            if graft[0] == NONE:
+                continue
+            if operator == _DUPLICATION or (operator >= _RELOCATION and graft[0] < cut[0]):
+                cut, graft = graft, cut
+        end = copy_words(child, first, words, parent[0], cut[0])
+        end = copy_words(child, end, scratch[0] if operator <= _LEXEME else donors, graft[0], graft[1])
+        if operator >= _RELOCATION:
+            end = copy_words(child, copy_words(child, end, words, cut[1], graft[0]), words, cut[0], cut[1])
+            cut = graft
+        end = copy_words(child, end, words, cut[1], parent[1])
+        if _is_within(child, first, end, limits, table):
+            return end
+    return copy_words(child, first, words, parent[0], parent[1])
+
+
+@helper
+def _is_within(words: np.ndarray, start: int, end: int, limits: np.ndarray, table: np.ndarray) -> bool:
+    if limits[FEWEST_TREES] == 1 and end - start <= limits[MOST_TREES] and end - start <= limits[MOST_WORDS]:
+        return True
+    trees, size = 1, 0
+    for at in range(start, end):
+        row = alternative_of(words[uint64(at)], table)
+        trees += table[row, ROLE] == OPEN
+        size += table[row, WORDS]
+    return limits[FEWEST_TREES] <= trees <= limits[MOST_TREES] and size <= limits[MOST_WORDS]
+
+
+@helper
+def _grow(scratch: Scratch, state: int, trees: int, tables: Tables, rng: Stream) -> int:
+    """A tree of that state, and then others at random free addresses. Returns the graft's length."""
+    graft, tree, pending = scratch
+    table, zero = tables[0], np.int64(0)
+    length = place = zero
+    for _ in range(trees):
+        if length:
+            place = site(
+                graft, (zero, length), np.int64(tokens.FREE_ADDRESS), np.int64(NONE), (zero, zero), table, rng
+            )[0]
+            if place == NONE:
+                break
+            state = table[alternative_of(graft[place], table), ADJOINS]
+        size = _draw(tree, pending, state, tables, rng)
+        for at in range(length - 1, place - 1, -1):
+            graft[uint64(at + size)] = graft[uint64(at)]
+        copy_words(graft, place, tree, zero, size)
+        length += size
+    return length
+
+
+@helper
+def _draw(tree: np.ndarray, pending: np.ndarray, state: int, tables: Tables, rng: Stream) -> int:
+    table, children, first, sums, constants = tables
+    pending[0], top, size = state, 1, 0
+    while top:
+        top -= 1
+        token, last = first[pending[top]], first[pending[top] + 1] - 1
+        if token < last:
+            token = _first_above(sums, token, last, uniform(rng) * sums[last])
+        is_constant = len(constants) > 0 and token == len(table) - 1
+        tree[size] = literal_between(constants[0], constants[1], uniform(rng)) if is_constant else token
+        size += 1
+        for child in range(table[token, ARITY] - 1, -1, -1):
+            pending[top] = children[table[token, FIRST_CHILD] + child]
+            top += 1
+    return size
