@@ -6,6 +6,7 @@ from sgp.grammars.settings import AgeSettings, CgeSettings, GeSettings, GggpSett
 from sgp.guided.preset import RdoSettings
 from sgp.linear.settings import SlpSettings
 from sgp.semantic.settings import ClimberSettings, GsgpSettings
+from sgp.tag.settings import TagSettings
 
 ENGINES: dict[str, type[EngineSettings]] = {
     "tree": TreeSettings,
@@ -17,4 +18,5 @@ ENGINES: dict[str, type[EngineSettings]] = {
     "age": AgeSettings,
     "cge": CgeSettings,
     "gggp": GggpSettings,
+    "tag3p": TagSettings,
 }

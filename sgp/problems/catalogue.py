@@ -1,6 +1,7 @@
 """Every problem, by the name that users type."""
 
 from sgp.problems import boolean
+from sgp.problems.lid import Lid
 from sgp.problems.literature import BENCHMARKS
 from sgp.problems.moraglio import Classifier, Polynomial
 from sgp.problems.santa_fe import SantaFe
@@ -28,5 +29,6 @@ PROBLEMS: dict[str, type[ProblemSettings]] = {
     "classifier": Classifier,
     "ant": SantaFe,
     "size": SizeOnly,
+    "lid": Lid,
     "text": Text,
 }
