@@ -1,0 +1,1 @@
+name: tag3p
