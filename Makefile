@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .PHONY: demo ui test lint verify bench
@@ -11,7 +12,7 @@ ui: .venv/has-test
 	$(BIN)/sgp ui results
 
 test: .venv/has-test
-	$(BIN)/pytest
+	$(PYTEST)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check
@@ -20,7 +21,7 @@ lint: .venv/has-lint
 	$(BIN)/lint-imports
 
 verify: lint test
-	$(BIN)/pytest -m long
+	$(PYTEST) -m long
 
 bench: .venv/has-peers
 	$(BIN)/python -m benchmarks $(ONLY)

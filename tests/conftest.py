@@ -7,6 +7,14 @@ import pytest
 from islands.clusters.node import NodeSpec, ray_node
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process takes all that need the shared cluster, and first. Each folder, with its kernels, goes to one."""
+    items.sort(key=lambda item: "shared_head" not in item.fixturenames)
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("ray" if "shared_head" in item.fixturenames else item.path.parent.name))
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real tables beside the checkout."""
