@@ -1,5 +1,7 @@
 """Over 75% of Boolean subtree crossovers cannot change what the program computes."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -15,6 +17,7 @@ from sgp.errors import InputError
 from sgp.settings import Probability
 
 _EARLY = 5  # generations
+_BENCHMARKS: list[dict[str, Any]] = [{"problem": "parity", "problem.bits": 4}, {"problem": "multiplexer"}]
 _GATES = {
     "engine.functions": ["and", "or", "nand", "nor"],
     "engine.population": 500,
@@ -39,8 +42,7 @@ class SemanticBuildingBlocks(Check):
     """The share of fixed contexts to be exceeded."""
 
     def grids(self) -> list[Grid]:
-        benchmarks = [{"problem": "parity", "problem.bits": 4}, {"problem": "multiplexer"}]
-        return [Grid({**_GATES, **_UNLIMITED, "budget.generations": 150, **one}, _PROBE) for one in benchmarks]
+        return [Grid({**_GATES, **_UNLIMITED, "budget.generations": 150, **one}, _PROBE) for one in _BENCHMARKS]
 
     def findings(self, samples: list[Sample]) -> list[Finding]:
         changed = sum(int((rows["fixed_contexts"] > rows["unchanged"]).sum()) for rows in map(_crossovers, samples))

@@ -14,7 +14,10 @@ from analysis.studies.support import pawlak
 from analysis.studies.support.study import Study
 from sgp.record.frames import Record
 
-_LIBRARIES = {"AGX": {"engine.library": "static"}, "LGX": {"engine.library": "static", "engine.library_neighbours": 8}}
+_LIBRARIES: dict[str, dict[str, Any]] = {
+    "AGX": {"engine.library": "static"},
+    "LGX": {"engine.library": "static", "engine.library_neighbours": 8},
+}
 _CROSSOVERS = {"AGX": "agx", "LGX": "lgx", "KLX": "klx", "SAC": "sac", "Subtree": "subtree"}
 _PUBLISHED = {
     "regression": {"SGX": 0.679, "AGX": 0.131, "LGX": 0.067, "KLX": 0.866, "SAC": 0.067, "Subtree": 0.103},

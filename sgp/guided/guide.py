@@ -42,7 +42,7 @@ class Guide:
         wants_constants = (
             settings.random_constants if settings.library_constants is None else settings.library_constants
         )
-        self._search = settings.library_distance == "squared", bool(wants_constants) and problem.domain == "real"
+        self.search = settings.library_distance == "squared", bool(wants_constants) and problem.domain == "real"
         self._check_inverses(methods)
         self._check_memory(methods)
 
@@ -50,8 +50,13 @@ class Guide:
         """Before each generation, with the one before it."""
         self._population, self.rejected, self.given_up = population.take(slice(None)), 0, 0
         vars(self).pop("sample", None)
-        if self.settings.library == "population" or not self._has_every_row:
-            vars(self).pop("library", None)
+        vars(self).pop("library", None)
+
+    def end(self) -> tuple[int, int]:
+        """Frees the generation's library, since a host may have many islands. Returns its row of `retries`."""
+        retries = self.rejected, self.given_up
+        self.begin(Forest.of([]))
+        return retries
 
     @cached_property
     def sample(self) -> Sample:
@@ -63,8 +68,8 @@ class Guide:
     def library(self) -> Library:
         sample, most = self.sample, self.settings.library_size
         if self.settings.library == "population":
-            return Library.of_subtrees(sample, self._population, most, *self._search, self._rng)
-        return Library(sample, self._static, self._static.depths(), sample.vectors(self._static), *self._search)
+            return Library.of_subtrees(sample, self._population, most, *self.search, self._rng)
+        return _static_library(self, sample)
 
     def tries(self, method: str) -> int:
         return self.settings.semantic_tries or TRIES[method]
@@ -83,7 +88,7 @@ class Guide:
         return np.array([a == b for a, b in zip(diagrams[: len(first)], diagrams[len(first) :], strict=True)])
 
     @cached_property
-    def _static(self) -> Forest:
+    def static_trees(self) -> Forest:
         """From a stream of its own, so that a resumed run builds it again without a trace."""
         bounds = self.settings.library_depth, self.settings.library_size
         return every_tree(self._fixed_sample, self._symbols, *bounds, stream("static library"))
@@ -108,6 +113,12 @@ class Guide:
                     f"{min(methods & users)} keeps the outputs of {getattr(self.settings, key):,} trees in memory; "
                     f"lower engine.semantic_rows, or engine.{key} to {most:,}"
                 )
+
+
+@lru_cache(maxsize=1)
+def _static_library(guide: Guide, sample: Sample) -> Library:
+    trees = guide.static_trees
+    return Library(sample, trees, trees.depths(), sample.vectors(trees), *guide.search)
 
 
 @lru_cache(maxsize=1)

@@ -50,12 +50,12 @@ class Semantics:
             is_geometric = (way <= apart + _ROUNDING * (apart + noise)) & (way < np.inf)
             is_clone = (own == first) | (own == second)
             events = is_clone, own == first, is_geometric, is_geometric & is_clone
-            self._counts[_CROSSOVERS:_MUTATIONS] += len(own), *map(np.count_nonzero, events)
+            self._counts[_CROSSOVERS:_MUTATIONS] += np.array([len(own), *map(np.count_nonzero, events)])
 
     def add_mutations(self, children: Forest, originals: Forest) -> None:
         for batch in self._sample.batches(originals, children):
             is_same = self._fingerprints(children.take(batch)) == self._fingerprints(originals.take(batch))
-            self._counts[_MUTATIONS:] += len(is_same), np.count_nonzero(is_same)
+            self._counts[_MUTATIONS:] += np.array([len(is_same), np.count_nonzero(is_same)])
 
     def row(self, programs: Forest, errors: np.ndarray, problem: Supervised | None = None) -> tuple:
         """Given the generation's population. If its programs read other inputs than their parents', the problem too."""

@@ -30,9 +30,8 @@ def agx(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variat
     holes = Holes.drawn(parents.take(crossing), variation.function_probability, variation.rng)
 
     def midpoints(sample: Sample, batch: slice) -> np.ndarray:
-        return sample.midpoints(
-            *(sample.semantics(trees.take(batch)) for trees in (holes.trees, donors)), variation.rng
-        )
+        first, second = (sample.semantics(trees.take(batch)) for trees in (holes.trees, donors))
+        return sample.midpoints(first, second, variation.rng)
 
     return among(parents, crossing, holes.edits(_grafts(holes, midpoints, variation, donors)))
 
@@ -44,9 +43,8 @@ def lgx(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variat
     holes, theirs = Holes.cut_by(receivers, swaps), grafts_of(swaps)
 
     def midpoints(sample: Sample, batch: slice) -> np.ndarray:
-        return sample.midpoints(
-            *(sample.vectors(trees.take(batch)) for trees in (holes.subtrees, theirs)), variation.rng
-        )
+        first, second = (sample.vectors(trees.take(batch)) for trees in (holes.subtrees, theirs))
+        return sample.midpoints(first, second, variation.rng)
 
     return among(parents, crossing, holes.edits(_grafts(holes, midpoints, variation, theirs, is_local=True)))
 

@@ -1,11 +1,14 @@
 """The settings of the tree operators that look at programs' outputs, and those operators' names."""
 
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
 from sgp.errors import InputError
 from sgp.settings import Settings
+
+if TYPE_CHECKING:
+    from sgp.problems.problem import Problem
 
 CROSSOVERS = {
     **{name: f"sgp.guided.replacements:{name}" for name in ("agx", "lgx")},
@@ -67,6 +70,15 @@ class GuidedSettings(Settings):
     def guided_methods(self) -> set[str]:
         """The names of those in use."""
         raise NotImplementedError
+
+    def sampling_notes(self, problem: "Problem") -> list[str]:
+        rows = self.semantic_rows * (64 if problem.domain == "boolean" else 1)
+        if not self.guided_methods() or problem.train_rows <= rows:
+            return []
+        return [
+            f"Semantic operators look at {rows:,} of the {problem.train_rows:,} training rows in each generation; "
+            "see engine.semantic_rows. Errors are on all rows."
+        ]
 
     def unused(self) -> set[str]:
         methods = self.guided_methods()
