@@ -109,15 +109,15 @@ def _locality(kinds: _Kinds) -> Table | None:
 
 def _convergence(kinds: _Kinds) -> Picture | None:
     spans, parts = kinds.runs.groupby("setup_id")["generations"].max() // _SPANS + 1, []
-    for rows in kinds.segments("convergence", ["island", "generation", "depth", "pairs", "matches"]):
+    for rows in kinds.segments("convergence", ["island", "generation", "depth", "comparisons", "matches"]):
         rows["generation"] -= rows["generation"] % rows["setup_id"].map(spans)
         parts.append(rows.groupby([*_KIND, "depth", "generation"]).sum())
     if not parts:
         return None
     counts = _summed(parts)
-    panels = list((counts["matches"] / counts["pairs"]).groupby(level=_KIND))
+    panels = list((counts["matches"] / counts["comparisons"]).groupby(level=_KIND))
     caption = (
-        "The chance that two programs of an island have the same symbol at a position that both have, by its depth, "
+        "For a node at each depth, the chance that another program of its island has the same symbol in that place, "
         f"over all runs still going{f'; the first {_MOST_PANELS} of {len(panels)}' * (len(panels) > _MOST_PANELS)}."
     )
     shown = [(kinds.title(*kind), shares.droplevel(_KIND)) for kind, shares in panels[:_MOST_PANELS]]
@@ -135,5 +135,5 @@ def _heat_maps(panels: list[tuple[str, pd.Series]]) -> Figure:
         axes.invert_yaxis()
     for axes in grid[len(panels) :]:
         axes.set_visible(False)
-    figure.colorbar(mesh, ax=list(grid), label="share of pairs that match")
+    figure.colorbar(mesh, ax=list(grid), label="chance of a match")
     return figure

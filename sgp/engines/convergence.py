@@ -1,4 +1,4 @@
-"""The probe `convergence`: by depth, how often two programs with a node in one place have the same symbol there."""
+"""The probe `convergence`: by depth, how often another program has a node's symbol in the same place."""
 
 import numpy as np
 
@@ -9,14 +9,14 @@ _DEEPEST = 8
 
 
 def rows(programs: Graph | None) -> list[tuple]:
-    """By depth: the nodes, the pairs of them that share a path from the root, and the pairs that match."""
+    """Each node against each other program: how often that has a node on the same path, and how often the same one."""
     if programs is None:
         return []
     symbols = np.unique(programs.words, return_inverse=True)[1]
     nodes, paths, found = programs.roots.astype(np.int64), np.zeros(len(programs.roots), np.int64), []
     for depth in range(_DEEPEST + 1):
-        if pairs := _pairs(paths):
-            found.append((depth, len(nodes), pairs, _pairs(paths * len(symbols) + symbols[nodes])))
+        if comparisons := len(nodes) * (len(programs.roots) - 1):
+            found.append((depth, comparisons, _pairs(paths), _pairs(paths * len(symbols) + symbols[nodes])))
         parents, places = np.nonzero(arguments := programs.arguments[nodes])
         nodes, paths = arguments[parents, places], MAX_ARITY * paths[parents] + places
     return found
@@ -24,4 +24,4 @@ def rows(programs: Graph | None) -> list[tuple]:
 
 def _pairs(keys: np.ndarray) -> int:
     counts = np.unique(keys, return_counts=True)[1]
-    return int((counts * (counts - 1) // 2).sum())
+    return int((counts * (counts - 1)).sum())

@@ -41,7 +41,8 @@ def survivors(keys: np.ndarray, elites: int, parents: np.ndarray, crossing: np.n
             continue
         family[0], family[1] = first_child + child - 1, first_child + child
         family[2], family[3] = parents[child - 1], parents[child]
-        best, tied, worse = family[0], -1, -1
+        best = family[0]
+        tied = worse = np.int64(-1)
         for member in family:
             best = member if keys[member] < keys[best] else best
         for member in family:

@@ -78,7 +78,7 @@ def test_geometric_children_are_measured_as_whole_programs(rates):
 
 def test_convergence_counts_matching_pairs_by_position():
     programs = lower(forest("x + y", "x + x*y", "y * (x*x)", "x"))
-    assert convergence.rows(programs) == [(0, 4, 6, 1), (1, 6, 6, 2), (2, 4, 2, 1)]
+    assert convergence.rows(programs) == [(0, 12, 12, 2), (1, 18, 12, 4), (2, 12, 4, 2)]
 
 
 @pytest.mark.parametrize("name", ["tree", "gsgp", "slp"])
@@ -88,4 +88,4 @@ def test_convergence_reads_the_whole_population(name):
     depths = [len(path) for tree in trees_of(trees) for path in subtrees(tree)]
     rows = convergence.rows(engine.graphs())
     assert rows == convergence.rows(lower(trees))
-    assert [nodes for _, nodes, *_ in rows] == np.bincount(depths)[: len(rows)].tolist()
+    assert [comparisons for _, comparisons, *_ in rows] == (23 * np.bincount(depths)[:9]).tolist()

@@ -50,6 +50,16 @@ def test_lifting_keeps_outputs(source, destination):
         assert all(reason.startswith("over engine.") for reason in filter(None, reasons)), reasons
 
 
+@pytest.mark.parametrize("block", ["fixed", "varying", "multiple_size"])
+def test_a_block_climber_builds_on_an_immigrant_with_shared_parts(block):
+    problem, sender = problem_named("multiplexer")[1], evolved("slp", "multiplexer", 3, length=40)
+    best = int(sender.errors.argmin())
+    climber = evolved("sshc", "multiplexer", block=block, block_variables=4)
+    climber.settle(Forest.of([climber.lift(sender.graph_of(best))]), sender.errors[[best]], HOME)
+    climber.next_generation()
+    assert problem.train_error(climber.model()) == climber.errors[0] < sender.errors[best]
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_every_program_within_the_limits_is_accepted_and_no_other(engine):
     limits = {key: LIMITS[key] if key in ENGINES[engine].model_fields else np.inf for key in LIMITS}

@@ -113,6 +113,13 @@ def test_a_mixed_run_resumes_and_replays(tmp_path, problem):
     assert sgp("replay", tmp_path / "resumed", run_id).status == 0
 
 
+def test_a_check_of_trees_refuses_a_mixed_record(tmp_path):
+    run(tmp_path, "problem=sextic", *MIXED, "budget.generations=2")
+    assert "needs engine=tree, and some runs have engine=gsgp" in refusal(
+        "check", "size-evolution", "--record", tmp_path
+    )
+
+
 class ThreeHosts:
     def __init__(self):
         self.hosts = [Host() for _ in range(3)]
