@@ -1,18 +1,18 @@
-"""Tree GP, with its controls of bloat and its measurements."""
+"""Tree GP, with its controls of bloat."""
 
 import math
 from typing import cast
 
 import numpy as np
 
-from sgp.engines import covariant, equalisation, geometry, locality, probes
+from sgp.engines import covariant, equalisation, probes
 from sgp.engines.brood import Brood
 from sgp.engines.engine import Arrays, Party, Site
 from sgp.engines.evolution import NOBODY, Evolution, Individuals
 from sgp.engines.mating import Mating
-from sgp.engines.price import PriceTerms
 from sgp.engines.settings import TreeSettings
 from sgp.engines.tree_breeder import TreeBreeder
+from sgp.engines.tree_measures import Measures
 from sgp.errors import InputError
 from sgp.problems.problem import Problem
 from sgp.problems.supervised import Supervised
@@ -20,7 +20,6 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.randomness import permutation, successes
 from sgp.selectors.catalogue import BY_ERROR
-from sgp.trees.edits import splice
 
 
 class TreeEngine(Evolution):
@@ -34,26 +33,19 @@ class TreeEngine(Evolution):
         self.breeder = TreeBreeder(settings, problem, site.rng, self.selector)
         self._size_target = settings.covariant_parsimony and covariant.SizeTarget(settings.covariant_parsimony)
         self._first_mean, self._best_of_run = 0.0, math.inf
-        self._price: PriceTerms | None = None
 
     def programs_of(self, genomes: Forest) -> Forest:
         return genomes
 
     def next_generation(self) -> None:
-        self._price, guide = None, self.breeder.guide
-        self._semantics = geometry.semantics_probe(self._problem, self._tables)
-        if guide:
+        self._measures = Measures(self.settings, self._problem, self._tables, self.true_errors)
+        if guide := self.breeder.guide:
             guide.begin(self.population)
         super().next_generation()
         if self._generation == 0:
             self._first_mean = self.mean_size()
         self._best_of_run = min(self._best_of_run, self.best_error())
-        if self._price:
-            self.rows["breeding"].append(self._price.row())
-        if "individuals" in self._tables:
-            self.rows["individuals"] = probes.individuals(self.population, self.true_errors())
-        if self._semantics:
-            self.rows["semantics"].append(self._semantics.row(self.population, self.true_errors()))
+        self._measures.close(self.rows, self.population)
         if guide and (guide.rejected or guide.given_up):
             self.rows["retries"].append((guide.rejected, guide.given_up))
             self._charge(guide.rejected)
@@ -148,7 +140,7 @@ class TreeEngine(Evolution):
         if self.settings.intron_deletion:
             self._delete_introns(brood)
         if self._tables:
-            self._measure(mating, brood)
+            self._measures.add_brood(self.rows, self.population, mating, brood, self.breeder.variation)
         return brood
 
     def _delete_introns(self, brood: Brood) -> None:
@@ -156,35 +148,6 @@ class TreeEngine(Evolution):
 
         chosen = successes(self._rng, brood.elites, len(brood.parents), self.settings.intron_deletion)
         brood.children.put(chosen, without_introns(brood.children.take(chosen), cast(Supervised, self._problem)))
-
-    def _measure(self, mating: Mating, brood: Brood) -> None:
-        # In a steady state the odds change with every birth. The probes of selection then stay empty.
-        has_exact_odds = mating.has_exact_odds and self.settings.replacement != "steady_state"
-        is_first = self._price is None
-        self._price = self._price or PriceTerms(mating, has_exact_odds)
-        self._price.add(brood, mating.sizes, self.breeder.variation)
-        if self._semantics:
-            self._semantics.add_brood(brood, self.population)
-        if "geometry" in self._tables and isinstance(self._problem, Supervised):
-            parents = self.population.take(brood.parents)
-            crossed = splice(parents, brood.edits, self.breeder.variation.limits)[0].take(brood.crossing)
-            mates = parents.take(brood.crossing), self.population.take(brood.donors)
-            self.rows["geometry"] += geometry.rows(self._problem, "crossover", brood.crossing, crossed, *mates)
-        if "locality" in self._tables:
-            self._measure_locality(brood)
-        if has_exact_odds and is_first and "parents" in self._tables:
-            self.rows["parents"] = probes.parents(mating, self.true_errors(), brood)
-        if has_exact_odds and is_first and "traits" in self._tables:
-            symbols = self.breeder.variation.symbols
-            self.rows["traits"] = probes.traits(mating, self.population, brood, symbols, self._problem.input_names)
-
-    def _measure_locality(self, brood: Brood) -> None:
-        limits, parents = self.breeder.variation.limits, self.population.take(brood.parents)
-        crossed = splice(parents, brood.edits, limits)[0].take(brood.crossing)
-        steps = [(f"{self.settings.crossover} crossover", parents.take(brood.crossing), crossed)]
-        for name, _, originals, edits in brood.mutations:
-            steps.append((f"{name} mutation", originals, splice(originals, edits, limits)[0]))
-        self.rows["locality"] += [row for step in steps for row in locality.rows(self._problem, *step)]
 
 
 def _trees_of(party: Party) -> Forest:
