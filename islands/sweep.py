@@ -73,6 +73,7 @@ class Sweep:
             for setup_id in setup_ids:
                 for engine in self._settings[setup_id].engines:
                     engine.build(problem, Site(seed, 0, stream("check")))
+                    lines += [note for note in engine.notes(problem) if note not in lines]
                 lines += barren_pairings(self._settings[setup_id], problem, self._setups[setup_id].seeds[0])
             for table in filter(is_users_table, self.recording.probes):
                 from sgp.plugins.probes import try_probe

@@ -171,6 +171,10 @@ class EngineSettings(Settings):
         """The settings that give a generation so many evaluations, as it has on the other islands."""
         return {"population": evaluations}
 
+    def notes(self, problem: "Problem") -> list[str]:
+        """What the user should know about how it takes that problem."""
+        return []
+
     @property
     @abstractmethod
     def individuals(self) -> int:

@@ -116,6 +116,9 @@ class TreeSettings(LoopSettings, FittingSettings, guided.GuidedSettings):
             raise InputError(f"{len(self.initial_programs)} initial programs exceed engine.population")
         return self
 
+    def notes(self, problem: Problem) -> list[str]:
+        return self.sampling_notes(problem)
+
     def guided_methods(self) -> set[str]:
         used = {self.crossover} & set(guided.CROSSOVERS) if self.crossover_rate else set()
         used |= set(self.mutation) & set(guided.MUTATIONS) if self.mutation_rate else set()

@@ -46,9 +46,9 @@ class TreeEngine(Evolution):
             self._first_mean = self.mean_size()
         self._best_of_run = min(self._best_of_run, self.best_error())
         self._measures.close(self.rows, self.population)
-        if guide and (guide.rejected or guide.given_up):
-            self.rows["retries"].append((guide.rejected, guide.given_up))
-            self._charge(guide.rejected)
+        if guide and any(retries := guide.end()):
+            self.rows["retries"].append(retries)
+            self._charge(retries[0])
 
     def programs(self) -> list[tuple]:
         errors = self.true_errors()
