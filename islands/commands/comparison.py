@@ -22,7 +22,7 @@ class Comparison:
         self._known: dict[tuple[str, int], Baselines] = {}
 
     def lines(self, runs: list[dict[str, Any]]) -> list[str]:
-        deadline, ours, others = time.monotonic() + self._seconds, [], []
+        deadline, ours, others = time.monotonic() + self._seconds, list[Scores](), list[Baselines]()
         for run in sorted(runs, key=lambda run: run["seed"])[:_MOST_SPLITS]:
             split = self._tasks[run["setup_id"]].data, run["seed"]
             if ours and split not in self._known and time.monotonic() > deadline:

@@ -21,7 +21,7 @@ from sgp.tables.dataset import Table
 
 def rows_of_run(settings: SetupSettings, table: Table, seed: int, cores: int) -> dict[str, list[dict[str, Any]]]:
     """By table, the rows that the run would put in a record."""
-    sweep = Sweep([(settings, [seed])], [], Recording(), {settings.problem.loading_key(): table})
+    sweep = Sweep([(settings, [seed])], [], Recording.model_validate({}), {settings.problem.loading_key(): table})
     ((run_id, setup, _),) = sweep.plan.runs()
     rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
 

@@ -69,7 +69,8 @@ class _Symbolic(Parameters):
             validate_data(self, X, y, skip_check_array=True)
             frame = X.set_axis(self._column_names(), axis=1)
             encoding = encoding_of(frame)
-            return *check_X_y(encoded(frame, encoding), y, ensure_min_samples=2, estimator=self), encoding
+            inputs, y = check_X_y(encoded(frame, encoding), y, ensure_min_samples=2, estimator=self)
+            return inputs, y, encoding
         inputs, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         return inputs, y, numeric_encoding(self._column_names())
 

@@ -1,6 +1,7 @@
 """Predicting labels. The search minimises squared error, and logistic regression turns its champion into a model."""
 
 import math
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -49,6 +50,11 @@ class Classification(Regression):
         other = super().on(vectors)
         other.scores_terms = False
         return other
+
+    def on_sample(self, count: int) -> Self:
+        """The same problem on about so many rows, among which no class is lost for being rare."""
+        rows, weights = self._stratified(count)
+        return type(self)(replace(self.data.on_rows(rows), train_weights=weights), self._scoring)
 
     def errors(self, programs: Forest) -> np.ndarray:
         if not self.scores_terms:
@@ -100,7 +106,7 @@ class Classification(Regression):
 
     def _link(self, terms: Graph) -> tuple[np.ndarray, np.ndarray]:
         """Each label's slopes and intercept, as log-odds against the first label."""
-        rows, weights = self._link_rows()
+        rows, weights = self._stratified(_LINK_ROWS)
         features = np.ascontiguousarray(Batch(terms, self.inputs[:, rows]).outputs())
         means, factors = standardise(features, weights)
         is_flat = ~(factors > 0)
@@ -110,12 +116,14 @@ class Classification(Regression):
         slopes = fitted[:, :-1] * factors
         return slopes, fitted[:, -1] - [weighted_sum(means, own) for own in slopes]
 
-    def _link_rows(self) -> tuple[np.ndarray | slice, np.ndarray]:
-        """The first rows of each class, weighted to stand for all of it."""
-        if self.train_rows <= _LINK_ROWS:
+    def _stratified(self, count: int) -> tuple[np.ndarray | slice, np.ndarray]:
+        """At most `count` rows, or one of each class: the first of each, weighted to stand for all of it."""
+        if self.train_rows <= count:
             return slice(None), self._row_weights
-        count, classes = len(self.labels), self._classes
-        rows = np.concatenate([np.flatnonzero(classes == label)[: _LINK_ROWS // count] for label in range(count)])
+        classes, sizes = self._classes, np.sort(np.bincount(self._classes))
+        # Small classes are taken whole, and the others share what is left.
+        quota = max(1, ((count - (np.cumsum(sizes) - sizes)) // np.arange(len(sizes), 0, -1)).max())
+        rows = np.sort(np.concatenate([np.flatnonzero(classes == label)[:quota] for label in range(len(sizes))]))
         whole, part = (np.bincount(classes[some], self._row_weights[some]) for some in (slice(None), rows))
         weights, _ = normalised(self._row_weights[rows] * whole[classes[rows]] / part[classes[rows]])
         return rows, np.ones(len(rows)) if weights is None else weights

@@ -74,6 +74,14 @@ def test_a_sample_of_a_large_table_keeps_the_shares_of_the_classes(monkeypatch):
     assert chances == pytest.approx(np.bincount(problem.target.astype(int)) / problem.train_rows, abs=1e-4)
 
 
+def test_a_sample_for_the_search_keeps_all_of_a_rare_class():
+    target = np.repeat([0, 1, 2], [900, 4, 96])
+    table = table_from_arrays(np.arange(1000)[:, None], target, ["a"], "y", 0, None, labels=list("xyz"))
+    sample = Classification(table.split(0), Scoring()).on_sample(100)
+    assert np.bincount(sample.target.astype(int)).tolist() == [48, 4, 48]
+    assert np.bincount(sample.target.astype(int), sample.weights) == pytest.approx([90, 0.4, 9.6])
+
+
 @pytest.mark.parametrize("labels", [(False, True), ("007", "b", "c d"), (-1, 5, 9)])
 def test_a_saved_model_predicts_labels_and_probabilities(labels):
     problem = problem_of(labels)
