@@ -28,12 +28,13 @@ GRAMMARS = {
     "infix, with digits": "<e> ::= <e>+<e> | <e>-<e> | <e>*<e> | pdiv(<e>,<e>) | psqrt(<e>) | np.sin(<e>) | "
     "x[0] | x[1] | <c><c>.<c><c>\n<c> ::= 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9",
 }
+_MAX_SIZE = 30  # or our longer runs would grow programs several times as large as GRAPE's
 _FORMULA = "x**4 - x**3 + y**2/2 - y + x*y"
 _NODE = re.compile(r"x\[\d]|[\d.]{5}|[a-z.]+\(|[-+*]")
 
 
 def main(options: Options) -> None:
-    short, long, rows = options.pick(20, 2), options.pick(300, 20), []
+    short, long, rows = options.pick(20, 2), options.pick(500, 20), []
     with ours.scratch() as folder:
         for name, text in GRAMMARS.items():
             (path := folder / "grammar.bnf").write_text(text)
@@ -64,7 +65,7 @@ def _config(grammar: Path | None, rows: int, generations: int) -> ours.Config:
     problem = {"name": "formula", "formula": _FORMULA, "range": [-3, 3], "rows": rows, "error": "mse", "scaling": False}
     engine = {"name": "ge", "grammar": grammar and str(grammar), "population": POPULATION, "codon_size": CODONS}
     engine |= {"tournament_size": TOURNAMENT, "crossover_rate": CROSSOVER, "mutation_rate": 1, "codon_rate": CODON_RATE}
-    engine |= {"max_size": None, "max_depth": None, "max_derivation_depth": DEPTH - 1}
+    engine |= {"max_size": _MAX_SIZE, "max_depth": None, "max_derivation_depth": DEPTH - 1}
     return {"problem": problem, "engine": engine, "budget": ours.generations(generations)}
 
 
@@ -90,7 +91,7 @@ def _bare(config: ours.Config, options: Options) -> tuple[float, float]:
         for _ in range(2):
             engine, invalid = ours.bare_engine(settings, problem, seed), 0
             with stopwatch(collects=False) as elapsed:
-                for _ in range(options.pick(50, 2)):
+                for _ in range(options.pick(100, 2)):
                     engine.next_generation()
                     invalid += engine.rows["validity"][0][1]
             timings.append(elapsed.cpu)
