@@ -11,7 +11,7 @@ from sgp.problems.lid import Shape
 from sgp.programs.forest import Forest
 from sgp.programs.words import MAX_NODES
 from sgp.randomness import uniforms
-from sgp.tag.operators import OPERATORS
+from sgp.tag.operators import OPERATORS, new_scratch
 from sgp.tag.representation import Adjunctions
 from sgp.tag.settings import TagSettings
 
@@ -66,10 +66,10 @@ class Climber(GenomeEngine):
         from sgp.tag.lid_steps import climb
 
         operators = np.array([OPERATORS.index(name) for name in self.settings.mutations])
-        bounds = int(min(self._max_depth, MAX_NODES)), self.representation.limits, self.representation.trees.tables
-        genome, best, errors, nodes = climb(
-            genomes_of(self.population)[0], self.errors, steps, operators, target, *bounds, self._rng
-        )
+        limits, max_depth = self.representation.limits, int(min(self._max_depth, MAX_NODES))
+        context = limits, self.representation.trees.tables, new_scratch(limits), self._rng
+        genome = genomes_of(self.population)[0]
+        genome, best, errors, nodes = climb(genome, self.errors, steps, operators, target, max_depth, *context)
         self.population, step = self.expressed(Forest.of([genome])), int(errors.argmin())
         self._births, self._invalid = self._births + steps, self._invalid + int(np.isinf(errors).sum())
         if self.meter.count(steps, nodes, step, float(errors[step]), None if errors[step] else step):

@@ -3,12 +3,13 @@
 import numpy as np
 from numba import uint64
 
+from sgp.borrowing import borrowed
 from sgp.grammars.nodes import alternative_of
 from sgp.jit import helper, kernel
 from sgp.problems.lid import lid_error
 from sgp.programs.forest import copy_words
 from sgp.randomness import Stream, below
-from sgp.tag.operators import new_scratch, vary, with_room
+from sgp.tag.operators import Scratch, lent, vary, with_room
 from sgp.tag.tokens import ARITY, CLOSE, FOOT, OPEN, ROLE, WORDS, Tables
 
 _NO_FOOT = -(1 << 40)
@@ -24,10 +25,13 @@ def climb(
     max_depth: int,
     limits: np.ndarray,
     tables: Tables,
+    scratch: Scratch,
     rng: Stream,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """The last genome, whose error goes in errors[0]; the first best mutant; each mutant's error; and their nodes."""
-    scratch, zero, length, nodes = new_scratch(limits), np.int64(0), len(genome), 0
+    tables, scratch = lent(tables, scratch)
+    limits, rng = borrowed(limits), borrowed(rng)
+    zero, length, nodes = np.int64(0), len(genome), 0
     parent, child, best = np.empty(length, np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
     copy_words(parent, zero, genome, zero, length)
     heights, feet = np.empty(0, np.int64), np.empty(0, np.int64)

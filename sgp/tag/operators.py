@@ -3,6 +3,7 @@
 import numpy as np
 from numba import uint64
 
+from sgp.borrowing import borrowed
 from sgp.grammars.growth import _first_above
 from sgp.grammars.nodes import alternative_of, literal_between
 from sgp.jit import helper, kernel
@@ -37,10 +38,13 @@ def children_of(
     donor_ends: np.ndarray,
     limits: np.ndarray,
     tables: Tables,
+    scratch: Scratch,
     rng: Stream,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """In a mutation each genome is its own donor. Founding takes empty genomes."""
-    scratch, new_starts, new_ends = new_scratch(limits), np.empty(len(starts), np.int64), np.empty(len(ends), np.int64)
+    words, donors, limits, rng = borrowed(words), borrowed(donors), borrowed(limits), borrowed(rng)
+    tables, scratch = lent(tables, scratch)
+    new_starts, new_ends = np.empty(len(starts), np.int64), np.empty(len(ends), np.int64)
     total, used = 0, np.int64(0)
     for at in range(len(starts)):
         total += ends[at] - starts[at]
@@ -49,7 +53,9 @@ def children_of(
         parent, donor = (starts[at], ends[at]), (donor_starts[at], donor_ends[at])
         children = with_room(children, used, parent[1] - parent[0] + donor[1] - donor[0] + len(scratch[0]))
         new_starts[at] = used
-        new_ends[at] = used = vary(children, used, operator, words, parent, donors, donor, limits, tables, scratch, rng)
+        new_ends[at] = used = vary(
+            borrowed(children), used, operator, words, parent, donors, donor, limits, tables, scratch, rng
+        )
     return children[:used], new_starts, new_ends
 
 
@@ -62,11 +68,16 @@ def with_room(words: np.ndarray, used: int, spare: int) -> np.ndarray:
     return roomy
 
 
-@helper
 def new_scratch(limits: np.ndarray) -> Scratch:
     """For a graft, an elementary tree, and the states that it still lacks."""
     largest = limits[LARGEST]
     return np.empty(largest * limits[MOST_NEW], np.int64), np.empty(largest, np.int64), np.empty(largest, np.int64)
+
+
+@helper
+def lent(tables: Tables, scratch: Scratch) -> tuple[Tables, Scratch]:
+    views = borrowed(tables[0]), borrowed(tables[1]), borrowed(tables[2]), borrowed(tables[3]), borrowed(tables[4])
+    return views, (borrowed(scratch[0]), borrowed(scratch[1]), borrowed(scratch[2]))
 
 
 @helper

@@ -14,7 +14,7 @@ from sgp.programs.words import MAX_NODES
 from sgp.randomness import Stream
 from sgp.tag import decoding, lifting
 from sgp.tag.elementary import elementary_trees
-from sgp.tag.operators import FEWEST_NEW, FEWEST_TREES, MOST_NEW, MOST_TREES, OPERATORS, children_of
+from sgp.tag.operators import FEWEST_NEW, FEWEST_TREES, MOST_NEW, MOST_TREES, OPERATORS, children_of, new_scratch
 from sgp.tag.settings import TagSettings
 
 _FIRST_ROUNDS = 30
@@ -49,7 +49,8 @@ class Adjunctions(Representation):
     ) -> Forest:
         donors, limits = parents if donors is None else donors, self.limits if limits is None else limits
         given = parents.words, parents.starts, parents.ends, donors.words, donors.starts, donors.ends
-        return Forest(*children_of(OPERATORS.index(operator), *given, limits, self.trees.tables, self._rng))
+        context = limits, self.trees.tables, new_scratch(limits), self._rng
+        return Forest(*children_of(OPERATORS.index(operator), *given, *context))
 
     def derivations(self, genomes: Forest) -> Forest:
         return Forest(*decoding.derivations(genomes.words, genomes.starts, genomes.ends, self.trees.table))
