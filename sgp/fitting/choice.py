@@ -10,7 +10,7 @@ from sgp.programs.words import arity_of, is_constant
 
 # With more rows than this, gains that no user would miss are significant, and would always buy the longest formula.
 _MOST_ROWS = 20_000
-W = dict(constant=1.0, input=2.0, function=2.0)
+_JOIN, _BEND = 1, 6  # what a function costs: one that joins parts which are paid for, and one of a single argument
 
 
 def description_lengths(trees: Forest, errors: np.ndarray, problem: Regression, rounding: float) -> np.ndarray | None:
@@ -26,12 +26,11 @@ def description_lengths(trees: Forest, errors: np.ndarray, problem: Regression, 
     words = [trees[tree] for tree in range(len(trees))]
     constants = np.array([np.count_nonzero(is_constant(tree)) for tree in words])
     functions = np.array([np.count_nonzero(arity_of(tree)) for tree in words])
+    bends = np.array([np.count_nonzero(arity_of(tree) == 1) for tree in words])
     inputs = trees.sizes - constants - functions
-    of_rows, of_inputs = _log(np.array([rows, len(problem.input_names)], float))
+    of_rows, of_inputs = _log(np.array([rows, len(problem.input_names) + 1], float))
     correction = 2 * constants * (constants + 1) / np.maximum(rows - constants - 1, 1)
-    formula = (
-        W["constant"] * of_rows * constants + correction + W["input"] * of_inputs * inputs + W["function"] * functions
-    )
+    formula = of_rows * constants + correction + 2 * of_inputs * inputs + _JOIN * (functions - bends) + _BEND * bends
     return 2 * rows * _log(np.maximum(distances, max(rounding, 1e-300))) + formula
 
 

@@ -15,14 +15,14 @@ from sgp.errors import InputError
 from sgp.fitting.archive import Archive
 from sgp.fitting.copies import are_among
 from sgp.fitting.finish import finalists
-from sgp.fitting.fitter import Fitter, T
+from sgp.fitting.fitter import Fitter
+from sgp.fitting.nsga2 import FittedNsga2
 from sgp.fitting.repair import repaired
 from sgp.fitting.rows import box_of, sampled
 from sgp.fitting.rules import rules_for
 from sgp.fitting.scorer import FittingScorer
 from sgp.fitting.settings import OPERATORS
 from sgp.fitting.simplification import simplified
-from sgp.fitting.twins import Nsga2WithoutTwins
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
@@ -31,6 +31,7 @@ from sgp.programs.parser import parse
 from sgp.programs.words import MAX_NODES
 
 _BATCH_NODES, _BATCH_OPERATIONS, _UNLIMITED = 50_000, 1_000_000_000, 2**62
+_SLACK = 1.5  # times max_size: how large a child may be until fitting has dropped its weakest terms
 
 
 class FittingEngine(TreeEngine):
@@ -48,13 +49,13 @@ class FittingEngine(TreeEngine):
         self._simplifies, self._fitter = settings.simplify and not has_terms, None
         if isinstance(rows, Regression) and settings.fit_steps and not has_terms:
             self._fitter = Fitter(rows, settings, self._rules)
-        if settings.selection == "nsga2" and settings.fit_steps:
-            self.selector = Nsga2WithoutTwins(settings, rows, site)
+        if settings.selection == "nsga2" and settings.replacement == "plus" and settings.fit_steps:
+            self.selector = FittedNsga2(settings, rows, site)
         self.meter = FittingScorer(self.selector.scored, None if rows is problem else problem, site.island == 0)
 
         limits = self.breeder.variation.limits
         if self._fitter and self._fitter.is_scaled and not settings.tarpeian:
-            limits = limits._replace(size=min(int(T["slack"] * limits.size), MAX_NODES))
+            limits = limits._replace(size=min(int(_SLACK * limits.size), MAX_NODES))
         self.breeder.variation = replace(self.breeder.variation, rules=self._rules, limits=limits)
         supplied = Forest.of([parse(text, problem.domain, problem.input_names) for text in settings.initial_programs])
         for number, reason in enumerate(self._refusals(supplied), 1):

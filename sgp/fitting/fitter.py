@@ -15,7 +15,9 @@ from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import MAX_NODES
 
-T = dict(damping=1e-2, worth=1.0, reach=10.0, margin=1.1, gain=2e-3, patience=2, slack=1.5, twin=1e-4)
+_FIRST_DAMPING, _PATIENCE = 1e-3, 4
+_HASTY, _THOROUGH = (1.2, 2e-3), (np.inf, 1e-6)  # a plan's margin and least gain
+_REACH = 10  # times the target's range
 _BARRED_SIZES, _MOST_CONSTANTS = 1000, 1000
 _BATCH_VALUES = 12_000_000  # nodes times rows: what a pass writes stays in cache, and a deadline is soon noticed
 
@@ -27,10 +29,10 @@ class Fitter:
         self._design = Design(problem, settings.functions, self.is_scaled)
         rows, size = problem.train_rows, settings.max_size or MAX_NODES
         depth = MAX_NODES if settings.max_depth is None else settings.max_depth
-        reach = T["reach"] * float(np.ptp(problem.target))
-        demands = Demands(size, depth, max(2, rows // 2), T["worth"] / rows, reach)
-        effort = (np.inf, 1e-6) if is_thorough else (T["margin"], T["gain"])
-        self._plan = Plan(settings.fit_steps, self.is_scaled, settings.bounded, demands, *effort, T["patience"])
+        reach = _REACH * float(np.ptp(problem.target))
+        demands = Demands(size, depth, max(2, rows // 2), 1 / rows, reach)
+        effort = _THOROUGH if is_thorough else _HASTY
+        self._plan = Plan(settings.fit_steps, self.is_scaled, settings.bounded, demands, *effort, _PATIENCE)
         self.bars = np.full(min(size, _BARRED_SIZES) + 1, np.inf)
         self.batch_nodes = max(1, _BATCH_VALUES // max(rows, 256))
 
@@ -42,7 +44,7 @@ class Fitter:
         if (widest := int(np.diff(terms.firsts + free_before[terms.firsts]).max())) > _MOST_CONSTANTS:
             raise InputError(f"a program has over {_MOST_CONSTANTS:,} constants to fit; lower engine.max_size")
         numbers = np.zeros((count, 4))
-        numbers[:, DAMPING], numbers[:, SCORE] = T["damping"], np.inf
+        numbers[:, DAMPING], numbers[:, SCORE] = _FIRST_DAMPING, np.inf
         states = np.ones(len(terms.starts), bool), np.ones(count, bool), numbers, np.zeros(count, np.int64)
         results, stack = (slots.words, slots.starts, slots.starts + sizes), np.empty((sizes.max(), 2))
         fits = Fits(terms.words.copy(), np.zeros(len(terms.words)), *states, *results, self.bars, stack)
@@ -53,3 +55,6 @@ class Fitter:
             advance(terms, fits, columns, self._design.fixed, step, self._plan, self._rules, *scratch)
             step += 1
         return Forest(*results), fits.costs
+
+    def in_batches(self, programs: Forest) -> Forest:
+        return Forest.joined([self(batch)[0] for batch in programs.batches(self.batch_nodes)])

@@ -19,7 +19,8 @@ _SEARCH: Given = {
     "sample_rows": 2000,
 }
 _RATES: Given = {"crossover_rate": 0.4, "mutation_rate": 0.8}
-_NSGA2: Given = {"selection": "nsga2", "replacement": "plus", "tournament_size": 2}
+_NSGA2: Given = {"selection": "nsga2", "replacement": "plus", "tournament_size": 4}
+_BROOD: Given = {"population": 200, "offspring": 600}
 _STEER_SIZES = ("covariant_parsimony", "equalisation", "introns", "intron_deletion")  # which fitting would undo
 _NEED_OTHER_SELECTION = ("tarpeian", "parsimony")
 
@@ -28,7 +29,9 @@ def fitted_defaults(choices: list[Given], is_suggested: bool) -> Given:
     """Whichever of them suit all that the user chose for the engine and then for single islands."""
     if choices[0].get("preset", "fitted" if is_suggested and all(map(_can_fit, choices)) else "plain") != "fitted":
         return {}
-    defaults = _SEARCH | (_NSGA2 if all(map(_suits_nsga2, choices)) else {})
+    defaults = _SEARCH.copy()
+    if all(map(_suits_nsga2, choices)):
+        defaults |= _NSGA2 | ({} if any("population" in given for given in choices) else _BROOD)
     defaults |= {} if any(given.get("one_operator") for given in choices) else _RATES
     return defaults | ({} if any(given.get("max_size", 1) is None for given in choices) else {"max_depth": None})
 

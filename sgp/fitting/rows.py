@@ -4,6 +4,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from sgp.problems.classification import Classification
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.randomness import stream, uniforms
@@ -18,6 +19,8 @@ def sampled(problem: Regression, count: int | None, seed: int) -> Regression:
     """On one row from each of `count` equal stretches of the table. Every island of a run gets the same."""
     if count is None or count >= problem.train_rows:
         return problem
+    if isinstance(problem, Classification) and problem.scores_terms:
+        return problem.on_sample(count)
     edges = np.arange(count + 1) * problem.train_rows // count
     rows = edges[:-1] + (uniforms(stream(seed, "sample", count), count) * np.diff(edges)).astype(np.int64)
     return problem.on_rows(rows)
