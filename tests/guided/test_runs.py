@@ -1,14 +1,12 @@
 """Whole runs: every method repeats and keeps its budget, and what cannot work is refused."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 from evolving import Run
-from running import INLINE, refusal, run, table_of, tables_in
+from running import INLINE, refusal, run, sgp, table_of, tables_in
 
-from islands.island import Island
+from sgp.engines.tree_breeder import TreeBreeder
 from sgp.guided.settings import CROSSOVERS, INITIALISATIONS, MUTATIONS
 
 # Each is a crossover, a mutation, an initialisation and a library. Together they hold every method.
@@ -42,20 +40,17 @@ def inline(tmp_path_factory):
     return sweep(tmp_path_factory.mktemp("inline"))
 
 
-@pytest.fixture(scope="module")
-def on_ray(tmp_path_factory, shared_ray):
-    return sweep(tmp_path_factory.mktemp("ray"), *shared_ray, "cluster.workers=2")
+@pytest.fixture
+def on_ray(tmp_path, shared_ray):
+    return sweep(tmp_path, *shared_ray, "cluster.workers=2")
 
 
-@pytest.fixture(scope="module")
-def resumed(tmp_path_factory):
-    out, begun, step = tmp_path_factory.mktemp("resumed"), [], Island.step
-    sweep(out, "checkpoint_seconds=0", budget="generations=3")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Island, "step", lambda self, *given: begun.append(self.generation) or step(self, *given))
-        record = sweep(out)
-    assert min(begun) == 3
-    return record
+@pytest.fixture
+def resumed(tmp_path, monkeypatch):
+    sweep(tmp_path, "checkpoint_seconds=0", budget="generations=3")
+    monkeypatch.delattr(TreeBreeder, "first_population")  # so no run can begin again
+    monkeypatch.setattr("islands.execution.host._load_kernels", lambda *_: None)
+    return sweep(tmp_path)
 
 
 def test_the_mixes_hold_every_method():
@@ -102,7 +97,8 @@ def test_the_preset_fits_a_table_larger_than_its_sample(classes, tmp_path):
     record = run(tmp_path / "out", "engine=rdo", *table, "engine.population=100", "budget.generations=10")
     predictions, truth = record.model().predict(frame), pd.read_csv(tmp_path / "t.csv")["y"]
     assert np.mean(predictions == truth if classes else np.isclose(predictions, truth, 0, 1e-6)) > 0.9
-    assert json.loads(record.runs["config"][0])["engine"]["semantic_rows"] == 256
+    reply = sgp("run", *INLINE, "engine=rdo", *table, "budget.generations=0", f"out={tmp_path}/told")
+    assert "look at 256 of the 2,250 training rows" in reply.out + reply.err
 
 
 def test_one_rate_of_the_preset_leaves_the_rest_to_the_other(tmp_path):
@@ -148,3 +144,21 @@ def test_they_combine_with_other_settings(others):
 def test_refusals(settings, cause, tmp_path):
     assert cause in refusal("run", *INLINE, *settings.split(), f"out={tmp_path}/out")
     assert not (tmp_path / "out" / "generations").exists() or not tables_in(tmp_path / "out")
+
+
+def test_an_island_keeps_no_library_between_generations():
+    search = Run(mutation=["rdo"])
+    search.advance(2)
+    assert "library" not in vars(search.engine.breeder.guide)
+
+
+def test_a_population_of_constants_leaves_a_library_empty():
+    search = Run(mutation=["rdo"], mutation_rate=1, crossover_rate=0, initial_programs=["0.9"])
+    search.advance(2)
+    assert search.engine.best_error() < search.errors[0]
+
+
+def test_filters_work_on_symbols():
+    search = Run("classifier", crossover="klx", mutation=["sdm", "sam"], initialisation="competent")
+    search.advance(3)
+    assert search.scorer.tally.evaluations > 5 * len(search.errors)
