@@ -4,25 +4,27 @@ import math
 
 import numpy as np
 
-from sgp.plugins.symbols import Step
+from sgp.plugins.symbols import COMPARISONS, Step
 from sgp.programs.graph import Graph
 from sgp.programs.single import Builder, rooted
 from sgp.programs.words import MAX_ARITY, arity_of, index_of, is_constant
 
 
-def expansion_of(steps: list[Step]) -> Graph:
-    """A graph whose inputs are the function's arguments."""
-    builder, nodes = Builder("real"), list[int]()
+def expansion_of(steps: list[Step]) -> Graph | None:
+    """A graph whose inputs are the function's arguments. No built-in function rounds."""
+    if any(step[0] in ("round", "mod") for step in steps):
+        return None
+    builder, nodes, tests = Builder("real"), list[int](), dict[int, int]()
     for name, *operands in steps:
         if name == "input":
             nodes.append(builder.input(operands[0]))
         elif name == "constant":
             nodes.append(_constant(builder, float.fromhex(operands[0])))
-        elif name in ("gt", "ge", "eq"):
-            a, b = (nodes[step] for step in operands)
-            nodes.append(_choice(builder, name, a, b, builder.constant(1.0), builder.constant(0.0)))
-        elif name == "if" and (test := steps[operands[0]])[0] in ("gt", "ge", "eq"):
-            nodes.append(_choice(builder, test[0], *(nodes[step] for step in (*test[1:], *operands[1:]))))
+        elif name in COMPARISONS:
+            tests[len(nodes)] = test = _test(builder, name, *(nodes[step] for step in operands))
+            nodes.append(builder.apply("if", test, builder.constant(1.0), builder.constant(0.0)))
+        elif name == "if":
+            nodes.append(builder.apply("if", tests[operands[0]], *(nodes[step] for step in operands[1:])))
         else:
             nodes.append(builder.apply(name, *(nodes[step] for step in operands)))
     return builder.graph(nodes[-1])
@@ -36,14 +38,18 @@ def _constant(builder: Builder, value: float) -> int:
     return builder.apply("div", builder.constant(sign), builder.constant(0.0))
 
 
-def _choice(builder: Builder, comparison: str, a: int, b: int, if_true: int, if_false: int) -> int:
-    """Exact for finite a and b, since their difference is 0 only if they are equal."""
-    if comparison == "ge":
-        return _choice(builder, "gt", b, a, if_false, if_true)
-    gap = a if b == builder.constant(0.0) else builder.apply("sub", a, b)
+def _test(builder: Builder, comparison: str, a: int, b: int) -> int:
+    """A node that is above 0 just where the comparison holds. The built-in `if` takes NaN for not above 0."""
+    zero = builder.constant(0.0)
+
+    def gap(first: int, second: int) -> int:
+        return first if second == zero else builder.apply("sub", first, second)
+
     if comparison == "gt":
-        return builder.apply("if", gap, if_true, if_false)
-    return builder.apply("if", builder.apply("abs", gap), if_false, if_true)
+        return gap(a, b)
+    sizes = [builder.apply("abs", node) for node in dict.fromkeys([a, b]) if node != zero]
+    are_numbers = builder.chain("add", [builder.constant(1.0), *sizes])
+    return builder.apply("if", gap(b, a) if comparison == "ge" else builder.apply("abs", gap(a, b)), zero, are_numbers)
 
 
 def with_expansions(graph: Graph, expansions: dict[int, Graph]) -> Graph:

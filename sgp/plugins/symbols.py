@@ -1,28 +1,38 @@
 """Stand-ins for numbers that note down what is done with them, as steps of built-in primitives."""
 
-from collections.abc import Callable
+import functools
+import math
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-# ("input", i), ("constant", hex), or a real primitive or one of the comparisons gt, ge and eq, with earlier steps.
-# A comparison gives 1 or 0.
+# ("input", i), ("constant", hex), or with earlier steps a real primitive, round, mod, or a comparison, which gives 1
+# or 0.
 Step = tuple[Any, ...]
+COMPARISONS = ("gt", "ge", "eq")
+Failures = Mapping[type[Exception], Callable[..., Any]]  # where Python raises each, from the result and the arguments
 _MOST_BRANCHES = 64
 _MOST_STEPS = 400
 _LARGEST_POWER = 64
+
+
+class TooLong(BaseException):
+    """A user's `except` must not catch this."""
 
 
 class Tape:
     def __init__(self) -> None:
         self.steps: dict[Step, int] = {}
         self.decisions: dict[int, bool] = {}  # by condition, along the branch in hand
+        self.raises = False  # whether to branch where Python would raise, as it must for code that catches that
+        self.failure: Exception | None = None  # the last that was raised so
 
     def add(self, *step: Any) -> "Symbol":
         if len(self.steps) > _MOST_STEPS:
-            raise OverflowError("too many steps")
-        return Symbol(self, self.steps.setdefault(step, len(self.steps)), step[0] in ("gt", "ge", "eq"))
+            raise TooLong
+        return Symbol(self, self.steps.setdefault(step, len(self.steps)), step[0] in COMPARISONS)
 
     def lifted(self, value: Any) -> "Symbol":
         if not isinstance(value, Symbol | Real | np.bool_):
@@ -33,19 +43,60 @@ class Tape:
         """Runs once for each way through the branches, and joins the results by their conditions."""
         unjoined: list[Symbol] = []  # for each condition that is now false, the result when it was true
         for _ in range(_MOST_BRANCHES):
-            result = self.lifted(run())
+            try:
+                result = self.lifted(run())
+            except Exception as error:
+                if error is not self.failure:
+                    raise
+                result = self.lifted(math.nan)
             while self.decisions and not next(reversed(self.decisions.values())):
                 result = self.add("if", self.decisions.popitem()[0], unjoined.pop().step, result.step)
             if not self.decisions:
                 return result
             self.decisions[next(reversed(self.decisions))] = False
             unjoined.append(result)
-        raise OverflowError("too many branches")
+        raise TooLong
+
+
+def _tape_of(arguments: tuple[Any, ...]) -> Tape:
+    return next(argument.tape for argument in arguments if isinstance(argument, Symbol))
 
 
 def applied(name: str, *arguments: Any) -> Any:
-    tape = next(argument.tape for argument in arguments if isinstance(argument, Symbol))
+    tape = _tape_of(arguments)
     return tape.add(name, *(tape.lifted(argument).step for argument in arguments))
+
+
+def failing(function: Callable[..., Any], failures: Failures) -> Callable[..., Any]:
+    """On a tape that raises, it does so for those failures and for none of its own steps."""
+
+    def call(*arguments: Any) -> Any:
+        tape = _tape_of(arguments)
+        raises, tape.raises = tape.raises, False
+        try:
+            result = function(*arguments)
+            for kind, fails in failures.items():
+                if raises and fails(result, *arguments):
+                    tape.failure = kind()
+                    raise tape.failure
+            return result
+        finally:
+            tape.raises = raises
+
+    return call
+
+
+def is_finite(x: Any) -> Any:
+    """Without infinity as a constant, which SymPy and spreadsheets lack."""
+    return x - x == 0
+
+
+def is_infinite(x: Any) -> Any:
+    return (x == x) & (x - x != 0)
+
+
+def overflows(result: Any, *arguments: Any) -> Any:
+    return functools.reduce(lambda so_far, x: so_far & is_finite(x), arguments, is_infinite(result))
 
 
 def _truth(value: Any) -> Any:
@@ -53,7 +104,7 @@ def _truth(value: Any) -> Any:
 
 
 def _truths(value: Any) -> Any:
-    if not (isinstance(value, Symbol) and value.is_truth):
+    if not (isinstance(value, bool) or (isinstance(value, Symbol) and value.is_truth)):
         raise TypeError("& and | are for comparisons")
     return value
 
@@ -83,23 +134,29 @@ class Symbol:
         return self.tape.decisions.setdefault(_truth(self).step, True)
 
 
-def operator(name: str, is_reflected: bool = False) -> Callable[..., Symbol]:
-    return lambda *arguments: applied(name, *(arguments[::-1] if is_reflected else arguments))
+def operator(name: str) -> Callable[..., Symbol]:
+    return lambda *arguments: applied(name, *arguments)
 
 
-_METHODS = {
-    **{method: operator(method) for method in ("add", "sub", "mul", "neg", "abs", "gt", "ge", "eq")},
-    **{f"r{method}": operator(method, is_reflected=True) for method in ("add", "sub", "mul")},
-    "truediv": operator("div"),
-    "rtruediv": operator("div", is_reflected=True),
-    "lt": operator("gt", is_reflected=True),
-    "le": operator("ge", is_reflected=True),
-    "ne": lambda a, b: (a == b) == 0,
+_BY_ZERO: Failures = {ZeroDivisionError: lambda _, a, b: b == 0}
+_BINARY: dict[str, Callable[..., Any]] = {
+    **{name: operator(name) for name in ("add", "sub", "mul")},
+    "truediv": failing(operator("div"), _BY_ZERO),
+    "mod": failing(operator("mod"), _BY_ZERO),
+    "floordiv": failing(lambda a, b: round((a - a % b) / b), _BY_ZERO),
+    "pow": failing(power, {ZeroDivisionError: lambda _, a, b: (a == 0) & (b < 0), OverflowError: overflows}),
     "and": lambda a, b: _truths(a) * _truths(b) > 0,
     "or": lambda a, b: _truths(a) + _truths(b) > 0,
+}
+_METHODS: dict[str, Callable[..., Any]] = {
+    **_BINARY,
+    **{f"r{name}": lambda b, a, function=function: function(a, b) for name, function in _BINARY.items()},
+    **{name: operator(name) for name in ("neg", "abs", *COMPARISONS)},
+    "lt": lambda a, b: applied("gt", b, a),
+    "le": lambda a, b: applied("ge", b, a),
+    "ne": lambda a, b: (a == b) == 0,
     "pos": lambda a: a,
-    "pow": power,
-    "rpow": lambda exponent, base: power(base, exponent),
+    "round": lambda a: applied("round", a),
 }
 for _method, _function in _METHODS.items():
     setattr(Symbol, f"__{_method}__", _function)

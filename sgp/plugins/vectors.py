@@ -15,7 +15,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from sgp.jit import helper
-from sgp.programs.lanes import Vector, absolute, where
+from sgp.programs.lanes import Vector, absolute, any_lane, fma, where
 from sgp.programs.primitives import primitive
 
 
@@ -29,7 +29,33 @@ def _at_least(a: Vector, b: Vector) -> Vector:
     return where(a >= b, 1.0, 0.0)
 
 
-_COMPARISONS = {"gt": _greater, "ge": _at_least, "eq": primitive("discrete", "eq").lanewise}
+@helper
+def _round(x: Vector) -> Vector:
+    """To the nearest whole number, or the even one."""
+    shift = where(x < 0.0, -(2.0**52), 2.0**52)
+    return where(absolute(x) < 2.0**52, x + shift - shift, x)
+
+
+@helper
+def _mod(a: Vector, b: Vector) -> Vector:
+    """Python's, to the bit: each rest is exact, and one round is enough unless a / b is beyond 2^52."""
+    rest = _reduced(a, b)
+    while any_lane(absolute(rest) >= absolute(b)):
+        rest = _reduced(rest, b)
+    return _with_sign_of(b, rest)
+
+
+@helper
+def _reduced(a: Vector, b: Vector) -> Vector:
+    return where(absolute(a) < absolute(b), a, fma(_round(a / b) * -1.0, b, a))
+
+
+@helper
+def _with_sign_of(b: Vector, rest: Vector) -> Vector:
+    return where(((rest < 0.0) & (b > 0.0)) | ((rest > 0.0) & (b < 0.0)), rest + b, rest)
+
+
+_OTHERS = {"gt": _greater, "ge": _at_least, "eq": primitive("discrete", "eq").lanewise, "round": _round, "mod": _mod}
 
 
 def of_steps(steps: list[tuple], arity: int) -> Any:
@@ -43,7 +69,7 @@ def of_steps(steps: list[tuple], arity: int) -> Any:
             elif name == "constant":
                 values.append(lanes.llvm([float.fromhex(operands[0])] * lanes.width))
             else:
-                function = _COMPARISONS.get(name) or primitive("real", name).lanewise
+                function = _OTHERS.get(name) or primitive("real", name).lanewise
                 values.append(_call(context, builder, function, [values[step] for step in operands], lanes))
         return values[-1]
 

@@ -43,9 +43,34 @@ def halvings(x):
         x, count = half(x), count + 1
     return count + math.atan(x)
 
+def angles(a, b):
+    return math.atan2(a, b) + np.arctan(a) + math.asin(math.tanh(b)) * math.acos(math.sin(a)) + math.erf(a - b)
+
+def rounding(a, b, c):
+    return a % (c + 0.1) + 7 // (b + 0.3) + math.floor(a) * math.ceil(c) + int(c) + round(a) + (a * 1e30) % -0.7
+
+def caught(a, b, c):
+    try:
+        return a / b + math.log(c)
+    except ZeroDivisionError:
+        return 1
+    except ValueError:
+        return capped(a * 10 + 300) / 1e300
+
+def capped(x):
+    try:
+        return math.exp(x + 10 * (x > 699))
+    except OverflowError:
+        return 3e300
+
+def masked(a, b, c):
+    with np.errstate(all="ignore"):
+        ratio, root = np.divide(a, b), np.sqrt(c)
+        return np.where(np.isfinite(ratio), ratio, 1.0) + np.isnan(root) + (root if root >= 0 else 5) + np.isinf(ratio)
+
 @primitive(formula="abs(x) * sqrt(1 + y*y)")
 def stated(x, y):
-    return abs(x) / math.cos(math.atan(y))
+    return abs(x) * math.cosh(math.asinh(y))
 """
 POINTS = np.array([(a, b, c) for a in (-7.5, -1, 0, 0.3, 1, 40) for b in (-2, 0, 1, 2) for c in (-1.25, 0, 3)], float)
 
@@ -59,15 +84,17 @@ def in_python(name, arity):
     return [getattr(importlib.import_module("mine"), name)(*point) for point in POINTS[:, :arity].tolist()]
 
 
-@pytest.mark.parametrize(
-    ("name", "arity"), [("branches", 3), ("smooth", 1), ("others", 2), ("stated", 2), ("halvings", 1)]
-)
+ARITIES = {"branches": 3, "smooth": 1, "others": 2, "angles": 2, "rounding": 3, "caught": 3, "masked": 3}
+
+
+@pytest.mark.parametrize(("name", "arity"), [*ARITIES.items(), ("stated", 2), ("halvings", 1)])
 def test_the_compiled_function_and_its_printed_form_agree_with_python(write, name, arity):
     write(FUNCTIONS)
     model = model_of(formula := f"mine.{name}({', '.join('abc'[:arity])})")
     assert model.formula == formula
     np.testing.assert_allclose(model.predict(POINTS), in_python(name, arity), 1e-13, 1e-15)
-    if name == "halvings":
+    assert (len(primitive("real", f"mine.{name}").plugin.fingerprint) == 2) == (name in ARITIES), "it has steps"
+    if name in ("halvings", "rounding"):
         with pytest.raises(ValueError, match="no printed form"):
             without_plugins(model.graph)
     else:
@@ -99,14 +126,14 @@ def test_derivatives_follow_a_function_in_the_registry_whether_or_not_they_were_
         )
 
 
-@pytest.mark.parametrize("body", ["x * scale.FACTOR", "math.atan(x) * scale.FACTOR"], ids=["vector", "scalar"])
+@pytest.mark.parametrize("body", ["x * scale.FACTOR", "math.asinh(x) * scale.FACTOR"], ids=["vector", "scalar"])
 def test_an_edit_to_an_imported_module_is_compiled_anew(write, body):
     write(f"import math, scale\ndef f(x): return {body}")
     write("FACTOR = 2", "scale.py")
     before = model_of("mine.f(a)")
     write("FACTOR = 6", "scale.py")
     np.testing.assert_allclose(model_of("mine.f(a)").predict(POINTS), 3 * before.predict(POINTS))
-    assert before.predict(POINTS)[-1] == 2 * (math.atan(40) if "atan" in body else 40)
+    assert before.predict(POINTS)[-1] == 2 * (math.asinh(40) if "asinh" in body else 40)
 
 
 @pytest.mark.parametrize(
