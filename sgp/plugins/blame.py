@@ -1,9 +1,11 @@
 """Reports a failure in users' code with their own traceback, as text that can travel from a worker."""
 
+import inspect
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from sgp.engines.meter import OutOfBudget
 from sgp.errors import InputError
@@ -33,6 +35,13 @@ def blamed(path: str, occasion: str = "") -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         raise failure(path, error, occasion) from error
+
+
+def check_takes(path: str, function: Any, *names: str) -> None:
+    try:
+        inspect.signature(function).bind(*names)
+    except TypeError:
+        raise PluginError(f"{path} must take the arguments ({', '.join(names)}) to be used here") from None
 
 
 def bad_answer(path: str, answer: object, expected: str) -> PluginError:

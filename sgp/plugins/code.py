@@ -116,6 +116,16 @@ def pinned_sources() -> "Sources":
     return {name: source for code in _pinned.values() for name, source in code.sources.items()}
 
 
+def pinned_data() -> dict[str, Path]:
+    """The files that modules read as they were imported and may look for beside themselves, by their places."""
+    from sgp.plugins import importing
+
+    sources = pinned_sources()
+    roots = {source.path.removesuffix(source.place(name)) for name, source in sources.items() if source.travels}
+    paths = importing.data_of(sources)
+    return {str(path.relative_to(root)): path for path in paths for root in roots if path.is_relative_to(root)}
+
+
 def once_per_version(make: Callable[[str], Made]) -> Callable[[str], Made]:
     """Caches what is made of a plug-in until its code changes."""
     made: dict[tuple[str, str], Made] = {}
@@ -140,11 +150,15 @@ def _look_again() -> None:
 
 
 def _imported(module: str, path: str) -> Any:
+    from sgp.plugins import importing, sources
+
     if module not in _pinned:
         try:
             for _ in range(2):  # once it has run, it may have extended the path
                 _pinned[module] = _read(module, path)
                 _import(module, path)
+            found = _pinned[module].sources
+            _pinned[module] = Pinned(found, sources.digest_of(found, importing.data_of(found).values()))
         except BaseException:
             _pinned.pop(module, None)
             raise
@@ -180,8 +194,10 @@ def _import(module: str, path: str) -> Any:
     from numba.core.caching import NullCache
     from numba.core.dispatcher import Dispatcher
 
+    from sgp.plugins import importing
+
     with blamed(path, "on import"):
-        imported = importlib.import_module(module)
+        imported = importing.imported(module)
     # Numba's disk cache would miss an edit to a function that a user's kernel calls in another file.
     own = {name for name, source in _pinned[module].sources.items() if source.travels and name in sys.modules}
     for value in [value for name in own for value in vars(sys.modules[name]).values()]:

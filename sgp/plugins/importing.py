@@ -8,9 +8,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from sgp.plugins.opening import file_digest, watching
 from sgp.plugins.sources import Source, Sources, digest_of
-
-_CLOCK_SLACK = 2.0  # seconds: a process's start is known only roughly
 
 
 class _Loader(importlib.abc.SourceLoader):
@@ -27,6 +26,7 @@ class _Loader(importlib.abc.SourceLoader):
 class _Finder(importlib.abc.MetaPathFinder):
     def __init__(self) -> None:
         self.sources: Sources = {}
+        self.data: dict[str, dict[Path, str]] = {}  # by module, the digests of the files that it read
 
     def find_spec(self, name: str, path: Any = None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in self.sources or target:  # whoever reloads a module wants its file
@@ -47,9 +47,23 @@ def serve(sources: Sources) -> None:
         _unload()
 
 
+def imported(module: str) -> ModuleType:
+    with watching() as opened:
+        try:
+            return importlib.import_module(module)
+        finally:  # the modules that it imported stay, even if it fails
+            _FINDER.data |= {name: found for name in _FINDER.sources if (found := opened.digests(name))}
+
+
+def data_of(sources: Sources) -> dict[Path, str]:
+    """The files that these modules read as they were imported, with their digests."""
+    return {path: digest for name in sources for path, digest in _FINDER.data.get(name, {}).items()}
+
+
 def forget_edited() -> None:
-    """Lets go of all the modules if the file of any has changed, since the others may hold its objects."""
-    if not all(map(_is_on_disk, _FINDER.sources.values())):
+    """Lets go of all the modules if the file or the data of any has changed, since the others may hold its objects."""
+    is_same = all(path.is_file() and file_digest(path) == known for path, known in data_of(_FINDER.sources).items())
+    if not (is_same and all(map(_is_on_disk, _FINDER.sources.values()))):
         forget()
 
 
@@ -76,6 +90,7 @@ def with_files(sources: Sources) -> Sources:
 
 
 def _unload() -> None:
+    _FINDER.data = {}
     for name in _FINDER.sources:
         sys.modules.pop(name, None)
 
@@ -86,13 +101,7 @@ def _is_on_disk(source: Source) -> bool:
 
 
 def _is_current(module: ModuleType, source: Source) -> bool:
+    """Of a module that the user imported, nothing says what it was made from or what has been assigned to it."""
     if isinstance(loader := getattr(module, "__loader__", None), _Loader):
         return loader.source == source
-    if not (file := getattr(module, "__file__", None)):
-        return not source.text
-    import psutil
-
-    # The user imported it, and nothing says when: only a file that is older than the process is surely the same.
-    path = Path(source.path)
-    is_same = Path(file).absolute() == path and _is_on_disk(source) and path.exists()
-    return is_same and path.stat().st_ctime < psutil.Process().create_time() - _CLOCK_SLACK
+    return not (getattr(module, "__file__", None) or source.text)

@@ -1,5 +1,6 @@
 """The decorators that say more about a user's function. Each returns a function that is called as before."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -60,7 +61,10 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def mark_of(function: Any, default: Any) -> Any:
+    """A partial keeps its function's direction or columns. A primitive's mark would not follow its arguments."""
     mark = getattr(function, "sgp_mark", None)
+    if mark is None and isinstance(function, functools.partial) and not isinstance(default, PrimitiveMark):
+        return mark_of(function.func, default)
     return mark if isinstance(mark, type(default)) else default
 
 

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from sgp.plugins.blame import PluginError, bad_answer
+from sgp.plugins.blame import PluginError, bad_answer, check_takes
 from sgp.plugins.kernels import is_kernel, is_well_formed, occasion_of, offspring
 from sgp.plugins.residents import Resident
 from sgp.plugins.trees import Language, Tree, forest_of
@@ -16,7 +16,7 @@ from sgp.trees.variation import Variation
 
 
 class _Operator:
-    parents: int
+    parents: tuple[str, ...]
 
     def __init__(self, path: str, variation: Variation, problem: Problem) -> None:
         self._language = language = Language(problem, variation.symbols, variation.limits)
@@ -25,9 +25,10 @@ class _Operator:
         self._resident = Resident(path, variation.rng, language)
 
     def _trial(self, resident: Resident) -> list[Tree]:
+        check_takes(resident.path, resident.code, *self.parents, *["symbols"] * is_kernel(resident.code), "rng")
         trees, children = awkward_trees(self._language), []
         pairs = [*zip(trees, trees, strict=True), *itertools.pairwise([*trees, trees[0]])]
-        for parents in [(tree,) for tree in trees] if self.parents == 1 else pairs:
+        for parents in [(tree,) for tree in trees] if len(self.parents) == 1 else pairs:
             occasion = "when tried on " + " and ".join(repr(tree)[:60] for tree in parents)
             forests = [forest_of([tree]) for tree in parents]
             children += self._language.trees(self._children(resident, forests, occasion))
@@ -49,7 +50,7 @@ class _Operator:
 
 
 class UsersMutation(_Operator):
-    parents = 1
+    parents = ("tree",)
 
     def __call__(self, parents: Forest, variation: Variation) -> Edits:
         children = self._children(self._resident, [parents])
@@ -57,7 +58,7 @@ class UsersMutation(_Operator):
 
 
 class UsersCrossover(_Operator):
-    parents = 2
+    parents = ("parent", "donor")
 
     def __call__(self, parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
         roots, spans = parents.take(crossing), no_edits(parents.starts)

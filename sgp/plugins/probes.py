@@ -50,7 +50,8 @@ class UsersProbe:
     def rows(self, engine: Engine, generation: int) -> list[tuple]:
         self._resident.stream[:] = stream(*self._name, generation)
         trees = engine.programs_of(engine.population) if hasattr(engine, "programs_of") else None  # type: ignore[attr-defined]
-        return self._rows(Population(trees, engine.errors, engine.sizes(), self._problem, self._language, generation))
+        errors = engine.true_errors()
+        return self._rows(Population(trees, errors, engine.sizes(), self._problem, self._language, generation))
 
     def _rows(self, population: Population, occasion: str = "") -> list[tuple]:
         with self._resident.running(occasion) as (function, rng):

@@ -1,7 +1,6 @@
 """A problem that scores each program by the user's own code."""
 
 import copy
-import hashlib
 import math
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -10,9 +9,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.plugins.blame import PluginError
+from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.classes import instance, settings_class
 from sgp.plugins.code import load, once_per_version
+from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
+from sgp.plugins.opening import file_digest, watching
 from sgp.plugins.program import NotFinite, Program
 from sgp.plugins.residents import UNREPEATABLE, Resident, housing, repeats, takes_rng
 from sgp.plugins.scores import as_error, error_name, first_to_reach
@@ -22,8 +23,10 @@ from sgp.programs.forest import Forest
 from sgp.programs.model import Model, graph_of
 from sgp.programs.words import constant, symbol
 from sgp.randomness import Stream, stream
+from sgp.record.plans import digest
 
 _AWKWARD = [constant(0.0), constant(-1e300), symbol(0, 0)]
+_ENGINE_DEFAULTS = ("functions", "random_constants", "max_size")
 
 
 class Problem(ABC):
@@ -49,22 +52,24 @@ class UsersProblemSettings(ProblemSettings):
     _plugin: ClassVar[str]
 
     def engine_defaults(self) -> dict[str, Any]:
-        return {name: getattr(load(self._plugin), name) for name in ("functions", "random_constants", "max_size")}
+        return {name: getattr(load(self._plugin), name) for name in _ENGINE_DEFAULTS}
 
     def loading_key(self) -> str:
         return self.model_dump_json()
 
     def load(self) -> _Files:
-        """The contents of the files in settings of type Path are part of a run's name."""
-        digest = hashlib.sha256()
+        """The files in settings of type Path, and those that `__init__` reads, are part of a run's name."""
+        digests = []
         for name, value in self:
             if isinstance(value, Path) and not value.is_dir():
                 try:
-                    with value.open("rb") as file:
-                        digest.update(hashlib.file_digest(file, "sha256").digest())
+                    digests.append(file_digest(value))
                 except OSError as error:
                     raise InputError(f"cannot read problem.{name}={value}: {error.strerror}") from None
-        return _Files(digest.hexdigest())
+        kind = load(self._plugin)
+        with watching() as opened, blamed(self._plugin):
+            instance(kind, self)
+        return _Files(digest(digests, sorted(opened.digests().values())))
 
     def build(self, source: Any, seed: int) -> "UsersProblem":
         return UsersProblem(self)
@@ -88,7 +93,11 @@ class UsersProblem(problem.Problem):
         are_names = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
         if not (are_names and names and len(set(names)) == len(names)):
             raise PluginError(f'{self._path} needs a list of different names, such as inputs = ["position", "speed"]')
-        self.input_names, self._goal, self._is_maximised = list(names), own.goal, type(own).higher_is_better
+        for name in ("higher_is_better", *_ENGINE_DEFAULTS):
+            if getattr(own, name) != getattr(type(own), name):
+                raise PluginError(f"{self._path} must set {name} in the class itself, and not in __init__")
+        self.input_names, self._is_maximised = list(names), is_maximised(type(own))
+        self._goal = mark_of(type(own), ErrorMark()).goal if own.goal is None else own.goal
         self.error_name = error_name(self._path, self._is_maximised)
         self._methods_with_rng = {name for name in ("score", "test") if takes_rng(getattr(own, name, lambda: None))}
         if not repeats(self._made, self._trial):  # a simulator may be noisy beyond the user's reach

@@ -13,14 +13,14 @@ _LEAST_ERROR = -1e300  # in place of minus infinity, on which sums and differenc
 
 def as_error(path: str, score: Any, higher_is_better: bool) -> float:
     """NaN is the worst."""
-    if not isinstance(score, float | Real | np.bool_):
+    if not (isinstance(score, float | Real | np.bool_) or (isinstance(score, np.ndarray) and score.ndim == 0)):
         raise bad_answer(path, score, "one number")
     error = 0.0 - float(score) if higher_is_better else float(score)
     return math.inf if math.isnan(error) else max(error, _LEAST_ERROR)
 
 
 def error_name(path: str, higher_is_better: bool) -> str:
-    return f"minus {path}, of which higher is better" if higher_is_better else path
+    return f"{path}, a score of which higher is better" if higher_is_better else path
 
 
 def first_to_reach(errors: np.ndarray, goal: float | None, higher_is_better: bool) -> int | None:

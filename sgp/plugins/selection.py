@@ -4,7 +4,7 @@ import numpy as np
 
 from sgp.engines.engine import Site
 from sgp.engines.mating import Mating
-from sgp.plugins.blame import bad_answer
+from sgp.plugins.blame import bad_answer, check_takes
 from sgp.plugins.code import load
 from sgp.plugins.kernels import is_kernel, occasion_of
 from sgp.plugins.population import Population
@@ -38,6 +38,8 @@ class UsersSelector(Selector):
         return _UsersMating(self.settings, pool, population, self._resident)
 
     def _trial(self, resident: Resident) -> list[list[int]]:
+        given = ["errors", "sizes"] if is_kernel(resident.code) else ["population"]
+        check_takes(resident.path, resident.code, *given, "count", "rng")
         populations = Population.awkward(self._count, self.problem, self._language)
         return [
             _chosen(

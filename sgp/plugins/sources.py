@@ -4,7 +4,7 @@ import ast
 import hashlib
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import NamedTuple
@@ -33,10 +33,10 @@ def is_installed(path: Path) -> bool:
     return path.is_relative_to(sysconfig.get_path("stdlib")) or bool({"site-packages", "dist-packages"} & {*path.parts})
 
 
-def digest_of(sources: Sources) -> str:
-    """It does not depend on where the files lie."""
+def digest_of(sources: Sources, data: Iterable[str] = ()) -> str:
+    """It does not depend on where the files lie. `data` are the digests of other files."""
     listing = [(name, hashlib.sha256(source.text).digest()) for name, source in sorted(sources.items()) if source.text]
-    return hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr([*listing, *sorted(data)]).encode()).hexdigest()[:16]
 
 
 def sources_of(module: str) -> Sources | None:
