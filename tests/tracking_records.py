@@ -18,14 +18,15 @@ def error_at(seed, island, generation):
 class Sweep:
     """A saved plan with one set-up for each population size, whose rows the test publishes."""
 
-    def __init__(self, out, populations=(10,), seeds=(0,), islands=2, **problem):
-        self.out, self.islands = out, islands
+    def __init__(self, out, populations=(10,), seeds=(0,), islands=2, maximised=None, model=None, **problem):
+        self.out, self.islands, self.model = out, islands, model
         configs = [
             {
                 "problem": {"name": "quartic", **problem},
                 "engine": {"name": "tree", "population": population, "functions": ["add", "mul"]},
                 "islands": {"count": islands},
                 "budget": {"generations": 100},
+                **({"maximised": maximised} if maximised else {}),
             }
             for population in populations
         ]
@@ -56,7 +57,7 @@ class Sweep:
         self.add("generations", rows, seed, setup)
 
     def finish(self, generations, seed=0, setup=0, formula="x * x + x", **columns):
-        self.add("models", [{"formula": formula, "model": json.dumps({"seed": seed})}], seed, setup)
+        self.add("models", [{"formula": formula, "model": self.model or json.dumps({"seed": seed})}], seed, setup)
         row = {
             "setup_id": self.plan.setups[setup].setup_id,
             "seed": seed,

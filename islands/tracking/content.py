@@ -17,6 +17,7 @@ from islands.tracking.ledger import Family, Ledger, Outcome
 from islands.tracking.plot import plot_run, plot_seeds
 from islands.tracking.pyfunc import model_files
 from sgp.record.plans import flatten, run_name
+from sgp.record.readings import Reading
 
 PARAMETER_PARTS = 4
 SEEDS_PLOTTED = 100
@@ -40,15 +41,18 @@ def of_run(ledger: Ledger, family: Family, seed: int, status: str) -> Content:
     row = ledger.runs.of(run_id).to_pylist()[0] if finished else {}
     config = json.loads(row.get("config", family.config)) | {"seed": seed}
     islands = config.get("islands", {}).get("count", 1)
-    content = Content(parameters(config), curves=curves(ledger.generations.of(run_id), islands, finished))
+    reading = Reading.of(family.config)
+    content = Content(parameters(config), curves=curves(ledger.generations.of(run_id), islands, finished, reading))
     if status == "RUNNING":
         return content
     content.files["config.json"] = _json(config)
-    if best := content.curves.get("best_error"):
-        shown = [curve for name, curve in content.curves.items() if name.startswith("island_best_error/")]
-        content.files["convergence.png"] = plot_run(best, shown)
+    if best := content.curves.get(reading.worded("best_error")):
+        shown = [curve for name, curve in content.curves.items() if name.startswith("island_best_")]
+        content.files["convergence.png"] = plot_run(best, shown, reading)
     if finished:
-        content.results = {name: float(row[name]) for name in _RESULTS if row[name] is not None}
+        content.results = {
+            reading.worded(name): _signed(name, row[name], reading) for name in _RESULTS if row[name] is not None
+        }
         content.tags["stop_reason"] = row["stop_reason"] or ""
         content.seconds = row["seconds"]
         largest = math.inf if family.is_lone_run else _LARGEST_RUNNABLE_CHILD
@@ -63,7 +67,9 @@ def of_run(ledger: Ledger, family: Family, seed: int, status: str) -> Content:
 def of_setup(ledger: Ledger, family: Family, status: str, failed: int) -> Content:
     config, outcomes = json.loads(family.config), ledger.outcomes[family.setup_id]
     counts = {"runs_finished": len(outcomes), "runs_failed": failed, "runs_planned": len(family.seeds | set(outcomes))}
-    content = Content(parameters(config), results=counts | statistics([outcomes[seed] for seed in sorted(outcomes)]))
+    reading = Reading.of(family.config)
+    results = counts | statistics([outcomes[seed] for seed in sorted(outcomes)], reading)
+    content = Content(parameters(config), results=results)
     if status == "RUNNING":
         return content
     content.seconds = sum(outcome.seconds for outcome in outcomes.values()) if outcomes else None
@@ -72,18 +78,20 @@ def of_setup(ledger: Ledger, family: Family, status: str, failed: int) -> Conten
         seed = min(outcomes, key=lambda seed: (outcomes[seed].best_error, seed))
         _add_model(content, ledger, outcomes[seed].run_id, f"Champion of seed {seed}, the best in training")
     plotted = sorted(family.children.intersection(outcomes))[:SEEDS_PLOTTED]
-    of_seeds = (curves(ledger.generations.of(outcomes[seed].run_id), 1, finished=True) for seed in plotted)
-    if best := [found["best_error"] for found in of_seeds if "best_error" in found]:
-        content.files["convergence.png"] = plot_seeds(best)
+    of_seeds = (curves(ledger.generations.of(outcomes[seed].run_id), 1, True, reading) for seed in plotted)
+    if best := [curve for found in of_seeds if (curve := found.get(reading.worded("best_error")))]:
+        content.files["convergence.png"] = plot_seeds(best, reading)
     return content
 
 
-def statistics(outcomes: Collection[Outcome]) -> dict[str, float]:
+def statistics(outcomes: Collection[Outcome], reading: Reading) -> dict[str, float]:
     if not outcomes:
         return {}
     found = {"success_rate": sum(bool(outcome.solved) for outcome in outcomes) / len(outcomes)}
     for name in ["best_error", "test_error", "best_size", "evaluations", "seconds"]:
-        values = np.array([value for outcome in outcomes if (value := getattr(outcome, name)) is not None], float)
+        values = np.array(
+            [_signed(name, value, reading) for one in outcomes if (value := getattr(one, name)) is not None]
+        )
         if not len(values):
             continue
         with np.errstate(invalid="ignore", over="ignore"):
@@ -91,7 +99,7 @@ def statistics(outcomes: Collection[Outcome]) -> dict[str, float]:
             if name.endswith("error"):
                 summary |= {"min": values.min(), "max": values.max()}
                 summary |= {"std": values.std(ddof=1)} if len(values) > 1 else {}
-        found |= {f"{name}_{statistic}": float(value) for statistic, value in summary.items()}
+        found |= {f"{reading.worded(name)}_{statistic}": float(value) for statistic, value in summary.items()}
     return found
 
 
@@ -105,6 +113,10 @@ def parameters(config: dict[str, Any]) -> dict[str, str]:
         for part, start in enumerate(range(0, len(text) or 1, MAX_PARAM_VAL_LENGTH), 1):
             found[name if part == 1 else f"{name}.part{part}"] = text[start : start + MAX_PARAM_VAL_LENGTH]
     return found
+
+
+def _signed(name: str, value: float, reading: Reading) -> float:
+    return float(value) * (reading.sign if name.endswith("error") else 1)
 
 
 def _add_model(content: Content, ledger: Ledger, run_id: str, heading: str, largest_runnable: float = math.inf) -> None:

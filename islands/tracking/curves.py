@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from sgp.record.readings import Reading
+
 SIGNIFICANT_BITS = 7  # every generation up to 128, then 64 for each doubling
 ISLANDS_SHOWN = 16
 
@@ -35,7 +37,7 @@ class Curve:
     values: np.ndarray
 
 
-def curves(pieces: pa.Table, islands: int, finished: bool) -> dict[str, Curve]:
+def curves(pieces: pa.Table, islands: int, finished: bool, reading: Reading) -> dict[str, Curve]:
     """Curves by metric name. An unfinished run's stop where its slowest island is, so no point ever changes."""
     rows = thin(pieces)
     column = {name: rows[name].to_numpy() for name in rows.column_names if name != "run_id"}
@@ -53,17 +55,17 @@ def curves(pieces: pa.Table, islands: int, finished: bool) -> dict[str, Curve]:
     settled = np.full(len(kept), True) if finished else kept <= np.nanmin(np.nanmax(reached, axis=1))
     latest = np.nanmax(reached, axis=0)
     series = {
-        "best_error": (latest, np.fmin.accumulate(np.fmin.reduce(grid("least_error")))),
+        "best_error": (latest, reading.sign * np.fmin.accumulate(np.fmin.reduce(grid("least_error")))),
         "mean_size": (latest, np.nanmean(sizes, axis=0)),
         "evaluations": (latest, np.nansum(np.fmax.accumulate(grid("evaluations"), axis=1), axis=0)),
     }
     if len(present) > 1:
         for row, number in enumerate(present[:ISLANDS_SHOWN]):
-            series[f"island_best_error/{number:02}"] = (reached[row], errors[row])
+            series[f"island_best_error/{number:02}"] = (reached[row], reading.sign * errors[row])
             series[f"island_mean_size/{number:02}"] = (reached[row], sizes[row])
     shown = {name: settled & np.isfinite(values) for name, (_, values) in series.items()}
     return {
-        name: Curve(steps[shown[name]].astype(np.int64), values[shown[name]])
+        reading.worded(name): Curve(steps[shown[name]].astype(np.int64), values[shown[name]])
         for name, (steps, values) in series.items()
         if shown[name].any()
     }

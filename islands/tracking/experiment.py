@@ -24,6 +24,7 @@ SETUP, RUN = "sgp.setup_id", "sgp.run_id"
 _VERSION, _CURVES_TO = "mlflow.sgp.version", "mlflow.sgp.curvesTo"
 VIEW = "results"
 _COLUMNS = ["best_error", "test_error", "best_error_median", "test_error_median", "success_rate"]
+_COLUMNS += [name.replace("error", "score") for name in _COLUMNS if "error" in name]
 _NAME_COLUMN = "attributes.`Run Name`"
 _LAYOUT = {
     "selectedColumns": [f"metrics.`{name}`" for name in _COLUMNS],

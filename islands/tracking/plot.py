@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, MaxNLocator, NullLocator, ScalarFormatter
 
 from islands.tracking.curves import Curve
+from sgp.record.readings import Reading
 
 
 class _Plot:
@@ -17,9 +18,7 @@ class _Plot:
 
     def __init__(self) -> None:
         self._canvas = FigureCanvasAgg(Figure(figsize=(7, 4), dpi=100))
-        self._axes = self._canvas.figure.add_axes(
-            (0.13, 0.13, 0.84, 0.79), xlabel="generation", ylabel="training error"
-        )
+        self._axes = self._canvas.figure.add_axes((0.13, 0.13, 0.84, 0.79), xlabel="generation")
         self._axes.spines[["top", "right"]].set_visible(False)
         self._axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         self._axes.grid(color="0.92")
@@ -28,7 +27,8 @@ class _Plot:
         (self._main,) = self._axes.plot([], [], color="C0", linewidth=2, marker="o", markevery=[-1], clip_on=False)
         self._caption = self._canvas.figure.text(0.13, 0.95, "")
 
-    def draw(self, main: Curve, others: list[Curve], caption: str) -> bytes:
+    def draw(self, main: Curve, others: list[Curve], caption: str, reading: Reading) -> bytes:
+        self._axes.set_ylabel(reading.worded("training error"))
         self._main.set_data(main.generations, main.values)
         self._others.set_segments([np.column_stack([curve.generations, curve.values]) for curve in others])
         self._caption.set_text(caption)
@@ -55,21 +55,23 @@ class _Plot:
 _plot = functools.cache(_Plot)
 
 
-def plot_run(best: Curve, islands: list[Curve]) -> bytes:
-    return _plot().draw(best, islands, "Best so far" + (" (blue), and each island's best (grey)" if islands else ""))
+def plot_run(best: Curve, islands: list[Curve], reading: Reading) -> bytes:
+    caption = "Best so far" + (" (blue), and each island's best (grey)" if islands else "")
+    return _plot().draw(best, islands, caption, reading)
 
 
-def plot_seeds(seeds: list[Curve]) -> bytes:
+def plot_seeds(seeds: list[Curve], reading: Reading) -> bytes:
     """A seed that has stopped keeps its last error."""
     generations = np.unique(np.concatenate([curve.generations for curve in seeds]))
-    held = [np.r_[np.inf, curve.values][np.searchsorted(curve.generations, generations, "right")] for curve in seeds]
+    worst = reading.sign * np.inf
+    held = [np.r_[worst, curve.values][np.searchsorted(curve.generations, generations, "right")] for curve in seeds]
     with np.errstate(over="ignore"):
         median = np.median(held, axis=0)
     finite = np.isfinite(median)
     caption = f"Best so far of {len(seeds)} seeds (grey), and their median (blue)"
-    return _plot().draw(Curve(generations[finite], median[finite]), seeds, caption)
+    return _plot().draw(Curve(generations[finite], median[finite]), seeds, caption, reading)
 
 
 def warm_up() -> None:
     """Load the fonts now, while the search has yet to start."""
-    plot_run(Curve(np.arange(2), np.ones(2)), [])
+    plot_run(Curve(np.arange(2), np.ones(2)), [], Reading())

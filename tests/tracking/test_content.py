@@ -47,6 +47,19 @@ def test_a_single_run_stands_alone_with_its_curves_and_files(out, tmp_path):
     assert feed(out) == 0
 
 
+def test_a_score_of_which_higher_is_better_has_its_own_sign(out):
+    Sweep(out, seeds=range(2), maximised="mine.r2").complete()
+    feed(out)
+    view = View(out)
+    parent, *children = view.runs()
+    (first,) = [child for child in children if child.data.params["seed"] == "0"]
+    assert view.history(first, "best_score") == [(g, -best_so_far(0, g)) for g in range(4)]
+    assert view.history(first, "island_best_score/01") == [(g, -error_at(0, 1, g)) for g in range(4)]
+    assert parent.data.metrics["best_score_max"] == first.data.metrics["best_score"] == -best_so_far(0, 3)
+    assert "convergence.png" in view.files(parent) & view.files(first)
+    assert not any("error" in name for run in (parent, first) for name in run.data.metrics)
+
+
 def test_a_parent_has_the_statistics_of_its_seeds_as_they_grow(out, tmp_path):
     Sweep(out).complete()
     feed(out)

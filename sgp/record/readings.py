@@ -1,0 +1,20 @@
+"""The record holds a score of which higher is better negated. People are shown it as their own code gave it."""
+
+import json
+from typing import NamedTuple
+
+_OF_SCORES = {"error": "score", "least": "highest", "Least": "Highest", "Less is": "Higher is"}
+
+
+class Reading(NamedTuple):
+    sign: int = 1  # a recorded error times this is what is shown
+
+    @classmethod
+    def of(cls, config: str) -> "Reading":
+        return cls(-1 if "maximised" in json.loads(config) else 1)
+
+    def worded(self, text: str) -> str:
+        """Takes our own words about errors, and never a user's."""
+        for word, other in _OF_SCORES.items() if self.sign < 0 else ():
+            text = text.replace(word, other)
+        return text
