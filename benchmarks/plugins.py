@@ -39,7 +39,11 @@ _PRIMITIVES = {
     "sin": ("sin({})", "sin({})"),
     "logistic": ("logistic({})", "logistic({})"),
     "plog": ("plog({})", "plog({})"),
-    "atan (one row at a time), beside tanh": ("tanh({})", "atan({})"),
+    "pdiv by try and except": ("pdiv({}, y)", "caught({}, y)"),
+    "%, beside pdiv": ("pdiv({}, y)", "mod({}, y)"),
+    "atan, beside tanh": ("tanh({})", "atan({})"),
+    "erf, beside tanh": ("tanh({})", "erf({})"),
+    "asinh (one row at a time), beside tanh": ("tanh({})", "asinh({})"),
 }
 _CALLS, _ROWS, _TREES = 200, 10_000, 1000
 _FUNCTIONS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}

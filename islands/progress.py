@@ -68,8 +68,9 @@ class Display:
         lines = [self._sweep_line(done, failed, now)] if self._runs > 1 else []
         if running:
             speed = running.evaluations / max(running.seconds, 1e-9)
+            best = running.reading.sign * min(running.best_errors)
             lines.append(
-                f"generation {running.generation}  best error {min(running.best_errors):.6g}  "
+                f"generation {running.generation}  {running.reading.worded('best error')} {best:.6g}  "
                 f"{running.evaluations:,} evaluations  {speed:,.0f} a second  {duration(running.seconds)}"
             )
         if self._live:
@@ -90,7 +91,7 @@ class Display:
         from rich.text import Text
 
         if self._runs == 1 and running and len(running.best_errors) > 1:
-            shown = running.best_errors[:_SHOWN_ISLANDS]
+            shown = [running.reading.sign * error for error in running.best_errors[:_SHOWN_ISLANDS]]
             lines = lines + [f"  island {island}  {error:.6g}" for island, error in enumerate(shown)]
         bars: list[Any] = [ProgressBar(self._runs, done, width=60), Text()] if self._runs > 1 else []
         self._live.update(Group(*bars, *map(Text, lines)))

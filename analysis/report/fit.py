@@ -1,6 +1,8 @@
 """How a run's model fits: its front of error and size, and its predictions against the truth."""
 
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from analysis.figures import COLOURS, fit_axis, label, new_figure
 from analysis.report.page import Picture, Table
 from sgp.record.reader import read
+from sgp.record.readings import Reading
 
 _COLUMNS = {"front": ["size", "error", "test_error", "chosen", "formula"], "predictions": None, "confusion": None}
 _MOST_LABELS = 20
@@ -23,23 +26,28 @@ class Fits:
             for table, columns in _COLUMNS.items()
         }
 
-    def parts(self, run_id: str, name: str) -> list[Table | Picture]:
+    def parts(self, run_id: str, name: str, reading: Reading) -> list[Table | Picture]:
         """None for a run that has neither a front nor predictions."""
         front, predictions, confusion = (rows[rows["run_id"] == run_id] for rows in self._rows.values())
         front = front.sort_values("size")
-        panels = [(_front, front), (_predictions, predictions), (_confusion, confusion)]
+        front[["error", "test_error"]] *= reading.sign
+        panels: list[tuple[Any, pd.DataFrame]] = [
+            (partial(_front, reading=reading), front),
+            (_predictions, predictions),
+            (_confusion, confusion),
+        ]
         if not (panels := [(draw, rows) for draw, rows in panels if len(rows)]):
             return []
         figure = new_figure(3.2, 3.5 * len(panels))
         every_axes = figure.subplots(1, len(panels), squeeze=False)[0]
         captions = [draw(axes, rows) for (draw, rows), axes in zip(panels, every_axes, strict=True)]
-        if len(front) and len(confusion):
+        if len(front) and len(confusion) and reading.sign > 0:
             captions.insert(1, "Training errors are of probabilities, and test errors are shares of wrong labels.")
         picture = Picture(f"{name}-fit", "The best model's fit", " ".join([f"Run {run_id}.", *captions]), figure)
-        return [picture, _front_table(front, name)] if len(front) else [picture]
+        return [picture, _front_table(front, name, reading)] if len(front) else [picture]
 
 
-def _front(axes: Axes, front: pd.DataFrame) -> str:
+def _front(axes: Axes, front: pd.DataFrame, reading: Reading) -> str:
     errors = front[["error", "test_error"]].astype(float)
     errors = errors.clip(*fit_axis(axes, "y", errors))
     axes.plot(front["size"], errors["error"], "o-", drawstyle="steps-post", color=COLOURS[0], label="training")
@@ -48,9 +56,10 @@ def _front(axes: Axes, front: pd.DataFrame) -> str:
     chosen = front["chosen"].to_numpy(bool)
     axes.plot(front["size"][chosen], errors["error"][chosen], "ko", markersize=9, fillstyle="none", label="chosen")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(title="Front of error and size", xlabel="nodes", ylabel="error")
+    axes.set(title=reading.worded("Front of error and size"), xlabel="nodes", ylabel=reading.worded("error"))
     axes.legend()
-    return "Each model on the front fits better than all smaller ones. Test errors had no part in the choice."
+    caption = "Each model on the front fits better than all smaller ones. Test errors had no part in the choice."
+    return reading.worded(caption)
 
 
 def _predictions(axes: Axes, rows: pd.DataFrame) -> str:
@@ -94,9 +103,10 @@ def _part(rows: pd.DataFrame) -> str:
     return "test" if rows["is_test"].any() else "training"
 
 
-def _front_table(front: pd.DataFrame, name: str) -> Table:
+def _front_table(front: pd.DataFrame, name: str, reading: Reading) -> Table:
     columns = {"size": "Size", "error": "Training error", "test_error": "Test error", "chosen": "Chosen"}
     rows = front.rename(columns=columns | {"formula": "Formula"}).drop(columns="run_id").dropna(axis=1, how="all")
+    rows = rows.rename(columns=reading.worded)
     rows["Chosen"] = rows["Chosen"].map({True: "yes", False: ""})
     caption = "Any of them can be exported: sgp export OUT --run RUN_ID --size N."
     return Table(f"{name}-front", "Models on the front", caption, rows, is_folded=True, code=("Formula",))

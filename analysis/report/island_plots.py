@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from analysis.figures import COLOURS, new_figure
 from analysis.statistics.estimates import quantiles
 from analysis.tables import number
+from sgp.record.readings import Reading
 
 _LINE = COLOURS[1]
 _MOST_NODES, _MOST_ARROWS = 36, 250
@@ -20,7 +21,13 @@ _MOST_CELLS = 256
 
 
 def archipelago(
-    flows: pd.DataFrame, errors: np.ndarray, span: int, route: pd.DataFrame, island: int, generation: int
+    flows: pd.DataFrame,
+    errors: np.ndarray,
+    span: int,
+    route: pd.DataFrame,
+    island: int,
+    generation: int,
+    reading: Reading,
 ) -> Figure:
     """The champion was born on `island` in `generation`. `errors` has a column for each `span` of generations."""
     figure = new_figure(2.9)
@@ -28,7 +35,7 @@ def archipelago(
     stays = route["island"].tolist()
     (_network if _is_drawable(len(errors), flows) else _matrix)(left, len(errors), flows, stays)
     left.set_title("Flow of migrants")
-    _history(right, errors, span)
+    _history(right, errors, span, reading)
     if stays:
         # A migrant leaves after the generation before its first in the new place.
         times = np.r_[0, route["generation"].to_numpy()[1:] - 0.5, generation]
@@ -96,18 +103,20 @@ def _matrix(axes: Axes, count: int, flows: pd.DataFrame, stays: list[int]) -> No
     axes.grid(False)
 
 
-def _history(axes: Axes, errors: np.ndarray, span: int) -> None:
+def _history(axes: Axes, errors: np.ndarray, span: int, reading: Reading) -> None:
     """Shades go by rank, since errors span many decades and may be 0 or infinite."""
     levels = np.unique(errors[~np.isnan(errors)])
     shades = np.where(np.isnan(errors), np.nan, np.searchsorted(levels, errors) / max(1, len(levels) - 1))
     extent = (-0.5, errors.shape[1] * span - 0.5, len(errors) - 0.5, -0.5)
     image = axes.imshow(shades, cmap="Blues_r", vmin=0, vmax=1.15, extent=extent, aspect="auto", interpolation="none")
-    axes.set(xlabel="generation", ylabel="island", title="Each island's least error, and the champion's line")
+    axes.set(
+        xlabel="generation", ylabel="island", title=reading.worded("Each island's least error, and the champion's line")
+    )
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     axes.yaxis.set_major_locator(MaxNLocator(10, integer=True))
     axes.grid(False)
     if len(levels):
         shares = [0, 0.25, 0.5, 0.75, 1] if len(levels) > 1 else [0]
         bar = axes.figure.colorbar(image, ax=axes, pad=0.03, aspect=25)
-        bar.set_ticks(shares, labels=[number(level) for level in quantiles(levels, shares)])
+        bar.set_ticks(shares, labels=[number(reading.sign * level) for level in quantiles(levels, shares)])
         bar.ax.set_ylim(0, 1)

@@ -48,7 +48,7 @@ def islands(design: Design, every: list[Standings]) -> list[Section]:
         route = lineage[lineage["run_id"] == run["run_id"]]
         flows = _flows(out, run)
         figure = island_plots.archipelago(
-            flows, *_errors(out, run, count), route, run["best_island"], run["best_generation"]
+            flows, *_errors(out, run, count), route, run["best_island"], run["best_generation"], ranked[key].reading
         )
         title = f"{count} islands, topology {topology}"
         source = ", ".join(filter(None, [ranked[key].problem.label, design.label(key)]))

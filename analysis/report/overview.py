@@ -115,7 +115,7 @@ def _leader(design: Design, standings: Standings) -> dict[str, object]:
         "Runs": best["runs"],
         "Solved": best["solved"],
         "Ranked by": standings.score_name,
-        "Value": best[standings.measure],
+        "Value": standings.as_shown(standings.measure, best[standings.measure]),
     }
 
 

@@ -13,6 +13,7 @@ from analysis.figures import COLOURS, fit_axis, label, new_figure
 from analysis.report.curves import Bands
 from analysis.statistics.estimates import Estimate, quantiles
 from analysis.statistics.ranks import Friedman, draw_critical_difference
+from sgp.record.readings import Reading
 
 _ROW_HEIGHT = 0.19
 _MOST_DOTS = 100
@@ -50,7 +51,9 @@ def boxes(entries: Sequence[Entry], panels: Mapping[str, Sequence[pd.Series]]) -
     return figure
 
 
-def curves(entries: Sequence[Entry], bands: Sequence[Bands], successes: Sequence[pd.DataFrame]) -> Figure:
+def curves(
+    entries: Sequence[Entry], bands: Sequence[Bands], successes: Sequence[pd.DataFrame], reading: Reading
+) -> Figure:
     """`successes` is empty, or has each entry's cumulative success."""
     labelled = [entry for entry in entries if entry.label]
     longest = max((len(label(entry.label)) for entry in labelled), default=1)
@@ -63,7 +66,7 @@ def curves(entries: Sequence[Entry], bands: Sequence[Bands], successes: Sequence
         fit_axis(axes, "x", [*ends, *starts] if max(ends) > 50 * min(ends) else [0, max(ends)], 4)
         axes.set_xlabel("evaluations")
     for axes, title, quartiles in (
-        (error_axes, "Least training error so far", [band.error for band in bands]),
+        (error_axes, reading.worded("Least training error so far"), [reading.sign * band.error for band in bands]),
         (size_axes, "Mean program size", [band.size for band in bands]),
     ):
         limits = fit_axis(axes, "y", np.hstack(quartiles))

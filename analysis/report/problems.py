@@ -8,7 +8,7 @@ from analysis.report.curves import Curves
 from analysis.report.design import Design
 from analysis.report.fit import Fits
 from analysis.report.page import Picture, Section, Table, counted
-from analysis.report.standings import MEASURES, Standings
+from analysis.report.standings import Standings
 from analysis.statistics.comparison import ALPHA, magnitude
 from analysis.statistics.estimates import Estimate
 from analysis.statistics.success import hitting_times, success_curve
@@ -23,8 +23,7 @@ def results(design: Design, standings: Standings) -> pd.DataFrame:
     table = standings.table
     columns = {
         "Runs": table["runs"],
-        "Training error": table["best_error"],
-        **({"Test error": table["test_error"]} if standings.has("test_error") else {}),
+        **_errors(standings, table),
         "Size": table["best_size"],
         "Evaluations": table["evaluations"],
     }
@@ -63,7 +62,7 @@ class ProblemSection:
         if self._is_comparison and self._has_repeats:
             parts.append(self._tests())
         parts.append(self._models(formulas))
-        parts += fits.parts(standings.best_run(self._featured[0])["run_id"], self._name)
+        parts += fits.parts(standings.best_run(self._featured[0])["run_id"], self._name, standings.reading)
         return Section(self._name, standings.problem.label, self._findings(), parts)
 
     def _findings(self) -> list[str]:
@@ -71,16 +70,20 @@ class ProblemSection:
         measure = standings.problem.settings.get("problem.error", pd.Series([None])).iloc[0]
         facts = f"{counted(len(runs), 'run')}, {runs['solved'].sum():,} solved."
         if pd.notna(score := standings.problem.settings.get("maximised", pd.Series([None])).iloc[0]):
-            facts += f" Higher is better for {score}, so each error here is that score negated."
+            facts += f" Higher is better for {score}."
         elif pd.notna(measure):
             facts += f" The error measure is {measure}."
         if not self._is_comparison:
             errors = [key for key in ("best_error", "test_error") if standings.has(key)]
-            outcome = ", ".join(f"{MEASURES[key]} {shown(best[key])}" for key in errors)
+            outcome = ", ".join(
+                f"{standings.name_of(key)} {shown(standings.as_shown(key, best[key]))}" for key in errors
+            )
             return [f"{'Median ' if self._has_repeats else ''}{outcome}.".capitalize(), facts]
         tied = (self._table["rank"] == 1).sum()
         leader = f"{tied} set-ups share" if tied > 1 else f"{self._design.label(self._featured[0])} has"
-        finding = f"{leader} the least {standings.score_name}, {shown(best[standings.measure])}. "
+        least = standings.reading_of(standings.measure).worded("least")
+        value = standings.as_shown(standings.measure, best[standings.measure])
+        finding = f"{leader} the {least} {standings.score_name}, {shown(value)}. "
         if not self._has_repeats:
             finding += "With one run each, this may well be chance: add repeats=30."
         elif tied == 1:
@@ -116,8 +119,10 @@ class ProblemSection:
 
     def _ranking(self) -> Picture:
         standings, top = self._standings, self._table.head(_MOST_RANKED)
-        figure = plots.intervals(self._entries(list(top.index)), list(top[standings.measure]), standings.score_name)
-        caption = "Less is better. Bars are 95% intervals, and infinities lie on the right edge."
+        estimates = [standings.as_shown(standings.measure, estimate) for estimate in top[standings.measure]]
+        figure = plots.intervals(self._entries(list(top.index)), estimates, standings.score_name)
+        caption = "Less is better. Bars are 95% intervals, and infinities lie on the edge."
+        caption = standings.reading_of(standings.measure).worded(caption)
         return Picture(f"{self._name}-ranking", "Ranking", caption + self._of_the_best(_MOST_RANKED), figure)
 
     def _successes(self) -> Table:
@@ -144,12 +149,16 @@ class ProblemSection:
         entries = [
             entry for key, entry in zip(self._featured, self._entries(self._featured), strict=True) if key in bands
         ]
-        figure = plots.curves(entries, list(bands.values()), shares)
+        figure = plots.curves(entries, list(bands.values()), shares, self._standings.reading)
         return [Picture(f"{self._name}-curves", "Convergence and size", caption + self._of_the_best(FEATURED), figure)]
 
     def _boxes(self) -> Picture:
-        measures = [measure for measure in ("best_error", "test_error", "best_size") if self._standings.has(measure)]
-        panels = {MEASURES[measure]: self._standings.values(measure, *self._featured) for measure in measures}
+        standings = self._standings
+        panels = {
+            standings.name_of(key): [standings.as_shown(key, runs) for runs in standings.values(key, *self._featured)]
+            for key in ("best_error", "test_error", "best_size")
+            if standings.has(key)
+        }
         caption = "Each run's best program. Boxes show quartiles, lines the whole range, and dots runs (up to 100)."
         figure = plots.boxes(self._entries(self._featured), panels)
         return Picture(f"{self._name}-boxes", "Spread over runs", caption + self._of_the_best(FEATURED), figure)
@@ -157,12 +166,12 @@ class ProblemSection:
     def _tests(self) -> Table:
         tests = self._standings.comparisons
         caption = (
-            "A is the chance that a run of the first has a greater value than one of the second, so below 0.5 the "
+            "A is the chance that a run of the first does worse than one of the second, so below 0.5 the "
             "first is better. Runs that share seeds get Wilcoxon's signed-rank test, and others Mann and Whitney's. "
             "Holm's correction covers all measures and every pair of set-ups, listed or not."
         )
         rows = comparison_rows(self._design, tests)
-        rows.insert(0, "Measure", tests["measure"].map(MEASURES))
+        rows.insert(0, "Measure", tests["measure"].map(self._standings.name_of))
         rows.insert(3, "Paired", tests["paired"].astype(object))
         rows.insert(3, "Runs", tests["runs"])
         return Table(f"{self._name}-tests", "Pairwise tests", caption, rows, is_folded=len(rows) > 12)
@@ -170,14 +179,14 @@ class ProblemSection:
     def _models(self, formulas: dict[str, str]) -> Table:
         runs = pd.DataFrame([self._standings.best_run(key) for key in self._featured], self._featured)
         columns = {
-            "Training error": runs["best_error"],
-            **({"Test error": runs["test_error"]} if self._standings.has("test_error") else {}),
+            **_errors(self._standings, runs),
             "Size": runs["best_size"],
             "Run": runs["run_id"],
             "Formula": runs["run_id"].map(formulas),
         }
         rows = _ranked(self._design, self._standings).head(FEATURED).assign(**columns)
-        caption = "Each set-up's run with the least training error." * (self._is_comparison or bool(self._has_repeats))
+        caption = self._standings.reading.worded("Each set-up's run with the least training error.")
+        caption *= self._is_comparison or bool(self._has_repeats)
         title = "Best models" if self._is_comparison else "Best model"
         return Table(f"{self._name}-models", title, caption, rows, is_folded=len(rows) > 3, code=("Formula",))
 
@@ -193,6 +202,14 @@ def comparison_rows(design: Design, tests: pd.DataFrame) -> pd.DataFrame:
             "Holm's p": tests["p_holm"],
         }
     )
+
+
+def _errors(standings: Standings, rows: pd.DataFrame) -> dict[str, list[object]]:
+    return {
+        standings.name_of(key).capitalize(): [standings.as_shown(key, value) for value in rows[key]]
+        for key in ("best_error", "test_error")
+        if standings.has(key)
+    }
 
 
 def _ranked(design: Design, standings: Standings) -> pd.DataFrame:

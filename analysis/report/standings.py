@@ -4,6 +4,7 @@ import itertools
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ import pandas as pd
 from analysis.report.design import Problem
 from analysis.statistics import success
 from analysis.statistics.comparison import ALPHA, Comparison, compare, holm
-from analysis.statistics.estimates import median
+from analysis.statistics.estimates import Estimate, median
+from sgp.record.readings import Reading
 
 MEASURES = {
     "test_error": "test error",
@@ -50,7 +52,23 @@ class Standings:
 
     @property
     def score_name(self) -> str:
-        return "expected running time" if self.measure == "solved_at" else f"median {MEASURES[self.measure]}"
+        return "expected running time" if self.measure == "solved_at" else f"median {self.name_of(self.measure)}"
+
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading.of(self.problem.runs["config"].iloc[0])
+
+    def reading_of(self, measure: str) -> Reading:
+        return self.reading if measure.endswith("error") else Reading()
+
+    def name_of(self, measure: str) -> str:
+        return self.reading.worded(MEASURES[measure])
+
+    def as_shown(self, measure: str, value: Any) -> Any:
+        """A number or an estimate, in the sign that the user's own code gave it."""
+        if self.reading_of(measure).sign > 0:
+            return value
+        return Estimate(-value.value, -value.high, -value.low) if isinstance(value, Estimate) else -value
 
     def has(self, measure: str) -> bool:
         return bool(self.problem.runs[measure].notna().any())

@@ -29,3 +29,22 @@ def plog(x: float) -> float:
 
 def atan(x: float) -> float:
     return math.atan(x)
+
+
+def erf(x: float) -> float:
+    return math.erf(x)
+
+
+def asinh(x: float) -> float:
+    return math.asinh(x)
+
+
+def mod(a: float, b: float) -> float:
+    return a % b if b else 0.0
+
+
+def caught(a: float, b: float) -> float:
+    try:
+        return a / b
+    except ZeroDivisionError:
+        return 1.0

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from sgp.plugins.code import pinned_sources
+from sgp.plugins.code import pinned_data, pinned_sources
 from sgp.plugins.sources import OUR_PACKAGES, is_installed
 from sgp.record.files import replacing
 
@@ -50,7 +50,8 @@ def _files_in(folder: Path, package: str) -> Iterator[tuple[str, Path]]:
 
 
 def _users_files() -> Iterator[tuple[str, Path]]:
-    """Each imported module that is not an installed library's, and the whole of each such package."""
+    """Each imported module that is not an installed library's, the whole of each such package, and plug-ins' data."""
+    yield from ((name, path) for name, path in pinned_data().items() if path.stat().st_size <= _LARGEST_PACKAGE_DATA)
     for name, module in list(sys.modules.items()):
         spec = getattr(module, "__dict__", {}).get("__spec__")  # asking a lazy module would load it
         if not (spec and spec.has_location and spec.name == name) or name.partition(".")[0] in OUR_PACKAGES:

@@ -11,6 +11,7 @@ from sgp.plugins.code import is_plugin
 from sgp.record.models import load_model, saved_text
 from sgp.record.plans import Plan
 from sgp.record.reader import read
+from sgp.record.readings import Reading
 
 if TYPE_CHECKING:
     from islands.commands.comparison import Comparison
@@ -70,13 +71,9 @@ def runs_by_setup(out: Path, run_ids: list[str] | None = None) -> dict[str, list
     return by_setup
 
 
-def _reading(config: str) -> tuple[str, int]:
-    """The record holds a score of which higher is better negated, and users see it as their own code gave it."""
-    return ("score", -1) if "maximised" in json.loads(config) else ("error", 1)
-
-
 def of_setup(runs: list[dict[str, Any]], config: str = "{}") -> str:
-    word, sign = _reading(config)
+    reading = Reading.of(config)
+    word, sign = reading.worded("error"), reading.sign
     tests = [sign * run["test_error"] for run in runs if run["test_error"] is not None]
     best = min(runs, key=lambda run: (run["best_error"], run["seed"]))
     return (
@@ -91,7 +88,8 @@ def _of_one_run(out: Path, run: dict[str, Any], compared: list[str], is_table: b
     formula = saved_text(out, run["run_id"], "formula")
     if len(formula) > _LONGEST_FORMULA:
         formula = formula[:_LONGEST_FORMULA] + " ... (the record's models table has all of it)"
-    word, sign = _reading(run["config"])
+    reading = Reading.of(run["config"])
+    word, sign = reading.worded("error"), reading.sign
     names = "  (higher is better)" * (sign < 0), ""
     if is_table and (labels := load_model(out, run["run_id"]).labels):
         formula += f"\n{'':13}A score is the log-odds of its label against {labels[0]!r}."

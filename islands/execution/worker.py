@@ -13,6 +13,7 @@ from islands.execution.host import Host
 from islands.execution.jobs import Checkpoint, Job
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError
+from sgp.record.readings import Reading
 from sgp.record.schema import schema_of
 
 SLICE_SECONDS = 0.5
@@ -29,6 +30,7 @@ class Progress(NamedTuple):
     evaluations: int
     seconds: float
     best_errors: list[float]  # by island
+    reading: Reading
 
 
 @dataclass
@@ -101,7 +103,8 @@ class Worker:
                 self._rows.add("failures", job.run_id, [failure_row(job, cause, details)])
         if run := self._run:
             evaluations, errors = sum(s.evaluations for s in run.statuses), [s.best_error for s in run.statuses]
-            report.running = Progress(run.job.run_id, run.generation, evaluations, run.seconds, errors)
+            reading = Reading.of(run.job.task.config)
+            report.running = Progress(run.job.run_id, run.generation, evaluations, run.seconds, errors, reading)
         report.unstarted, report.tables = [job.run_id for job in waiting], self._rows.drain()
         return report
 

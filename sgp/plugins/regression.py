@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from sgp.errors import InputError
-from sgp.plugins.blame import PluginError, blamed
+from sgp.plugins.blame import PluginError, blamed, check_takes
 from sgp.plugins.code import load, once_per_version
-from sgp.plugins.marks import ErrorMark, mark_of
+from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
 from sgp.plugins.scores import as_error, error_name, first_to_reach
 from sgp.problems.classification import Classification
 from sgp.problems.regression import Regression, Scoring
-from sgp.problems.vector_scoring import VectorScoring
-from sgp.programs.classifier import ClassModel
+from sgp.programs.classifier import ClassModel, probabilities
 from sgp.programs.forest import Forest
+from sgp.programs.graph import lower
 from sgp.programs.interpreter import UNSCALED, Batch
 from sgp.programs.model import Model
 from sgp.programs.weights import normalised
@@ -31,25 +30,27 @@ class ErrorFunction:
         self.path, self._function = path, load(path)
         if inspect.isclass(self._function):
             raise PluginError(f"{path} must be a function of (actual, predicted) to be problem.error")
-        self.higher_is_better, self.goal = mark_of(self._function, ErrorMark())
+        self.higher_is_better, self.goal = is_maximised(self._function), mark_of(self._function, ErrorMark()).goal
         with blamed(path):
             parameters = inspect.signature(self._function).parameters
         self._weights_name = next((name for name in _WEIGHTS if name in parameters), None)
         self._needs_weights = bool(
             self._weights_name and parameters[self._weights_name].default is inspect.Parameter.empty
         )
+        if not self._needs_weights:
+            check_takes(path, self._function, "actual", "predicted")
 
     def errors(
         self, actual: np.ndarray, outputs: np.ndarray, weights: np.ndarray | None, occasion: str = ""
     ) -> list[float]:
-        """One for each row of outputs. The function never sees one that is not finite, nor can it change the data."""
+        """One for each program's outputs. The function never sees one that is not finite, nor can it change data."""
         given: dict[str, Any] = {}
         if weights is not None and not self._weights_name:
             rows = np.repeat(np.arange(len(actual)), self._copies(weights))
             actual, outputs = actual[rows], outputs[:, rows]
         elif self._weights_name and (weights is not None or self._needs_weights):
             given[self._weights_name] = _frozen(np.ones(len(actual)) if weights is None else weights)
-        actual, are_finite = _frozen(actual), np.isfinite(outputs).all(axis=1).tolist()
+        actual, are_finite = _frozen(actual), np.isfinite(outputs).reshape(len(outputs), -1).all(axis=1).tolist()
         with blamed(self.path, occasion), np.errstate(all="ignore"):
             return [
                 as_error(self.path, self._function(actual, predicted, **given), self.higher_is_better)
@@ -80,16 +81,22 @@ class UsersRegression(Regression):
         self._goal = scoring.success_error or self._judge.goal
 
     def tried(self) -> "UsersRegression":
-        target = self.target
-        outputs = {"the target itself": target, "0": 0 * target, "-1": 0 * target - 1, "1e300": 0 * target + 1e300}
-        for name, predicted in outputs.items():
-            occasion = f"when tried on predictions of {name}"
-            first, second = (
-                self._judge.errors(target, np.array([predicted]), self.weights, occasion) for _ in range(2)
-            )
+        errors = []
+        for name, predicted in self._awkward().items():
+            arguments = self._actual(self.target), np.array([predicted]), self.weights
+            first, second = (self._judge.errors(*arguments, f"when tried on predictions of {name}") for _ in range(2))
             if first != second:
                 raise PluginError(f"{self._judge.path} gives different values for the same predictions")
+            errors += first
+        if math.inf > errors[0] > max(filter(math.isfinite, errors[1:]), default=math.inf):
+            remedy = f"@sgp.plugins.error(higher_is_better={not self._judge.higher_is_better})"
+            self.notes += (f"{self._judge.path} ranks a perfect prediction last. If it should not, mark it {remedy}.",)
         return self
+
+    def _awkward(self) -> dict[str, np.ndarray]:
+        """The first is perfect."""
+        constants = {name: np.full(self.train_rows, float(name)) for name in ("0", "-1", "1e300")}
+        return {"the target itself": self.target, "the target in reverse": self.target[::-1], **constants}
 
     def errors(self, programs: Forest) -> np.ndarray:
         step, errors = max(1, _BATCH_VALUES // self.train_rows), np.empty(len(programs))
@@ -115,32 +122,49 @@ class UsersRegression(Regression):
             )
         return min((solution for solution in solutions if solution is not None), default=None)
 
-    def vector_scoring(self) -> VectorScoring:
-        raise InputError(f"this engine's loop is compiled whole, so it cannot call problem.error={self._judge.path}")
+    def vector_scoring(self) -> None:
+        return None
 
     def _error(self, model: Model, inputs: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
-        return self._judge.errors(target, self._outputs(model, inputs), normalised(weights)[0])[0]
+        return self._judge.errors(self._actual(target), self._outputs(model, inputs), normalised(weights)[0])[0]
+
+    def _actual(self, target: np.ndarray) -> np.ndarray:
+        return target
 
     def _outputs(self, model: Model, inputs: np.ndarray) -> np.ndarray:
         return Batch(model.graph, inputs).outputs()
 
 
 class UsersClassification(UsersRegression, Classification):
-    """Two labels, as 0 and 1. A finished model is judged by its probabilities of the second."""
+    """In the search as at its end, a program is judged by the probabilities of the model that is made from it."""
 
-    may_score_terms = False
     train_error, test_error = Regression.train_error, Regression.test_error
+
+    def __init__(self, data: Dataset, scoring: Scoring) -> None:
+        self.may_score_terms = len(data.labels or ()) > 2
+        super().__init__(data, scoring)
+
+    def errors(self, programs: Forest) -> np.ndarray:
+        _, distinct, copies = np.unique(lower(programs).roots, return_index=True, return_inverse=True)
+        return np.array([self.train_error(self.model(programs[index])) for index in distinct])[copies]
+
+    def _awkward(self) -> dict[str, np.ndarray]:
+        sure = np.eye(len(self.labels))[self._classes]
+        chances = {"the true labels": sure, "wrong labels": np.roll(sure, 1, 1), "even odds": 0 * sure + sure.mean()}
+        return {name: self._predicted(values) for name, values in chances.items()}
+
+    def _actual(self, target: np.ndarray) -> np.ndarray:
+        return target.astype(np.int64)
 
     def _outputs(self, model: Model, inputs: np.ndarray) -> np.ndarray:
         assert isinstance(model, ClassModel)
-        return model.predict_proba(inputs.T).T[1:]
+        return self._predicted(probabilities(model.outputs(inputs).T))[np.newaxis]
+
+    def _predicted(self, chances: np.ndarray) -> np.ndarray:
+        return chances[:, 1] if len(self.labels) == 2 else chances
 
 
 def under_users_error(data: Dataset, scoring: Scoring) -> UsersRegression:
-    if data.labels and len(data.labels) > 2:
-        raise InputError(
-            f"problem.error={scoring.error} takes numbers or two classes, and these are {len(data.labels)}"
-        )
     return (UsersClassification if data.labels else UsersRegression)(data, scoring).tried()
 
 

@@ -159,8 +159,8 @@ class Regression(Supervised):
         data = self.data
         return self._error(model, data.test_inputs, data.test_target, data.test_weights) if self.test_rows else None
 
-    def vector_scoring(self) -> VectorScoring:
-        """What a compiled loop needs to score one vector as `errors` and `first_solution` would."""
+    def vector_scoring(self) -> VectorScoring | None:
+        """What a compiled loop needs to score one vector as `errors` and `first_solution` would, if one can."""
         error, scaler = self._scoring.error, self._scaler
         measures = self._measure, self._misses if self._tolerance else None, scaler.measure if scaler else None
         addresses = [sinks.sink(measure).address if measure else 0 for measure in measures]

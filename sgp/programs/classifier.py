@@ -79,10 +79,7 @@ class ClassModel(Model):
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         """Of shape (rows, labels)."""
-        largest = np.finfo(np.float64).max / 2
-        scores = self.all_scores(rows).clip(-largest, largest)
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return probabilities(self.all_scores(rows))
 
     def predict(self, rows: Any) -> np.ndarray:
         """The likeliest label for each row; of equally likely ones, the first."""
@@ -115,6 +112,14 @@ class ClassModel(Model):
     def _head(self) -> dict[str, Any]:
         roots = (self.graph.roots.astype(np.int64) - 1).tolist()
         return {**super()._head(), "format": MODEL_VERSION, "labels": self.labels, "roots": roots}
+
+
+def probabilities(scores: np.ndarray) -> np.ndarray:
+    """Both are of shape (rows, labels)."""
+    largest = np.finfo(np.float64).max / 2
+    scores = scores.clip(-largest, largest)
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def scored(by_label: Any) -> Any:

@@ -174,6 +174,11 @@ class Model:
         inputs = np.asarray(rows)
         if inputs.ndim != 2 or inputs.shape[1] != len(self.input_names):
             raise InputError(f"expected an array of shape (rows, {len(self.input_names)}), not {inputs.shape}")
+        if any("imputed" in entry for entry in self.encoding or []):
+            fillings = [entry.get("imputed") for entry in self.encoding]
+            inputs = inputs.astype(np.float64)
+            is_missing = ~np.isfinite(inputs) & [filling is not None for filling in fillings]
+            inputs = np.where(is_missing, np.array(fillings, np.float64), inputs)
         return inputs
 
     def _too_long(self) -> str:

@@ -72,9 +72,28 @@ class RealClimber(Climber):
 
     def _try(self, changes: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, int, int | None]:
         """The steps that were accepted, the last that was an improvement or -1, and the first solution."""
+        if self._scoring is None:
+            return self._try_in_python(changes, points)
         rows, ties = self._problem.train_rows, self._settings.accept_ties
         accepted, best, solution = _try(self.vectors[0], self.errors, changes, points, rows, ties, *self._scoring)
         return accepted, best, solution if solution >= 0 else None
+
+    def _try_in_python(self, changes: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, int, int | None]:
+        """For an error that compiled code cannot call."""
+        accepted, best, solution, leaf = [], -1, None, input_leaves(np.arange(1))
+        for step, change in enumerate(changes):
+            with np.errstate(all="ignore"):
+                mutant = self.vectors[0] + change
+                outputs = np.polynomial.polynomial.polyval(points, mutant) if len(points) else mutant
+            problem = self._problem.on(outputs[np.newaxis])
+            (error,) = errors = problem.errors(leaf)
+            if solution is None and problem.first_solution(leaf, errors, error) is not None:
+                solution = step
+            if error < self.errors[0] or (self._settings.accept_ties and error == self.errors[0] < np.inf):
+                best = step if error < self.errors[0] else best
+                self.errors[0], self.vectors[0] = error, mutant
+                accepted.append(step)
+        return np.array(accepted, np.int64), best, solution
 
 
 @kernel
