@@ -60,9 +60,9 @@ def _costs(options: Options) -> list[dict[str, object]]:
     rows: list[dict[str, object]] = []
     for name, fit in fits.items():
         fit()
-        rows.append({"Fit": name, "Seconds": cpu_per_call(fit, options.pick(2, 0.1))})
+        rows.append({"Fit": name, "CPU s of this process": cpu_per_call(fit, options.pick(1, 0.1)), "Wall s": ""})
     for jobs in (1, 2):
         with stopwatch() as spent:
-            SymbolicRegressor(islands=2, generations=options.pick(200, 1), n_jobs=jobs).fit(inputs, target)
-        rows.append({"Fit": f"2 islands, n_jobs={jobs}, by the wall clock", "Seconds": spent.wall})
+            SymbolicRegressor(islands=2, generations=options.pick(20, 1), n_jobs=jobs).fit(inputs, target)
+        rows.append({"Fit": f"2 islands, n_jobs={jobs}", "CPU s of this process": spent.cpu, "Wall s": spent.wall})
     return rows
