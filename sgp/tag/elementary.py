@@ -14,7 +14,7 @@ from scipy.sparse import coo_array, csgraph
 
 from sgp.grammars.grammar import Grammar
 from sgp.grammars.rules import Alternative, refusal
-from sgp.tag.tokens import CLOSE, FOOT, LEXEME, NONE, OPEN, SPINE, Tables
+from sgp.tag.tokens import AN_ADJUNCTION, CLOSE, FOOT, LEXEME, NONE, OPEN, SPINE, Tables
 
 MOST_CHOICES = 100_000  # beyond ten for each of the grammar's alternatives and children
 MOST_TOKENS = 10_000  # in one elementary tree
@@ -52,13 +52,14 @@ class ElementaryTrees:
             adjoins = self.adjoining.get(state.rule, NONE) if is_address else NONE
             for alternative, spine, below in choices[state]:
                 words = is_derived and alternative != NONE and _has_text(grammar.alternatives[alternative])
+                counts = AN_ADJUNCTION if state.role == OPEN else words
                 self.token_of[number, alternative, spine] = len(rows)
-                rows.append((state.role, number, len(below), len(children), alternative, words, adjoins))
+                rows.append((state.role, number, len(below), len(children), alternative, counts, adjoins))
                 children += [numbers[child] for child in below]
             is_drawn = grammar.choices(state.rule)
             sums += itertools.accumulate(grammar.weights[at] * (at in is_drawn) for at, *_ in choices[state])
             first.append(len(rows))
-        self.table, self.children = np.array(rows, np.int64), np.array(children, np.int64)
+        self.table, self.children = np.array(rows, np.int64, order="F"), np.array(children, np.int64)
         constants = np.array(grammar.constant_range if grammar.has_literals else [], np.float64)
         self.tables: Tables = self.table, self.children, np.array(first), np.array(sums, np.float64), constants
 

@@ -10,7 +10,7 @@ from sgp.problems.lid import lid_error
 from sgp.programs.forest import copy_words
 from sgp.randomness import Stream, below
 from sgp.tag.operators import Scratch, lent, vary, with_room
-from sgp.tag.tokens import ARITY, CLOSE, FOOT, OPEN, ROLE, WORDS, Tables
+from sgp.tag.tokens import ARITY, CLOSE, COUNTS, FOOT, OPEN, ROLE, Tables
 
 _NO_FOOT = -(1 << 40)
 
@@ -60,7 +60,7 @@ def _shape(
     size = leaves = top = 0
     for at in range(length - 1, -1, -1):
         row = alternative_of(words[uint64(at)], table)
-        role, own = table[row, ROLE], table[row, WORDS]
+        role, own = table[row, ROLE], table[row, COUNTS]
         if role == OPEN:
             top -= 1
             tree, address = uint64(top), uint64(top - 1)

@@ -10,7 +10,7 @@ from sgp.jit import helper, kernel
 from sgp.programs.forest import copy_words
 from sgp.randomness import Stream, below, uniform
 from sgp.tag import tokens
-from sgp.tag.tokens import ADJOINS, ARITY, FIRST_CHILD, NONE, OPEN, ROLE, STATE, WORDS, Span, Tables, site
+from sgp.tag.tokens import ADJOINS, AN_ADJUNCTION, ARITY, COUNTS, FIRST_CHILD, NONE, STATE, Span, Tables, site
 
 # The first four draw their grafts, the next two have none, and the last four need a second site.
 OPERATORS = [
@@ -96,6 +96,9 @@ def vary(
 ) -> int:
     """Writes a child from `first` on, and returns its end. It has room for the parent, the donor and a graft."""
     table, zero, kind = tables[0], np.int64(0), _FIRST_SITES[operator]
+    longest = parent[1] - parent[0] + donor[1] - donor[0] + len(scratch[0])
+    may_break_a_bound = limits[FEWEST_TREES] > 1 or longest > limits[MOST_TREES] or longest > limits[MOST_WORDS]
+    own = _counted(words, parent if may_break_a_bound else (zero, zero), table)
     for _ in range(limits[ATTEMPTS]):
         cut, graft, state = parent, (zero, zero), zero
         if operator != _FOUNDING:
@@ -113,27 +116,27 @@ def vary(
                 continue
             if operator == _DUPLICATION or (operator >= _RELOCATION and graft[0] < cut[0]):
                 cut, graft = graft, cut
-        end = copy_words(child, first, words, parent[0], cut[0])
-        end = copy_words(child, end, scratch[0] if operator <= _LEXEME else donors, graft[0], graft[1])
+        source = scratch[0] if operator <= _LEXEME else donors
+        if may_break_a_bound and operator < _RELOCATION:
+            lost, gained = _counted(words, cut, table), _counted(source, graft, table)
+            trees, size = 1 + own[0] - lost[0] + gained[0], own[1] - lost[1] + gained[1]
+            if not (limits[FEWEST_TREES] <= trees <= limits[MOST_TREES] and size <= limits[MOST_WORDS]):
+                continue
+        end = copy_words(child, copy_words(child, first, words, parent[0], cut[0]), source, graft[0], graft[1])
         if operator >= _RELOCATION:
             end = copy_words(child, copy_words(child, end, words, cut[1], graft[0]), words, cut[0], cut[1])
             cut = graft
-        end = copy_words(child, end, words, cut[1], parent[1])
-        if _is_within(child, first, end, limits, table):
-            return end
+        return copy_words(child, end, words, cut[1], parent[1])
     return copy_words(child, first, words, parent[0], parent[1])
 
 
 @helper
-def _is_within(words: np.ndarray, start: int, end: int, limits: np.ndarray, table: np.ndarray) -> bool:
-    if limits[FEWEST_TREES] == 1 and end - start <= limits[MOST_TREES] and end - start <= limits[MOST_WORDS]:
-        return True
-    trees, size = 1, 0
-    for at in range(start, end):
-        row = alternative_of(words[uint64(at)], table)
-        trees += table[row, ROLE] == OPEN
-        size += table[row, WORDS]
-    return limits[FEWEST_TREES] <= trees <= limits[MOST_TREES] and size <= limits[MOST_WORDS]
+def _counted(words: np.ndarray, span: Span, table: np.ndarray) -> tuple[int, int]:
+    """Its adjunctions, and the words that it is known to give a program."""
+    total = np.int64(0)
+    for at in range(span[0], span[1]):
+        total += table[alternative_of(words[uint64(at)], table), COUNTS]
+    return total // AN_ADJUNCTION, total % AN_ADJUNCTION
 
 
 @helper

@@ -14,9 +14,10 @@ from sgp.grammars.nodes import alternative_of
 from sgp.jit import helper
 from sgp.randomness import Stream, below
 
-# The table's columns. NODE is the alternative, WORDS the nodes that it is known to add to a program, and ADJOINS the
-# state of the auxiliary trees that may adjoin at it, or NONE.
-ROLE, STATE, ARITY, FIRST_CHILD, NODE, WORDS, ADJOINS = range(7)
+# The table's columns. NODE is the alternative, and ADJOINS the state of the auxiliary trees that may adjoin at it, or
+# NONE. COUNTS is AN_ADJUNCTION for OPEN, and otherwise the nodes that the token is known to add to a program.
+ROLE, STATE, ARITY, FIRST_CHILD, NODE, COUNTS, ADJOINS = range(7)
+AN_ADJUNCTION = 1 << 32
 LEXEME, SPINE, FOOT, OPEN, CLOSE = range(5)  # roles
 FREE_ADDRESS, SUBTREE, CHILDLESS, BARE_LEXEME = range(4)  # kinds of site
 NONE = -1
