@@ -27,6 +27,7 @@ _DEFAULTS: dict[str, Any] = {
     "repeats": 8,
 }
 _SLOW = ("behavioural", "lti")
+_FEWEST_LTI_NODES = 25
 _SCORES = (
     "Under each problem is the share of seeds on which the method ends with the smaller error, ties counting half. "
     "The error is on test rows, where a problem has some. Wins and losses are over all problems, and p is from the "
@@ -65,6 +66,8 @@ class SemanticMethods(Study):
 
         plain = {longer(2**step): [arm({}, 2**step)] for step in range(self.doublings + 1)}
         fewer = {name: {"repeats": self.slow_repeats} for name in _SLOW}
+        # Stuck on a tiny tree, lti searches its whole library for each evaluation.
+        fewer["lti"]["budget.generations"] = max(1, self.evaluations // _FEWEST_LTI_NODES)
         return plain | {name: [arm(METHODS[name]).having(fewer.get(name, {}))] for name in self.methods}
 
     def sections(self, records: Mapping[str, Record]) -> list[Section]:
