@@ -46,8 +46,8 @@ def write(model: Saved) -> str:
     text = _likeliest(model.labels, texts) if model.labels else texts[0]
     if model.domain == "boolean":
         text = f"IF({text}, 1, 0)"
-    if known := _known_categories(model, cell_of):
-        text = f"IF(AND({', '.join(known)}), {text}, NA())"
+    if tests := _valid_cells(model, cell_of):
+        text = f"IF(AND({', '.join(tests)}), {text}, NA())"
     text = "=" + re.sub(r'("[^"]*")| ', r"\1", text)  # between references, a space is an operator
     if len(text.encode("utf-16-le")) > 2 * LONGEST:
         raise too_long
@@ -92,8 +92,8 @@ def _input(model: Saved, entry: dict[str, Any], cell_of: dict[str, str]) -> str:
 def _holds(model: Saved, column: str, cell: str) -> dict[str, str]:
     """For each category, the test that the cell holds it. `=` would ignore case, and take a blank for 0."""
     categories = model.categories(column)
-    if len(categories) > _MOST_ARGUMENTS:
-        raise _refusal(f"has more than {_MOST_ARGUMENTS} categories in the column {column!r}")
+    if len(categories) >= _MOST_ARGUMENTS:  # a blank may be one more
+        raise _refusal(f"has {_MOST_ARGUMENTS} or more categories in the column {column!r}")
     are_numbers = all(is_number(category) and "," not in category for category in categories)
     return {
         category: f"EXACT(TRIM({cell}), {_literal(float(category) if are_numbers else category)})"
@@ -101,13 +101,16 @@ def _holds(model: Saved, column: str, cell: str) -> dict[str, str]:
     }
 
 
-def _known_categories(model: Saved, cell_of: dict[str, str]) -> list[str]:
-    """A category that training did not have would otherwise pass for none of them."""
+def _valid_cells(model: Saved, cell_of: dict[str, str]) -> list[str]:
+    """A blank would otherwise pass for 0, a word for a blank, and an unknown category for none of the known ones."""
     tests = []
     for column, entry in {model.encoding[index]["column"]: model.encoding[index] for index in model.used}.items():
-        if "category" in entry:
-            blank = [f'TRIM({cell_of[column]})=""'] * ("imputed" in entry)
-            tests.append(f"OR({', '.join([*_holds(model, column, cell_of[column]).values(), *blank])})")
+        cell = cell_of[column]
+        ways = [*_holds(model, column, cell).values()] if "category" in entry else [f"ISNUMBER({cell})"]
+        ways += [f'TRIM({cell})=""'] * ("imputed" in entry)
+        tests.append(f"OR({', '.join(ways)})" if len(ways) > 1 else ways[0])
+    if len(tests) > _MOST_ARGUMENTS:
+        raise _refusal(f"reads more than {_MOST_ARGUMENTS} columns")
     return tests
 
 

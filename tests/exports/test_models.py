@@ -95,6 +95,10 @@ def test_constants_keep_every_bit(tmp_path):
 def test_python_takes_the_tables_own_columns(tmp_path):
     predict = script(table_model(), "python", tmp_path)["predict"]
     assert predict(TABLE).tolist() == predict(pd.DataFrame(TABLE).convert_dtypes()).tolist() == TABLE_PREDICTIONS
+    blanks = model_of("a + b", encoding=[{"column": "a", "imputed": 2.5}, {"column": "b"}])
+    rows = pd.DataFrame({"a": [np.nan, np.inf, 1], "b": [1, 2, np.nan]})
+    for function in (blanks.predict, script(blanks, "python", tmp_path)["predict"]):
+        np.testing.assert_array_equal([function(rows), function(rows.to_numpy())], [[3.5, 4.5, np.nan]] * 2)
     assert predict({"size": ["yes"], "the colour": ["n/a"], "code": ["2.50"]}).tolist() == [101.5]
     for change, complaint in [({"the colour": ["RED"] * 3}, "not among"), ({"code": [None] * 3}, "missing")]:
         with pytest.raises(ValueError, match=complaint):
@@ -138,7 +142,9 @@ def test_classifiers_give_their_labels(labels, tmp_path):
 def test_a_spreadsheet_encodes_categories_and_gives_labels(tmp_path):
     rows = [[size, None, colour, code] for size, colour, code in zip(*TABLE.values(), strict=True)]
     cases = [(table_model().export("excel"), row) for row in [*rows, [1, 0, "RED", 0], [1, 0, "red", None]]]
-    expected = [*TABLE_PREDICTIONS, "#N/A", "#N/A"]
+    cases += [(table_model().export("excel"), ["yes", 0, "red", 0]), (model_of("a + b").export("excel"), [None, 1])]
+    cases += [(model_of("b").export("excel"), [None, 1])]
+    expected = [*TABLE_PREDICTIONS, *["#N/A"] * 4, 1.0]
     for model in map(classifier, LABELS):
         cases += [(model.export("excel"), row) for row in GRID.tolist()]
         expected += model.predict(GRID).tolist()
@@ -158,10 +164,11 @@ def test_an_astronomic_tree_exports_from_its_graph(tmp_path):
             model.export(format)
 
 
-@pytest.mark.parametrize(("format", "levels"), [("excel", 64), ("latex", 60), ("sympy", 50)])
+@pytest.mark.parametrize(("format", "levels"), [("excel", 63), ("latex", 60), ("sympy", 50)])
 def test_nesting_is_refused_just_past_each_limit(format, levels):
+    """A spreadsheet's 64th level checks the cells."""
     assert model_of("sin(" * levels + "a" + ")" * levels).export(format)
-    with pytest.raises(InputError, match=f"{levels} levels"):
+    with pytest.raises(InputError, match=f"{levels + (format == 'excel')} levels"):
         model_of("sin(" * (levels + 1) + "a" + ")" * (levels + 1)).export(format)
 
 
