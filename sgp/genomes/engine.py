@@ -148,7 +148,7 @@ class GenomeEngine(Evolution):
             crossed = crossover[1](genomes.take(crossing), genomes_of(self.population.take(donors)))
             if self._probe:
                 self._probe.add(crossover[0], genomes.take(crossing), crossed, self.population.take(donors))
-            genomes.put(crossing, crossed)
+            genomes = _replaced(genomes, crossing, crossed)
             is_new[crossing] = True
         if mutations and len(mutating := matches.mutants(self.settings, self._rng)):
             kinds = weighted(np.ones(len(mutations)), len(mutating), self._rng)
@@ -160,7 +160,7 @@ class GenomeEngine(Evolution):
                     genomes.put(chosen, mutants)
             is_new[mutating] = True
         if len(new := np.flatnonzero(is_new)):
-            children.put(new, self.expressed(genomes.take(new)))
+            children = _replaced(children, new, self.expressed(genomes.take(new)))
         return children
 
     def _sizes_of(self, genomes: Forest) -> np.ndarray:
@@ -180,3 +180,12 @@ class GenomeEngine(Evolution):
         if allowed < invalid:
             raise OutOfBudget
         return errors
+
+
+def _replaced(forest: Forest, positions: np.ndarray, runs: Forest) -> Forest:
+    """Unlike `put`, it does not first copy those that it replaces, which are most. It leaves room for mutants."""
+    kept = forest.take(slice(None))
+    kept.ends[positions] = kept.starts[positions]
+    kept = kept.compact(spare=runs.nodes * 3 // 2)
+    kept.put(positions, runs)
+    return kept
