@@ -103,7 +103,7 @@ def _balance(options: Options) -> list[dict[str, object]]:
     values = {
         "problem": "friedman1",
         "islands.engines": ["gsgp", "gsgp", "gsgp", "tree", "tree", "ge", "ge", "slp", "slp", "slp"],
-        "budget.generations": options.pick(200, 2),
+        "budget.generations": options.pick(100, 2),
     }
     (task,) = request({key: [value] for key, value in values.items()}, []).sweep.tasks().values()
 

@@ -22,7 +22,7 @@ from sgp.settings import Count
 
 _MIXED, _APART = "mixed", "mixed, no migration"
 _PROBLEMS: dict[str, dict[str, Any]] = {"sextic": {}, "slp_f4": {}, "parity": {"bits": 5}, "ant": {}}
-_DEFAULTS = {"islands.topology": "complete", "budget.evaluations": 50_000, "repeats": 40}
+_DEFAULTS = {"islands.topology": "complete", "budget.evaluations": 50_000, "repeats": 24}
 
 
 class MixedIslands(Study):
