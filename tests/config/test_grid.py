@@ -32,7 +32,7 @@ def write(path, text):
         ("engine.population=sort(choice(30,20))", "engine.population", [20, 30]),
         ("engine.crossover_rate=range(0.1,0.4,0.1)", "engine.crossover_rate", [0.1, 0.2, 0.3]),
         ("engine.max_size=null,9", "engine.max_size", [None, 9]),
-        ("engine.points=90/10,uniform", "engine.points", ["90/10", "uniform"]),
+        ("problem=quartic engine.points=90/10,uniform", "engine.points", ["90/10", "uniform"]),
         ("engine.functions=[add],[add,mul]", "engine.functions", [["add"], ["add", "mul"]]),
         ("problem=choice(quartic,parity)", "problem.name", ["quartic", "parity"]),
         ("problem=glob(f1*,exclude=f11)", "problem.name", ["f10", "f12"]),
@@ -123,8 +123,14 @@ def test_printed_settings_serve_as_an_experiment():
 @pytest.mark.parametrize("path", sorted(Path(__file__).parents[2].glob("conf/*/*.yaml")), ids=lambda path: path.stem)
 def test_every_shipped_file_composes(path):
     write("data.csv", "x,y\n1,2\n2,4\n3,6\n4,8\n")
-    needs = {"csv": ["problem.path=data.csv"], "formula": ["problem.formula=x"]}.get(path.stem, [])
-    assert configs(f"{path.parent.name}={path.stem}", *needs)
+    write("text_scores.py", "def length(text):\n    return len(text)\n")
+    write("letters.bnf", "<word> ::= a | a<word>\n")
+    needs = {
+        "csv": ["problem.path=data.csv"],
+        "formula": ["problem.formula=x"],
+        "text": ["problem.error=text_scores.length", "engine=ge", "engine.grammar=letters.bnf"],
+    }
+    assert configs(f"{path.parent.name}={path.stem}", *needs.get(path.stem, []))
 
 
 @pytest.mark.parametrize("options", [[], ["-m"]])

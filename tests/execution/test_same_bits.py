@@ -14,8 +14,10 @@ ARITHMETIC = [
     *COMMON,
     "problem=diabetes,friedman1",
     "engine.functions=[add,sub,mul,div,sin,cos,exp,log,sqrt,tanh,aq]",
+    "engine.preset=plain",
     "budget.generations=10",
 ]
+FITTED = [*COMMON, "problem=diabetes", "budget.generations=10"]
 
 
 @pytest.mark.parametrize(
@@ -51,12 +53,19 @@ def test_seed_0_is_a_seed_like_any_other(tmp_path):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the other CPUs are x86-64")
-@pytest.mark.parametrize("cpu", ["haswell", pytest.param("generic", marks=pytest.mark.long)])
-def test_compiled_for_another_cpu(tmp_path, pytestconfig, cpu):
+@pytest.mark.parametrize(
+    ("cpu", "settings"),
+    [
+        pytest.param("haswell", ARITHMETIC, id="haswell"),
+        pytest.param("haswell", FITTED, id="haswell, fitted", marks=pytest.mark.long),
+        pytest.param("generic", ARITHMETIC, id="generic", marks=pytest.mark.long),
+    ],
+)
+def test_compiled_for_another_cpu(tmp_path, pytestconfig, cpu, settings):
     kernels = pytestconfig.cache.mkdir(f"kernels-{cpu}")
     variables = {**os.environ, "NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(kernels)}
-    with started("-m", *INLINE, *ARITHMETIC, f"out={tmp_path}/other", env=variables) as process:
-        run(tmp_path / "own", *ARITHMETIC)
+    with started("-m", *INLINE, *settings, f"out={tmp_path}/other", env=variables) as process:
+        run(tmp_path / "own", *settings)
         finished(process)
     assert any(cpu.encode() in index.read_bytes() for index in kernels.rglob("*.nbi"))
     assert_same_record(tmp_path / "other", tmp_path / "own")
