@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sgp.errors import InputError
+
 Given = dict[str, Any]
 
 _SEARCH: Given = {
@@ -27,6 +29,8 @@ _NEED_OTHER_SELECTION = ("tarpeian", "parsimony")
 
 def fitted_defaults(choices: list[Given], is_suggested: bool) -> Given:
     """Whichever of them suit all that the user chose for the engine and then for single islands."""
+    if any("preset" in given for given in choices[1:]):
+        raise InputError("islands.engines cannot change the preset; change single settings, such as fit_steps")
     if choices[0].get("preset", "fitted" if is_suggested and all(map(_can_fit, choices)) else "plain") != "fitted":
         return {}
     defaults = _SEARCH.copy()

@@ -6,6 +6,7 @@ from scipy.optimize import curve_fit
 
 from sgp.engines.settings import TreeSettings
 from sgp.fitting.fitter import Fitter
+from sgp.fitting.polish import Polisher
 from sgp.fitting.preset import fitted_defaults
 from sgp.fitting.rows import box_of, sampled
 from sgp.fitting.rules import rules_for
@@ -15,6 +16,7 @@ from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
+from sgp.programs.words import is_constant
 from sgp.tables.dataset import table_from_arrays
 
 NAMES, ROWS = ["x", "y", "z"], 203
@@ -75,15 +77,28 @@ def test_no_step_brings_a_pole_into_the_box():
     assert (fitted("1 / (5 - x)", problem)[0].predict(beyond) > 0).all()
 
 
-@pytest.mark.parametrize(
-    ("noise", "tidy"), [(0, "0.5 * x * y + exp(1.23456789 * z)"), (0.05, "0.5 * x * y + exp(1.2346 * z)")]
-)
-def test_constants_are_as_round_as_the_data_allow(noise, tidy):
+@pytest.mark.parametrize(("noise", "digits"), [(0, 9), (0.05, 6)])
+def test_constants_are_as_round_as_the_data_allow(noise, digits):
     problem = problem_of(0.5 * X * Y + np.exp(1.23456789 * Z) + noise * NOISE)
     tree = parse("0.5001 * x * y + 0.9999 * exp(1.2346 * z) + 0.001", "real", NAMES)
-    found = formula(Tidier(*parts_for(problem), rounding=1e-12)(tree), NAMES)
-    assert found.replace("1.0 * exp", "exp").removesuffix(" + 0.0")[: len(tidy) - 6] == tidy[:-6]
-    assert len(found) <= len(tidy) + len("1.0 *  + 0.0") + (1 if noise else 0)
+    half, one, rate, zero = Tidier(*parts_for(problem), rounding=1e-12)(tree).view(float)[is_constant(tree)].tolist()
+    assert (half, one, zero) == (0.5, 1, 0)
+    assert rate == pytest.approx(1.23456789, abs=noise / 500) and len(str(rate)) <= 1 + digits
+
+
+def test_a_solution_sheds_what_it_can_do_without():
+    problem = problem_of(2 * X + np.sin(3 * Y))
+    tree = parse("2 * x * cos(1e-9 * z) + cos(4.71238898038469 + 3 * y)", "real", NAMES)
+    assert formula(Polisher(*parts_for(problem), 1e-12)(Forest.of([tree]))[0], NAMES) == "2.0 * x + sin(3.0 * y)"
+
+
+def test_under_absolute_error_outliers_do_not_pull_the_constants():
+    target, trees = 2 * X + 1 + 0.01 * NOISE + 30 * (np.arange(ROWS) % 10 == 0), Forest.of([parse("x", "real", NAMES)])
+    misses = {}
+    for error in ("rmse", "mae"):
+        polished = Polisher(*parts_for(problem_of(target, error=error)), 1e-12)(trees)[0]
+        misses[error] = np.abs(Model("real", polished, NAMES, "t").predict(INPUTS.T) - 2 * X - 1).max()
+    assert misses["mae"] < 0.02 and misses["rmse"] > 2
 
 
 def test_the_box_has_a_margin_that_keeps_signs():

@@ -115,6 +115,25 @@ def test_workers_change_no_bit(tmp_path, shared_ray):
     assert_same_record(tmp_path / "ray", tmp_path / "inline")
 
 
+@pytest.mark.parametrize("error", ["rmse", "mae"])
+def test_a_classifier_has_a_front_too(tmp_path, error):
+    given = table(tmp_path, law=lambda a, b, c: a * b)
+    frame = pd.read_csv(tmp_path / "table.csv")
+    saved(tmp_path, frame.assign(y=np.where(frame.y > 4, "high", "low")))
+    record = run(tmp_path / "out", *given, *SHORT, f"problem.error={error}")
+    assert record.runs.test_error[0] < 0.1 and record.model().size == record.runs.best_size[0]
+    assert len(record.front) > 2 and set(record.model().predict(frame)) == {"high", "low"}
+
+
+def test_a_users_function_has_its_constants_fitted(tmp_path, monkeypatch):
+    (tmp_path / "bends.py").write_text("def soft(a):\n    return a / (1 + a * a)\n")
+    monkeypatch.chdir(tmp_path)
+    given = table(tmp_path, law=lambda a, b, c: 0.7 * a / (1 + 0.49 * a * a))
+    start = ["engine.functions=[add,mul,bends.soft]", {"engine.initial_programs": ["bends.soft(0.6 * a)"]}]
+    record = run(tmp_path / "out", *given, *start, "engine.population=2", "budget.generations=0")
+    assert record.front.formula.tolist() == ["bends.soft(0.7 * a)"]
+
+
 def nested(tree, name):
     below = max((nested(argument, name) for argument in arguments(tree)), default=0)
     return below + (bool(arguments(tree)) and tree[0] == name)
@@ -169,6 +188,7 @@ def test_defaults_yield_to_what_they_clash_with():
         ("problem=ant engine.sample_rows=5", "engine.sample_rows"),
         ("problem=sextic engine.random_constants=null engine.mutation=[wrap]", "engine.random_constants"),
         ("engine.fit_steps=3 engine.functions=[mul]", "add and mul"),
+        ("islands.count=2 islands.engines=[{preset:plain}]", "fit_steps"),
         ("engine.nesting=[sin:x]", "sin+cos:2"),
         ("engine.nesting=[sine]", "sin"),
         ("engine.nesting=[mul]", "engine.simplify=false"),
