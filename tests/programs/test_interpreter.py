@@ -57,7 +57,8 @@ def test_every_node_is_within_rounding_of_numpy_on_its_arguments(rows, leaves):
         if isinstance(node, tuple):
             given = np.array([values[repr(argument)] for argument in arguments(node)])
             expected = evaluate((node[0], *range(len(given))), given)
-            np.testing.assert_allclose(values[key], expected, rtol=2.0**-49, atol=2e-323, err_msg=key)
+            rtol = 100 * 2.0**-52 if node[0] == "pow" else 2.0**-49  # its stated bound, for large exponents
+            np.testing.assert_allclose(values[key], expected, rtol=rtol, atol=2e-323, err_msg=key)
     np.testing.assert_array_equal(bits(outputs(trees, inputs)), bits(np.array([values[repr(tree)] for tree in trees])))
 
 
