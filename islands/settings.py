@@ -97,7 +97,7 @@ class Budget(Settings):
     generations: Natural | None = None
     """Generations after the first, which is number 0."""
     evaluations: Count | None = None
-    """Programs scored, over all islands."""
+    """Programs scored, over all islands. The passes of constant fitting count too."""
     seconds: float | None = Field(None, gt=0)
     """Seconds of search."""
     stop_on_success: bool = True
