@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from running import INLINE, SMALL, refusal, run, sgp, table_of
 
 import sgp as library
 from islands import RunsFailed
+from islands.clusters.snapshot import save_snapshot
 
 CONSTANT = [*SMALL, "engine.mutation_rate=1", "engine.elites=0", "budget.generations=1", "probes=[programs]"]
 
@@ -43,6 +45,50 @@ def test_a_module_that_the_user_imported_before_editing_it_is_not_stale(write, f
     importlib.import_module("early")
     write("def f(tree, rng): return tree.language.constant(2)", "early.py")
     assert set(run("out", *CONSTANT, "engine.mutation=[early.f]").programs.formula) == {"2.0"}
+
+
+def test_an_assignment_from_outside_the_file_has_no_effect_as_on_a_worker(write, folder):
+    sys.path.append(str(folder))
+    write("VALUE = 1\ndef f(tree, rng): return tree.language.constant(VALUE)", "early.py")
+    importlib.invalidate_caches()
+    importlib.import_module("early").VALUE = 2
+    assert set(run("out", *CONSTANT, "engine.mutation=[early.f]").programs.formula) == {"1.0"}
+
+
+def test_a_file_that_a_module_reads_is_part_of_the_name_and_one_that_it_writes_is_not(write, folder, afresh):
+    write("import table\ndef f(tree, rng): return tree.language.constant(table.VALUE)")
+    log = "print('loaded', file=open('log', 'a'), flush=True); open('log').read()"
+    write(f"import numpy\nVALUE = numpy.loadtxt('data/value.txt')\n{log}", "table.py")
+    names = []
+    for value in (1, 2, 2, 1):
+        write(f"{value}", "data/value.txt")
+        record = run("out", *CONSTANT, "engine.mutation=[mine.f]")
+        assert set(record.programs.formula) == {f"{value}.0"}
+        names += record.runs.run_id.tolist()
+    assert names[0] == names[3] != names[1] == names[2]
+    assert "user-" in next(name for name in ZipFile(save_snapshot(folder)).namelist() if name.endswith("/value.txt"))
+    afresh()
+    assert "matches" in sgp("replay", "out", names[0], "--trust", "mine").out
+    assert "has changed" in refusal("replay", "out", names[1], "--trust", "mine")
+
+
+def test_a_probe_sees_the_errors_that_the_selection_skipped(write):
+    write("from sgp.plugins import probe\n@probe(error=float)\ndef f(p): return [{'error': e} for e in p.errors]")
+    record = run("out", *SMALL, "engine.selection=dss", "budget.generations=2", "probes=[mine.f,individuals]")
+    assert sorted(record["mine.f"].error) == sorted(record.individuals.error)
+
+
+@pytest.mark.parametrize(
+    ("setting", "expected"),
+    [
+        ("engine.mutation=[operators.graft]", "(tree, rng)"),
+        ("engine.crossover=operators.swap", "(parent, donor, rng)"),
+        ("engine.selection=operators.swap", "(population, count, rng)"),
+        ("problem.error=primitive.ramp", "(actual, predicted)"),
+    ],
+)
+def test_a_function_with_other_arguments_is_told_which_to_take(setting, expected):
+    assert f"must take the arguments {expected}" in refusal("run", *SMALL, *INLINE, setting)
 
 
 def test_an_edit_during_a_sweep_waits_for_the_next(write):

@@ -9,11 +9,16 @@ import pytest
 from running import INLINE, SMALL, refusal, run, sgp, table_of
 
 from islands import SymbolicClassifier, SymbolicRegressor
+from islands.execution.worker import Progress
+from islands.progress import Display
+from sgp import load
 from sgp.plugins import Program
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
+from sgp.record.readings import Reading
 
 SCORES = """
+import functools
 import numpy as np
 from sgp.plugins import error
 
@@ -27,6 +32,15 @@ def gain(actual, predicted):
 @error(higher_is_better=True)
 def accuracy(actual, predicted):
     return np.mean((predicted > 0.5) == actual)
+
+def surprise(actual, predicted):
+    chances = np.column_stack([1 - predicted, predicted]) if predicted.ndim == 1 else predicted
+    return -np.log(chances[np.arange(len(actual)), actual]).mean()
+
+def unmarked(actual, predicted):
+    return gain(actual, predicted)
+
+partly = functools.partial(gain)
 """
 ISLANDS = ["islands.count=3", "islands.interval=2", "islands.replacement=worst_if_better", "budget.generations=6"]
 
@@ -48,7 +62,7 @@ def test_the_champion_the_summary_and_the_report_follow_a_score(write, folder):
     rows = pd.DataFrame({"x": np.linspace(-2, 2, 40)}).eval("y = x * x * x")
     rows.to_csv("rows.csv", index=False)
     given = "problem=csv", "problem.path=rows.csv", "problem.test_fraction=0", "problem.error=mine.gain"
-    given += ("engine.population=20", "budget.generations=2")
+    given += ("engine.population=20", "budget.generations=2", "engine.preset=plain")
     printed, record = sgp("run", *given, *INLINE).out, run("results", *given)
     score = 5 - np.abs(record.model().predict(rows) - rows.y).max()
     assert record.runs.best_error[0] == pytest.approx(-score)
@@ -61,7 +75,48 @@ def test_the_champion_the_summary_and_the_report_follow_a_score(write, folder):
     assert "median train score 4.8" in printed and "median train score 4.8" in sgp("status", "both").out
     sgp("report", "both", "tracking=off")
     page = html.unescape((folder / "both" / "_report" / "index.html").read_text())
-    assert '["x-x"] has the least' in page and "Higher is better for mine.gain" in page
+    assert '["x-x"] has the highest median' in page and "Higher is better for mine.gain" in page
+    assert "raining error" not in page
+    scores = pd.read_csv(folder / "both" / "_report" / "tables" / "problem-1-models.csv")["Training score"]
+    assert scores.tolist() == pytest.approx(sorted(-load("both").runs.best_error, reverse=True))
+
+
+def test_the_progress_line_shows_a_score(capsys):
+    with (display := Display()).showing(1):
+        display.update(0, 0, Progress("run", 3, 100, 1.0, [-0.5, -0.75], Reading(-1)))
+    assert "best score 0.75 " in capsys.readouterr().out
+
+
+def test_a_partial_keeps_its_direction_and_a_forgotten_one_is_pointed_out(write):
+    write(SCORES)
+    given = "run", *SMALL, *INLINE, "budget.generations=0"
+    partly, unmarked = (sgp(*given, f"problem.error=mine.{name}").out for name in ("partly", "unmarked"))
+    assert "Train score" in partly and "perfect prediction last" not in partly
+    assert "perfect prediction last" in unmarked
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("engine", ["engine.preset=plain", "engine=gsgp"])
+def test_classes_are_judged_by_the_probabilities_of_the_model(write, classes, engine):
+    write(SCORES)
+    rows = pd.DataFrame({"x": np.linspace(-2, 2, 45)})
+    actual = np.digitize(rows.x * rows.x, [1, 2][: classes - 1])
+    rows.assign(y=np.array(list("abc"))[actual]).to_csv("rows.csv", index=False)
+    given = "problem=csv", "problem.path=rows.csv", "problem.test_fraction=0", "problem.error=mine.surprise"
+    record = run("out", *given, engine, "engine.population=20", "budget.generations=2")
+    chances = record.model().predict_proba(rows)[np.arange(45), actual]
+    assert record.runs.best_error[0] < -np.log(np.bincount(actual)[actual] / 45).mean()
+    if "plain" in engine or classes == 2:  # gsgp scores a vector, and gives each of its terms a weight at the end
+        assert record.runs.best_error[0] == pytest.approx(-np.log(chances).mean())
+
+
+@pytest.mark.parametrize("variant", [[], ["engine.variant=polynomial"]])
+def test_the_hill_climber_takes_the_steps_of_the_same_built_in_error(write, variant):
+    write("import numpy as np\ndef mae(actual, predicted): return np.abs(actual - predicted).mean()")
+    given = "problem=quartic", "engine=sshc", *variant, "budget.evaluations=200"
+    ours, users = (run(name, *given, f"problem.error={name}") for name in ("mae", "mine.mae"))
+    assert users.generations.best_error.tolist() == pytest.approx(ours.generations.best_error.tolist())
+    assert users.model().formula == ours.model().formula and users.runs.best_error[0] < users.generations.best_error[0]
 
 
 def test_only_a_goal_or_a_tolerance_makes_a_success(write):
@@ -139,6 +194,20 @@ def test_a_problem_has_settings_files_a_direction_and_a_goal(write):
     assert "did you mean 'problem.height'" in refusal("run", *given, "problem.heigth=x")
     assert "needs problem.height" in refusal("run", "problem=mine.Peak")
     assert "problem.at='far' is refused" in refusal("run", *given, "problem.at=far")
+
+
+def test_a_file_that_a_problem_opens_by_itself_is_part_of_the_name(write):
+    write(PEAK.replace("    height: Path\n", "").replace("self.height", "Path('height.txt')"))
+    given = "problem=mine.Peak", "engine.population=1", "engine.elites=0", "engine.initial_programs=[x]"
+    for height in (10, 11):
+        write(f"{height}", "height.txt")
+        assert run("out", *given, "budget.generations=0").runs.best_error.tolist() == [3 - height]
+
+
+def test_a_direction_that_would_be_ignored_is_refused(write):
+    write(PEAK.replace("self.top = ", "self.higher_is_better, self.top = False, "))
+    write("10", "height.txt")
+    assert "in the class itself" in refusal("run", *INLINE, "problem=mine.Peak", "problem.height=height.txt")
 
 
 def test_config_files_and_sweeps_mix_users_choices_with_ours(write):
