@@ -51,7 +51,7 @@ def shipped(name, **settings):
 KINDS = {
     "scaled and weighted": lambda: table(weighted=True),
     "hits": lambda: table(error="hits", tolerance=0.5, scaling=False),
-    "two classes": lambda: table(classes=2),
+    "two classes": lambda: table(classes=2, error="sae"),
     "three classes": lambda: table(classes=3, weighted=True),
     "Boolean": lambda: shipped("parity", bits=5),
     "discrete": lambda: shipped("classifier"),

@@ -56,7 +56,7 @@ class Cases:
             self._has_pass_mark |= bool(problem.scoring.tolerance)
 
     def outputs(self, programs: Forest) -> np.ndarray:
-        """What the problem compares with its target: after any scaling, or with many classes the predicted label."""
+        """What the problem compares with its target: after any scaling, or the label that its terms predict."""
         outputs = np.empty((len(programs), len(self.target)))
         step = min(_BATCH_PROGRAMS, max(1, _BATCH_VALUES // len(self.target)))
         for first in range(0, len(programs), step):

@@ -1,4 +1,4 @@
-"""The labels that programs predict where a problem of many classes scores them by their terms."""
+"""The labels that programs predict where a classification scores them by their terms."""
 
 import math
 

@@ -5,6 +5,7 @@ import pytest
 from selecting import KINDS, engine_on, evolved, pool_of, programs, table
 from sklearn.linear_model import Ridge
 
+from sgp.problems.classification import SEARCH_RIDGE
 from sgp.selectors.cases import Cases
 from sgp.selectors.matrices import WORST
 
@@ -25,7 +26,9 @@ def test_many_classes_are_predicted_by_ridge_regression_on_the_terms():
     terms = np.stack([a * b, c, c * c], axis=1)
     terms = terms - np.average(terms, axis=0, weights=weights)
     terms /= np.sqrt(np.average(terms**2, axis=0, weights=weights))
-    expected = Ridge(1.0).fit(terms, np.eye(3)[problem.target.astype(int)], weights).predict(terms).argmax(axis=1)
+    expected = (
+        Ridge(SEARCH_RIDGE).fit(terms, np.eye(3)[problem.target.astype(int)], weights).predict(terms).argmax(axis=1)
+    )
     labels, undefined = Cases(problem).outputs(programs(problem, "a * b + c - c * c", "a / (b - b)"))
     assert labels.tolist() == expected.tolist() and np.isnan(undefined).all()
 
@@ -38,7 +41,7 @@ def test_what_passes():
     misses = np.array([[0.1], [0.3], [0.4], [2], [np.inf]])
     assert passed(table(2), lambda target: target + misses) == [[True, True, True, False, False]] * 2
     assert passed(table(2, tolerance=0.2), lambda target: target + misses) == [[True, False, False, False, False]] * 2
-    labels = passed(table(2, classes=2), lambda target: target + misses * (2 * target - 1))
+    labels = passed(table(2, classes=2, scaling=False), lambda target: target + misses * (2 * target - 1))
     assert labels == [[True, True, True, True, False]] * 2
 
 

@@ -102,6 +102,7 @@ def unbroken_and_resumed(tmp_path_factory, shared_ray):
     return out / "unbroken", out / "resumed", begun
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_the_same_bits_on_ray_and_after_a_resume(unbroken_and_resumed, variant):
     *folders, begun = unbroken_and_resumed
