@@ -52,7 +52,7 @@ def probe(
     chosen = PROBLEMS[problem](name=problem)
     if not isinstance(built := chosen.build(chosen.load(), 0), Supervised):
         raise InputError(f"programs have no outputs to compare on problem={problem}")
-    language = Language(GggpSettings(rules=rules, max_depth=None), built)
+    language = Language(GggpSettings.model_validate({"rules": rules, "max_depth": None}), built)
     derivations, steps = _codons(language.grammar, size) if engine == "ge" else _trees(language.grammar, size, step)
     programs = language.express(derivations).programs
     phenotypes, valid = np.full(len(programs), INVALID), np.flatnonzero(programs.sizes)

@@ -56,27 +56,27 @@ def main(options: Options) -> None:
                     }
                 )
         show(f"Whole runs of {long} / {short} generations: sgp / GRAPE. Invalid children count on both sides.", rows)
-        show(
-            "The bare engine on 20 rows, with max_size chosen for programs of 15 nodes.", _at_15_nodes(folder, options)
-        )
+        show("The bare engine on 20 rows, with max_size chosen for programs of 15 nodes.", _at_15_nodes(options))
 
 
-def _config(grammar: Path | None, rows: int, generations: int) -> ours.Config:
-    problem = {"name": "formula", "formula": _FORMULA, "range": [-3, 3], "rows": rows, "error": "mse", "scaling": False}
-    engine = {"name": "ge", "grammar": grammar and str(grammar), "population": POPULATION, "codon_size": CODONS}
+def _problem(rows: int) -> dict[str, Any]:
+    return {"name": "formula", "formula": _FORMULA, "range": [-3, 3], "rows": rows, "error": "mse", "scaling": False}
+
+
+def _config(grammar: Path, rows: int, generations: int) -> ours.Config:
+    engine: dict[str, Any] = {"name": "ge", "grammar": str(grammar), "population": POPULATION, "codon_size": CODONS}
     engine |= {"tournament_size": TOURNAMENT, "crossover_rate": CROSSOVER, "mutation_rate": 1, "codon_rate": CODON_RATE}
     engine |= {"max_size": _MAX_SIZE, "max_depth": None, "max_derivation_depth": DEPTH - 1}
-    return {"problem": problem, "engine": engine, "budget": ours.generations(generations)}
+    return {"problem": _problem(rows), "engine": engine, "budget": ours.generations(generations)}
 
 
-def _at_15_nodes(folder: Path, options: Options) -> list[dict[str, object]]:
+def _at_15_nodes(options: Options) -> list[dict[str, object]]:
     """With the default operators. Only valid programs count, and each seed counts with the quicker of two runs."""
     rows: list[dict[str, object]] = []
     for name, text in {"derived from + − × ÷": None, **GRAMMARS}.items():
-        problem = _config(None, 20, 0)["problem"]
         engine = {"name": "ge", "rules": text, "functions": ["add", "sub", "mul", "pdiv"], "population": 1000}
         tried = [
-            _bare({"problem": problem, "engine": {**engine, "max_size": size}}, options)
+            _bare({"problem": _problem(20), "engine": {**engine, "max_size": size}}, options)
             for size in options.pick((23, 27, 35), (23,))
         ]
         size, rate = min(tried, key=lambda each: abs(each[0] - 15))

@@ -60,13 +60,13 @@ class SlpVsAge(Study):
         return arms
 
     def sections(self, records: Records) -> list[Section]:
-        methods = {(target,): _pair(records, target, ("SLP", "AGE")) for target in self.targets}
-        crossovers = {
+        methods: dict[tuple, Records] = {(target,): _pair(records, target, ("SLP", "AGE")) for target in self.targets}
+        crossovers: dict[tuple, Records] = {
             cell: _pair(records, ", ".join(cell), _CROSSOVERS)
             for cell in itertools.product(self.targets, _GRAMMARS, _PROTECTIONS)
         }
-        parts = [(_comparison, methods), (_crossover, crossovers)]
-        return [section(kept) for section, pairs in parts if (kept := {key: two for key, two in pairs.items() if two})]
+        compared, crossed = ({key: two for key, two in pairs.items() if two} for pairs in (methods, crossovers))
+        return ([_comparison(compared)] if compared else []) + ([_crossover(crossed)] if crossed else [])
 
 
 def _grammar(target: str, grammar: str, protection: str) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -68,9 +68,9 @@ def _grow(
             top -= 1
             rule, level = pending[top, 0], pending[top, 1]
             start = first[rule]
-            stop = _first_above(depths, start + 1, start + count[rule], max(bounds[at] - level, depths[start]))
+            stop = first_above(depths, start + 1, start + count[rule], max(bounds[at] - level, depths[start]))
             shares = sums[1] if level < levels[at] and sums[1, stop - 1] > 0 else sums[0]
-            alternative = order[_first_above(shares, start, stop - 1, uniform(rng) * shares[stop - 1])]
+            alternative = order[first_above(shares, start, stop - 1, uniform(rng) * shares[stop - 1])]
             if sizes[alternative] - sizes[smallest[rule]] > max(spare, 0):
                 alternative = smallest[rule]
             spare -= sizes[alternative] - sizes[smallest[rule]]
@@ -87,7 +87,7 @@ def _grow(
 
 
 @helper
-def _first_above(ascending: np.ndarray, start: int, stop: int, value: float) -> int:
+def first_above(ascending: np.ndarray, start: int, stop: int, value: float) -> int:
     while start < stop:
         middle = (start + stop) // 2
         if ascending[uint64(middle)] > value:

@@ -44,7 +44,7 @@ def check(grammar: Grammar, writer: Writer, reader: Reader, admitted: Callable[[
 
 def _samples(grammar: Grammar) -> Forest:
     contexts: dict[int, tuple[list[int], list[int]]] = {0: ([], [])}
-    reached, samples, room = [0], [], _MOST_SAMPLED_NODES
+    reached, samples, room = [0], list[list[int]](), _MOST_SAMPLED_NODES
     for rule in reached:
         before, after = contexts[rule]
         for alternative in np.arange(*np.searchsorted(grammar.rule_of, [rule, rule + 1])).tolist():
@@ -68,7 +68,7 @@ def templates_of(grammar: Grammar, reader: Reader) -> Templates | None:
     is_operand = np.bincount(grammar.rule_of, ~could_be_sign) > 0
     signs = {rule: np.flatnonzero(grammar.rule_of == rule).tolist() for rule in np.flatnonzero(~is_operand).tolist()}
     has_powers, used = any("**" in text for text in plain), set(grammar.children.tolist())
-    samples = []  # text, the holes that must lead its program, and the alternative that owns any word after them
+    samples: list[tuple[str, list[int], int]] = []  # text, the holes that must lead its program, and its word's owner
     for alternative in np.flatnonzero(is_operand[grammar.rule_of]).tolist():
         children = grammar.children_of(alternative)
         places = [place for place, child in enumerate(children) if child in signs]

@@ -47,7 +47,7 @@ class Lifter:
         words, arguments = program.words.tolist(), program.arguments.tolist()
         covers: list[dict[int, _Cover]] = [{}]
         for node, word in enumerate(words[1:], 1):
-            covers.append(best := {})
+            covers.append(best := dict[int, _Cover]())
             found = [
                 (pattern.rule, _matched(pattern, node, words, arguments, covers))
                 for pattern in self._by_root.get(word, ())

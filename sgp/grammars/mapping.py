@@ -7,7 +7,7 @@ anywhere else only its low bits are read.
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint32, uint64
+from numba import int64, uint32, uint64
 
 from sgp.grammars.grammar import MOST_NODES, Grammar
 from sgp.grammars.nodes import NO_ROOM, alternatives_in, filled, is_literal, literal_between
@@ -99,7 +99,7 @@ def _map(
                     place, laps = first, laps + 1
                 codon = codons[uint64(place)]
                 place += 1
-            node = (entry >> 32) + np.int64(uint32(uint32(codon) % uint32(entry & _COUNT)))
+            node = (entry >> 32) + int64(uint32(uint32(codon) % uint32(entry & _COUNT)))
             arity, leftmost = steps[uint64(node), _ARITY], steps[uint64(node), _LEFTMOST]
             if used + top + arity > limit:
                 if limit < start + MOST_NODES:

@@ -18,7 +18,7 @@ class Numerals:
         is_numeral = np.array([bool(re.fullmatch(r"[-0-9. ]*", "".join(each.texts))) for each in grammar.alternatives])
         is_numeral &= np.array([each.meaning is None for each in grammar.alternatives])
         users, count = np.repeat(np.arange(len(is_numeral)), grammar.arity), -1
-        while count != (count := np.count_nonzero(is_numeral)):
+        while count != (count := int(is_numeral.sum())):
             has_letters = np.bincount(grammar.rule_of, ~is_numeral) > 0
             is_numeral[users[has_letters[grammar.children]]] = False
         self.alternatives = set(np.flatnonzero(is_numeral & (grammar.arity > 0)).tolist())

@@ -1,9 +1,7 @@
 """The settings of the engines that use a grammar."""
 
-import functools
 import json
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,8 +9,9 @@ from sgp.engines.language import Depth
 from sgp.errors import InputError
 from sgp.genomes.settings import GenomeSettings
 from sgp.grammars import bnf
-from sgp.grammars.grammar import MOST_NODES, Grammar
+from sgp.grammars.grammar import MOST_NODES
 from sgp.grammars.rules import refusal
+from sgp.grammars.source import Outline, outline_of, with_grammar_read
 from sgp.plugins.code import is_plugin
 
 if TYPE_CHECKING:
@@ -23,34 +22,6 @@ if TYPE_CHECKING:
 Length = Annotated[int, Field(ge=1, le=MOST_NODES)]
 Attempts = Annotated[int, Field(ge=0, le=1000)]
 _MOST_CODONS = 250_000_000  # in a first population: 2 GB
-
-
-class Outline(NamedTuple):
-    """What is known of a grammar before there is a problem."""
-
-    ranges: set[str]  # the names after GE_RANGE
-    first_addition: int | None  # the line of a note that changes the grammar
-
-
-def with_grammar_read(engine: Any) -> Any:
-    """Settings carry a grammar's text, which so names the run, reaches the workers and stays in the record."""
-    if not isinstance(engine, dict) or not (path := engine.get("grammar")):
-        return engine
-    if engine.get("rules") is not None:
-        raise InputError("give engine.grammar or engine.rules, not both")
-    try:
-        with Path(str(path)).expanduser().open(encoding="utf-8-sig") as file:
-            return {**engine, "rules": file.read(bnf.MOST_CHARACTERS + 1)}
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read engine.grammar={path} as UTF-8 text: {error}") from None
-
-
-@functools.lru_cache(64)
-def _outline(text: str, dialect: bnf.Dialect) -> Outline:
-    ranges: set[str] = set()
-    grammar = Grammar(bnf.read(text, dialect, lambda name: ranges.add(name) or range(1)))  # type: ignore[func-returns-value]
-    lines = [added.line for rule in grammar.rules for added in rule.hidden]
-    return Outline(ranges, min(lines, default=None))
 
 
 class GrammarSettings(GenomeSettings):
@@ -91,7 +62,7 @@ class GrammarSettings(GenomeSettings):
         return self
 
     def outline(self) -> Outline:
-        return _outline(str(self.rules), self.dialect)
+        return outline_of(str(self.rules), self.dialect)
 
     def identity(self) -> dict[str, Any]:
         return {key: value for key, value in super().identity().items() if key != "grammar"}

@@ -88,7 +88,7 @@ class Derived(Translator):
     def _patterns(self) -> list[Pattern]:
         patterns = {}
         for alternative, word in enumerate(self._templates.words.tolist()):
-            holes = [Hole(*child) for child in enumerate(self.grammar.children_of(alternative))]
+            holes: list[int | Hole] = [Hole(*child) for child in enumerate(self.grammar.children_of(alternative))]
             if words := [*holes, word] if word != NOTHING else [*holes]:
                 patterns[word] = Pattern(int(self.grammar.rule_of[alternative]), words, [alternative, *holes], False)
         return list(patterns.values())

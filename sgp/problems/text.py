@@ -38,7 +38,8 @@ class Text(ProblemSettings):
 class ScoredText(Problem):
     """A program's words are the bytes of its text."""
 
-    domain, target_name, train_rows = "text", "score", 0
+    domain = "text"  # type: ignore[assignment]  # it has no primitives
+    target_name, train_rows = "score", 0
     cost = 1_000_000  # so that the clock is looked at every few texts
 
     def __init__(self, path: str) -> None:

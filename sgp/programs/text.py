@@ -13,7 +13,7 @@ class TextModel(Model):
     """It is no program: it has a text, which is also its formula, and nothing else."""
 
     def __init__(self, text: str) -> None:
-        self.domain, self.text = "text", text
+        self.domain, self.text = "text", text  # type: ignore[assignment]
         self.input_names, self.target_name, self.encoding = [], "score", None
         self.size = len(text.encode())
 

@@ -4,7 +4,7 @@ import numpy as np
 from numba import uint64
 
 from sgp.borrowing import borrowed
-from sgp.grammars.growth import _first_above
+from sgp.grammars.growth import first_above
 from sgp.grammars.nodes import alternative_of, literal_between
 from sgp.jit import helper, kernel
 from sgp.programs.forest import copy_words
@@ -169,7 +169,7 @@ def _draw(tree: np.ndarray, pending: np.ndarray, state: int, tables: Tables, rng
         top -= 1
         token, last = first[pending[top]], first[pending[top] + 1] - 1
         if token < last:
-            token = _first_above(sums, token, last, uniform(rng) * sums[last])
+            token = first_above(sums, token, last, uniform(rng) * sums[last])
         is_constant = len(constants) > 0 and token == len(table) - 1
         tree[size] = literal_between(constants[0], constants[1], uniform(rng)) if is_constant else token
         size += 1
