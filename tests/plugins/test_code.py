@@ -82,7 +82,6 @@ def test_a_probe_sees_the_errors_that_the_selection_skipped(write):
     ("setting", "expected"),
     [
         ("engine.mutation=[operators.graft]", "(tree, rng)"),
-        ("engine.crossover=operators.swap", "(parent, donor, rng)"),
         ("engine.selection=operators.swap", "(population, count, rng)"),
         ("problem.error=primitive.ramp", "(actual, predicted)"),
     ],

@@ -128,7 +128,7 @@ def test_an_engine_keeps_to_an_evaluation_budget_and_takes_migrants(write):
             "@kernel\ndef f(tree, symbols, rng):\n tree[5] = 0\n return tree",
             "mine.py:2: IndexError",
         ),
-        ("engine.crossover=mine.f", "def f(tree, rng): return tree", "takes 2 positional arguments"),
+        ("engine.crossover=mine.f", "def f(tree, rng): return tree", "(parent, donor, rng)"),
         ("engine.selection=mine.f", "def f(population, count, rng): return [20] * count", "numbers from 0 to 19"),
         ("engine.selection=mine.f", "def f(p, count, rng): return [int(1 / e) for e in p.errors]", "ZeroDivisionError"),
         ("islands.topology=mine.f", "def f(count): return [(0, count)]", "islands from 0 to 1, not (0, 2)"),
