@@ -60,7 +60,9 @@ class Saved:
         return [f"score_{label}" for label in self.labels[-len(self.roots) :]] if self.labels else [self.target]
 
     def categories(self, column: str) -> list[str]:
-        return [entry["category"] for index in self.columns[column] if "category" in (entry := self.encoding[index])]
+        """Those that have an input, and then those for which all the column's inputs are 0."""
+        entries = [self.encoding[index] for index in self.columns[column]]
+        return [entry["category"] for entry in entries if "category" in entry] + entries[0].get("untrained", [])
 
 
 def _is_sound(node: Any, number: int, inputs: int) -> bool:

@@ -107,6 +107,13 @@ def test_python_takes_the_tables_own_columns(tmp_path):
         predict(pd.DataFrame(TABLE).drop(columns="code"))
 
 
+def test_a_category_without_an_input_is_predicted_alike(tmp_path):
+    encoding = [{"column": "kind", "category": "u", "untrained": ["w"]}, {"column": "kind", "category": "v"}]
+    model, rows = model_of("a + 2*b", encoding=encoding), pd.DataFrame({"kind": ["u", "v", "w"]})
+    assert script(model, "python", tmp_path)["predict"](rows).tolist() == model.predict(rows).tolist() == [1, 2, 0]
+    assert '"w"' in model.export("excel")
+
+
 def test_c_encodes_categories(tmp_path):
     compiled, rows = Compiled(table_model(), tmp_path), np.zeros((3, 7))
     rows[:, 0] = [1, np.nan, 4]
