@@ -7,7 +7,9 @@ from typing import Any
 
 from analysis.baselines import Baselines, Scores, baselines, can_be_scored, scores_of
 from islands.sweep import Sweep
+from sgp.problems.classification import wrong_share
 from sgp.problems.regression import Regression
+from sgp.programs.classifier import ClassModel
 from sgp.record.models import load_model
 
 _MOST_SPLITS = 10
@@ -23,27 +25,37 @@ class Comparison:
 
     def lines(self, runs: list[dict[str, Any]]) -> list[str]:
         deadline, ours, others = time.monotonic() + self._seconds, list[Scores](), list[Baselines]()
+        wrong: list[Scores] = []
         for run in sorted(runs, key=lambda run: run["seed"])[:_MOST_SPLITS]:
             split = self._tasks[run["setup_id"]].data, run["seed"]
             if ours and split not in self._known and time.monotonic() > deadline:
                 break
             problem = self._sweep.problem(run["setup_id"], run["seed"])
             assert isinstance(problem, Regression)
-            if not can_be_scored(problem.data):
+            if not can_be_scored(data := problem.data):
                 break
             if split not in self._known:
-                self._known[split] = baselines(problem.data)
-            ours.append(scores_of(load_model(self._out, run["run_id"]), problem.data))
+                self._known[split] = baselines(data)
+            model = load_model(self._out, run["run_id"])
+            ours.append(scores_of(model, data))
             others.append(self._known[split])
+            if isinstance(model, ClassModel):
+                train = wrong_share(model, data.train_inputs, data.train_target, data.train_weights)
+                test = wrong_share(model, data.test_inputs, data.test_target, data.test_weights)
+                wrong.append({"train": train, "test": test})
         if not ours:
             return []
         linear, forest = [other.linear for other in others], [other.forest for other in others]
         over = f"; mean of {len(ours)} of the {len(runs)} runs" * (len(runs) > 1)
-        return [
+        lines = []
+        if wrong:
+            lines.append(f"Wrong labels: {_mean(wrong, 'train')} in training, {_mean(wrong, 'test')} in testing")
+        lines += [
             f"{f'Test {measure}:':<12} {_mean(ours, measure)}  "
             f"(linear model {_mean(linear, measure)}, random forest {_mean(forest, measure)}{over})"
             for measure in ours[0]
-        ] + [f"To save time, {'; '.join(savings)}." for savings in [others[0].savings] if savings]
+        ]
+        return lines + [f"To save time, {'; '.join(savings)}." for savings in [others[0].savings] if savings]
 
 
 def _mean(scores: list[Scores], measure: str) -> str:

@@ -45,7 +45,10 @@ class Parameters(BaseEstimator):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        """None leaves a setting as `sgp run problem=csv` has it. `settings` takes any other, by the key typed there."""
+        """None leaves a setting as `sgp run problem=csv` has it. `settings` takes any other, by the key typed there.
+
+        `n_jobs` spreads the islands over processes, so it does nothing unless `islands` is 2 or more.
+        """
         self.engine, self.population, self.functions, self.max_size = engine, population, functions, max_size
         self.generations, self.evaluations, self.seconds = generations, evaluations, seconds
         self.islands, self.settings, self.random_state, self.n_jobs = islands, settings, random_state, n_jobs

@@ -18,11 +18,16 @@ from sgp.programs.single import Builder
 from sgp.programs.terms import explained, standardise, terms_of
 from sgp.programs.weights import normalised, weighted_sum
 from sgp.tables.dataset import Dataset
+from sgp.tables.samples import by_weight
 
 _BATCH_VALUES = 8_000_000
 SEARCH_RIDGE = 10.0  # both are on standardised terms
 _LINK_RIDGE = 1.0
 _LINK_ROWS = 20_000  # the link has few coefficients, so it needs no more of a large table
+
+
+def wrong_share(model: ClassModel, inputs: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
+    return weighted_sum((model.places(inputs) != target).astype(np.float64), normalised(weights)[0]) / len(target)
 
 
 class Classification(Regression):
@@ -42,6 +47,8 @@ class Classification(Regression):
             raise InputError(f"{len(self.labels)} classes need problem.error=rmse or mse, and problem.scaling=true")
         self.error_name = f"{self.error_name} of class indicators in training, share of wrong labels in testing"
         self._row_weights = np.ones(self.train_rows) if self.weights is None else self.weights
+        self._row_share = self.train_rows / data.observations  # a ridge weighs less where a row stands for many
+        self.ridge = SEARCH_RIDGE * self._row_share
         totals = np.bincount(self._classes, self._row_weights)
         self._variation = weighted_sum(totals, 1 - totals / self.train_rows)
 
@@ -93,16 +100,14 @@ class Classification(Regression):
     def test_error(self, model: Model) -> float | None:
         """The share of wrong labels."""
         assert isinstance(model, ClassModel)
-        if not self.test_rows:
-            return None
-        is_wrong = model.places(self.data.test_inputs) != self.data.test_target
-        return weighted_sum(is_wrong.astype(np.float64), normalised(self.data.test_weights)[0]) / self.test_rows
+        data = self.data
+        return wrong_share(model, data.test_inputs, data.test_target, data.test_weights) if self.test_rows else None
 
     def _explained(self, graph: Graph) -> np.ndarray:
         terms, members, starts = terms_of(graph)
         outputs = np.ascontiguousarray(Batch(terms, self.inputs).outputs())
         standardise(outputs, self._row_weights)
-        return explained(outputs, members, starts, self._row_weights, self._classes, len(self.labels), SEARCH_RIDGE)
+        return explained(outputs, members, starts, self._row_weights, self._classes, len(self.labels), self.ridge)
 
     def _link(self, terms: Graph) -> tuple[np.ndarray, np.ndarray]:
         """Each label's slopes and intercept, as log-odds against the first label."""
@@ -111,19 +116,22 @@ class Classification(Regression):
         means, factors = standardise(features, weights)
         is_flat = ~(factors > 0)
         features[is_flat] = means[is_flat] = factors[is_flat] = 0
-        fitted = logistic(features, self._classes[rows], weights, len(self.labels), _LINK_RIDGE)
+        fitted = logistic(features, self._classes[rows], weights, len(self.labels), _LINK_RIDGE * self._row_share)
         fitted = fitted - fitted[0]
         slopes = fitted[:, :-1] * factors
         return slopes, fitted[:, -1] - [weighted_sum(means, own) for own in slopes]
 
     def _stratified(self, count: int) -> tuple[np.ndarray | slice, np.ndarray]:
-        """At most `count` rows, or one of each class: the first of each, weighted to stand for all of it."""
+        """At most `count` rows, or one of each class, with weights that keep the share of each class."""
         if self.train_rows <= count:
             return slice(None), self._row_weights
         classes, sizes = self._classes, np.sort(np.bincount(self._classes))
         # Small classes are taken whole, and the others share what is left.
         quota = max(1, ((count - (np.cumsum(sizes) - sizes)) // np.arange(len(sizes), 0, -1)).max())
-        rows = np.sort(np.concatenate([np.flatnonzero(classes == label)[:quota] for label in range(len(sizes))]))
-        whole, part = (np.bincount(classes[some], self._row_weights[some]) for some in (slice(None), rows))
-        weights, _ = normalised(self._row_weights[rows] * whole[classes[rows]] / part[classes[rows]])
+        taken = np.zeros(self.train_rows)
+        for label in np.unique(classes):
+            members = np.flatnonzero(classes == label)
+            some, their_weights = by_weight(self._row_weights[members], quota)
+            taken[members[some]] = their_weights
+        weights, _ = normalised(taken[rows := np.flatnonzero(taken)])
         return rows, np.ones(len(rows)) if weights is None else weights

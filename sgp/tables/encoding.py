@@ -3,11 +3,13 @@
 import logging
 import re
 from collections.abc import Collection, Iterable
+from itertools import groupby
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 from pydantic import ValidationError
 
+from sgp.errors import InputError
 from sgp.tables.settings import FileSettings
 from sgp.tables.source import Source
 
@@ -20,6 +22,8 @@ class Input(TypedDict):
     column: str
     category: NotRequired[str]
     """The input is 1 where the column holds this, and 0 elsewhere."""
+    untrained: NotRequired[list[str]]
+    """In a column's first input: categories that no training row had. All the column's inputs are 0 for them."""
     imputed: NotRequired[float]
     """The input's value where the cell is missing."""
     values: NotRequired[int]
@@ -40,6 +44,26 @@ def input_name(entry: Input) -> str:
     return f"{entry['column']}={entry['category']}" if "category" in entry else entry["column"]
 
 
+def known_categories(entries: Encoding) -> list[str]:
+    """Of one column: those of its inputs, and then the untrained ones."""
+    return [entry["category"] for entry in entries] + entries[0].get("untrained", [])
+
+
+def trained(encoding: Encoding, train: np.ndarray) -> tuple[Encoding, list[int]]:
+    """Without the inputs of categories that `train[inputs, rows]` lacks, and the places of those inputs."""
+    absent = [index for index, entry in enumerate(encoding) if "category" in entry and not train[index].any()]
+    if not absent:
+        return encoding, absent
+    untrained: dict[str, list[str]] = {}
+    for index in absent:
+        untrained.setdefault(encoding[index]["column"], []).append(encoding[index]["category"])
+    kept = [encoding[index].copy() for index in np.delete(np.arange(len(encoding)), absent)]
+    for entry in kept:
+        if entry["column"] in untrained:
+            entry["untrained"] = untrained.pop(entry["column"])
+    return kept, absent
+
+
 def in_order(categories: Collection[str]) -> list[str]:
     are_numbers = all(re.fullmatch("-?[0-9]+([.][0-9]+)?", name) for name in categories)
     return sorted(categories, key=lambda name: (float(name) if are_numbers else 0, name))
@@ -47,6 +71,23 @@ def in_order(categories: Collection[str]) -> list[str]:
 
 def is_free_text(categories: Collection[str], rows: int) -> bool:
     return len(categories) > min(MAX_CATEGORIES, max(rows // 2, 3))
+
+
+def with_imputed_values(encoding: Encoding, train: np.ndarray) -> Encoding:
+    """The median of a numeric column; of a categorical one, the first of its commonest categories."""
+    result: Encoding = []
+    for name, group in groupby(encoding, key=lambda entry: entry["column"]):
+        entries = list(group)
+        block = train[len(result) : len(result) + len(entries)]
+        known = block[:, ~np.isnan(block[0])]
+        if not known.size:
+            raise InputError(f"column {name!r} has no values in the training rows; leave it out with problem.exclude")
+        if "category" in entries[0]:
+            fills = np.arange(len(entries)) == known.sum(axis=1).argmax()
+        else:
+            fills = np.median(known, axis=1) + 0.0  # which of 0.0 and -0.0 is found depends on the CPU
+        result.extend({**entry, "imputed": float(fill)} for entry, fill in zip(entries, fills, strict=True))
+    return result
 
 
 def impute(inputs: np.ndarray, encoding: Encoding) -> None:

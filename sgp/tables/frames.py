@@ -9,7 +9,7 @@ import pandas as pd
 
 from sgp.errors import InputError
 from sgp.tables import spelling
-from sgp.tables.encoding import MAX_DECLARED_CATEGORIES, Encoding, impute, in_order, is_free_text
+from sgp.tables.encoding import MAX_DECLARED_CATEGORIES, Encoding, impute, in_order, is_free_text, known_categories
 from sgp.tables.source import listed
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
@@ -49,7 +49,7 @@ def encoded(frame: pd.DataFrame, encoding: Encoding) -> np.ndarray:
             raise InputError(f"there is no column {name!r}; to go by position, pass frame.to_numpy()")
         entries = list(group)
         if "category" in entries[0]:
-            block = _one_hot(frame[name], [entry["category"] for entry in entries])
+            block = _one_hot(frame[name], known_categories(entries))[: len(entries)]
         else:
             block = frame[name].to_numpy(np.float64, na_value=np.nan)
         inputs[filled : filled + len(entries)] = block

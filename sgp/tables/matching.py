@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 import numpy as np
 
 from sgp.tables.cells import CellReader
-from sgp.tables.encoding import Encoding, Input
+from sgp.tables.encoding import Encoding, Input, known_categories
 from sgp.tables.grid import Column, Grid, read_grid
 from sgp.tables.source import Source, counted, listed
 from sgp.tables.spelling import NO_CATEGORY, is_number
@@ -35,7 +35,7 @@ def read_like_training(
         entry = encoding[indices[0]]
         column = _by_name(grid, entry, by_column) if grid.has_header else _by_position(grid, entry)
         if "category" in entry:
-            values = one_hot(reader, column, [encoding[index]["category"] for index in indices])
+            values = one_hot(reader, column, known_categories([encoding[index] for index in indices]))[: len(indices)]
         else:
             values = (readers or {}).get(entry["column"], CellReader.numbers)(reader, column)[np.newaxis]
         missing = np.isnan(values[0])

@@ -82,11 +82,11 @@ class TableSettings(FileSettings):
     group: str | None = None
     """A column, such as the patient, whose rows of one value all stay on one side of the split."""
     time: str | None = None
-    """A column of numbers or dates. The test rows are then the latest."""
+    """A column of numbers or dates. The test rows are then the latest, or with group the groups that begin last."""
     folds: Annotated[int, Field(ge=2, le=100_000)] | None = None
     """Cross-validate with so many folds, in place of test_fraction. As many repeats go through them all."""
     fold: Annotated[int, Field(ge=1)] | None = None
-    """The fold to test on, from 1. By default the seeds take the folds in turn."""
+    """The fold to test on, from 1. By default the seeds take in turn the folds of split_seed, or else of 0."""
     duplicates: Literal["together", "anywhere"] = "together"
     """Whether the copies of a row all stay on one side of the split."""
 
@@ -94,8 +94,6 @@ class TableSettings(FileSettings):
     def _is_one_split(self) -> "TableSettings":
         if self.fold and self.fold > (self.folds or 0):
             raise InputError(f"problem.fold={self.fold} needs problem.folds={max(self.fold, 2)} or more")
-        if self.group is not None and self.time is not None:
-            raise InputError("give problem.group or problem.time, not both")
         if self.folds and self.has_test_table:
             raise InputError("give problem.folds or a table of test rows, not both")
         return self

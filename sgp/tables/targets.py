@@ -1,4 +1,4 @@
-"""A target of classes, whose labels are kept as they were given."""
+"""The target: a quantity, or classes whose labels are kept as they were given."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,15 +7,43 @@ import numpy as np
 import pyarrow.compute as pc
 
 from sgp.tables import spelling
+from sgp.tables.categories import refuse_quantities
 from sgp.tables.cells import CellReader, among, matches
 from sgp.tables.encoding import MAX_CLASSES, Label
 from sgp.tables.grid import Column
+from sgp.tables.settings import TableSettings
 from sgp.tables.source import listed, shown
 
 _READINGS: list[Callable[[str], Label]] = [int, float, {"True": True, "False": False}.__getitem__]
 
 
-def looks_like_classes(reader: CellReader, column: Column) -> bool:
+def read_target(
+    reader: CellReader, target: Column, settings: TableSettings, declared: bool
+) -> tuple[list[Label] | None, np.ndarray]:
+    """The labels, if it holds classes, and its values."""
+    source, is_open = reader.source, settings.task == "auto"
+    if declared and settings.task == "regression":
+        raise source.refusal(
+            f"with problem.task=regression, the target {target.name!r} cannot be in problem.categorical"
+        )
+    if declared or settings.task == "classification":
+        return _read_classes(reader, target, declared)
+    if is_open and _looks_like_classes(reader, target):
+        if not reader.is_numeric(target):
+            refuse_quantities(reader.grid, target, "or set problem.task=classification")
+        return _read_classes(reader, target, declared)
+    remedy = "correct it, choose a numeric column with problem.target=..., or set problem.task=classification"
+    values = reader.numbers(target, remedy)
+    known = values[~np.isnan(values)]
+    if is_open and len(known) > 10 and (known == np.floor(known)).all() and 1 < len(np.unique(known)) <= 5:
+        source.notes.append(
+            f"The target {target.name!r} is taken as a quantity. If its few values are classes, set "
+            "problem.task=classification."
+        )
+    return None, values
+
+
+def _looks_like_classes(reader: CellReader, column: Column) -> bool:
     """Words, truth values, or a few codes such as 007."""
     if not column.is_text:
         return False
@@ -24,20 +52,20 @@ def looks_like_classes(reader: CellReader, column: Column) -> bool:
         return True
     if not matches(cells[:1000], "0[0-9]+").any() or not matches(cells, "[0-9]*").all():
         return False
-    return not has_too_many(pc.count_distinct(cells).as_py(), len(cells))
+    return not _has_too_many(pc.count_distinct(cells).as_py(), len(cells))
 
 
-def has_too_many(classes: int, rows: int) -> bool:
+def _has_too_many(classes: int, rows: int) -> bool:
     return classes > min(MAX_CLASSES, max(rows // 2, 5))
 
 
-def read_classes(reader: CellReader, column: Column, declared: bool) -> tuple[list[Label], np.ndarray]:
+def _read_classes(reader: CellReader, column: Column, declared: bool) -> tuple[list[Label], np.ndarray]:
     """The sorted labels, and each row's place among them or NaN. In a `declared` column any spelling is a label."""
     grid = reader.grid
     texts, codes = _texts(reader, column)
     missing = {""} if declared else spelling.NO_NUMBER if reader.is_numeric(column) else spelling.NO_CATEGORY
     present = [text for text in texts if text.lower() not in missing]
-    if len(present) > MAX_CLASSES or (not declared and has_too_many(len(present), len(codes))):
+    if len(present) > MAX_CLASSES or (not declared and _has_too_many(len(present), len(codes))):
         raise grid.refusal(
             column,
             0,

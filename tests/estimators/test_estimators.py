@@ -144,6 +144,16 @@ def test_constant_and_tiny_tables_are_fitted_exactly(inputs, target):
     assert SymbolicRegressor(**BRIEF).fit(inputs, target).predict(inputs) == pytest.approx(target, abs=1e-6)
 
 
+@pytest.mark.parametrize("kind", [SymbolicRegressor, SymbolicClassifier])
+def test_a_few_cases_seen_many_times_are_strong_evidence(kind):
+    rng = np.random.default_rng(0)
+    inputs = rng.integers(0, 2, (20_000, 3))
+    chances = 0.2 + inputs @ [0.3, 0.2, 0.1]
+    fitted = kind(generations=10).fit(inputs, (rng.random(len(inputs)) < chances).astype(int))
+    predicted = fitted.predict(inputs) if kind is SymbolicRegressor else fitted.predict_proba(inputs)[:, 1]
+    assert predicted == pytest.approx(chances, abs=0.04)
+
+
 def test_more_columns_than_rows():
     inputs = np.random.default_rng(0).normal(size=(12, 300))
     assert SymbolicRegressor(**BRIEF).fit(inputs, inputs[:, 5]).score(inputs, inputs[:, 5]) > 0.5

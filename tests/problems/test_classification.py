@@ -82,6 +82,22 @@ def test_a_sample_for_the_search_keeps_all_of_a_rare_class():
     assert np.bincount(sample.target.astype(int), sample.weights) == pytest.approx([90, 0.4, 9.6])
 
 
+def test_merging_the_copies_of_rows_changes_neither_errors_nor_probabilities():
+    inputs, target = np.repeat([0, 0, 1, 1], [450, 50, 50, 450]), np.repeat([0, 1, 0, 1], [450, 50, 50, 450])
+    data = table_from_arrays(inputs[:, None], target, ["a"], "y", 0, None, labels=list("xy")).split(0)
+    whole, merged = Classification(data, Scoring()), Classification(data.canonical(), Scoring())
+    programs = Forest.of([tree("a")])
+    assert merged.train_rows == 4 and merged.errors(programs) == pytest.approx(whole.errors(programs))
+    assert merged.model(tree("a")).predict_proba([[0], [1]])[:, 1] == pytest.approx([0.1, 0.9], abs=0.005)
+
+
+def test_a_sample_for_the_search_keeps_a_heavy_row():
+    rows, weights = np.arange(1000), np.r_[np.ones(999), 999]
+    table = table_from_arrays(rows[:, None], rows % 2, ["a"], "y", 0, None, labels=list("xy"), weights=weights)
+    sample = Classification(table.split(0), Scoring()).on_sample(100)
+    assert sample.inputs[0, -1] == 999 and sample.weights[-1] == pytest.approx(50)
+
+
 @pytest.mark.parametrize("labels", [(False, True), ("007", "b", "c d"), (-1, 5, 9)])
 def test_a_saved_model_predicts_labels_and_probabilities(labels):
     problem = problem_of(labels)

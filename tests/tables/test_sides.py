@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from sgp.tables.dataset import read_table, table_from_arrays
+from sgp.tables.encoding import read_inputs
+from sgp.tables.frames import encoded
 from sgp.tables.settings import TableSettings
 
 ROWS = np.arange(120)
@@ -54,6 +56,39 @@ def test_groups_larger_than_the_test_share_still_split(table, refused):
     refused(lambda: table({"site": ROWS % 3}, group="site", folds=5), "has 3", "problem.folds")
 
 
+@pytest.mark.parametrize("sizes", [[31, 31, 31, 27], [40, 40, 39, 1]])
+def test_large_groups_have_their_turn_and_a_tiny_one_is_no_test(table, sizes):
+    sites = np.repeat(range(4), sizes)
+    grouped = table({"site": sites}, group="site")
+    tests = [sides(grouped, seed)[1] for seed in range(80)]
+    assert min(map(len, tests)) >= 27 and max(map(len, tests)) <= 41
+    assert min(Counter(site for test in tests for site in set(sites[test])).values()) >= 10
+
+
+@pytest.mark.parametrize("settings", [{}, {"folds": 3}])
+def test_groups_in_time_are_tested_whole_on_what_came_before_them(table, refused, settings):
+    patients = ROWS // 6
+    days = patients * 2 + ROWS % 6
+    timed = table({"patient": patients, "day": days}, group="patient", time="day", **settings)
+    for seed in range(3):
+        train, test = sides(timed, seed)
+        assert len(test) == 30 and set(patients[train]).isdisjoint(patients[test])
+        assert sorted(train) == ROWS[days < days[test].min()].tolist()
+    refused(lambda: table({"patient": patients, "day": ROWS % 6}, group="patient", time="day"), "a group begins")
+
+
+def test_a_category_of_test_rows_alone_is_no_input_but_can_be_predicted(table, write, refused):
+    kinds = np.where(ROWS < 118, np.array(["b", "c"])[ROWS % 2], "a")
+    data = table({"kind": kinds, "day": ROWS}, time="day").split(0)
+    plain = table({"kind": np.where(kinds == "a", "b", kinds), "day": ROWS}, time="day").split(0)
+    assert data.input_names == plain.input_names == ["at", "kind=b", "kind=c"]
+    assert np.array_equal(data.train_inputs, plain.train_inputs) and data.test_inputs[1:].sum() == 28
+    expected = [[1, 2], [0, 0], [0, 1]]
+    assert read_inputs(write("at,kind\n1,a\n2,c\n", "new.csv"), data.encoding, range(3)).tolist() == expected
+    assert encoded(pd.DataFrame({"at": [1, 2], "kind": ["a", "c"]}), data.encoding).T.tolist() == expected
+    refused(lambda: read_inputs(write("at,kind\n1,d\n2,c\n", "new.csv"), data.encoding, range(3)), "'d'")
+
+
 @pytest.mark.parametrize("form", [None, "%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%d.%m.%Y", "%m/%d/%Y %H:%M", "%d %b %Y"])
 def test_the_latest_rows_are_tested_and_equal_times_stay_together(table, form):
     days = np.random.default_rng(1).permutation(ROWS // 4) * 9
@@ -83,8 +118,9 @@ def test_folds_test_every_row_once_by_setting_or_by_seed(table):
     folded = table({"a": ROWS[:23] ** 2}, folds=5)
     by_setting = [set(sides(folded, 0, fold)[1]) for fold in range(1, 6)]
     by_seed = [set(sides(folded, seed)[1]) for seed in range(10)]
-    assert by_seed[:5] == by_setting != by_seed[5:]
-    for tests in (by_setting, by_seed[5:]):
+    reshuffled = [set(sides(folded, 1, fold)[1]) for fold in range(1, 6)]
+    assert by_seed[:5] == by_setting != reshuffled
+    for tests in (by_setting, by_seed[3:8], reshuffled):
         assert sorted(row for test in tests for row in test) == list(range(23))
         assert sorted(map(len, tests)) == [4, 4, 5, 5, 5]
 
@@ -130,6 +166,16 @@ def test_weights_follow_their_rows(table, refused, write):
     refused(lambda: table({"w": 2 - ROWS}, weight="w"), "column 'w', row 5", "negative")
 
 
+@pytest.mark.parametrize(
+    ("weights", "observations"), [(None, 3), ([1, 2, 4], 7), ([100, 200, 400], 7), ([5, 5, 5], 3), ([0.5, 9, 4], 3)]
+)
+def test_copies_and_whole_weights_count_as_observations(weights, observations):
+    data = table_from_arrays(
+        [[1], [2], [2]], [1, 2, 2], ["a"], "y", 0, None, weights=weights and np.array(weights, float)
+    ).split(0)
+    assert data.observations == observations == data.canonical().observations
+
+
 def test_all_that_decides_a_split_is_in_the_digest(table):
     columns = {"a": ROWS % 9 + 1, "b": ROWS % 11 + 1}
     choices = [{}, {"folds": 4}, {"task": "classification"}]
@@ -137,9 +183,7 @@ def test_all_that_decides_a_split_is_in_the_digest(table):
     assert len({table(columns, inputs=["at"], **choice).digest for choice in choices}) == len(choices)
 
 
-@pytest.mark.parametrize(
-    "settings", [{"fold": 2}, {"fold": 4, "folds": 3}, {"group": "a", "time": "b"}, {"folds": 2, "test_path": "t"}]
-)
+@pytest.mark.parametrize("settings", [{"fold": 2}, {"fold": 4, "folds": 3}, {"folds": 2, "test_path": "t"}])
 def test_settings_that_contradict_each_other_are_refused(settings):
     with pytest.raises(ValueError, match=f"problem.{next(iter(settings))}"):
         TableSettings(path="t.csv", **settings)

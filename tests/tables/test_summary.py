@@ -44,6 +44,8 @@ def test_a_sweep_over_folds_is_summed_up_as_one(write, tmp_path):
     runs = pd.read_parquet(tmp_path / "r" / "runs")
     assert runs.test_rows.sum() == 150 and "all folds: 0 of 3 solved" in text
     assert scores(text, "accuracy")[0] == pytest.approx(1 - runs.test_error.mean(), abs=1e-4)
+    train, test = map(float, re.search(r"Wrong labels: (\S+) in training, (\S+) in testing", text).groups())
+    assert 0 < train < 0.1 and test == pytest.approx(runs.test_error.mean(), abs=1e-4)
     assert min(scores(text, "balanced accuracy")) > 0.85
 
 
