@@ -109,7 +109,7 @@ def _truths(value: Any) -> Any:
     return value
 
 
-def where(condition: Any, a: Any, b: Any) -> "Symbol":
+def where(condition: Any, a: Any, b: Any) -> Any:
     return applied("if", _truth(condition), a, b)
 
 

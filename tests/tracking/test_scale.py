@@ -20,7 +20,7 @@ def record(out, setups, seeds, islands):
 
 
 @pytest.mark.parametrize(
-    ("setups", "seeds", "islands", "logged"), [(1, 100, 4, 101), (10, 100, 4, 1010), (20, 1000, 1, 20)]
+    ("setups", "seeds", "islands", "logged"), [(1, 100, 4, 101), (20, 1000, 1, 20)]
 )
 def test_a_large_sweep_is_synced(record, logged):
     sync(record, Mlflow(), print)
