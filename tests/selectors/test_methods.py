@@ -139,7 +139,7 @@ def test_the_archive_keeps_the_smallest_tree_of_each_meaning_and_is_cut_by_weigh
 
 def test_archive_mutation_grafts_useful_subtrees_by_weight():
     engine = evolved(engine_on(KINDS["Boolean"](), archive_size=5, **ARCHIVING), 1)
-    founders = {part for tree in trees_of(engine.population) for _, part in subtrees(tree)}
+    founders = {part for tree in trees_of(engine.population) for part in subtrees(tree).values()}
     archive = evolved(engine, 1).selector.archive
     entries = trees_of(archive.trees)
     assert len(entries) == 5 and set(entries) <= founders
