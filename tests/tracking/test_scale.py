@@ -19,9 +19,7 @@ def record(out, setups, seeds, islands):
     return Sweep(out, range(10, 10 + setups), range(seeds), islands, model=model).complete(generations=101).out
 
 
-@pytest.mark.parametrize(
-    ("setups", "seeds", "islands", "logged"), [(1, 100, 4, 101), (20, 1000, 1, 20)]
-)
+@pytest.mark.parametrize(("setups", "seeds", "islands", "logged"), [(1, 100, 4, 101), (20, 1000, 1, 20)])
 def test_a_large_sweep_is_synced(record, logged):
     sync(record, Mlflow(), print)
     with closing(sqlite3.connect(record / "mlflow.db")) as store:
