@@ -19,7 +19,7 @@ def description_lengths(trees: Forest, errors: np.ndarray, problem: Regression, 
     Constants cost as in Schwarz's criterion, with Hurvich and Tsai's correction for few rows. An input costs its choice
     among all inputs, which keeps a wide table's chance correlations out.
     """
-    measure, rows = problem.scoring.error, min(problem.train_rows, _MOST_ROWS)
+    measure, rows = problem.scoring.error, min(problem.data.observations, _MOST_ROWS)
     if measure not in ("rmse", "mse", "mae", "sae"):
         return None
     distances = np.sqrt(errors) if measure == "mse" else errors / problem.train_rows if measure == "sae" else errors

@@ -27,14 +27,14 @@ class Fitter:
         """A thorough fitter goes on with every program, however far from the front it is."""
         self.is_scaled, self._rules = problem.scoring.scaling, rules
         self._design = Design(problem, settings.functions, self.is_scaled)
-        rows, size = problem.train_rows, settings.max_size or MAX_NODES
+        rows, size = problem.data.observations, settings.max_size or MAX_NODES
         depth = MAX_NODES if settings.max_depth is None else settings.max_depth
         reach = _REACH * float(np.ptp(problem.target))
         demands = Demands(size, depth, max(2, rows // 2), 1 / rows, reach)
         effort = _THOROUGH if is_thorough else _HASTY
         self._plan = Plan(settings.fit_steps, self.is_scaled, settings.bounded, demands, *effort, _PATIENCE)
         self.bars = np.full(min(size, _BARRED_SIZES) + 1, np.inf)
-        self.batch_nodes = max(1, _BATCH_VALUES // max(rows, 256))
+        self.batch_nodes = max(1, _BATCH_VALUES // max(problem.train_rows, 256))
 
     def __call__(self, programs: Forest) -> tuple[Forest, np.ndarray]:
         """The fitted programs, and what each cost: an evaluation for each pass, and another if it took derivatives."""

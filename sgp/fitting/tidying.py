@@ -8,8 +8,8 @@ import numpy as np
 
 from sgp.engines.settings import TreeSettings
 from sgp.fitting.columns import Design
+from sgp.fitting.intervals import bounds
 from sgp.fitting.least_squares import BLOCK, LEAST_PIVOT, products, sweep
-from sgp.fitting.repair import repaired
 from sgp.fitting.rules import Rules
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
@@ -19,6 +19,7 @@ from sgp.programs.words import is_constant
 _NEGLIGIBLE, _FOR_TWO_NODES, _THREE_SIGMAS = 0.1, 2.0, 9.0
 _NO_COINCIDENCE = 60  # round numbers that are so many standard errors apart are seldom near a constant by chance
 _REFITS = 4
+_MOST_WIDENING = 2  # of a formula's bounds over the box, since the search has vouched only for those that it had
 
 
 class _Fit(NamedTuple):
@@ -40,11 +41,13 @@ class Tidier:
     def __init__(self, problem: Regression, settings: TreeSettings, rules: Rules, rounding: float) -> None:
         """`rounding` is the residual that floating point may leave in an exact formula."""
         self._design, self._rounding = Design(problem, settings.functions, is_shifted=False), rounding
-        self._rules, self._is_bounded = rules, settings.bounded
+        self._observations = problem.data.observations
+        self._rules, self._is_bounded, self._widest = rules, settings.bounded, np.inf
 
     def __call__(self, tree: np.ndarray) -> np.ndarray:
+        self._widest = _MOST_WIDENING * self._width(tree)
         fit = self._refitted(self._fit(tree, np.flatnonzero(is_constant(tree))[::-1]), goal=0.0)
-        noise = max(fit.error / max(1, self._design.rows - len(fit.free)), self._rounding * self._rounding / 4, 1e-300)
+        noise = max(fit.error / max(1, self._observations - len(fit.free)), self._rounding * self._rounding / 4, 1e-300)
         failed: set[tuple[int, float]] = set()
         while fit.error < np.inf and (best := min(_roundings(fit, noise, failed), default=None)):
             values, column = fit.tree.view(np.float64).copy(), 1 + best.place
@@ -72,12 +75,16 @@ class Tidier:
             fit = moved
         return fit
 
+    def _width(self, tree: np.ndarray) -> float:
+        low, high = bounds(tree, 0, len(tree), self._rules, np.empty((len(tree), 2))) if self._is_bounded else (0, 0)
+        return high - low
+
     def _fit(self, tree: np.ndarray, free: np.ndarray) -> _Fit:
         forest, is_free, count = Forest.of([tree]), np.zeros(len(tree), bool), 1 + len(free)
         matrix = np.zeros((count + BLOCK, count + BLOCK))
         is_free[free] = True
         is_finite = np.isfinite(tree[free].view(np.float64)).all()
-        if not is_finite or repaired(forest, self._rules, self._is_bounded).nodes < len(tree):
+        if not is_finite or not self._width(tree) <= self._widest:
             return _Fit(tree, free, np.inf, matrix[:count, :count])
         values, _, places = self._design.columns(forest, is_free)
         residual = self._design.fixed.values[1] - values[places[0]]

@@ -23,6 +23,7 @@ from sgp.tables.dataset import Dataset
 _BATCH_VALUES = 4_000_000
 _WEIGHTS = ("weights", "sample_weight")
 _LEAST_COPIES = range(1, 13)
+_SAMPLE_COPIES = 4  # of a row of the mean weight
 
 
 class ErrorFunction:
@@ -46,7 +47,9 @@ class ErrorFunction:
         """One for each program's outputs. The function never sees one that is not finite, nor can it change data."""
         given: dict[str, Any] = {}
         if weights is not None and not self._weights_name:
-            rows = np.repeat(np.arange(len(actual)), self._copies(weights))
+            if (copies := _copies(weights)) is None:  # a sample's, as the table's own have been checked
+                copies = np.maximum((_SAMPLE_COPIES * weights).round(), 1).astype(np.int64)
+            rows = np.repeat(np.arange(len(actual)), copies)
             actual, outputs = actual[rows], outputs[:, rows]
         elif self._weights_name and (weights is not None or self._needs_weights):
             given[self._weights_name] = _frozen(np.ones(len(actual)) if weights is None else weights)
@@ -59,13 +62,18 @@ class ErrorFunction:
                 for predicted, is_finite in zip(outputs, are_finite, strict=True)
             ]
 
-    def _copies(self, weights: np.ndarray) -> np.ndarray:
-        """Weights that only count duplicate rows need no support from the function."""
-        for least in _LEAST_COPIES:
-            copies = weights * (least / weights.min())
-            if np.allclose(copies, copies.round(), 0, 1e-6) and copies.sum() <= max(_BATCH_VALUES, 100 * len(weights)):
-                return copies.round().astype(np.int64)
-        raise PluginError(f"these rows have weights, so {self.path} needs a third parameter, named weights")
+    def check_weights(self, weights: np.ndarray | None) -> None:
+        if weights is not None and not self._weights_name and _copies(weights) is None:
+            raise PluginError(f"these rows have weights, so {self.path} needs a third parameter, named weights")
+
+
+def _copies(weights: np.ndarray) -> np.ndarray | None:
+    """Weights that only count duplicate rows need no support from the function."""
+    for least in _LEAST_COPIES:
+        copies = weights * (least / weights.min())
+        if np.allclose(copies, copies.round(), 0, 1e-6) and copies.sum() <= max(_BATCH_VALUES, 100 * len(weights)):
+            return copies.round().astype(np.int64)
+    return None
 
 
 error_function = once_per_version(ErrorFunction)
@@ -81,6 +89,8 @@ class UsersRegression(Regression):
         self._goal = scoring.success_error or self._judge.goal
 
     def tried(self) -> "UsersRegression":
+        for weights in (self.weights, normalised(self.data.test_weights)[0]):
+            self._judge.check_weights(weights)
         errors = []
         for name, predicted in self._awkward().items():
             arguments = self._actual(self.target), np.array([predicted]), self.weights

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sgp.jit import kernel
-from sgp.problems.classification import SEARCH_RIDGE, Classification
+from sgp.problems.classification import Classification
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch
@@ -22,7 +22,7 @@ def predicted_labels(problem: Classification, programs: Forest, weights: np.ndar
         terms, members, starts = terms_of(lower(batch))
         outputs = np.ascontiguousarray(Batch(terms, problem.inputs).outputs())
         standardise(outputs, weights)
-        parts.append(_labels(outputs, members, starts, weights, classes, len(problem.labels), SEARCH_RIDGE))
+        parts.append(_labels(outputs, members, starts, weights, classes, len(problem.labels), problem.ridge))
     return np.concatenate(parts)
 
 

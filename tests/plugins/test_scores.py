@@ -132,6 +132,14 @@ def test_only_a_goal_or_a_tolerance_makes_a_success(write):
     assert solved_at("problem.error=mine.loss", "problem.tolerance=1e-9") == 2
 
 
+def test_a_function_without_weights_can_judge_a_weighted_sample(write):
+    write(SCORES)
+    labels = np.repeat([0, 1, 2], [101, 67, 3])
+    settings = {"problem.error": "mine.surprise", "engine.sample_rows": 40}
+    fitted = SymbolicClassifier(population=20, generations=1, settings=settings).fit(np.c_[np.arange(171)], labels)
+    assert fitted.score(np.c_[np.arange(171)], labels) > 0.9
+
+
 def test_estimators_take_plug_ins_and_weights(write):
     write(SCORES)
     inputs, small = np.linspace(-2, 2, 30)[:, None], {"population": 20, "generations": 2}

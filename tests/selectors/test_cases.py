@@ -5,7 +5,6 @@ import pytest
 from selecting import KINDS, engine_on, evolved, pool_of, programs, table
 from sklearn.linear_model import Ridge
 
-from sgp.problems.classification import SEARCH_RIDGE
 from sgp.selectors.cases import Cases
 from sgp.selectors.matrices import WORST
 
@@ -27,7 +26,7 @@ def test_many_classes_are_predicted_by_ridge_regression_on_the_terms():
     terms = terms - np.average(terms, axis=0, weights=weights)
     terms /= np.sqrt(np.average(terms**2, axis=0, weights=weights))
     expected = (
-        Ridge(SEARCH_RIDGE).fit(terms, np.eye(3)[problem.target.astype(int)], weights).predict(terms).argmax(axis=1)
+        Ridge(problem.ridge).fit(terms, np.eye(3)[problem.target.astype(int)], weights).predict(terms).argmax(axis=1)
     )
     labels, undefined = Cases(problem).outputs(programs(problem, "a * b + c - c * c", "a / (b - b)"))
     assert labels.tolist() == expected.tolist() and np.isnan(undefined).all()
