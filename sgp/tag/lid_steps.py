@@ -1,7 +1,7 @@
 """The hill climber's steps on the Lid problem, compiled whole. A tree's shape is read straight from its genome."""
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
 from sgp.borrowing import borrowed
 from sgp.grammars.nodes import alternative_of
@@ -31,7 +31,7 @@ def climb(
     """The last genome, whose error goes in errors[0]; the first best mutant; each mutant's error; and their nodes."""
     tables, scratch = lent(tables, scratch)
     limits, rng = borrowed(limits), borrowed(rng)
-    zero, length, nodes = np.int64(0), len(genome), 0
+    zero, length, nodes = int64(0), len(genome), 0
     parent, child, best = np.empty(length, np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
     copy_words(parent, zero, genome, zero, length)
     heights, feet = np.empty(0, np.int64), np.empty(0, np.int64)

@@ -1,7 +1,7 @@
 """Every operator on genomes. Each either puts a graft in place of a span, or swaps two spans."""
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
 from sgp.borrowing import borrowed
 from sgp.grammars.growth import first_above
@@ -45,7 +45,7 @@ def children_of(
     words, donors, limits, rng = borrowed(words), borrowed(donors), borrowed(limits), borrowed(rng)
     tables, scratch = lent(tables, scratch)
     new_starts, new_ends = np.empty(len(starts), np.int64), np.empty(len(ends), np.int64)
-    total, used = 0, np.int64(0)
+    total, used = 0, int64(0)
     for at in range(len(starts)):
         total += ends[at] - starts[at]
     children = np.empty(2 * total, np.int64)
@@ -64,7 +64,7 @@ def with_room(words: np.ndarray, used: int, spare: int) -> np.ndarray:
     if used + spare <= len(words):
         return words
     roomy = np.empty(2 * (used + spare), np.int64)
-    copy_words(roomy, np.int64(0), words, np.int64(0), used)
+    copy_words(roomy, int64(0), words, int64(0), used)
     return roomy
 
 
@@ -95,14 +95,14 @@ def vary(
     rng: Stream,
 ) -> int:
     """Writes a child from `first` on, and returns its end. It has room for the parent, the donor and a graft."""
-    table, zero, kind = tables[0], np.int64(0), _FIRST_SITES[operator]
+    table, zero, kind = tables[0], int64(0), _FIRST_SITES[operator]
     longest = parent[1] - parent[0] + donor[1] - donor[0] + len(scratch[0])
     may_break_a_bound = limits[FEWEST_TREES] > 1 or longest > limits[MOST_TREES] or longest > limits[MOST_WORDS]
     own = _counted(words, parent if may_break_a_bound else (zero, zero), table)
     for _ in range(limits[ATTEMPTS]):
         cut, graft, state = parent, (zero, zero), zero
         if operator != _FOUNDING:
-            cut = site(words, parent, kind, np.int64(NONE), graft, table, rng)
+            cut = site(words, parent, kind, int64(NONE), graft, table, rng)
             if cut[0] == NONE:
                 break
             state = table[alternative_of(words[cut[0]], table), ADJOINS if operator == _INSERTION else STATE]
@@ -133,7 +133,7 @@ def vary(
 @helper
 def _counted(words: np.ndarray, span: Span, table: np.ndarray) -> tuple[int, int]:
     """Its adjunctions, and the words that it is known to give a program."""
-    total = np.int64(0)
+    total = int64(0)
     for at in range(span[0], span[1]):
         total += table[alternative_of(words[uint64(at)], table), COUNTS]
     return total // AN_ADJUNCTION, total % AN_ADJUNCTION
@@ -143,13 +143,11 @@ def _counted(words: np.ndarray, span: Span, table: np.ndarray) -> tuple[int, int
 def _grow(scratch: Scratch, state: int, trees: int, tables: Tables, rng: Stream) -> int:
     """A tree of that state, and then others at random free addresses. Returns the graft's length."""
     graft, tree, pending = scratch
-    table, zero = tables[0], np.int64(0)
+    table, zero = tables[0], int64(0)
     length = place = zero
     for _ in range(trees):
         if length:
-            place = site(
-                graft, (zero, length), np.int64(tokens.FREE_ADDRESS), np.int64(NONE), (zero, zero), table, rng
-            )[0]
+            place = site(graft, (zero, length), int64(tokens.FREE_ADDRESS), int64(NONE), (zero, zero), table, rng)[0]
             if place == NONE:
                 break
             state = table[alternative_of(graft[place], table), ADJOINS]

@@ -8,7 +8,7 @@ A token is drawn for a state: a rule, with all that limits its derivation at tha
 """
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
 from sgp.grammars.nodes import alternative_of
 from sgp.jit import helper
@@ -37,7 +37,7 @@ def site(words: np.ndarray, genome: Span, kind: int, state: int, avoided: Span, 
     It has that state, unless that is NONE. A few blind draws usually find one, and spare the search of every token.
     """
     start, end = genome
-    chosen, count = (np.int64(NONE), np.int64(NONE)), np.int64(0)
+    chosen, count = (int64(NONE), int64(NONE)), int64(0)
     for turn in range(_DRAWS + end - start if end > start else 0):
         at = start + (below(rng, end - start) if turn < _DRAWS else turn - _DRAWS)
         row, stop = alternative_of(words[uint64(at)], table), at
