@@ -66,8 +66,8 @@ def read_sum(words: np.ndarray, root: int, chain: Chain) -> tuple[int, float]:
 @kernel
 def read_product(words: np.ndarray, root: int, chain: Chain) -> tuple[int, float]:
     """Returns the number of factors, and the constant that multiplies them."""
-    words, chain = borrowed(words), lent(chain)
-    pending, waiting, count, scale = chain.pending, 1, 0, 1.0
+    words, chain, count, scale = borrowed(words), lent(chain), 0, 1.0
+    pending, waiting = chain.pending, 1
     pending[0] = 1.0
     while waiting:
         waiting -= 1

@@ -32,8 +32,9 @@ class Equations(NamedTuple):
 
 def room_for(columns: int) -> Equations:
     room = FIRST_TERM + columns + BLOCK
-    matrices, numbers, flags = np.empty((2, room, room)), np.empty((3, room), np.int64), np.empty((2, room), bool)
-    return Equations(*matrices, np.empty(room), *numbers, np.empty((room, FACTS)), *flags)
+    (whole, pruned), (is_in, is_kept) = np.empty((2, room, room)), np.empty((2, room), bool)
+    addresses, sources, owners = np.empty((3, room), np.int64)
+    return Equations(whole, pruned, np.empty(room), addresses, sources, owners, np.empty((room, FACTS)), is_in, is_kept)
 
 
 @helper

@@ -1,5 +1,6 @@
 """Which training rows a search looks at, and the box of inputs in which its programs must be safe."""
 
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,6 +9,7 @@ from sgp.problems.classification import Classification
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.randomness import stream, uniforms
+from sgp.tables.samples import by_weight
 
 _TAIL = 0.05  # the share of rows that show how far an input's tail reaches
 _TAIL_ROWS = 5000
@@ -16,11 +18,14 @@ _BOXES: WeakKeyDictionary[Problem, np.ndarray] = WeakKeyDictionary()
 
 
 def sampled(problem: Regression, count: int | None, seed: int) -> Regression:
-    """On one row from each of `count` equal stretches of the table. Every island of a run gets the same."""
+    """On one row from each of `count` equal stretches of the table, or of its weight. All islands get the same."""
     if count is None or count >= problem.train_rows:
         return problem
     if isinstance(problem, Classification) and problem.scores_terms:
         return problem.on_sample(count)
+    if problem.weights is not None:
+        rows, weights = by_weight(problem.weights, count)
+        return type(problem)(replace(problem.data.on_rows(rows), train_weights=weights), problem.scoring)
     edges = np.arange(count + 1) * problem.train_rows // count
     rows = edges[:-1] + (uniforms(stream(seed, "sample", count), count) * np.diff(edges)).astype(np.int64)
     return problem.on_rows(rows)

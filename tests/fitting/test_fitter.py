@@ -86,6 +86,27 @@ def test_constants_are_as_round_as_the_data_allow(noise, digits):
     assert rate == pytest.approx(1.23456789, abs=noise / 500) and len(str(rate)) <= 1 + digits
 
 
+def test_tidying_does_not_draw_a_pole_towards_the_box():
+    inputs = np.stack([np.linspace(1, 4, ROWS), Y, Z])
+    problem = problem_of(1 / (4.31 - inputs[0]), inputs=inputs)
+    tree = parse("1 / (4.35 - x)", "real", NAMES)
+    at_the_edge = [
+        Model("real", Tidier(*parts_for(problem, bounded=is_bounded), 1e-12)(tree), NAMES, "t").predict([[4.3, 2, 2]])[
+            0
+        ]
+        for is_bounded in (True, False)
+    ]
+    assert at_the_edge[0] < 45 and at_the_edge[1] == pytest.approx(100)
+
+
+def test_a_heavy_row_is_always_in_the_sample():
+    problem = problem_of(np.arange(ROWS) + 0.0, np.where(np.arange(ROWS) == 50, ROWS, 1.0))
+    sample = sampled(problem, 20, 0)
+    assert sample.train_rows <= 20 and sample.weights[sample.target == 50] / sample.train_rows == pytest.approx(
+        0.5, 0.1
+    )
+
+
 def test_a_solution_sheds_what_it_can_do_without():
     problem = problem_of(2 * X + np.sin(3 * Y))
     tree = parse("2 * x * cos(1e-9 * z) + cos(4.71238898038469 + 3 * y)", "real", NAMES)
