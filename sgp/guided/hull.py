@@ -5,37 +5,31 @@ import math
 import numpy as np
 
 from sgp.jit import helper, kernel
+from sgp.programs.lanes import WIDTH, fma, from_bits, lane, load, splat, to_bits
 
-_NEAR = 1e-7  # a miss by this share of the distances to the points is a hit
+_NEAR = 1e-7  # a miss by this share of the distance to the nearest point is a hit
 _ROUNDING = 1e-11
 _DEPENDENT = 1e-13
 
 
 @kernel
 def holds(points: np.ndarray, point: np.ndarray) -> bool:
-    """Finite points only. It does if some mean of the directions to them is 0.
+    """Finite points only. It does if some mean of the steps to them is 0.
 
-    That is a non-negative least-squares problem (Lawson and Hanson 1974): a direction has a last entry of 1, and the
-    goal is (0, ..., 0, 1). It ends as soon as the residual separates the goal from all directions.
+    That is a non-negative least-squares problem (Lawson and Hanson 1974). Each step gets a last entry, equal for all,
+    and is then scaled to a direction; the goal is (0, ..., 0, 1). It ends as soon as the residual separates the goal
+    from all directions.
     """
-    count, size = len(points), len(point) + 1
-    directions = np.ones((count, size))
+    count, last = len(points), len(point)
+    size, room = last + 1 + -(last + 1) % WIDTH, min(count, last + 1) + 1
+    directions, nearest = np.zeros((count, size)), np.inf
     for member in range(count):
-        largest, is_same = 0.0, True
-        for row in range(size - 1):
-            largest = max(largest, abs(points[member, row] / 2 - point[row] / 2))
-            is_same &= abs(points[member, row] - point[row]) <= _ROUNDING * abs(point[row])
-        if is_same:
+        if _is_same(points[member], point):
             return True
-        for row in range(size - 1):
-            directions[member, row] = (points[member, row] / 2 - point[row] / 2) / largest
-    for row in range(size - 1):
-        above = below = 0
-        for member in range(count):
-            above, below = above + (directions[member, row] > _NEAR), below + (directions[member, row] < -_NEAR)
-        if max(above, below) == count:
-            return False
-    room = min(count, size) + 1
+        directions[member, last] = _point_towards(directions[member], point, points[member])
+        nearest = min(nearest, directions[member, last])
+    for member in range(count):
+        directions[member, last] = nearest / directions[member, last]
     basis, triangle, residual = np.empty((room, size)), np.empty((room, room)), np.empty(size)
     members, shares, fitted = np.empty(room, np.int64), np.empty(room), np.empty(room)
     used = factored = 0
@@ -50,7 +44,7 @@ def holds(points: np.ndarray, point: np.ndarray) -> bool:
                 basis[factored, row] /= length
             factored += 1
         for row in range(size):
-            residual[row] = row == size - 1
+            residual[row] = row == last
         miss = _project_out(residual, basis, used, fitted)
         step, leaving = np.inf, -1
         for place in range(used - 1, -1, -1):
@@ -68,12 +62,12 @@ def holds(points: np.ndarray, point: np.ndarray) -> bool:
             continue
         if miss < _NEAR:
             return True
-        steepest = -np.inf
+        steepest = 0.0
         for member in range(count):
             slope = _dot(directions[member], residual)
-            if slope > steepest:
+            if slope > max(steepest, directions[member, last] * miss * miss / 2):
                 steepest, members[used], shares[used] = slope, member, 0.0
-        if steepest < miss * miss / 2 or used + 1 == room:
+        if not steepest or used + 1 == room:
             return False
         used += 1
     return False
@@ -94,8 +88,31 @@ def _project_out(vector: np.ndarray, basis: np.ndarray, count: int, parts: np.nd
 
 
 @helper
+def _is_same(a: np.ndarray, b: np.ndarray) -> bool:
+    row = 0
+    while row < len(a) and abs(a[row] - b[row]) <= _ROUNDING * abs(b[row]):
+        row += 1
+    return row == len(a)
+
+
+@helper
+def _point_towards(direction: np.ndarray, origin: np.ndarray, point: np.ndarray) -> float:
+    """Its largest entry is ±1. Returns the length that it was divided by."""
+    largest = 0
+    for row in range(len(point)):
+        direction[row] = point[row] / 2 - origin[row] / 2
+        largest = max(largest, to_bits(abs(direction[row])))  # as integers, so that the loop is vectorised
+    for row in range(len(point)):
+        direction[row] /= from_bits(largest)
+    return from_bits(largest)
+
+
+@helper
 def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    total = 0.0
-    for row in range(len(a)):
-        total += a[row] * b[row]
+    """Of whole blocks."""
+    sums, total = splat(0.0, WIDTH), 0.0
+    for offset in range(0, 8 * len(a), 8 * WIDTH):
+        sums = fma(load(a.ctypes.data + offset, WIDTH), load(b.ctypes.data + offset, WIDTH), sums)
+    for index in range(WIDTH):
+        total += lane(sums, index)
     return total

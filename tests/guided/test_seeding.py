@@ -72,3 +72,11 @@ def test_bits_are_outside_where_they_break_a_unanimous_row():
     assert not hull.would_grow_by(np.array([0, 1, 1])) and hull.would_grow_by(np.array([1, 1, 1]))
     hull.add(np.array([1, 1, 1]))
     assert hull.would_grow_by(np.array([0, 0, 0]))
+
+
+@pytest.mark.parametrize("huge", [1e3, 1e9, 1e15, 1e200])
+def test_huge_outputs_of_opposite_signs_do_not_widen_a_hull(huge):
+    points = np.array([[huge, 1, 0], [-huge, 1, 0], [0, 2, 1], [0, 2, -1]])
+    assert not holds(points, np.array([0, 0.5, 0])) and not holds(points, np.array([0, 1.1, 0.5]))
+    assert holds(points, np.array([0, 2, 0.5]))
+    assert huge > 1e9 or holds(points, np.array([0, 1.5, 0.1]))
