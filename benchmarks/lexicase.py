@@ -21,7 +21,7 @@ from sgp.selectors.medians import epsilons
 
 Draw = Callable[[int], object]  # so many parents
 
-_PROBLEMS = {"real": {"name": "friedman1"}, "Boolean": {"name": "multiplexer", "bits": 11}}
+_PROBLEMS: ours.Config = {"real": {"name": "friedman1"}, "Boolean": {"name": "multiplexer", "bits": 11}}
 _FORMS = [("Boolean", None), ("real", None), ("real", "semi_dynamic"), ("real", "dynamic")]
 _LARGE_TABLE = ["tournament", "downsampled_lexicase", "dss"]
 

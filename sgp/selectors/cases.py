@@ -4,7 +4,7 @@ import numpy as np
 
 from sgp.errors import InputError
 from sgp.problems.classification import Classification
-from sgp.problems.labelled import Labelled
+from sgp.problems.labelled import BooleanRows, DiscreteRows, Labelled
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
@@ -18,7 +18,7 @@ from sgp.semantic.templates import input_leaves
 MOST_VALUES = 20_000_000  # in a matrix: 160 MB, of which a method holds up to four
 _BATCH_PROGRAMS, _BATCH_VALUES = 1024, 250_000
 
-WithCases = Regression | Labelled
+WithCases = Regression | BooleanRows | DiscreteRows
 
 
 def check_cases(settings: SelectionSettings, problem: Problem, share: float = 1, programs: int = 0) -> WithCases:
