@@ -3,9 +3,9 @@
 import pkgutil
 
 from sgp.errors import InputError, unknown
+from sgp.guided import settings as guided
 from sgp.plugins.code import is_plugin, load
 from sgp.problems.problem import Problem
-from sgp.guided import settings as guided
 from sgp.trees.crossover import CROSSOVERS, Crossover
 from sgp.trees.mutation import MUTATIONS, Mutation
 from sgp.trees.variation import Variation
