@@ -58,8 +58,8 @@ class LoopSettings(SelectionSettings):
         return self
 
     def unused(self) -> set[str]:
-        idle = super().unused() | ({"elites"} if self.replacement == "plus" else set())
-        return idle - {"tournament_size"} if self.replacement == "steady_state" else idle
+        """Elites count even under plus, since no immigrant displaces them."""
+        return super().unused() - ({"tournament_size"} if self.replacement == "steady_state" else set())
 
     @property
     def individuals(self) -> int:

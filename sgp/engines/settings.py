@@ -127,7 +127,7 @@ class TreeSettings(LoopSettings, FittingSettings, guided.GuidedSettings):
     def unused(self) -> set[str]:
         is_supplied, mutations = bool(self.initial_programs), self.mutation if self.mutation_rate else []
         crosses_subtrees = self.crossover_rate > 0 and self.crossover not in ("one_point", "lgx", "terms")
-        grows = bool({"subtree", *guided.FILTERED_MUTATIONS} & set(mutations))
+        grows = bool({"subtree", "archive", *guided.FILTERED_MUTATIONS} & set(mutations))
         matters = {
             "initialisation": not is_supplied,
             "initial_depth": not is_supplied and self.initialisation not in ("sized", "driven", "competent"),

@@ -53,7 +53,8 @@ class TreeBreeder:
             selector,
             self.guide,
         )
-        self._crossover = crossover_named(settings.crossover, self.variation, problem)
+        crossover = settings.crossover if settings.crossover_rate else "subtree"  # unused, and so not prepared for
+        self._crossover = crossover_named(crossover, self.variation, problem)
         self._mutations = {
             name: mutation_named(name, self.variation, problem) for name in dict.fromkeys(settings.mutation)
         }
