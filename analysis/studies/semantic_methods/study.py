@@ -1,11 +1,11 @@
 """The runs of the study, and its tables."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from analysis.experiments import Experiment, Grid
 from analysis.report.page import Section, Table
@@ -14,7 +14,6 @@ from analysis.studies.semantic_methods.contests import PLAIN, Contest, contests,
 from analysis.studies.semantic_methods.methods import METHODS
 from analysis.studies.support.cases import cases_of
 from analysis.studies.support.study import Study
-from sgp.errors import unknown
 from sgp.record.frames import Record
 from sgp.settings import Count
 
@@ -43,7 +42,7 @@ _MEDIANS = "Medians over runs. The last two columns are of the plain runs whose 
 
 
 class SemanticMethods(Study):
-    methods: list[str] = Field(list(METHODS), min_length=1)
+    methods: list[Literal[*METHODS]] = Field(list(METHODS), min_length=1)  # type: ignore[valid-type]
     """Those to compare with plain tree GP."""
     evaluations: Count = 5000
     """The budget of each method. Candidates that an operator rejects count too."""
@@ -51,13 +50,6 @@ class SemanticMethods(Study):
     """Plain GP also runs with the budget doubled up to so many times, to match the methods' time."""
     slow_repeats: Count = 2
     """The seeds for behavioural and lti, which would otherwise take longer than all the rest."""
-
-    @field_validator("methods")
-    @classmethod
-    def _methods_exist(cls, names: list[str]) -> list[str]:
-        for name in set(names) - set(METHODS):
-            raise unknown("method", name, METHODS)
-        return names
 
     def experiment(self) -> Experiment:
         def arm(engine: dict[str, Any], factor: int = 1) -> Grid:
