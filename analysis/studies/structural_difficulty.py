@@ -154,7 +154,7 @@ def _sweep(cells: pd.DataFrame, key: str, title: str) -> Section:
         shares.plot(own[key], own["solved"] / own["runs"], **style)
         costs.plot(own[key], own["evaluations"].astype(float), **style)
     shares.set(xlabel=key, ylabel="share of runs solved", xscale="log", ylim=(-0.03, 1.03))
-    costs.set(xlabel=key, ylabel="median evaluations of the solved runs")
+    costs.set(xlabel=key, ylabel="median evaluations if solved")
     plain_ticks(shares.xaxis)
     plain_ticks(costs.yaxis)
     figure.legend(handles=shares.get_lines(), loc="outside upper center", ncols=len(_METHODS))
