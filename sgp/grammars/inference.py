@@ -28,11 +28,15 @@ def hole_word(number: int) -> int:
 
 
 def check(grammar: Grammar, writer: Writer, reader: Reader, admitted: Callable[[Forest], Forest]) -> None:
-    """Refuses the grammar if the smallest sentence with some alternative is not an expression of the problem."""
-    samples = admitted(_samples(grammar))
+    """Refuses the grammar if the smallest sentence with some alternative is not an expression of the problem.
+
+    A condition that rules the sentence out excuses anything but an unknown name or sign.
+    """
+    samples = _samples(grammar)
     texts = writer(samples)
     is_read = reader(texts).sizes > 0
-    if len(unread := np.flatnonzero(~is_read & (texts.sizes > 0))):
+    is_blamed = (admitted(samples).sizes > 0) | reader.have_unknown_words(texts)
+    if len(unread := np.flatnonzero(~is_read & (texts.sizes > 0) & is_blamed)):
         worst = unread[samples.sizes[unread].argmin()]
         sound = set(samples.take(is_read).compact().words.tolist())
         used = [grammar.alternatives[node] for node in samples[worst].tolist()]

@@ -39,7 +39,7 @@ class Language:
             least = self.grammar.least_depth[0]
             raise InputError(f"engine.max_derivation_depth={self.max_depth} is below the grammar's least, {least}")
 
-    def express(self, derivations: Forest) -> Expressed:
+    def express(self, derivations: Forest, fits: bool = True) -> Expressed:
         """Invalid if a derivation is empty, breaks a condition or a limit, or has a rejected undefined part."""
         settings = self._settings
         derivations = nodes.only(derivations, derivations.sizes <= MOST_NODES)
@@ -52,7 +52,7 @@ class Language:
             doubtful = np.flatnonzero(is_kept & (sizes > settings.max_depth + 1))
             is_kept[doubtful] = programs.take(doubtful).depths() <= settings.max_depth
         programs = nodes.only(programs, is_kept)
-        if self.translator.may_have_parameters:
+        if fits and self.translator.may_have_parameters:
             programs = self._fitted(programs)
         if self._definedness:
             programs = nodes.only(programs, self._definedness(programs))
@@ -62,7 +62,7 @@ class Language:
         return Expressed(Forest(programs.words, programs.starts, programs.ends - is_valid), sizes=sizes - (sizes > 1))
 
     def is_valid(self, derivations: Forest) -> np.ndarray:
-        return np.asarray(self.express(derivations).sizes) > 0
+        return np.asarray(self.express(derivations, fits=self._definedness is not None).sizes) > 0
 
     def derivation(self, program: Graph) -> np.ndarray | str:
         if expanded_size(program) > MAX_NODES:

@@ -65,7 +65,8 @@ def _node(digits: str, first: int, last: int, line: int) -> int:
 
 
 def _meaning(text: str, line: int, alternative: Alternative) -> list[str | int]:
-    """A child is one operand, unless it is called as a function."""
+    """A child is one operand, unless it is called as a function. So is the whole, unless it is a name or a sign."""
+    text = text if re.fullmatch(r"\$?[\w.]+|\W+", text) else f"({text})"
     pieces = _NODE.split(text)
     meaning: list[str | int] = [pieces[0]]
     for digits, after in zip(pieces[1::2], pieces[2::2], strict=True):

@@ -49,6 +49,10 @@ class Reader:
         """The program of a text that cannot be read is empty."""
         return self._read(texts)[0]
 
+    def have_unknown_words(self, texts: Forest) -> np.ndarray:
+        faults = [shunting.UNKNOWN_FUNCTION, shunting.UNKNOWN_INPUT, shunting.UNKNOWN_SIGN]
+        return np.isin(self._read(texts)[1][:, 0], faults)
+
     def complaint(self, text: np.ndarray) -> str:
         """Why that text cannot be read."""
         fault, place = self._read(Forest.packed(text, np.array([len(text)])))[1][0].tolist()

@@ -65,6 +65,7 @@ def test_grapes_syntax_has_no_quotes_or_comments():
         ("<e> ::= x | <e> % <e>", "'%' cannot stand there"),
         ("<e> ::= x | 1e999", "'1e999' cannot be a constant"),
         ("<e> ::= x | __import__(os)", "unknown real function '__import__'"),
+        ("<s> ::= <e> #@ require $1.n\n<e> ::= x #@ n = 1\n | sinn(y)", "line 3: .* function 'sinn'"),
         ("<e> ::= x #@ weight 0", "line 1: the weight '0'"),
         ("<e> ::= x #@ wait 3", "cannot read the note 'wait 3'"),
         ("<e> ::= x | (<e>) #@ means $2", r"\$2 cannot be used here"),

@@ -58,6 +58,11 @@ def test_a_meaning_may_reorder_repeat_and_drop():
     ]
 
 
+def test_a_meaning_is_one_operand_in_plain_text():
+    gggp = representation("gggp", rules="<e> ::= <e>*<e> | twice <e> #@ means $1+$1\n | next #@ means y+1\n | x")
+    assert formulas(gggp.express(Forest.of([[0, 1, 3, 2]])).programs) == ["(x + x) * (y + 1.0)"]
+
+
 def test_alternatives_are_drawn_by_weight_among_those_that_fit():
     rules = "<e> ::= sin(<e>) #@ weight 6\n | x #@ weight 3\n | y"
     language = representation("gggp", rules=rules).language

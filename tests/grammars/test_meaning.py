@@ -159,7 +159,7 @@ def test_fitted_constants_are_tied_and_literal_ones_stay(scaling):
 
 def test_fitted_constants_need_a_real_target():
     with pytest.raises(InputError, match="needs a real target"):
-        representation("ge", problem("multiplexer"), rules="<e> ::= c[0] & a0").first_genomes(1)
+        representation("ge", problem("multiplexer"), rules="<e> ::= c[0] & a0").express(genomes([]))
 
 
 def test_pow_against_mpmath():
