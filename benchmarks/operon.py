@@ -46,7 +46,9 @@ def compare(functions: list[str], rows: int, generations: int, options: Options)
         own, evolved = ours.search(config, seed)
         pairs.append((own, peer.search(generations, seed)))
         reached.append(friedman.seconds_to_reach(config, seed, pairs[-1]))
-    random = ours.bare_engine(settings, problem, seed).breeder.first_population()
+    engine = ours.bare_engine(settings, problem, seed)
+    engine.next_generation()
+    random = engine.population
     if (share := agreement(random, problem, peer)) < _LEAST_AGREEMENT:
         raise RuntimeError(f"the evaluators agree on only {share:.1%} of their outputs")
     return [

@@ -2,5 +2,4 @@
 islands:
   count: 4
 engine:
-  population: 1000
   max_size: 20
