@@ -1,7 +1,6 @@
 """The summary's lines that put our test score beside those of a linear model and a random forest."""
 
 import statistics
-import time
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +15,15 @@ _MOST_SPLITS = 10
 
 
 class Comparison:
-    """Goes through as many splits as it can in the time given, and through one at least."""
-
-    def __init__(self, out: Path, sweep: Sweep, seconds: float) -> None:
-        self._out, self._sweep, self._seconds = out, sweep, seconds
+    def __init__(self, out: Path, sweep: Sweep) -> None:
+        self._out, self._sweep = out, sweep
         self._tasks = sweep.tasks()
         self._known: dict[tuple[str, int], Baselines] = {}
 
     def lines(self, runs: list[dict[str, Any]]) -> list[str]:
-        deadline, ours, others = time.monotonic() + self._seconds, list[Scores](), list[Baselines]()
-        wrong: list[Scores] = []
+        ours, wrong, others = list[Scores](), list[Scores](), list[Baselines]()
         for run in sorted(runs, key=lambda run: run["seed"])[:_MOST_SPLITS]:
             split = self._tasks[run["setup_id"]].data, run["seed"]
-            if ours and split not in self._known and time.monotonic() > deadline:
-                break
             problem = self._sweep.problem(run["setup_id"], run["seed"])
             assert isinstance(problem, Regression)
             if not can_be_scored(data := problem.data):

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 _LONGEST_FORMULA = 2000
 _MOST_COMPARED = 4  # a sweep with more lines than this is about its set-ups, and is not held up for other models
-_COMPARING_SECONDS = 1.5  # for each line
 
 
 def summary(out: Path, sweep: "Sweep") -> list[str]:
@@ -47,7 +46,7 @@ def _is_tested(run: dict[str, Any], tables: set[str]) -> bool:
 def _comparison(out: Path, sweep: "Sweep") -> "Comparison":
     from islands.commands.comparison import Comparison  # scikit-learn is slow to import
 
-    return Comparison(out, sweep, _COMPARING_SECONDS)
+    return Comparison(out, sweep)
 
 
 def _with_folds_pooled(plan: Plan, by_setup: dict[str, list[dict[str, Any]]]) -> list[tuple[str, list[dict[str, Any]]]]:

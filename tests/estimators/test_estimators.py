@@ -53,7 +53,8 @@ def test_the_model_is_that_of_the_command(frame, tmp_path, classes):
     estimator = kind(**BRIEF, islands=3, settings={"islands.interval": 2}, random_state=7)
     estimator.fit(frame[["a", "kind", "b c"]], frame.y, frame.w)
     assert estimator.model_.to_json() == pd.read_parquet(tmp_path / "out" / "models").model[0]
-    assert estimator.run_["train_rows"] == np.count_nonzero(frame.w) and len(estimator.history_) == 3 * 5
+    assert estimator.run_["train_rows"] == np.count_nonzero(frame.w)
+    assert len(estimator.history_) == len(pd.read_parquet(tmp_path / "out" / "generations"))
     assert np.array_equal(estimator.model_.predict(frame), estimator.predict(frame[["a", "kind", "b c"]]))
 
 
@@ -156,7 +157,7 @@ def test_a_few_cases_seen_many_times_are_strong_evidence(kind):
 
 def test_more_columns_than_rows():
     inputs = np.random.default_rng(0).normal(size=(12, 300))
-    assert SymbolicRegressor(**BRIEF).fit(inputs, inputs[:, 5]).score(inputs, inputs[:, 5]) > 0.5
+    assert SymbolicRegressor().fit(inputs, inputs[:, 5]).model_.used_inputs == [5]
     assert SymbolicClassifier(**BRIEF).fit(inputs, np.arange(12) % 3).predict_proba(inputs).shape == (12, 3)
 
 
