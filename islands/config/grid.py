@@ -18,7 +18,7 @@ from islands.settings import Launch, Recording
 from islands.setup import SetupSettings
 from islands.sweep import Sweep
 from sgp.errors import InputError
-from sgp.grammars.settings import with_grammar_read
+from sgp.grammars.source import with_grammar_read
 from sgp.plugins.code import asking, is_plugin
 
 MOST_SETUPS = 100_000
