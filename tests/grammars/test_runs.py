@@ -66,10 +66,10 @@ def test_each_island_may_have_its_own_grammar():
 
 
 @pytest.mark.long
-def test_workers_need_no_file(shared_ray):
+def test_ray_gives_the_same_run(shared_ray, folder):
     given = [*SMALL, "engine.grammar=pagie.bnf", "islands.count=2", "islands.interval=2"]
     run("inline", *given), run("ray", *given, *shared_ray, "cluster.workers=2")
-    pd.testing.assert_frame_equal(*(table_of(out, "generations") for out in ("inline", "ray")))
+    pd.testing.assert_frame_equal(*(table_of(folder / out, "generations") for out in ("inline", "ray")))
 
 
 @pytest.mark.parametrize("engine", ["ge", "age", "cge", "gggp"])
