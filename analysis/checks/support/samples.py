@@ -28,15 +28,14 @@ class Sample:
         """Refuses a probe that some run lacks."""
         if table in PROBES or is_plugin(table):
             taken = self["probes"]
-            if (
-                not self.runs["run_id"]
-                .isin(taken.loc[taken["probe"].str.replace(r"-.*", "", regex=True) == table, "run_id"])
-                .all()
-            ):
+            is_it = taken["probe"].str.replace(r"-.*", "", regex=True) == table  # a user's is followed by a digest
+            if not self.runs["run_id"].isin(taken.loc[is_it, "run_id"]).all():
                 raise InputError(f"this check needs runs that were recorded with probes=[{table}]")
         frame, positions = self._rows_of(table)
         rows = frame.iloc[positions.get(self._setup_id, [])]
-        return rows.assign(run_id=rows["run_id"].astype("category").cat.remove_unused_categories())
+        # By seed. The record has runs as workers finished them, and that order would reach the last digits of sums.
+        run_ids = rows["run_id"].astype("category").cat.set_categories(self.runs["run_id"])
+        return rows.assign(run_id=run_ids.cat.remove_unused_categories()).sort_values("run_id", kind="stable")
 
     def named(self, quantity: str) -> str:
         return f"{quantity} ({self.label})" if self.label else quantity
