@@ -12,11 +12,11 @@ from analysis.report.page import Section, Table
 from analysis.statistics.comparison import ALPHA, compare, holm
 from analysis.statistics.estimates import median
 from analysis.statistics.success import wilson
-from analysis.studies.support.contests import engine_keys, known_engines, only_setup, outcomes
+from analysis.studies.support.contests import engine_keys, known, known_engines, only_setup, outcomes
 from analysis.studies.support.study import Study
 from sgp.engines.catalogue import ENGINES
 from sgp.engines.suitability import suits
-from sgp.errors import InputError, unknown
+from sgp.errors import InputError
 from sgp.record.frames import Record
 from sgp.settings import Count
 
@@ -41,9 +41,7 @@ class MixedIslands(Study):
     @field_validator("problems")
     @classmethod
     def _problems_exist(cls, names: list[str]) -> list[str]:
-        for name in set(names) - set(_PROBLEMS):
-            raise unknown("problems", name, _PROBLEMS)
-        return names
+        return known("problems", names, _PROBLEMS)
 
     def experiment(self) -> Experiment:
         arms = {}

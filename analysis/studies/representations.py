@@ -14,11 +14,11 @@ from analysis.statistics import locality
 from analysis.statistics.comparison import pairwise
 from analysis.statistics.estimates import median
 from analysis.statistics.success import expected_running_time, hitting_times, wilson
-from analysis.studies.support.contests import engine_keys, known_engines, only_setup, outcomes
+from analysis.studies.support.contests import engine_keys, known, known_engines, only_setup, outcomes
 from analysis.studies.support.study import Study
 from sgp.engines.catalogue import ENGINES
 from sgp.engines.suitability import suits
-from sgp.errors import InputError, unknown
+from sgp.errors import InputError
 from sgp.record.frames import Record
 
 
@@ -63,9 +63,7 @@ class Representations(Study):
     @field_validator("problems")
     @classmethod
     def _problems_exist(cls, names: list[str]) -> list[str]:
-        for name in set(names) - set(_TASKS):
-            raise unknown("problems", name, _TASKS)
-        return names
+        return known("problems", names, _TASKS)
 
     def experiment(self) -> Experiment:
         arms = {}

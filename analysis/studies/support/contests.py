@@ -10,10 +10,14 @@ from sgp.errors import InputError, unknown
 from sgp.record.frames import Record
 
 
+def known(key: str, names: list[str], choices: Mapping[str, Any]) -> list[str]:
+    for name in set(names) - set(choices):
+        raise unknown(key, name, choices)
+    return names
+
+
 def known_engines(key: str, names: list[str]) -> list[str]:
-    for name in set(names) - set(ENGINES):
-        raise unknown(key, name, ENGINES)
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(known(key, names, ENGINES)))
 
 
 def engine_keys(engine: str, wishes: Mapping[str, Any]) -> dict[str, Any]:
