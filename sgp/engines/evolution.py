@@ -168,11 +168,11 @@ class Evolution(Engine):
     def _sizes_of(self, genomes: Forest) -> np.ndarray:
         return self.programs_of(genomes).sizes
 
-    def _charge(self, evaluations: int) -> None:
-        """Counts work on programs that were not scored, as so many of the mean size. It ends a generation."""
+    def _charge(self, evaluations: int, size: float) -> None:
+        """Counts work on programs that were not scored, as so many of that size. It comes after those that were."""
         allowed = self.meter.allowance(evaluations)
         self.meter.tally.evaluations += allowed
-        self.meter.tally.nodes += round(allowed * self.mean_size())
+        self.meter.tally.nodes += round(allowed * size)
         if allowed < evaluations:
             raise OutOfBudget
 

@@ -48,7 +48,7 @@ class TreeEngine(Evolution):
         self._measures.close(self.rows, self.population)
         if guide and any(retries := guide.end()):
             self.rows["retries"].append(retries)
-            self._charge(retries[0])
+            self._charge(retries[0], self.mean_size())
 
     def programs(self) -> list[tuple]:
         errors = self.true_errors()

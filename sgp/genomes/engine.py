@@ -7,7 +7,6 @@ import numpy as np
 from sgp.engines.engine import Arrays, Party, Site
 from sgp.engines.evolution import NOBODY, Evolution, Individuals, Matches
 from sgp.engines.mating import Mating
-from sgp.engines.meter import OutOfBudget
 from sgp.errors import InputError
 from sgp.genomes import families, individuals, probes
 from sgp.genomes.individuals import genomes_of, sizes_of
@@ -176,9 +175,7 @@ class GenomeEngine(Evolution):
         if len(valid):
             errors[valid] = super()._evaluate(genomes.take(valid), lines[valid])
         self._scored_lines.append(np.zeros(invalid, np.int64))
-        self.meter.tally.evaluations += (allowed := self.meter.allowance(invalid))
-        if allowed < invalid:
-            raise OutOfBudget
+        self._charge(invalid, size=0)
         return errors
 
 
