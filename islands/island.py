@@ -18,7 +18,7 @@ from sgp.plugins.residents import housing
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, stream
-from sgp.record.schema import is_users_table
+from sgp.record.schema import countable, is_users_table
 
 Rows = dict[str, list[tuple]]  # by table, without the run_id
 State = Arrays
@@ -189,11 +189,6 @@ class Island:
             else (self.generation, source, self.index, False, refusal, error, size, None)
             for arrival, ((source, error, size), refusal) in enumerate(zip(everyone, refusals, strict=True))
         ]
-
-
-def countable(size: float) -> int | None:
-    """A size for a column of whole numbers, which stays empty if the size is too large to be exact."""
-    return int(size) if size <= 2**53 else None
 
 
 def _by_source(arrivals: dict[int, Migrants], verdict: _Verdict) -> Iterator[tuple[int, np.ndarray, np.ndarray, int]]:

@@ -7,13 +7,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from islands.execution.jobs import Task
-from islands.island import Island, Rows, State, Status, countable
+from islands.island import Island, Rows, State, Status
 from islands.migration import Migrants
 from sgp.engines.engine import Arrays, EngineSettings, Site
 from sgp.plugins.blame import PluginError
 from sgp.problems.predictions import prediction_rows
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
+from sgp.record.schema import countable
 
 _CACHED_PROBLEMS = 4
 

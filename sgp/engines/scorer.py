@@ -8,14 +8,14 @@ from sgp.programs.forest import Forest
 
 _BATCH_PROGRAMS = 1024
 _BATCH_NODES = 200_000  # keeps the graph's hash table near the cache
-_BATCH_OPERATIONS = 1_000_000_000  # a few tenths of a second, which is how late a deadline can be noticed
+BATCH_OPERATIONS = 1_000_000_000  # a few tenths of a second, which is how late a deadline can be noticed
 
 
 class Scorer(Meter):
     def __init__(self, problem: Problem, owes_a_champion: bool = False) -> None:
         super().__init__(owes_a_champion)
         self._problem = problem
-        self._batch_nodes = max(1, min(_BATCH_NODES, _BATCH_OPERATIONS // problem.cost))
+        self._batch_nodes = max(1, min(_BATCH_NODES, BATCH_OPERATIONS // problem.cost))
         self.champion = np.empty(0, np.int64)
 
     def __call__(self, programs: Forest) -> np.ndarray:

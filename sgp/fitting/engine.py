@@ -9,6 +9,7 @@ from sgp.engines.engine import Arrays, Finalist, Party, Site
 from sgp.engines.evolution import NOBODY
 from sgp.engines.mating import Mating
 from sgp.engines.meter import OutOfBudget
+from sgp.engines.scorer import BATCH_OPERATIONS
 from sgp.engines.settings import TreeSettings
 from sgp.engines.tree import TreeEngine
 from sgp.errors import InputError
@@ -30,7 +31,7 @@ from sgp.programs.graph import Graph
 from sgp.programs.parser import parse
 from sgp.programs.words import MAX_NODES
 
-_BATCH_NODES, _BATCH_OPERATIONS, _UNLIMITED = 50_000, 1_000_000_000, 2**62
+_BATCH_NODES, _UNLIMITED = 50_000, 2**62
 _SLACK = 1.5  # times max_size: how large a child may be until fitting has dropped its weakest terms
 
 
@@ -120,7 +121,7 @@ class FittingEngine(TreeEngine):
 
     def _evaluate(self, genomes: Forest, lines: np.ndarray) -> np.ndarray:
         errors, is_new, done = np.empty(len(genomes)), self._are_new(genomes), 0
-        nodes = self._fitter.batch_nodes if self._fitter else max(1, _BATCH_OPERATIONS // self._problem.cost)
+        nodes = self._fitter.batch_nodes if self._fitter else max(1, BATCH_OPERATIONS // self._problem.cost)
         for batch in list(genomes.batches(min(nodes, _BATCH_NODES))):
             if not (allowed := self.meter.allowance(_UNLIMITED)):
                 raise OutOfBudget

@@ -9,9 +9,9 @@ from sgp.genomes.individuals import programs_of, sizes_of, valid_programs
 from sgp.problems.problem import Problem
 from sgp.programs import listings
 from sgp.programs.forest import Forest
+from sgp.record.schema import countable
 
 TABLES = frozenset(["individuals", "locality", "semantics"])
-_LARGEST_EXACT_SIZE = 2**53
 _LONGEST_FORMULA = 100_000
 
 
@@ -46,7 +46,7 @@ class Generation:
 def individuals(population: Forest, errors: np.ndarray) -> list[tuple]:
     sizes, depths = sizes_of(population).tolist(), listings.measured(programs_of(population))[1].tolist()
     return [
-        (place, int(size) if size <= _LARGEST_EXACT_SIZE else None, depth, error)
+        (place, countable(size), depth, error)
         for place, (size, depth, error) in enumerate(zip(sizes, depths, errors.tolist(), strict=True))
         if size
     ]

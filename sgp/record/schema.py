@@ -174,6 +174,11 @@ PROBES = [
 USERS_TABLES: dict[str, pa.Schema] = {}  # of the users' probes that this process has loaded
 
 
+def countable(size: float) -> int | None:
+    """A size for a column of whole numbers, which stays empty if the size is too large to be exact."""
+    return int(size) if size <= 2**53 else None
+
+
 def is_users_table(name: str) -> bool:
     """It is named by its probe's import path and the digest of its code, and has rows for each generation."""
     return re.fullmatch(r"\w+(\.\w+)+-[0-9a-f]{8}", name) is not None
