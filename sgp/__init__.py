@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from sgp.record.frames import Record
 
 # Raise this whenever the same settings and seed give other numbers. It is part of every run's name.
-RESULTS_VERSION = 3
+RESULTS_VERSION = 4
 
 
 def load(out: str | Path) -> "Record":

@@ -3,6 +3,7 @@
 import fcntl
 import functools
 import os
+import pickle
 import time
 import zlib
 from collections.abc import Iterator
@@ -10,9 +11,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numba
 import platformdirs
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.serialize import dumps
 
 KEPT_DAYS = 30
 PATIENCE_SECONDS = 60.0  # with a process that may have been suspended
@@ -40,7 +43,12 @@ def cache_in_turn(compiled: Any, function: Any) -> Any:
     """Gives Numba's dispatcher or C callback for that function its cache, if the folder can be written."""
     if not _is_writable():
         return compiled
-    cache, compile_alone = _Cache(function), compiled.compile
+    try:
+        cache, compile_alone = _Cache(function), compiled.compile
+    except RuntimeError:  # Numba could make no folder for it anywhere, as on a full disk
+        return compiled
+    if not Path(cache.cache_path).is_relative_to(folder()):  # it fell back on a folder whose kernels go stale
+        return compiled
 
     def compile_in_turn(*signature: Any) -> Any:
         with global_compiler_lock, cache.turn:
@@ -50,11 +58,38 @@ def cache_in_turn(compiled: Any, function: Any) -> Any:
     return compiled
 
 
+class _CheckedFiles(IndexDataCacheFile):
+    """A kernel's index and data files. Whatever is damaged counts as absent, and the next save replaces it.
+
+    A data file has a checksum, since damaged machine code may load and then crash or miscalculate. It also names its
+    kernel: Numba saves the index first, so after a failed save the index may point to another signature's file.
+    """
+
+    def save(self, key: Any, kernel: Any) -> None:
+        content = dumps((numba.__version__, key, kernel))
+        super().save(key, (zlib.crc32(content), content))
+
+    def load(self, key: Any) -> Any:
+        with suppress(Exception):  # unpickling damaged bytes can raise anything
+            checksum, content = super().load(key)
+            if checksum == zlib.crc32(content):
+                version, saved_key, kernel = pickle.loads(content)
+                return kernel if (version, saved_key) == (numba.__version__, key) else None
+        return None
+
+    def _load_index(self) -> dict[Any, str]:
+        with suppress(Exception):
+            return dict(super()._load_index())
+        return {}
+
+
 class _Cache(FunctionCache):
     """Turns also keep two kinds of CPU from saving different code under one name."""
 
     def __init__(self, function: Any) -> None:
         super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
         self.turn, self._byte = ExitStack(), zlib.crc32(f"{self.cache_path} {function.__qualname__}".encode())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -65,6 +100,10 @@ class _Cache(FunctionCache):
         _prune()
         self.turn.enter_context(_turn_at(self._byte))
         return super().load_overload(signature, context)
+
+    def save_overload(self, signature: Any, kernel: Any) -> None:
+        with suppress(OSError):  # such as a full disk, which only costs the next process some compiling
+            super().save_overload(signature, kernel)
 
 
 @contextmanager

@@ -102,6 +102,61 @@ def test_without_a_folder_for_the_cache_every_process_compiles(project):
     assert not list(project.rglob("*.nbi"))
 
 
+def flipped_in_the_middle(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+
+@pytest.mark.parametrize(
+    ("kind", "damage"),
+    [
+        ("nbi", lambda content: b""),
+        ("nbi", lambda content: content[: len(content) // 2]),
+        ("nbc", lambda content: b"not a pickle"),
+        ("nbc", flipped_in_the_middle),
+    ],
+    ids=["empty index", "cut index", "garbage data", "one wrong bit"],
+)
+def test_a_damaged_file_is_a_miss_and_is_replaced(project, kind, damage):
+    answers_and_cache_hits(project)
+    for file in project.rglob(f"*.{kind}"):
+        file.write_bytes(damage(file.read_bytes()))
+    assert answers_and_cache_hits(project) == "2 2 0 0"
+    assert answers_and_cache_hits(project) == "2 2 1 1"
+
+
+def with_files_limited_to(size, statement):
+    """A write past this size fails, as on a full disk."""
+    return f"import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))\n{statement}\n"
+
+
+def test_a_kernel_that_cannot_be_saved_still_runs(project):
+    (project / "full.py").write_text(with_files_limited_to(0, "import sgp.top"))
+    assert started(project, "full").communicate()[0].strip() == "2 2 0 0"
+    assert not list(project.rglob("*.nb*"))
+
+
+def test_a_failed_save_never_leaves_one_signature_with_the_code_of_another(project):
+    (project / "sgp" / "same.py").write_text("from sgp.jit import kernel\n@kernel\ndef same(x):\n    return x\n")
+    call = "from sgp.same import same\nprint(same({}))"
+    (project / "whole.py").write_text(call.format(3))
+    (project / "real.py").write_text(with_files_limited_to(3000, call.format(2.5)))  # room for the index alone
+    assert started(project, "whole").communicate()[0] == "3\n"
+    (index,) = project.rglob("*.nbi")
+    index.write_bytes(b"")
+    assert [started(project, "real").communicate()[0] for _ in range(2)] == ["2.5\n"] * 2
+    assert index.stat().st_size > 0
+
+
+def test_where_a_kernels_own_folder_cannot_be_made_it_is_not_cached_elsewhere(project):
+    answers_and_cache_hits(project)
+    for folder in {file.parent for file in project.rglob("*.nbc")}:
+        shutil.rmtree(folder)
+        folder.write_text("a file is in the way")
+    assert answers_and_cache_hits(project) == "2 2 0 0"
+    assert not list(project.rglob("*.nbi"))
+
+
 def test_a_wait_for_another_process_to_compile_is_explained_once(project):
     shutil.copy(Path(islands.__file__).with_name("compiling.py"), project)
     (project / "watch.py").write_text(
