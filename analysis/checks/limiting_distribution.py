@@ -22,7 +22,8 @@ from analysis.checks.support.behaviour_laws import (
 from analysis.checks.support.behaviours import GATES, Draws
 from analysis.checks.support.bounds import bound
 from analysis.checks.support.check import Check, Control
-from analysis.checks.support.error_classes import changes, class_names, classes_of, counts_in, errors_by_size
+from analysis.checks.support.convergence import changes, converging
+from analysis.checks.support.error_classes import class_names, classes_of, counts_in, errors_by_size
 from analysis.checks.support.samples import Sample
 from analysis.checks.support.spaces import UNIFORM_SAMPLE
 from analysis.experiments import Grid
@@ -36,7 +37,7 @@ _FEW_PROGRAMS = 20_000  # enough for a large change, or a share near 1
 _SHORT = [5, 21]
 _RUN_NODES = 8_050_000
 _NAND_SIZES, _CHAIN_LENGTHS, _MACHINE_LENGTHS = [11, 13, 21, 101, 801], [1, 2, 4, 8, 16], [4, 16, 64]
-_LINEAR_LENGTHS = [250, 251, 1000]
+_LINEAR_LENGTHS = [62, 63, 250, 1000]
 _INPUTS, _REGISTERS = 3, 8  # of long linear programs
 _PROBLEMS: list[dict[str, Any]] = [
     {"problem": "ant"},
@@ -47,20 +48,21 @@ _FIRST_TREES = {
     **UNIFORM_SAMPLE,
     "engine.preset": "plain",
     "probes": ["individuals"],
+    "seed": 7000,
 }
 
 
 class LimitingDistribution(Check):
     prediction = (
         "Register programs follow a Markov chain on what the registers hold, and NAND trees an exact recursion. The "
-        "shares of behaviours and of errors at a great length are those at the next length and at four times the "
-        "length. Long linear programs are constants, unless their inputs are protected."
+        "shares of behaviours and of errors are the same at neighbouring lengths, and change less and less each time "
+        "that the length is quadrupled. Long linear programs are constants, unless their inputs are protected."
     )
 
     programs: int = Field(150_000, ge=100, le=1_000_000)
     """The programs that are drawn at each length."""
-    length: int = Field(201, ge=23, le=100_001)
-    """An odd size of trees, whose errors are compared with those of 2 more nodes and of four times as many."""
+    length: int = Field(201, ge=23, le=62_499)
+    """An odd size of trees, whose errors are compared with those of 2 more nodes and of 4 and 16 times as many."""
 
     @field_validator("length")
     @classmethod
@@ -79,17 +81,17 @@ class LimitingDistribution(Check):
         return [grid(problem, *part) for problem in _PROBLEMS for part in parts]
 
     def findings(self, samples: list[Sample]) -> list[Finding]:
-        errors, draws = _errors(samples, self._sizes), self._draws(samples)
+        errors, draws = _of_trees(samples, self._sizes), self._draws(samples)
         return [*_exact_laws(draws), *errors, _constants(draws, protect_inputs=False), *_protected(draws)]
 
     def controls(self) -> list[Control]:
         def alternating(samples: list[Sample]) -> list[Finding]:
             xor, draws = (Instruction("xor", 0, 0, 1),), self._draws(samples)
-            return _stable("m0 ← m0 XOR m1", {n: draws.of_instructions(xor, n) for n in (16, 17, 64)})
+            return _convergence("m0 ← m0 XOR m1", {n: draws.of_instructions(xor, n) for n in (16, 17, 64, 256)})
 
         return [
             Control("one XOR instruction, repeated, converges", alternating),
-            Control("small trees have converged", lambda samples: _errors(samples, _SHORT)),
+            Control("the depths of the trees converge", lambda samples: _of_trees(samples, self._sizes, "depth")),
             Control("protected inputs give constants too", lambda samples: [_constants(self._draws(samples), True)]),
         ]
 
@@ -98,11 +100,11 @@ class LimitingDistribution(Check):
 
     def notes(self, samples: list[Sample]) -> list[str]:
         lines = [
-            "Each finding shows the class that decides its verdict, or else the one furthest off.",
-            f"Where errors still change after {self.length:,} nodes, they may settle later: try a greater length.",
+            "A finding on one class shows the class that decides its verdict, or else the one furthest off.",
+            f"Convergence is judged from {self.length:,} to {self._sizes[-1]:,} nodes, and not proved beyond them.",
         ]
         for name, by_size in errors_by_size(samples).items():
-            cuts, sizes = classes_of(*by_size.values()), [*_SHORT, *self._sizes[::2]]
+            cuts, sizes = classes_of(*by_size.values()), [*_SHORT, self.length, *self._sizes[2:]]
             shares = np.array([counts_in(cuts, by_size[size]) / len(by_size[size]) for size in sizes])
             gaps = np.abs(shares[:-1] - shares[-1]).max(axis=1)
             found = ", ".join(f"{gap:.3f} at {size:,}" for size, gap in zip(sizes, gaps, strict=False))
@@ -115,7 +117,7 @@ class LimitingDistribution(Check):
         behaviour_plots.draw_chain(chain, draws, _CHAIN_LENGTHS)
         behaviour_plots.draw_nand_trees(trees, draws, _NAND_SIZES)
         behaviour_plots.draw_constants(
-            linear, _fewer(draws), _INPUTS, _REGISTERS, [*_MACHINE_LENGTHS, *_LINEAR_LENGTHS[::2]]
+            linear, _fewer(draws), _INPUTS, _REGISTERS, [*_MACHINE_LENGTHS, *_LINEAR_LENGTHS[2:]]
         )
         for axes, (name, by_size) in zip(others, errors_by_size(samples).items(), strict=False):
             behaviour_plots.draw_errors(axes, name, by_size)
@@ -124,7 +126,7 @@ class LimitingDistribution(Check):
 
     @property
     def _sizes(self) -> list[int]:
-        return [self.length, self.length + 2, 4 * self.length + 1]
+        return [self.length, self.length + 2, 4 * self.length + 1, 16 * self.length + 5]
 
     def _draws(self, samples: list[Sample]) -> Draws:
         return Draws(self.programs, int(samples[0].runs["seed"].min()))
@@ -158,32 +160,31 @@ def _exact_laws(draws: Draws) -> list[Finding]:
     ]
 
 
-def _errors(samples: list[Sample], sizes: Sequence[int]) -> list[Finding]:
+def _of_trees(samples: list[Sample], sizes: Sequence[int], column: str = "error") -> list[Finding]:
     findings = []
-    for name, by_size in errors_by_size(samples).items():
+    for name, by_size in errors_by_size(samples, column).items():
         if missing := set(sizes) - set(by_size):
             raise InputError(
                 f"this check needs trees of {min(missing)} nodes; see engine.initial_size and engine.max_size"
             )
         cuts = classes_of(*(by_size[size] for size in sizes))
-        findings += _stable(name, {size: counts_in(cuts, by_size[size]) for size in sizes}, class_names(cuts))
+        findings += _convergence(name, {size: counts_in(cuts, by_size[size]) for size in sizes}, class_names(cuts))
     return findings
 
 
-def _stable(name: str, counts: dict[int, np.ndarray], classes: Sequence[str] = ()) -> list[Finding]:
-    """The first length against each other one. Classes without names are truth tables."""
-    first, *others = counts
+def _convergence(name: str, counts: dict[int, np.ndarray], classes: Sequence[str] = ()) -> list[Finding]:
+    """`counts` is by length: the first, its neighbour, and about 4 and 16 times the first.
+
+    The neighbour exposes shares that alternate. Classes without names are truth tables.
+    """
+    first, neighbour, *longer = counts
     tables = len(counts[first])
     classes = classes or [f"truth table {table:0{int(math.log2(tables))}b}" for table in range(tables)]
-    return [
-        deciding(
-            approximate(
-                f"{name}, from length {first} to {length}: change in the share of {kind}", 0, change, _TOLERANCE
-            )
-            for kind, change in zip(classes, changes(counts[first], counts[length]), strict=True)
-        )
-        for length in others
-    ]
+    to_neighbour = deciding(
+        approximate(f"{name}, from length {first} to {neighbour}: change in the share of {kind}", 0, change, _TOLERANCE)
+        for kind, change in zip(classes, changes(counts[first], counts[neighbour]), strict=True)
+    )
+    return [to_neighbour, converging(name, {length: counts[length] for length in (first, *longer)}, _TOLERANCE)]
 
 
 def _fewer(draws: Draws) -> Draws:
@@ -203,4 +204,4 @@ def _protected(draws: Draws) -> list[Finding]:
     counts = {length: draws.of_linear_programs(_INPUTS, _REGISTERS, True, length) for length in _LINEAR_LENGTHS}
     varying = wilson(int(counts[_LINEAR_LENGTHS[-1]][1:-1].sum()), draws.programs)
     name = f"{_LINEAR_LENGTHS[-1]:,} instructions, protected: share that depends on the inputs"
-    return [direction(name, "above", varying, _LEAST_VARYING), *_stable("protected linear programs", counts)]
+    return [direction(name, "above", varying, _LEAST_VARYING), *_convergence("protected linear programs", counts)]

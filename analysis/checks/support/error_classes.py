@@ -1,15 +1,11 @@
 """The errors of first populations by the size of their trees, compared class by class."""
 
 import json
-from collections.abc import Iterator
 
 import numpy as np
-from statsmodels.stats.proportion import confint_proportions_2indep
 
 from analysis.checks.support.assumptions import require_trees
 from analysis.checks.support.samples import Sample
-from analysis.statistics.estimates import Estimate
-from analysis.verdicts import level_among
 from sgp.errors import InputError
 from sgp.trees.settings import BY_SIZE
 
@@ -18,8 +14,8 @@ _FEW_ERRORS = 17
 ErrorsBySize = dict[int, np.ndarray]
 
 
-def errors_by_size(samples: list[Sample]) -> dict[str, ErrorsBySize]:
-    """For each problem and set of symbols, from the smallest size up."""
+def errors_by_size(samples: list[Sample], column: str = "error") -> dict[str, ErrorsBySize]:
+    """For each problem and set of symbols, from the smallest size up. Another column may stand for the error."""
     spaces: dict[str, list[Sample]] = {}
     for sample in samples:
         require_trees(sample)
@@ -30,16 +26,16 @@ def errors_by_size(samples: list[Sample]) -> dict[str, ErrorsBySize]:
         spaces.setdefault(json.dumps(key), []).append(sample)
     names = [members[0].settings["problem"] for members in spaces.values()]
     return {
-        name if names.count(name) == 1 else f"{name} {place + 1}": _pooled(members)
+        name if names.count(name) == 1 else f"{name} {place + 1}": _pooled(members, column)
         for place, (name, members) in enumerate(zip(names, spaces.values(), strict=True))
     }
 
 
-def _pooled(samples: list[Sample]) -> ErrorsBySize:
+def _pooled(samples: list[Sample], column: str) -> ErrorsBySize:
     parts: dict[int, list[np.ndarray]] = {}
     for sample in samples:
         rows = sample["individuals"]
-        for size, errors in rows[rows["generation"] == 0].groupby("size")["error"]:
+        for size, errors in rows[rows["generation"] == 0].groupby("size")[column]:
             parts.setdefault(int(size), []).append(errors.to_numpy())
     return {size: np.concatenate(parts[size]) for size in sorted(parts)}
 
@@ -60,11 +56,3 @@ def class_names(cuts: np.ndarray) -> list[str]:
     cuts = np.array([float(f"{cut:.3g}") for cut in cuts])
     above, within = ["", *(f"{cut:.6g} < " for cut in cuts)], [*(f" ≤ {cut:.6g}" for cut in cuts), ""]
     return [f"{low}error{high}" for low, high in zip(above, within, strict=True)]
-
-
-def changes(before: np.ndarray, after: np.ndarray) -> Iterator[Estimate]:
-    """In each class's share, with Newcombe's intervals, which hold together."""
-    alpha = 1 - level_among(max(1, int(np.count_nonzero(before + after))))
-    for old, new in zip(before, after, strict=True):
-        low, high = confint_proportions_2indep(new, after.sum(), old, before.sum(), "newcomb", alpha=alpha)
-        yield Estimate(float(new / after.sum() - old / before.sum()), float(low), float(high))
