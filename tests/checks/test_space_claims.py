@@ -40,22 +40,12 @@ def test_no_free_lunch_holds_and_regression_has_one(tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", ["program-counts", "ergodicity"])
+@pytest.mark.parametrize("name", ["program-counts", "limiting-distribution", "ergodicity"])
 def test_at_full_size_the_claim_holds(name, tmp_path):
     result = check(name, f"out={tmp_path}")
     assert result["verdict"] == "holds"
     assert set(control_verdicts(result)) == {"fails"}
     assert check(name, "--record", tmp_path) == result
-
-
-@pytest.mark.long
-def test_at_201_nodes_all_has_converged_but_the_ant_and_the_sextic(tmp_path):
-    result = check("limiting-distribution", f"out={tmp_path}")
-    open_ones = {
-        each["quantity"].split(":")[0]: each["verdict"] for each in result["findings"] if each["verdict"] != "holds"
-    }
-    assert open_ones == {f"{problem}, from length 201 to 805": "fails" for problem in ("ant", "sextic")}
-    assert set(control_verdicts(result)) == {"fails"}
 
 
 def grown_instead(symbols, sizes, rng, max_depth=10**6, attempts=1):
