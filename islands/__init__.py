@@ -3,6 +3,8 @@
 import importlib
 from typing import Any
 
+import sgp  # noqa: F401  # it refuses Windows
+
 _HOMES = {
     "RunsFailed": "islands.api",
     "SymbolicClassifier": "islands.estimators.symbolic",
