@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
@@ -81,8 +82,9 @@ def run_experiment(
     By default the record is results/NAME, the runs are inline, and nothing is tracked.
     """
     common = {"out": f"results/{name}", "cluster": "inline", "tracking": "off"}
+    now = datetime.now()
     requests = {
-        arm: [request(_values(grid, common, typed), list(config_folders)) for grid in grids]
+        arm: [request(_values(grid, common, typed), list(config_folders), now) for grid in grids]
         for arm, grids in experiment.items()
     }
     everything = [asked for arm in requests.values() for asked in arm]

@@ -121,7 +121,9 @@ class ConfigFiles:
         config: Any = OmegaConf.to_container(composed, resolve=False)
         if not isinstance(sweep := config.get("sweep") or {}, dict):
             raise InputError("in a config file, `sweep:` takes settings, such as `sweep: {problem: [quartic, sextic]}`")
-        config["sweep"] = flatten({**(config.pop("hydra")["sweeper"].get("params") or {}), **sweep})
+        if not isinstance(params := config.pop("hydra")["sweeper"].get("params") or {}, dict):
+            raise InputError("in a config file, hydra.sweeper.params takes settings, such as `{seed: '1,2'}`")
+        config["sweep"] = flatten({**params, **sweep})
         for group in GROUPS:
             if config.get(group) is None:
                 raise InputError(f"in a config file, `{group}:` is empty; indent its settings below it, or remove it")

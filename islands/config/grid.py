@@ -4,13 +4,15 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from islands.config.checking import checked, checked_choice, chosen
-from islands.config.derived import is_derived, resolved
+from islands.config.deletions import Deletions
+from islands.config.derived import Flat, is_derived, with_derived_values
 from islands.config.files import ConfigFiles
-from islands.config.groups import CHOICES, FIXED, GROUPS, PLUGGABLE, SWEEPABLE, shapes
+from islands.config.groups import CHOICES, GROUPS, PLUGGABLE, SWEEPABLE, kind_of, shapes
 from islands.config.idle import idle_notes
 from islands.config.named_files import with_files_read
 from islands.config.overrides import (
@@ -74,8 +76,11 @@ def _depth(key: str, value: Any) -> int:
 
 
 @asking()
-def request(typed: Values, config_folders: list[Path]) -> Request:
-    files, setups, grids = ConfigFiles(config_folders), [], []
+def request(typed: Values, config_folders: list[Path], now: datetime | None = None) -> Request:
+    """`now` is the time that `${now:...}` gives, for a command that makes several requests."""
+    files, setups, grids, now = ConfigFiles(config_folders), [], [], now or datetime.now()
+    deletions = Deletions(typed)
+    typed = {key: given for key, given in typed.items() if not key.startswith("~")}
     experiments = typed.get("experiment", [None])
     bases = (
         [{}] if experiments == [None] else [{"experiment": name} for name in files.chosen("experiment", experiments)]
@@ -85,7 +90,9 @@ def request(typed: Values, config_folders: list[Path]) -> Request:
     for base in bases:
         swept = {key.lstrip("+"): value for key, value in files.compose(base)["sweep"].items()} if base else {}
         values = {key: plain_values(key, value) for key, value in swept.items() if key not in typed}
-        grids.append(_Grid(files, base, {**values, **{key: typed[key] for key in typed if key != "experiment"}}))
+        deletions.apply(values, is_sweep=True)
+        values |= {key: typed[key] for key in typed if key != "experiment"}
+        grids.append(_Grid(files, base, values, deletions, now))
         if sum(grid.count for grid in grids) > MOST_SETUPS or sum(grid.runs for grid in grids) > MOST_RUNS:
             raise InputError(f"a sweep may have {MOST_SETUPS:,} set-ups and {MOST_RUNS:,} runs; split this one")
     for grid in grids:
@@ -93,6 +100,7 @@ def request(typed: Values, config_folders: list[Path]) -> Request:
         factors += grid.factors
         given |= grid.strays
         launches.append((grid.launch, grid.cluster, grid.tracking))
+    deletions.check_all_applied()
     launch, cluster, tracking = launches[0]
     recording = Recording(probes=sorted(set(launch.probes)), checkpoint_seconds=launch.checkpoint_seconds)
     if any(
@@ -104,8 +112,10 @@ def request(typed: Values, config_folders: list[Path]) -> Request:
 
 
 class _Grid:
-    def __init__(self, files: ConfigFiles, base: dict[str, str], values: Values) -> None:
-        self._files, self._base = files, base
+    def __init__(
+        self, files: ConfigFiles, base: dict[str, str], values: Values, deletions: Deletions, now: datetime
+    ) -> None:
+        self._files, self._base, self._deletions, self._now = files, base, deletions, now
         self._values = {key: files.chosen(key, given) if key in GROUPS else given for key, given in values.items()}
         for key, given in self._values.items():
             if len(given) > 1 and key != "seed" and key.split(".")[0] not in SWEEPABLE:
@@ -117,7 +127,8 @@ class _Grid:
             for name in filter(is_plugin, self._names(group))
             for field in chosen(group, CHOICES[group], name).model_fields
         ]
-        first = self._config({key: given[0] for key, given in self._values.items()})
+        self._common: Flat = {}  # the derived values of settings that cannot be swept
+        first = _nested(self._flat({key: given[0] for key, given in self._values.items()}))
         self.launch = checked("", Launch, {key: value for key, value in first.items() if key not in GROUPS})
         self.cluster = checked_choice("cluster", CHOICES["cluster"], first["cluster"])
         self.tracking = checked_choice("tracking", CHOICES["tracking"], first["tracking"])
@@ -165,19 +176,16 @@ class _Grid:
 
     def _settings(self, point: dict[str, Any]) -> SetupSettings:
         try:
-            config = self._config(point)
-            config["engine"] = with_files_read(config["engine"])
-            if engines := config["islands"].get("engines"):
-                config["islands"]["engines"] = list(map(with_files_read, engines))
-            return SetupSettings.from_config(config)
+            return _built(self._flat(point))
         except InputError as error:
             where = " ".join(f"{key}={point[key]}" for key in self.factors)
             raise InputError(f"{error} (with {where})" if where else str(error)) from None
 
-    def _config(self, point: dict[str, Any]) -> dict[str, Any]:
+    def _flat(self, point: dict[str, Any]) -> Flat:
         composed = self._files.compose({**self._base, **{key: point[key] for key in point if key in GROUPS}})
         flat = {f"{group}.{field}": value for group in GROUPS for field, value in composed[group].items()}
         flat |= {key: value for key, value in composed.items() if key not in (*GROUPS, "sweep")}
+        self._deletions.apply(flat)
         flat |= {key: value for key, value in point.items() if key not in GROUPS}
         if entries := flat.get("islands.engines"):
             flat["islands.engines"] = list(
@@ -188,19 +196,20 @@ class _Grid:
             check_key(key, self._plugin_keys)
             group, _, field = key.rpartition(".")
             # In a sweep over problems, say, a setting goes to those that have it. It is refused if none does.
-            if group in CHOICES and field not in _kind(group, flat).model_fields and key not in dealt:
+            if group in CHOICES and field not in kind_of(group, flat).model_fields and key not in dealt:
                 if key not in self.strays:
                     self.strays[key] = _stray(group, flat[f"{group}.name"], field)
                 del flat[key]
             else:
                 self.strays[key] = None
-        config: dict[str, Any] = {group: {} for group in GROUPS}
-        for key, value in flat.items():
-            group, _, field = key.rpartition(".")
-            value = resolved(key, value, lambda name: _looked_up(name, flat)) if is_derived(value) else value
-            is_one_of_a_list = shapes().get(key) in ("texts", "list") and not isinstance(value, list | tuple | None)
-            (config[group] if group else config)[field] = [value] if is_one_of_a_list else value
-        return config
+        return self._derived(flat) if any(map(is_derived, flat.values())) else flat
+
+    def _derived(self, given: Flat) -> Flat:
+        flat = with_derived_values(given, _built, self._now)
+        for key in [key for key in given if key.split(".")[0] not in SWEEPABLE and is_derived(given[key])]:
+            if self._common.setdefault(key, flat[key]) != flat[key]:
+                raise InputError(f"{key} cannot be derived from a swept setting: one command has one value for it")
+        return flat
 
     def _entry(self, entry: Any) -> Any:
         """An entry of islands.engines may name a config file, as engine=NAME may."""
@@ -211,8 +220,21 @@ class _Grid:
         return {**preset, **changes, "name": preset.get("name")}
 
 
-def _kind(group: str, flat: dict[str, Any]) -> Any:
-    return chosen(group, CHOICES[group], flat.get(f"{group}.name")) if group in CHOICES else FIXED[group]
+def _nested(flat: Flat) -> dict[str, Any]:
+    config: dict[str, Any] = {group: {} for group in GROUPS}
+    for key, value in flat.items():
+        group, _, field = key.rpartition(".")
+        is_one_of_a_list = shapes().get(key) in ("texts", "list") and not isinstance(value, list | tuple | None)
+        (config[group] if group else config)[field] = [value] if is_one_of_a_list else value
+    return config
+
+
+def _built(flat: Flat) -> SetupSettings:
+    config = _nested(flat)
+    config["engine"] = with_files_read(config["engine"])
+    if engines := config["islands"].get("engines"):
+        config["islands"]["engines"] = list(map(with_files_read, engines))
+    return SetupSettings.from_config(config)
 
 
 def _stray(group: str, choice: str, field: str) -> InputError:
@@ -221,20 +243,3 @@ def _stray(group: str, choice: str, field: str) -> InputError:
     return InputError(
         f"{group}.{field} is for {group}={listed}; `sgp list {group}={choice}` shows the settings of {group}={choice}"
     )
-
-
-def _looked_up(key: str, flat: dict[str, Any]) -> Any:
-    key = f"{key}.name" if key in CHOICES else key
-    if key == "seed":
-        raise InputError("no setting can be derived from the seed, since the runs of a set-up share their settings")
-    if key in flat:
-        return flat[key]
-    group, _, name = key.rpartition(".")
-    if not (may_be_a_plugins(key) and name in _kind(group, flat).model_fields):
-        check_key(key)
-    if group == "engine" and name in (suggested := _kind("problem", flat).model_construct().engine_defaults()):
-        return suggested[name]
-    field = _kind(group, flat).model_fields.get(name)
-    if field is None or field.is_required() or field.default is None:
-        raise InputError(f"${{{key}}} has no value here; give {key} one")
-    return field.default

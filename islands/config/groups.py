@@ -6,7 +6,7 @@ import typing
 from typing import Any, Literal
 
 from islands.clusters.settings import CLUSTERS
-from islands.config.checking import key_in
+from islands.config.checking import chosen, key_in
 from islands.settings import Archipelago, Budget, Launch
 from islands.tracking.settings import TRACKING
 from sgp.engines.catalogue import ENGINES
@@ -26,20 +26,25 @@ def kinds_of(group: str) -> list[type[Settings]]:
     return list(CHOICES[group].values()) if group in CHOICES else [FIXED[group]]
 
 
+def kind_of(group: str, flat: dict[str, Any]) -> Any:
+    """The class of a group's settings, given a set-up's values by their dotted keys."""
+    return chosen(group, CHOICES[group], flat.get(f"{group}.name")) if group in CHOICES else FIXED[group]
+
+
 @functools.cache
 def shapes() -> dict[str, Shape]:
     return {
-        key_in(group, name): _shape(field.annotation)
+        key_in(group, name): shape_of(field.annotation)
         for group in [*GROUPS, ""]
         for kind in kinds_of(group)
         for name, field in kind.model_fields.items()
     }
 
 
-def _shape(annotation: Any) -> Shape:
+def shape_of(annotation: Any) -> Shape:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin in (typing.Union, types.UnionType, typing.Annotated):
-        return _shape(arguments[0])
+        return shape_of(arguments[0])
     if origin in (list, tuple):
         return "texts" if arguments[0] is str else "list"
     return "text" if annotation is str else "other"

@@ -12,6 +12,7 @@ from hydra.core.override_parser.types import Glob, RangeSweep
 from hydra.errors import HydraException
 
 from islands.config.groups import GROUPS, PLUGGABLE, shapes
+from islands.config.hydra_settings import refuse_hydra_keys
 from sgp.errors import InputError, unknown
 
 MOST_RUNS = 10_000_000
@@ -22,8 +23,10 @@ _PIECE = re.compile(rf"(?:^|(?<=[,\[]))\s*(?:{_QUOTED})\s*(?=$|[,\]])|\\.|.", re
 
 
 def split_override(override: str) -> tuple[str, str]:
+    """The key and the text of its value. A deletion keeps its `~`, and needs no value."""
     key, equals, value = override.partition("=")
-    if not equals:
+    refuse_hydra_keys([key.strip().lstrip("+~")])
+    if not equals and not key.startswith("~"):
         raise InputError(f"{override!r} is not a setting; write key=value, such as problem=quartic")
     return key.strip().lstrip("+"), value
 
@@ -36,6 +39,7 @@ def may_be_a_plugins(key: str) -> bool:
 def check_key(key: str, of_plugins: Iterable[str] = ()) -> None:
     valid = [*GROUPS, "experiment", *shapes(), *of_plugins]
     if key not in valid:
+        refuse_hydra_keys([key])
         in_a_group = [name for name in valid if name.endswith(f".{key}")]
         if in_a_group:
             raise InputError(f"unknown setting {key!r}; did you mean {in_a_group[0]!r}?")
@@ -49,7 +53,9 @@ def check_count(key: str, count: float) -> None:
 
 
 def values_of(key: str, text: str, may_sweep: bool) -> list[Any]:
-    """One value, or the values of a sweep."""
+    """One value, or the values of a sweep. A deletion has none, or the value that it expects to delete."""
+    if key.startswith("~"):
+        return values_of(key[1:], text, may_sweep=False) if text else []
     if may_be_a_plugins(key):
         try:
             values = _by_hydra(key, text) if "${" not in text else [text]
@@ -62,7 +68,7 @@ def values_of(key: str, text: str, may_sweep: bool) -> list[Any]:
         return [text]
     if key not in shapes() and may_sweep and text.startswith("glob("):
         return _by_hydra(key, text)
-    is_own = shape in ("text", "texts") or "${" in text
+    is_own = shape in ("text", "texts") or ("${" in text and key != "islands.engines")
     if choice := is_own and may_sweep and re.fullmatch(r"choice\((.*)\)", text):
         text = choice[1]
     if not is_own:

@@ -12,6 +12,7 @@ from hydra._internal.sources_registry import SourcesRegistry
 from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 
+from islands.config.hydra_settings import refuse_hydra_settings
 from islands.config.overrides import DEEPEST
 from sgp.errors import InputError
 
@@ -32,6 +33,7 @@ class UsersFiles(FileConfigSource):
         result = super().load_config(config_path)
         if (quoted := _with_misread_numbers_quoted(text, events)) != text:
             result.config = OmegaConf.create(quoted)
+        refuse_hydra_settings(OmegaConf.to_container(result.config), result.header.get("package"), f"{path}: ")
         return result
 
 
