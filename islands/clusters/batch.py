@@ -8,12 +8,12 @@ from pathlib import Path
 from islands.clusters.allocation import allocation_cluster, serve_as_member
 from islands.clusters.cores import granted_cores
 from islands.clusters.settings import Inline, Local
+from islands.clusters.slurm_commands import ask_slurm, unless_own
 from sgp.errors import InputError
 
 
 def run_job(mode: str, out: str, plan_id: str, share: str = "0", shares: str = "1") -> int:
     """Returns the job's exit status."""
-    from islands.clusters.slurm import ask_slurm
     from islands.execution.job import work
 
     if mode == "array":
@@ -26,7 +26,7 @@ def run_job(mode: str, out: str, plan_id: str, share: str = "0", shares: str = "
         return 1 if outcome.failed else 0
     if outcome.signal == signal.SIGUSR1:  # SIGTERM is a cancel, or a pre-emption that SLURM requeues by itself
         print("The time limit is near: requeueing.", flush=True)
-        ask_slurm("scontrol", "requeue", _own_id())
+        ask_slurm("scontrol", "requeue", _own_id(), cluster=unless_own(os.environ.get("SLURM_CLUSTER_NAME")))
     return 128 + outcome.signal
 
 

@@ -1,28 +1,27 @@
 """Submit a plan of runs to SLURM."""
 
 import fcntl
+import json
 import os
 import re
 import shlex
-import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from islands.clusters.cores import ONE_THREAD
 from islands.clusters.settings import Slurm
+from islands.clusters.slurm_commands import SlurmJob, ask_slurm, chosen_clusters, own_cluster, unless_own
 from islands.clusters.snapshot import save_snapshot
 from sgp.errors import InputError
 from sgp.record.files import replacing
 from sgp.record.plans import Plan, digest
 
 _TEMPLATES = Path(__file__).parent / "templates"
-# When we submit from inside a job, its grant must not pass for that of the new one.
-_ENCLOSING_GRANT = ("SLURM_CPU", "SLURM_MEM_", "SLURM_TRES_", "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_ARRAY_")
 
 
 def submit(settings: Slurm, out: Path, plan: Plan, pending: int, say: Callable[[str], None]) -> list[str]:
-    """The ids of the jobs for the plan's `pending` unfinished runs: new ones, unless some are in the queue."""
+    """The numbers of the jobs for the plan's `pending` unfinished runs: new ones, unless some are in the queue."""
     if not pending:
         return []
     folder = out.resolve() / "_jobs"
@@ -30,36 +29,48 @@ def submit(settings: Slurm, out: Path, plan: Plan, pending: int, say: Callable[[
     script = folder / f"{digest(str(folder), plan.plan_id)}.sh"
     with (folder / ".lock").open("w") as lock:
         fcntl.lockf(lock, fcntl.LOCK_EX)
-        if jobs := _jobs_of(script):
-            say(f"Nothing submitted: these runs are already with SLURM, as job {', '.join(jobs)}.")
+        clusters = chosen_clusters(settings.sbatch)
+        if jobs := _queued_jobs(script, clusters):
+            say(f"Nothing submitted: these runs are already with SLURM, as job {', '.join(map(str, jobs))}.")
         else:
             tasks = min(settings.tasks, pending)
             with replacing(script) as file:
                 file.write(os.fsencode(_render(settings, folder, plan, tasks)))
-            jobs = _submit_all(_command_lines(settings, script, tasks))
+            jobs = _submit_all(_command_lines(settings, script, tasks, clusters), _clusters_file(script))
             shape = f"{tasks:,} array tasks" if settings.mode == "array" else f"{settings.nodes:,} nodes"
-            say(f"Submitted {pending:,} runs to {shape}, as job {', '.join(jobs)}. Logs go to {folder}.")
+            say(f"Submitted {pending:,} runs to {shape}, as job {', '.join(map(str, jobs))}. Logs go to {folder}.")
     name = shlex.quote(str(out))
     say(f"`sgp status {name}` shows progress; `sgp sync {name}` or `sgp ui {name}` brings MLflow up to date.")
-    return jobs
+    return [job.number for job in jobs]
 
 
-def ask_slurm(*command: str) -> str:
-    """What one of SLURM's commands prints. Its refusal is an InputError."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(_ENCLOSING_GRANT)}
+def _clusters_file(script: Path) -> Path:
+    """It notes the clusters that the script's jobs went to."""
+    return script.with_name(f".{script.stem}.json")
+
+
+def _queued_jobs(script: Path, chosen: list[str | None]) -> list[SlurmJob]:
+    """Looks where the jobs last went, and then where they would go now."""
+    path = _clusters_file(script)
+    if not path.exists():
+        return _jobs_on(chosen, script) or _jobs_on([None] if script.exists() and None not in chosen else [], script)
     try:
-        reply = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
-    except FileNotFoundError as error:
-        raise InputError(f"cluster=slurm needs {command[0]} on the PATH; here, use cluster=local") from error
-    if reply.returncode:
-        raise InputError(f"{command[0]} refused: {'; '.join(os.fsdecode(reply.stderr).strip().splitlines())}")
-    return os.fsdecode(reply.stdout)
+        noted = json.loads(path.read_bytes())
+        earlier = [*noted["named"], *map(unless_own, noted["own"])]
+        jobs = _jobs_on(earlier, script)
+    except ValueError as error:  # SLURM's refusal too
+        raise InputError(f"cannot tell if these runs are still queued ({error}); if not, delete {path}") from None
+    return jobs or _jobs_on([cluster for cluster in chosen if cluster not in earlier], script)
 
 
-def _jobs_of(script: Path) -> list[str]:
-    """Jobs are told by their script, since users may rename them."""
-    queue = ask_slurm("squeue", "--me", "--all", "--noheader", "--format=%F %o")
-    return sorted(set(re.findall(rf"^(\d+) {re.escape(str(script))}", queue, re.MULTILINE)), key=int)
+def _jobs_on(clusters: Iterable[str | None], script: Path) -> list[SlurmJob]:
+    """Jobs are told by their script, since users may rename them. A federation may move them among its members."""
+    jobs = []
+    for cluster in clusters:
+        queue = ask_slurm("squeue", "--me", "--all", "--federation", "--noheader", "--format=%F %o", cluster=cluster)
+        numbers = set(re.findall(rf"^(\d+) {re.escape(str(script))}", queue, re.MULTILINE))
+        jobs += [SlurmJob(number, cluster) for number in sorted(numbers, key=int)]
+    return jobs
 
 
 def _render(settings: Slurm, folder: Path, plan: Plan, tasks: int) -> str:
@@ -78,7 +89,7 @@ def _render(settings: Slurm, folder: Path, plan: Plan, tasks: int) -> str:
     return re.sub(r"\{\{(\w+)\}\}", lambda field: values[field[1]], template)
 
 
-def _command_lines(settings: Slurm, script: Path, tasks: int) -> list[list[str]]:
+def _command_lines(settings: Slurm, script: Path, tasks: int, clusters: list[str | None]) -> list[list[str]]:
     options = {
         "job-name": "sgp",
         "output": _log_pattern(script.parent, "%A_%a.log" if settings.mode == "array" else "%j.log"),
@@ -93,7 +104,7 @@ def _command_lines(settings: Slurm, script: Path, tasks: int) -> list[list[str]]
     sbatch += settings.sbatch
     if settings.mode == "allocation":
         return [[*sbatch, f"--nodes={settings.nodes}", str(script)]]
-    limit = _array_limit()
+    limit = min(map(_array_limit, clusters))
     return [
         [*sbatch, f"--array=0-{min(limit, tasks - first) - 1}", str(script), str(first)]
         for first in range(0, tasks, limit)
@@ -107,25 +118,31 @@ def _log_pattern(folder: Path, name: str) -> str:
     return f"{str(folder).replace('%', '%%')}/{name}"
 
 
-def _array_limit() -> int:
-    config = ask_slurm("scontrol", "show", "config")
+def _array_limit(cluster: str | None) -> int:
+    config = ask_slurm("scontrol", "show", "config", cluster=cluster)
     limit = min(map(int, re.findall(r"(?:MaxArraySize|max_array_tasks)\s*=\s*(\d+)", config)))
     if not limit:
         raise InputError("this site allows no job arrays; use cluster.mode=allocation")
     return limit
 
 
-def _submit_all(command_lines: list[list[str]]) -> list[str]:
+def _submit_all(command_lines: list[list[str]], clusters_file: Path) -> list[SlurmJob]:
     """All or none: a part of a sweep in the queue would be taken for the whole."""
-    jobs: list[str] = []
+    jobs: list[SlurmJob] = []
+    own: list[str | None] = []  # by name, since the command may next be typed on another cluster's login node
     try:
         for command in command_lines:
-            job = re.search(r"^(\d+)(;.*)?$", ask_slurm(*command), re.MULTILINE)
-            if not job:
+            reply = re.search(r"^(\d+)(?:;(.+))?$", ask_slurm(*command), re.MULTILINE)
+            if not reply:
                 raise InputError("sbatch submitted no job; check cluster.sbatch")
-            jobs.append(job[1])
+            jobs.append(SlurmJob(reply[1], reply[2]))
+            if not reply[2] and not own:
+                own = [own_cluster()]
+            named = sorted({job.cluster for job in jobs if job.cluster})
+            with replacing(clusters_file) as file:
+                file.write(json.dumps({"named": named, "own": own}).encode())
     except BaseException:
-        if jobs:
-            ask_slurm("scancel", *jobs)
+        for cluster in dict.fromkeys(job.cluster for job in jobs):
+            ask_slurm("scancel", *(job.number for job in jobs if job.cluster == cluster), cluster=cluster)
         raise
     return jobs

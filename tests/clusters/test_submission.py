@@ -7,22 +7,12 @@ import sys
 
 import pytest
 from pydantic import ValidationError
+from submitting import SUBMIT
 
 from islands.clusters.settings import Slurm
 from islands.clusters.slurm import submit
 from sgp.errors import InputError
 from sgp.record.plans import Plan, Setup
-
-SUBMIT = """
-import json, sys
-from pathlib import Path
-from islands.clusters.settings import Slurm
-from islands.clusters.slurm import submit
-from sgp.record.plans import Plan, Setup
-out, pending, settings = json.loads(sys.argv[1])
-plan = Plan([Setup("a", "b", "{}", list(range(pending)))], [])
-print(*submit(Slurm(**settings), Path(out), plan, pending, lambda line: print(line, file=sys.stderr)))
-"""
 
 
 def submitted(slurm, pending, out="out", check=True, **settings):
@@ -100,3 +90,11 @@ def test_without_slurm_the_missing_command_is_named(tmp_path, monkeypatch):
 def test_a_word_that_sbatch_would_run_is_refused():
     with pytest.raises(ValidationError, match="'long' is not an option"):
         Slurm(sbatch=["--qos", "long"])
+
+
+def test_the_users_defaults_for_squeue_hide_no_job(slurm):
+    first = submitted(slurm, 2, sbatch=["--hold"])
+    filters = ["STATES=RUNNING", "NAMES=other", "PARTITION=other", "ACCOUNT=other", "USERS=root", "LICENSES=other"]
+    variables = [f"SQUEUE_{assignment}" for assignment in filters]
+    again = slurm.run("env", *variables, sys.executable, "-c", SUBMIT, json.dumps(["out", 2, {"sbatch": ["--hold"]}]))
+    assert (again.stdout, len(slurm.queue())) == (first.stdout, 2)
