@@ -1,7 +1,6 @@
 """Workers and hosts as Ray actors, one to a core."""
 
 import functools
-import gc
 import itertools
 import math
 import time
@@ -10,48 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 import ray
-from ray.exceptions import RayError, RayTaskError
 
+from islands.execution.actor_class import actor_class, drivers_sgp, results_of
 from islands.execution.jobs import Job
-from islands.execution.worker import OwnHost, Report, Worker, WorkerLost
-from islands.garbage import OBJECTS_BETWEEN_COLLECTIONS
+from islands.execution.worker import Report, Worker, WorkerLost
+from sgp.errors import InputError
 
 _PATIENCE_SECONDS = 20  # for further actors once one is ready, as after the loss of a node
 _MOST_DIRECT_CALLS = 16
-
-
-class _Core:
-    """Serves either as a worker for whole runs, or as one host of a run that spans several."""
-
-    def __init__(self, environment: str) -> None:
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-        self._host = OwnHost()
-        self._worker = Worker(environment, self._host)
-        self._team: dict[int, Any] = {}
-
-    def ready(self) -> None:
-        pass
-
-    def work(self, jobs: list[Job]) -> Report:
-        return self._worker.work(jobs)
-
-    def stop(self) -> Report:
-        return self._worker.stop()
-
-    def host(self, method: str, arguments: tuple) -> Any:
-        return self._host.call(method, {0: arguments})[0]
-
-    def lead(self, team: dict[int, Any]) -> None:
-        """Takes the other actors of its team, by host."""
-        self._team = team
-
-    def relay(self, method: str, arguments: dict[int, tuple]) -> list[Any]:
-        others = {
-            host: self._team[host].host.remote(method, arguments[host]) for host in arguments if host in self._team
-        }
-        answers = {host: self.host(method, arguments[host]) for host in arguments if host not in others}
-        answers.update(zip(others, _results(list(others.values())), strict=True))
-        return [answers[host] for host in arguments]
 
 
 def team_size(hosts: int) -> int:
@@ -64,7 +29,7 @@ def by_team(arguments: dict[int, tuple], size: int, send: Callable[[int, dict[in
     teams: dict[int, dict[int, tuple]] = defaultdict(dict)
     for host, given in arguments.items():
         teams[host - host % size][host] = given
-    replies = _results([send(leader, team) for leader, team in teams.items()])
+    replies = results_of([send(leader, team) for leader, team in teams.items()])
     answers = dict(zip(itertools.chain(*teams.values()), itertools.chain(*replies), strict=True))
     return [answers[host] for host in arguments]
 
@@ -74,30 +39,24 @@ def stored(source: Any) -> Callable[[], Any]:
     return functools.partial(ray.get, ray.put(source))
 
 
-def _results(references: list[Any]) -> list[Any]:
-    try:
-        return ray.get(references)
-    except RayTaskError as error:
-        raise (WorkerLost(str(error.cause)) if isinstance(error.cause, RayError) else error.cause) from error
-    except RayError as error:
-        raise WorkerLost(type(error).__name__) from error
-
-
 class LaneActors:
     """With one actor, whole runs go to it; with more, each run's islands are spread over them."""
 
     def __init__(self, size: int, environment: str, is_needed: Callable[[], bool]) -> None:
-        core = ray.remote(num_cpus=1)(_Core)
-        self._actors: list[Any] = [core.remote(environment) for _ in range(size)]
+        core = actor_class()
+        self._actors: list[Any] = [core.remote() for _ in range(size)]
+        self._environment = environment
         self._spread = Worker(environment, self) if size > 1 else None
         self._is_needed = is_needed
 
     def wait_until_ready(self) -> None:
-        waiting = {actor.ready.remote(): actor for actor in self._actors}
+        """Every actor passes through here, so a node that joins later, or replaces a lost one, is checked too."""
+        waiting = {actor.start.remote(drivers_sgp(), self._environment): actor for actor in self._actors}
         give_up_at = None
         while waiting and self._is_needed() and (give_up_at is None or time.monotonic() < give_up_at):
             ready, _ = ray.wait(list(waiting), num_returns=len(waiting), timeout=0.2)
-            _results(ready)
+            if mismatch := next(filter(None, results_of(ready)), None):
+                raise InputError(f"{mismatch}; install the same sgp on every node, and start the command again")
             for reference in ready:
                 del waiting[reference]
                 give_up_at = time.monotonic() + _PATIENCE_SECONDS
@@ -106,13 +65,13 @@ class LaneActors:
             ray.kill(actor)
         if (size := team_size(len(self))) > 1:
             teams = [list(enumerate(self._actors))[first : first + size] for first in range(0, len(self), size)]
-            _results([leader.lead.remote(dict(others)) for (_, leader), *others in teams])
+            results_of([leader.lead.remote(dict(others)) for (_, leader), *others in teams])
 
     def work(self, jobs: list[Job]) -> Report:
-        return self._spread.work(jobs) if self._spread else _results([self._actors[0].work.remote(jobs)])[0]
+        return self._spread.work(jobs) if self._spread else results_of([self._actors[0].work.remote(jobs)])[0]
 
     def stop(self) -> Report:
-        return self._spread.stop() if self._spread else _results([self._actors[0].stop.remote()])[0]
+        return self._spread.stop() if self._spread else results_of([self._actors[0].stop.remote()])[0]
 
     def dismiss(self) -> None:
         for actor in self._actors:
