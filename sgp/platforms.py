@@ -9,7 +9,7 @@ def require_file_locks() -> None:
     try:
         import fcntl  # noqa: F401
     except ImportError:
-        refusal = ImportError("sgp needs Linux or macOS; on Windows, use WSL")
+        refusal = ImportError("sgp does not run on Windows itself; use WSL")
         usual_hook = sys.excepthook
 
         def hook(kind: Any, error: BaseException, traceback: Any) -> None:

@@ -25,7 +25,7 @@ def without_fcntl(folder, *command):
 )
 def test_every_way_in_says_to_use_wsl_in_one_line(command, tmp_path):
     reply = without_fcntl(tmp_path, *command)
-    assert (reply.returncode, reply.stderr) == (1, "sgp needs Linux or macOS; on Windows, use WSL\n")
+    assert (reply.returncode, reply.stderr) == (1, "sgp does not run on Windows itself; use WSL\n")
 
 
 def test_a_program_can_catch_the_refusal_and_keeps_its_own_tracebacks(tmp_path):
