@@ -51,7 +51,7 @@ class Climber(Breeder):
         self.programs_run = 0  # by this object, after generation 0
 
     def line_of(self, evaluation: int) -> int:
-        return int(self.lines[0])
+        return int(self.lines[0]) if self._generation else super().line_of(evaluation)
 
     def next_generation(self) -> None:
         super().next_generation()

@@ -38,7 +38,7 @@ class Behavioural(ByCases):
     def __init__(self, settings: SelectionSettings, problem: Problem, site: Site) -> None:
         super().__init__(settings, problem, site)
         self.archive = Archive(settings.archive_size or _ARCHIVE_SIZE)
-        self._feeds_archive = "archive" in getattr(settings, "mutation", ())
+        self._feeds_archive = "archive" in (getattr(settings, "mutation", None) or ())
         self._memos: dict[Cases, Memo[Appraisal]] = {}
 
     def keys(self, pool: Pool) -> np.ndarray:
