@@ -27,7 +27,7 @@ def _launch(request: Request, display: Display) -> Outcome:
     if out.exists() and not out.is_dir():
         raise InputError(f"out={out} is a file; name a folder")
     refuse_edited(out, sweep.tasks_with_plugins())  # before the plan is saved, which would leave runs missing
-    display.say_some(sweep.check())
+    display.say_some(sweep.check(request.cluster))
     Writer(out)
     sweep.plan.save(out)
     if isinstance(request.cluster, Slurm):

@@ -77,6 +77,11 @@ class Archipelago(Settings):
     def has_migration(self) -> bool:
         return self.count > 1 and self.topology != "none"
 
+    @property
+    def most_sources(self) -> int:
+        """About how many islands send migrants to each one."""
+        return {"complete": self.count, "random_regular": min(self.degree, self.count)}.get(self.topology, 1)
+
     def migrants_from(self, population: int) -> int:
         return round(self.rate * population) if self.rate else self.migrants or min(DEFAULT_MIGRANTS, population)
 

@@ -127,8 +127,7 @@ class SetupSettings:
 
     def _check_migration(self) -> None:
         islands = self.islands
-        degree = {"complete": islands.count, "random_regular": min(islands.degree, islands.count)}
-        if islands.count * degree.get(islands.topology, 1) > _MOST_EDGES:
+        if islands.count * islands.most_sources > _MOST_EDGES:
             raise InputError(f"islands.topology={islands.topology} would have more than {_MOST_EDGES:,} edges here")
         for engine in self.engines:
             migrants = islands.migrants_from(engine.individuals)

@@ -4,7 +4,10 @@ import functools
 from collections.abc import Iterable
 from typing import Any
 
+from islands.clusters.cores import granted_cores
+from islands.clusters.settings import Inline, Local
 from islands.execution.jobs import Task, settings_of
+from islands.memory import check_memory, require_memory
 from islands.pairings import barren_pairings
 from islands.settings import Recording
 from islands.setup import SetupSettings
@@ -15,6 +18,7 @@ from sgp.problems.problem import Problem
 from sgp.randomness import stream
 from sgp.record.plans import Plan, Setup, digest
 from sgp.record.schema import is_users_table
+from sgp.settings import Settings
 
 _LISTED_INPUTS = 30
 
@@ -59,8 +63,12 @@ class Sweep:
             raise InputError("a data file, or the results version of sgp, has changed since these runs were planned")
         return sweep
 
-    def check(self) -> list[str]:
-        """Builds each problem for its first seed and tries each engine on it. Returns what the problems took."""
+    def check(self, cluster: Settings) -> list[str]:
+        """Builds each problem for its first seed and tries each engine on it. Returns what the problems took.
+
+        Where the cluster is this machine, the runs must fit in its memory. Elsewhere each host sees to its own.
+        """
+        workers = (cluster.workers or granted_cores()) if isinstance(cluster, Local) else 1
         by_problem: dict[str, list[str]] = {}
         for setup_id, settings in self._settings.items():
             by_problem.setdefault(self._data_of(settings), []).append(setup_id)
@@ -68,13 +76,17 @@ class Sweep:
         for setup_ids in by_problem.values():
             first = self._settings[setup_ids[0]]
             seed = first.problem.data_seed_of(self._setups[setup_ids[0]].seeds[0])
+            require_memory(first.problem.sampled_bytes(), ["problem.rows", "problem.test_rows"])
             problem = first.problem.build(self._source_of(first), seed)
             lines += [_description(first, problem), *problem.notes]
             for setup_id in setup_ids:
-                for engine in self._settings[setup_id].engines:
-                    engine.build(problem, Site(seed, 0, stream("check")))
+                settings, seeds, built = self._settings[setup_id], self._setups[setup_id].seeds, []
+                for engine in settings.engines:
+                    built.append(engine.build(problem, Site(seed, 0, stream("check"))))
                     lines += [note for note in engine.notes(problem) if note not in lines]
-                lines += barren_pairings(self._settings[setup_id], problem, self._setups[setup_id].seeds[0])
+                if isinstance(cluster, Inline | Local):
+                    check_memory(settings, built, range(settings.islands.count), len(seeds), workers)
+                lines += barren_pairings(settings, problem, seeds[0])
             for table in filter(is_users_table, self.recording.probes):
                 from sgp.plugins.probes import try_probe
 

@@ -30,13 +30,17 @@ def granted_cores() -> int:
 
 
 def cgroup_quotas(membership: Path, mount: Path) -> Iterator[int]:
-    """The quota, in whole cores, of each group that holds this process. A parent's quota binds its children."""
+    """The quota, in whole cores, of each group that holds this process."""
+    for quota, period in cgroup_values(membership, mount, ["cpu.cfs_quota_us", "cpu.cfs_period_us"], ["cpu.max"]):
+        if quota.isdigit():
+            yield max(1, math.floor(int(quota) / int(period)))
+
+
+def cgroup_values(membership: Path, mount: Path, version_1: list[str], version_2: list[str]) -> Iterator[list[str]]:
+    """The words in those files, for each group that holds this process. A parent's limits bind its children."""
     for line in membership.read_text().splitlines() if membership.exists() else []:
         _, controllers, name = line.split(":", 2)
-        group = Path(name.lstrip("/"))
-        files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]  # versions 1 and 2
+        group, files = Path(name.lstrip("/")), version_1 if controllers else version_2
         for folder in [group, *group.parents]:
             with suppress(OSError):
-                quota, period = " ".join((mount / controllers / folder / file).read_text() for file in files).split()
-                if quota.isdigit():
-                    yield max(1, math.floor(int(quota) / int(period)))
+                yield " ".join((mount / controllers / folder / file).read_text() for file in files).split()

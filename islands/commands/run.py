@@ -28,7 +28,7 @@ def main(options: Namespace) -> int:
         return 0
     display.say_some(asked.notes)
     if options.dry_run:
-        display.say_some(asked.sweep.check())
+        display.say_some(asked.sweep.check(asked.cluster))
         pending, done = pending_runs(asked.sweep, out)
         print(f"{plan.size} runs in {len(plan.setups)} set-ups; {done} done, {len(pending)} to run")
         return 0

@@ -10,8 +10,10 @@ from islands.execution.champion import Champion, champion_of
 from islands.execution.jobs import Task
 from islands.execution.late_files import file_rows
 from islands.island import Island, Rows, State, Status
+from islands.memory import check_memory
 from islands.migration import Migrants
 from sgp.engines.engine import Arrays, EngineSettings, Site
+from sgp.errors import InputError
 from sgp.plugins.blame import PluginError
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
@@ -56,8 +58,10 @@ class Host:
         self._islands: dict[int, Island] = {}  # frees the last run's before new data is built
         self._problem, self._sources = self._problem_of(task, seed), dict[int, list[int]]()
         if task.trajectory not in self._warm:
+            throwaways = [engine.build(self._problem, Site(seed, 0, stream("check"))) for engine in settings.engines]
+            check_memory(settings, throwaways, [share.index for share in shares])
             for engine in settings.engines:
-                with suppress(PluginError):  # a plug-in need not suit a rehearsal's tiny population
+                with suppress(PluginError, InputError):  # a rehearsal has a tiny population, and every operator
                     _load_kernels(engine, self._problem.rehearsal())
             self._warm.add(task.trajectory)
         self.adopt(task, seed, shares)

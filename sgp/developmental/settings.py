@@ -1,6 +1,6 @@
 """The settings of the developmental engines."""
 
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -24,6 +24,8 @@ class RecipeSettings(GenomeSettings):
     """The most nodes in a genome. A longer child gives way to its parent."""
     initial_depth: Bounds[Depth] = (2, 6)
     """[low,high]: the depths over which the trees of first genomes are spread."""
+
+    size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "max_length")
 
     @model_validator(mode="after")
     def _first_genomes_are_possible(self) -> Self:

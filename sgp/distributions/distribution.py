@@ -42,6 +42,10 @@ class Distribution(ABC):
             weights = np.where(is_leaf, share / terminals, (1 - share) / functions)
         self.space = space_of(grammar, weights, depth, size)
 
+    def reserved_bytes(self) -> int:
+        """What it sets aside before it learns anything."""
+        return 0
+
     @abstractmethod
     def sample(self, count: int, rng: Stream) -> Forest: ...
 

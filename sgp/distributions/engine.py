@@ -9,6 +9,7 @@ from sgp.distributions.language import Derivations
 from sgp.distributions.settings import DistributionSettings
 from sgp.engines.engine import Arrays, Site
 from sgp.engines.evolution import NOBODY, Individuals
+from sgp.engines.footprint import Footprint
 from sgp.engines.meter import OutOfBudget
 from sgp.errors import InputError
 from sgp.genomes.engine import GenomeEngine
@@ -47,6 +48,16 @@ class Estimation(GenomeEngine):
 
     def learned(self) -> list[tuple]:
         return self.distribution.rows()
+
+    def footprint(self, is_sampled: bool) -> Footprint:
+        held, working = super().footprint(is_sampled)
+        return Footprint(held + self.distribution.reserved_bytes(), working)
+
+    def _longest_first(self) -> int:
+        return self.distribution.space.size
+
+    def _sample_genomes(self, count: int) -> Forest:
+        return self.distribution.sample(count, self._rng)
 
     def _advance(self) -> None:
         best, before = int(self.errors.argmin()) if self._generation else None, self.distribution.state()

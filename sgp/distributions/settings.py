@@ -41,6 +41,8 @@ class DistributionSettings(GrammarLanguage):
     terminal_share: Fraction | None = None
     """Without a grammar: the chance of a terminal before any learning. By default just enough for trees to finish."""
 
+    size_settings: ClassVar[tuple[str, ...]] = ("max_size", "max_tables")
+
     @model_validator(mode="after")
     def _samples_are_possible(self) -> Self:
         self.of_samples()

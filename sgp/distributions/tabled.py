@@ -44,6 +44,9 @@ class Tabled(Distribution):
         slots = np.zeros(2 << room.bit_length(), np.uint32)
         self.tables = Tables(records, weights, slots, bands, np.array([1, 0]), **traits)
 
+    def reserved_bytes(self) -> int:
+        return sum(part.nbytes for part in self.tables if isinstance(part, np.ndarray))
+
     def sample(self, count: int, rng: Stream) -> Forest:
         return Forest(*sampled(self.space, self.tables, count, rng))
 

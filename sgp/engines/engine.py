@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
+from sgp.engines.footprint import Footprint
 from sgp.engines.meter import Meter
 from sgp.settings import Settings
 
@@ -102,6 +103,10 @@ class Engine(ABC):
     @abstractmethod
     def mean_size(self) -> float: ...
 
+    def footprint(self, is_sampled: bool) -> Footprint:
+        """If sampled, it may draw a few individuals from its stream. Otherwise it is a quick upper bound."""
+        return Footprint()
+
     def mean_size_when_cut(self, evaluations: int, nodes: int) -> float:
         """For a generation that the budget ended after so many evaluations and nodes."""
         return nodes / evaluations
@@ -160,6 +165,7 @@ class Engine(ABC):
 
 class EngineSettings(Settings):
     name: str
+    size_settings: ClassVar[tuple[str, ...]] = ()  # those that decide how large its first individuals are
 
     def identity(self) -> dict[str, Any]:
         """The name is each class's default, but only the default engine's is neutral."""

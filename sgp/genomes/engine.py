@@ -6,6 +6,7 @@ import numpy as np
 
 from sgp.engines.engine import Arrays, Party, Site
 from sgp.engines.evolution import NOBODY, Evolution, Individuals, Matches
+from sgp.engines.footprint import SAMPLED_INDIVIDUALS, Footprint
 from sgp.errors import InputError
 from sgp.genomes import families, individuals, probes
 from sgp.genomes.individuals import genomes_of, sizes_of
@@ -20,6 +21,9 @@ from sgp.selectors.by_key import weighted
 from sgp.selectors.mating import Mating
 
 _FIRST_ATTEMPTS = 50
+_USUAL_LENGTH = 2000  # no first genome has more nodes or instructions, unless a setting asks for it
+_MOST_WORDS_IN_A_NODE = 10  # with its part of the program
+_SAMPLED_WORDS = 20_000_000
 
 
 class GenomeEngine(Evolution):
@@ -76,6 +80,13 @@ class GenomeEngine(Evolution):
             return self.mean_size()
         return _mean_of_valid(np.concatenate(self._scored_sizes)[:evaluations])
 
+    def footprint(self, is_sampled: bool) -> Footprint:
+        words: float = _MOST_WORDS_IN_A_NODE * self._longest_first()
+        if is_sampled:
+            count = min(self.settings.population, SAMPLED_INDIVIDUALS, int(_SAMPLED_WORDS // words) + 1)
+            words = self.expressed(self._sample_genomes(count)).nodes / count
+        return Footprint.of_population(self.settings.largest_pool, words)
+
     def champion_size(self, model: Model) -> int:
         champion = Forest.of([self.meter.champion])
         return int(listings.measured(champion)[0][0]) if self.representation.has_programs else champion.nodes
@@ -117,6 +128,13 @@ class GenomeEngine(Evolution):
             return genome
         lifted = self.expressed(Forest.of([genome]))
         return lifted[0] if sizes_of(lifted)[0] else "invalid here"
+
+    def _longest_first(self) -> int:
+        asked = (np.max(getattr(self.settings, key) or 0) for key in self.settings.size_settings)
+        return int(max([_USUAL_LENGTH, *asked]))
+
+    def _sample_genomes(self, count: int) -> Forest:
+        return self.settings.as_first_drawn().representation(self._problem, self._rng).first_genomes(count)
 
     def _first_genomes(self) -> Forest:
         for _ in range(_FIRST_ATTEMPTS):

@@ -37,6 +37,10 @@ class GenomeSettings(LoopSettings, LanguageSettings):
 
         return GenomeEngine(self, problem, site)
 
+    def as_first_drawn(self) -> Self:
+        """Settings whose first genomes are as large as any that these draw, including those that these discard."""
+        return self
+
     def form(self) -> str:
         """Equal for islands on which a genome means the same, and keeps to the same limits."""
         return json.dumps({key: value for key, value in self.identity().items() if key not in BREEDING})

@@ -71,10 +71,15 @@ class GrammarSettings(GrammarLanguage, GenomeSettings):
     initial_depth: Bounds[Depth] = (2, 6)
     """[low,high]: the depths over which first derivations are spread, in levels beyond the grammar's shallowest."""
 
+    size_settings: ClassVar[tuple[str, ...]] = ("initial_depth",)
+
     _operator_fields: ClassVar[set[str]] = {
         *("initial_depth", "initialisation", "initial_codons", "attempts", "crossover", "mutation"),
         *("codon_rate", "mutation_depth", "geometric_step"),
     }
+
+    def as_first_drawn(self) -> Self:
+        return self.model_copy(update={"max_size": None, "max_depth": None})
 
     def form(self) -> str:
         kept = json.loads(super().form()).items()
@@ -126,6 +131,8 @@ class CodonSettings(GrammarSettings):
     """The depth of the random programs in geometric operators, in levels beyond the grammar's shallowest."""
     geometric_step: float = Field(0.1, gt=0)
     """Geometric mutation adds this times the difference of two random programs."""
+
+    size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "initial_codons")
 
     @model_validator(mode="after")
     def _first_codons_fit(self) -> Self:
@@ -179,6 +186,8 @@ class CgeSettings(CodonSettings):
     max_depth: Depth | None = None
 
     _may_change: ClassVar[bool] = True
+
+    size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "initial_codons", "length")
 
     @model_validator(mode="after")
     def _suits_straight_lines(self) -> Self:

@@ -45,6 +45,8 @@ class CartesianSettings(MayClimb, GenomeSettings):
     """It has no effect: Cartesian genomes have no crossover."""
     mutation_rate: Probability = 1.0
 
+    size_settings: ClassVar[tuple[str, ...]] = ("length",)
+
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:
         key, genomes = ("children", self.children) if self.climb else ("population", self.largest_pool)
@@ -93,6 +95,8 @@ class PadoSettings(GenomeSettings):
     """The cells of indexed memory. Cell 0 holds the answer."""
     max_size: ClassVar[None] = None  # type: ignore[misc]
     max_depth: ClassVar[None] = None  # type: ignore[misc]
+
+    size_settings: ClassVar[tuple[str, ...]] = ("initial_nodes",)
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:

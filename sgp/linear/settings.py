@@ -1,6 +1,6 @@
 """The settings of the engines whose genomes are lists of instructions."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -34,6 +34,8 @@ class SlpSettings(GenomeSettings):
     one_operator: bool = True
     families: bool = True
 
+    size_settings: ClassVar[tuple[str, ...]] = ("length",)
+
     @model_validator(mode="before")
     @classmethod
     def _families_leave_other_selections_alone(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -58,6 +60,8 @@ class SequenceSettings(GenomeSettings):
     max_length: Length = 200
     """The most instructions in a genome, dead ones included."""
     max_depth: Depth | None = None
+
+    size_settings: ClassVar[tuple[str, ...]] = ("initial_length",)
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:

@@ -30,6 +30,8 @@ class LogicSettings(GenomeSettings):
     max_size: ClassVar[None] = None  # type: ignore[misc]
     max_depth: ClassVar[None] = None  # type: ignore[misc]
 
+    size_settings: ClassVar[tuple[str, ...]] = ("clauses",)
+
     def notes(self, problem: "Problem") -> list[str]:
         from sgp.logic.attributes import unread_columns
 

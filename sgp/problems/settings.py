@@ -36,6 +36,10 @@ class ProblemSettings(Settings):
         """The seed that `build` gets in a run. Runs for which it is equal share one problem."""
         return 0
 
+    def sampled_bytes(self) -> int:
+        """The memory that `build` needs for cases that it draws itself, where that can be much."""
+        return 0
+
     @abstractmethod
     def build(self, source: Any, seed: int) -> Problem:
         """`source` is what `load` returned."""

@@ -17,6 +17,7 @@ from sgp.tables.dataset import Dataset
 from sgp.tables.encoding import numeric_encoding
 
 _MOST_CELLS = 500_000_000
+_BYTES_FOR_A_CELL = 25  # at the peak of sampling, as measured
 
 
 class Formula(Scoring, ProblemSettings):
@@ -61,6 +62,9 @@ class Formula(Scoring, ProblemSettings):
         if self.sampling == "grid" and not self.test_rows and not self.noise:
             return 0
         return seed if self.data_seed is None else self.data_seed
+
+    def sampled_bytes(self) -> int:
+        return _BYTES_FOR_A_CELL * (self.rows + self.test_rows) * len(self._input_names())
 
     def build(self, source: Any, seed: int) -> Regression:
         names = self._input_names()

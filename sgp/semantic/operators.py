@@ -11,7 +11,7 @@ from sgp.semantic.settings import SemanticSettings
 from sgp.trees import growth
 from sgp.trees.alphabet import alphabet
 
-_LARGEST_RANDOM_TREE = 10_000
+LARGEST_RANDOM_TREE = 10_000
 
 
 class Operators(ABC):
@@ -37,8 +37,8 @@ class Operators(ABC):
 
     def _first_trees(self, count: int) -> Forest:
         depths = self._settings.initial_depth
-        return growth.ramped(self._symbols, count, "ramped", depths, _LARGEST_RANDOM_TREE, self._rng)
+        return growth.ramped(self._symbols, count, "ramped", depths, LARGEST_RANDOM_TREE, self._rng)
 
     def _random_trees(self, count: int) -> Forest:
         depths = np.full(count, self._settings.random_depth)
-        return growth.grown(self._symbols, depths, np.minimum(depths, 1), _LARGEST_RANDOM_TREE, self._rng)
+        return growth.grown(self._symbols, depths, np.minimum(depths, 1), LARGEST_RANDOM_TREE, self._rng)

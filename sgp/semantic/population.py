@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sgp.engines.engine import Site
+from sgp.engines.footprint import SAMPLED_INDIVIDUALS, Footprint
 from sgp.engines.meter import OutOfBudget
 from sgp.errors import InputError
 from sgp.probes import geometry, locality
@@ -17,7 +18,7 @@ from sgp.selectors.selector import Pool
 from sgp.semantic.ancestry import FIRST, NOBODY, SECOND, linked
 from sgp.semantic.engine import SemanticEngine
 from sgp.semantic.forcing import forcing_operators
-from sgp.semantic.operators import Operators
+from sgp.semantic.operators import LARGEST_RANDOM_TREE, Operators
 from sgp.semantic.real import real_operators
 from sgp.semantic.settings import GsgpSettings
 from sgp.semantic.templates import input_leaves
@@ -54,6 +55,17 @@ class Gsgp(SemanticEngine):
 
     def line_of(self, evaluation: int) -> int:
         return int(self.lines[evaluation])
+
+    def footprint(self, is_sampled: bool) -> Footprint:
+        """Of the founders and one generation of ancestry, in which a child has up to four random trees."""
+        words: float = 5 * LARGEST_RANDOM_TREE
+        if is_sampled:
+            operators, count = self._operators, min(len(self.errors), SAMPLED_INDIVIDUALS)
+            founders = operators.founders(count)
+            parents = input_leaves(np.zeros(count, np.int64)) if operators.points_at_parents else founders
+            words = (founders.nodes + operators.mutated(operators.crossed(parents, parents)).nodes) / count
+        held, working = Footprint.of_population(len(self.errors), words)
+        return Footprint(held + self._with_parents.inputs.nbytes, working + self.vectors.nbytes)
 
     def graphs(self) -> Graph:
         records = self.ancestry.records

@@ -1,6 +1,6 @@
 """The settings of the geometric semantic engines."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
@@ -48,6 +48,8 @@ class SemanticSettings(EngineSettings):
     """
     block_variables: Count | None = None
     """The size of that set, which must be less than the number of inputs. By default 2 log2(rows) + 4, if that is."""
+
+    size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "random_depth", "degree")
 
     def unused(self) -> set[str]:
         matters = {

@@ -50,6 +50,8 @@ class TagSettings(MayClimb, GrammarSettings):
 
     _operator_fields: ClassVar[set[str]] = {"initial_trees", "mutation", "mutation_trees", "attempts", "climb", "steps"}
 
+    size_settings: ClassVar[tuple[str, ...]] = ("initial_trees", "min_trees")
+
     @model_validator(mode="after")
     def _sizes_are_possible(self) -> Self:
         if self.max_trees and self.min_trees > self.max_trees:

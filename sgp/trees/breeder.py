@@ -1,5 +1,7 @@
 """Makes trees as the settings say: the first population, and children of chosen parents."""
 
+from functools import cached_property
+
 import numpy as np
 
 from sgp.engines.evolution import Matches
@@ -10,15 +12,16 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.programs.parser import parse
 from sgp.programs.single import expanded, expanded_size
-from sgp.programs.words import MAX_NODES, arity_of
+from sgp.programs.words import MAX_NODES
 from sgp.randomness import Stream
 from sgp.selectors.by_key import weighted
 from sgp.selectors.selector import Selector
 from sgp.trees import growth
-from sgp.trees.alphabet import FIRST, alphabet
+from sgp.trees.alphabet import alphabet
 from sgp.trees.brood import Brood, Mutated
 from sgp.trees.catalogue import crossover_named, mutation_named
 from sgp.trees.edits import UNIFORM_POINTS, Edits, Limits, splice
+from sgp.trees.mean_sizes import mean_sizes
 from sgp.trees.mutation import per_node
 from sgp.trees.settings import BY_SIZE, TreeSettings
 from sgp.trees.variation import Variation
@@ -67,25 +70,46 @@ class TreeBreeder:
         elif settings.initialisation in BY_SIZE:
             low, high = (min(size, self._limits.size) for size in settings.initial_size)
             self._sizes = growth.feasible_sizes(self._symbols, low, high)
-        if not self._supplied and settings.population * self._largest_first_size() > _MOST_FIRST_NODES:
-            raise InputError(
-                f"the first population could have over {_MOST_FIRST_NODES:,} nodes; "
-                "lower engine.population, engine.max_size, engine.initial_depth or engine.initial_size"
-            )
+        if not self._supplied:
+            self._check_first_sizes()
         if not self._supplied and settings.initialisation == "uniform":
             from sgp.trees.uniform import check_depth_limit
 
             check_depth_limit(self._symbols, int(self._sizes[-1]), self._limits.depth)
 
-    def _largest_first_size(self) -> float:
-        """The mean size of the largest kind of first tree."""
-        settings, arities = self._settings, arity_of(self._symbols[FIRST:])
-        if settings.initialisation in BY_SIZE:
-            return self._sizes[-1]
-        branching, size = float(np.mean(arities if settings.initialisation == "grow" else arities[arities > 0])), 1.0
-        for _ in range(min(settings.initial_depth[1], self._limits.depth)):
-            size = min(1 + branching * size, self._limits.size)
+    def mean_early_size(self) -> float:
+        """The mean nodes in a first tree, and in what subtree mutation grows for a child before the limits apply."""
+        settings, size = self._settings, float(self._first_sizes.mean())
+        if "mutation_depth" not in settings.unused():
+            depth = np.array(settings.mutation_depth)
+            size += settings.mutation_rate * mean_sizes(self._symbols, "grow", depth, self._limits.size).item()
         return size
+
+    @cached_property
+    def _first_sizes(self) -> np.ndarray:
+        """The mean size of each kind of first tree. The kinds are equally common."""
+        settings, limits = self._settings, self._limits
+        if self._supplied:
+            return np.array([len(tree) for tree in self._supplied])
+        if settings.initialisation in BY_SIZE:
+            return self._sizes
+        methods = [settings.initialisation] if settings.initialisation in ("full", "grow") else ["full", "grow"]
+        low, high = (min(depth, limits.depth) for depth in settings.initial_depth)
+        depths = np.arange(low, high + 1)[: -(-settings.population // len(methods))]  # a small population ends early
+        return np.concatenate([mean_sizes(self._symbols, method, depths, limits.size) for method in methods])
+
+    def _check_first_sizes(self) -> None:
+        settings, largest = self._settings, self._first_sizes.max()
+        if largest >= MAX_NODES and settings.max_size is None and "initial_depth" not in settings.unused():
+            raise InputError(
+                f"engine.initial_depth={list(settings.initial_depth)} makes trees of over {MAX_NODES:,} nodes; "
+                "lower it, or set engine.max_size"
+            )
+        if settings.population * largest > _MOST_FIRST_NODES:
+            raise InputError(
+                f"the first population could have over {_MOST_FIRST_NODES:,} nodes; "
+                "lower engine.population, engine.max_size, engine.initial_depth or engine.initial_size"
+            )
 
     def first_population(self) -> Forest:
         settings, limits = self._settings, self._limits

@@ -7,6 +7,7 @@ import numpy as np
 
 from sgp.engines.engine import Arrays, Party, Site
 from sgp.engines.evolution import NOBODY, Evolution, Individuals
+from sgp.engines.footprint import Footprint
 from sgp.errors import InputError
 from sgp.probes import tree_rows
 from sgp.problems.problem import Problem
@@ -57,6 +58,9 @@ class TreeEngine(Evolution):
         if guide and any(retries := guide.end()):
             self.rows["retries"].append(retries)
             self._charge(retries[0], self.mean_size())
+
+    def footprint(self, is_sampled: bool) -> Footprint:
+        return Footprint.of_population(self.settings.largest_pool, self.breeder.mean_early_size())
 
     def programs(self) -> list[tuple]:
         errors = self.true_errors()

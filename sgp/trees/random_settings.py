@@ -1,6 +1,6 @@
 """The settings of random search."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import model_validator
 
@@ -22,6 +22,8 @@ class RandomSettings(EngineSettings, LanguageSettings):
     """[low,high]: the depths over which trees are spread."""
     initial_size: Bounds[Size] = (1, 50)
     """[low,high]: the sizes of trees, with initialisation=sized."""
+
+    size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "initial_size")
 
     @model_validator(mode="after")
     def _trees_are_possible(self) -> Self:

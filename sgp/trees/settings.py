@@ -1,6 +1,6 @@
 """The settings of the tree engine."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator, model_validator
 
@@ -72,6 +72,8 @@ class TreeSettings(LoopSettings, FittingSettings, guided.GuidedSettings):
     """Copies of the function `intron` to add. It returns its argument, and so only adds places to cut."""
     intron_deletion: Probability = 0.0
     """The chance that a child loses all code that changes none of its outputs on the training cases."""
+
+    size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "initial_size", "mutation_depth")
 
     @field_validator("covariant_parsimony")
     @classmethod

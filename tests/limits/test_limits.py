@@ -63,6 +63,10 @@ def grammar(text, size=None):
     return ["problem=quartic", "engine=ge", f"engine.grammar={written('mine.bnf', text, size)}"]
 
 
+def deep(engine, *settings):
+    return ["problem=quartic", f"engine={engine}", "engine.initial_depth=[40,40]", "engine.max_depth=50", *settings]
+
+
 def experiment(text, size=None):
     written("conf/experiment/mine.yaml", text, size)
     return ["experiment=mine"]
@@ -113,6 +117,18 @@ PAST = {
     "Nodes, with": [(lambda: formula("(" * 20 + "x" + "**1023)" * 20), "nodes")],
     "Brackets and operators": [(lambda: formula("(" * 2_000_000 + "x"), "nests")],
     "Sampled values": [(lambda: formula("x", f"problem.rows={HUGE}"), "problem.rows")],
+    "Nodes in a first tree": [
+        (lambda more=more: deep(*more), "engine.initial_depth=[40, 40]")
+        for more in [["tree"], ["random"], ["rdo"], ["tree", "engine.population=2"]]
+    ],
+    "Nodes in an island's first": [(lambda: deep("tree", "engine.max_size=999999", "engine.population=501"), "first")],
+    "Instructions or nodes": [
+        (lambda name=name: ["problem=quartic", f"engine={name}", "engine.population=10000000"], "engine.population")
+        for name in ("slp", "linear", "stack", "pado")
+    ],
+    "Random codons": [
+        (lambda: ["engine=ge", "engine.initialisation=random", "engine.population=10000000"], "engine.initial_codons")
+    ],
     "Characters": [(lambda: grammar("<e> ::= x[0]", HUGE), "characters")],
     "Alternatives": [(lambda: grammar(f"<e> ::= GE_RANGE:{HUGE}"), "alternatives")],
     "Nonterminals": [(lambda: grammar(f"<e> ::= {'<x>+' * 1000}<x>\n<x> ::= x[0]"), "nonterminals")],
