@@ -181,12 +181,12 @@ class Coordinator:
     def _closing_rows(self) -> Rows:
         job, statuses, probes = self.job, self.statuses, self.job.task.recording.probes
         begun = [
-            (status.best_error, status.best_generation, index)
+            (not status.solved_at, status.best_error, status.best_generation, index)
             for index, status in enumerate(statuses)
             if status.evaluations
         ]
         kept = dict(pair for own in self._crew.call_all("fronts") for pair in own)
-        champion: Champion = self._crew.call_host_of(min(begun)[2], "champion", [kept[at] for at in sorted(kept)])
+        champion: Champion = self._crew.call_host_of(min(begun)[-1], "champion", [kept[at] for at in sorted(kept)])
         run = champion.columns | {
             "setup_id": job.task.setup_id,
             "seed": job.seed,

@@ -1,14 +1,18 @@
 """Evaluates trees in batches, as far as the budget allows, and keeps the champion."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from sgp.engines.meter import Meter, OutOfBudget
+from sgp.engines.meter import BestSolution, Meter, OutOfBudget, Tally
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 
 _BATCH_PROGRAMS = 1024
 _BATCH_NODES = 200_000  # keeps the graph's hash table near the cache
 BATCH_OPERATIONS = 1_000_000_000  # a few tenths of a second, which is how late a deadline can be noticed
+
+FirstSolution = Callable[[Forest, np.ndarray, float], int | None]  # as `Problem.first_solution`
 
 
 class Scorer(Meter):
@@ -38,8 +42,26 @@ class Scorer(Meter):
     def note(self, programs: Forest, nodes: int, errors: np.ndarray) -> np.ndarray:
         """Counts programs that have been scored, within the allowance."""
         best = int(errors.argmin())
-        least_error = float(errors[best])
-        solution = None if self.tally.solved_at else self._problem.first_solution(programs, errors, least_error)
-        if self.count(len(errors), nodes, best, least_error, solution):
-            self.champion = programs[best].copy()
+        solution, best_solution = find_solutions(self._first_solution, programs, errors, self.tally)
+        if self.count(len(errors), nodes, best, float(errors[best]), solution, best_solution):
+            self.champion = programs[best_solution.place if best_solution else best].copy()
         return errors
+
+    def _first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
+        return self._problem.first_solution(programs, errors, least_error)
+
+
+def find_solutions(
+    first_solution: FirstSolution, programs: Forest, errors: np.ndarray, tally: Tally
+) -> tuple[int | None, BestSolution | None]:
+    """A batch's first solution, if the island has none yet, and its best one, if that would become the champion."""
+    least_error = float(errors.min())
+    first = None if tally.solved_at else first_solution(programs, errors, least_error)
+    if first is None and not tally.solved_at:
+        return None, None
+    best = first
+    rivals = np.flatnonzero(errors < (tally.best_error if first is None else errors[first]))
+    rivals = rivals[np.argsort(errors[rivals], kind="stable")]
+    if len(rivals) and (found := first_solution(programs.take(rivals), errors[rivals], least_error)) is not None:
+        best = int(rivals[found])
+    return first, None if best is None else BestSolution(best, float(errors[best]))

@@ -11,7 +11,7 @@ class FittingScorer(Scorer):
     def __init__(self, scored: Problem, whole: Problem | None, owes_a_champion: bool) -> None:
         """`whole` has all the rows, if `scored` has only a sample of them."""
         super().__init__(scored, owes_a_champion)
-        self._whole, self._batch = whole, Forest.of([])
+        self._whole = whole
 
     def after_fitting(self, programs: Forest, extra: int) -> np.ndarray:
         """The caller has seen that the budget allows these programs and so many further evaluations."""
@@ -19,14 +19,11 @@ class FittingScorer(Scorer):
         self.tally.nodes += extra * programs.nodes // len(programs)
         return self._score(programs, programs.nodes)
 
-    def count(self, evaluations: int, nodes: int, best: int, least_error: float, solution: int | None) -> bool:
-        if solution is not None and self._whole and not solves(self._whole, self._batch[solution]):
-            solution = None
-        return super().count(evaluations, nodes, best, least_error, solution)
-
-    def _score(self, programs: Forest, nodes: int) -> np.ndarray:
-        self._batch = programs
-        return super()._score(programs, nodes)
+    def _first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
+        solution = super()._first_solution(programs, errors, least_error)
+        if solution is not None and self._whole and not solves(self._whole, programs[solution]):
+            return None
+        return solution
 
 
 def solves(problem: Problem, tree: np.ndarray) -> bool:

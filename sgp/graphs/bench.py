@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sgp.engines.meter import Tally
 from sgp.graphs.cartesian import Cartesian
 from sgp.graphs.cartesian_steps import CONSTANTS, NOTES, climb
 from sgp.graphs.settings import CartesianSettings
@@ -29,13 +30,14 @@ class Bench:
         self._vectors[: len(inputs)] = _padded(inputs, "edge")  # ordinary values keep spare lanes off the slow paths
 
     def climb(
-        self, genome: np.ndarray, error: float, record: float, count: int, settings: CartesianSettings, rng: Stream
+        self, genome: np.ndarray, error: float, tally: Tally, count: int, settings: CartesianSettings, rng: Stream
     ) -> tuple:
         genomes, nodes = self._genomes, self._genomes.row.length + self._genomes.outputs
         changes, code = np.empty((2, len(genomes.genes), 2), np.int64), np.zeros((1, 5), np.int64)
         scratch = np.zeros((NOTES, nodes), np.int64), np.empty((nodes, 2)), changes, code
         strategy = count, settings.children, settings.neutral_drift, genomes.genes, genomes.symbols, genomes.row
-        return climb(genome, error, record, *strategy, self._vectors, self._loops, self._scoring, scratch, rng)
+        champion = tally.best_error, tally.solved_at > 0
+        return climb(genome, error, *champion, *strategy, self._vectors, self._loops, self._scoring, scratch, rng)
 
 
 def bench_for(problem: Problem, genomes: Cartesian) -> Bench | None:

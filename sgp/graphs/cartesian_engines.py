@@ -3,8 +3,8 @@
 import numpy as np
 
 from sgp.engines.engine import Site
-from sgp.engines.meter import OutOfBudget
-from sgp.engines.scorer import BATCH_OPERATIONS
+from sgp.engines.meter import BestSolution, OutOfBudget
+from sgp.engines.scorer import BATCH_OPERATIONS, find_solutions
 from sgp.genomes import probes
 from sgp.genomes.engine import GenomeEngine
 from sgp.genomes.individuals import genomes_of, sizes_of, valid_programs
@@ -72,11 +72,13 @@ class Climber(Breeder):
     def _compiled_steps(self, count: int) -> None:
         assert self._bench
         genome, settings = genomes_of(self.population)[0].copy(), self.settings
-        error, errors, champion, solution, words, invalid, run = self._bench.climb(
-            genome, self.errors[0], self.meter.tally.best_error, count, settings, self._rng
+        error, errors, champion, solution, best, words, invalid, run = self._bench.climb(
+            genome, self.errors[0], self.meter.tally, count, settings, self._rng
         )
         self.population, self.errors = self.expressed(Forest.of([genome])), np.array([error])
-        if self._counted(errors, words, solution if solution >= 0 else None, invalid, run):
+        # On a solved island, a solution counts only if it is the new champion.
+        solutions = (solution, BestSolution(best, float(errors[best]))) if best >= 0 else (None, None)
+        if self._counted(errors, words, *solutions, invalid, run):
             self.meter.champion = self.programs_of(self.expressed(Forest.of([champion])))[0].copy()
 
     def _plain_step(self, count: int) -> None:
@@ -85,23 +87,32 @@ class Climber(Breeder):
         if self._probe:
             self._probe.add("gene", parents, genomes_of(children))
         programs, valid = valid_programs(children), np.flatnonzero(sizes_of(children))
-        errors, new, solution = np.full(count, np.inf), valid, None
+        errors, new, solution, best_solution = np.full(count, np.inf), valid, None, None
         if self.errors[0] >= self.meter.tally.best_error:  # an immigrant that would be the champion is run
             errors[valid], own = self.errors[0], self.programs_of(self.population)[0].tobytes()
             new = valid[[programs[child].tobytes() != own for child in valid.tolist()]]
         if len(new):
             errors[new] = self._problem.errors(run := programs.take(new))
-            found = self._problem.first_solution(run, errors[new], float(errors[new].min()))
-            solution = None if found is None else int(new[found])
-        if self._counted(errors, programs.nodes, solution, count - len(valid), len(new)):
-            self.meter.champion = programs[int(errors.argmin())].copy()
+            first, least = find_solutions(self._problem.first_solution, run, errors[new], self.meter.tally)
+            solution = None if first is None else int(new[first])
+            best_solution = least and BestSolution(int(new[least.place]), least.error)
+        if self._counted(errors, programs.nodes, solution, best_solution, count - len(valid), len(new)):
+            self.meter.champion = programs[best_solution.place if best_solution else int(errors.argmin())].copy()
         if len(valid):
             best = valid[::-1][[errors[valid][::-1].argmin()]]
             if errors[best] < self.errors or (self.settings.neutral_drift and errors[best] == self.errors):
                 self.population, self.errors = children.take(best), errors[best]
 
-    def _counted(self, errors: np.ndarray, words: int, solution: int | None, invalid: int, run: int) -> bool:
-        """Says whether the best child is the champion."""
+    def _counted(
+        self,
+        errors: np.ndarray,
+        words: int,
+        solution: int | None,
+        best_solution: BestSolution | None,
+        invalid: int,
+        run: int,
+    ) -> bool:
+        """Says whether one of the children is the champion."""
         self._births, self._invalid, best = self._births + len(errors), self._invalid + invalid, int(errors.argmin())
         self.programs_run += run
-        return self.meter.count(len(errors), words, best, float(errors[best]), solution)
+        return self.meter.count(len(errors), words, best, float(errors[best]), solution, best_solution)

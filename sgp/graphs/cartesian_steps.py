@@ -35,6 +35,7 @@ def climb(
     genome: np.ndarray,
     error: float,
     record: float,
+    is_solved: bool,
     count: int,
     children: int,
     drifts: bool,
@@ -46,11 +47,12 @@ def climb(
     scoring: Scoring,
     scratch: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     rng: Stream,
-) -> tuple[float, np.ndarray, np.ndarray, int, int, int, int]:
+) -> tuple[float, np.ndarray, np.ndarray, int, int, int, int, int]:
     """Makes `count` children, and leaves the last parent in `genome`.
 
-    Returns its error; each child's; the last to beat the `record`; the first solution or -1; the words of all their
-    programs; and how many were invalid, and how many run.
+    `record` is the champion's error, and `is_solved` says whether that is a solution, which only a solution can beat.
+    Returns the parent's error; each child's; the last to become the champion; the first solution or -1; the champion's
+    place if it is a new solution, or -1; the words of all their programs; and how many were invalid, and how many run.
     """
     errors, champion = np.empty(count), np.empty_like(genome)
     genome, genes, symbols, rng = borrowed(genome), borrowed(genes), borrowed(symbols), borrowed(rng)
@@ -58,7 +60,7 @@ def climb(
     changes, code = borrowed(scratch[2]), borrowed(scratch[3])
     scoring = scoring[0], borrowed(scoring[1]), borrowed(scoring[2]), borrowed(scoring[3]), borrowed(scoring[4])
     is_limited = min(row.max_size, row.max_depth) < np.inf
-    parent = solution = -1  # no instruction has this mark, so at first every node is run
+    parent = solution = best_solution = -1  # no instruction has this mark, so at first every node is run
     mark = words = parent_words = invalid = run = spare = 0
     is_stale = True
     for first in range(0, count, children):
@@ -84,8 +86,8 @@ def climb(
                     _run(genome, active, notes, mark, parent, row.length, row.length, vectors, code, loops)
                     errors[child], is_solution = _scored(genome, notes, row.length, vectors, scoring)
                     solution, run = child if is_solution and solution < 0 else solution, run + 1
-                    if errors[child] < record:
-                        record = errors[child]
+                    if errors[child] < record if is_solution == is_solved else is_solution:
+                        record, is_solved, best_solution = errors[child], is_solution, child if is_solution else -1
                         copy_words(champion, 0, genome, 0, len(genome))
                 else:
                     errors[child], own_words, invalid = np.inf, 0, invalid + 1
@@ -97,7 +99,7 @@ def climb(
         if kept >= 0 and (least < error or (drifts and least == error)):
             _swap(genome, changes[1 - spare], kept, notes, mark + 1, parent)
             error, is_stale = least, is_kept_new
-    return error, errors, champion, solution, words, invalid, run
+    return error, errors, champion, solution, best_solution, words, invalid, run
 
 
 @helper

@@ -7,6 +7,7 @@ import numpy as np
 from sgp.engines.engine import Site
 from sgp.engines.footprint import SAMPLED_INDIVIDUALS, Footprint
 from sgp.engines.meter import OutOfBudget
+from sgp.engines.scorer import find_solutions
 from sgp.errors import InputError
 from sgp.probes import geometry, locality
 from sgp.problems.labelled import Labelled
@@ -155,7 +156,7 @@ class Gsgp(SemanticEngine):
         problem, programs = self._problem.on(vectors), input_leaves(np.arange(len(children)))
         errors = self.errors[first : first + len(children)] = problem.errors(programs)
         best = int(errors.argmin())
-        solution = None if self.meter.tally.solved_at else problem.first_solution(programs, errors, errors[best])
-        if self.meter.count(len(children), children.nodes, best, float(errors[best]), solution):
-            self._champion = int(self.records[first + best])
+        solution, best_solution = find_solutions(problem.first_solution, programs, errors, self.meter.tally)
+        if self.meter.count(len(children), children.nodes, best, float(errors[best]), solution, best_solution):
+            self._champion = int(self.records[first + (best_solution.place if best_solution else best)])
         return vectors
