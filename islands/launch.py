@@ -13,6 +13,7 @@ from islands.progress import Display
 from islands.tracking.choices import Choices
 from islands.tracking.settings import Mlflow
 from sgp.errors import InputError
+from sgp.record.segments import damaged_segments, set_aside
 from sgp.record.writer import Writer
 
 
@@ -26,6 +27,9 @@ def _launch(request: Request, display: Display) -> Outcome:
     sweep, out = request.sweep, Path(request.launch.out).expanduser()
     if out.exists() and not out.is_dir():
         raise InputError(f"out={out} is a file; name a folder")
+    for path in damaged_segments(out):
+        display.say(f"{path} is damaged, and is set aside. Runs of this command that had rows in it are remade.")
+        set_aside(path)
     refuse_edited(out, sweep.tasks_with_plugins())  # before the plan is saved, which would leave runs missing
     display.say_some(sweep.check(request.cluster))
     Writer(out)

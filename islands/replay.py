@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 import sgp
+from islands.execution.history import recorded_stops
 from islands.execution.jobs import Job
 from islands.execution.late_files import refuse_edited
 from islands.execution.worker import Worker
@@ -16,6 +17,7 @@ from islands.setup import SetupSettings
 from islands.sweep import Sweep
 from sgp.errors import InputError
 from sgp.record.reader import read
+from sgp.record.releases import release_of
 from sgp.record.schema import TABLES
 
 # How long it took, on what, and by which path the data was found
@@ -25,9 +27,10 @@ _INCIDENTAL = ("seconds", "environment", "config")
 def sweep_of(run: dict[str, Any], changes: dict[str, Any], recording: Recording) -> Sweep:
     """The sweep of that one run. `changes` are problem settings that say where its data is now."""
     if run["results_version"] != sgp.RESULTS_VERSION:
+        release = release_of(run["results_version"], json.loads(run["environment"] or "{}").get("sgp"))
         raise InputError(
             f"run {run['run_id']} has results version {run['results_version']} and this sgp has {sgp.RESULTS_VERSION}, "
-            f"so their numbers differ; replay it with sgp {json.loads(run['environment'])['sgp']}"
+            f"so their numbers differ; replay it with {release}"
         )
     if run["origin"]:
         raise InputError(f"run {run['run_id']} began from a checkpoint of run {run['origin']}, not from its seed")
@@ -40,7 +43,7 @@ def sweep_of(run: dict[str, Any], changes: dict[str, Any], recording: Recording)
 
 
 def replayed(out: Path, run: dict[str, Any], sweep: Sweep) -> dict[str, pa.Table]:
-    stops = read(out, "islands", run_ids=[run["run_id"]]).sort_by("island")["evaluations"].to_pylist()
+    stops = recorded_stops(out, [run["run_id"]]).get(run["run_id"])
     job = Job(run["run_id"], run["seed"], sweep.tasks()[run["setup_id"]], stops=stops)
     refuse_edited(out, [job.task])
     worker, parts = Worker("{}"), defaultdict(list)

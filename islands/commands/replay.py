@@ -2,7 +2,9 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from islands.config.checking import checked
@@ -12,9 +14,10 @@ from islands.settings import Recording
 from sgp.errors import InputError
 from sgp.plugins.code import asking
 from sgp.record.claims import open_claims
+from sgp.record.losses import lost_rows
 from sgp.record.models import find_run
 from sgp.record.reader import read
-from sgp.record.schema import PROBES, TABLES, schema_of
+from sgp.record.schema import ENDINGS, PROBES, TABLES, is_per_generation, is_recorded, schema_of
 from sgp.record.writer import Writer
 
 
@@ -30,7 +33,10 @@ def main(options: Namespace) -> int:
             "", Recording, {"probes": asked if isinstance(asked, list) else [asked], "checkpoint_seconds": 1e18}
         )
     changes = {key.removeprefix("problem."): value for key, value in given.items()}
-    tables = replayed(out, run, sweep_of(run, changes, recording))
+    sweep = sweep_of(run, changes, recording)
+    if lost := lost_rows(out, [run_id], lambda table: is_recorded(table, [])):
+        raise InputError(f"run {run_id} has lost rows of {', '.join(lost[run_id])}; its `sgp run` command remakes them")
+    tables = replayed(out, run, sweep)
 
     if found := differences(
         out, run_id, tables, [name for name in TABLES if name not in (*PROBES, "files", "probes", "failures")]
@@ -46,10 +52,13 @@ def main(options: Namespace) -> int:
         claims.announce([run_id])
         taken = read(out, "probes", run_ids=[run_id])["probe"].to_pylist()
         writer = Writer(out)
-        for probe in [probe for probe in dict.fromkeys(recording.probes) if probe not in taken]:
-            rows = tables.get(probe, schema_of(probe).empty_table())
-            writer.add({probe: rows[len(read(out, probe, ["run_id"], [run_id])) :]})  # an attempt may have left some
-            writer.add({"probes": tables["probes"].filter(pc.field("probe") == probe)[:1]})
+        for probe in dict.fromkeys(recording.probes):
+            rows = _not_yet_recorded(out, run_id, probe, tables.get(probe, schema_of(probe).empty_table()))
+            if probe in taken and not len(rows):
+                continue
+            writer.add({probe: rows, ENDINGS: tables[ENDINGS]})
+            if probe not in taken:
+                writer.add({"probes": tables["probes"].filter(pc.field("probe") == probe)[:1]})
             if "files" in tables:
                 known = read(out, "files", run_ids=[run_id]).to_pylist()
                 fresh = [row["probe"] == probe and row not in known for row in tables["files"].to_pylist()]
@@ -57,3 +66,8 @@ def main(options: Namespace) -> int:
             print(f"Recorded {len(rows):,} rows in {out / probe}.")
         writer.publish()
     return 0
+
+
+def _not_yet_recorded(out: Path, run_id: str, probe: str, rows: pa.Table) -> pa.Table:
+    key = "generation" if is_per_generation(probe) else "run_id"
+    return rows.filter(pc.invert(pc.is_in(rows[key], read(out, probe, [key], [run_id])[key])))

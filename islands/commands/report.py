@@ -5,7 +5,6 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-import sgp
 from analysis.report.build import write_report
 from analysis.report.folder import check_destination, publish
 from islands.config.checking import checked_choice
@@ -13,11 +12,15 @@ from islands.config.overrides import split_override, values_of
 from islands.tracking.settings import TRACKING, Mlflow
 from islands.tracking.sync import log_report
 from sgp.errors import InputError
+from sgp.record.frames import Record
+from sgp.record.losses import lost_rows
+from sgp.record.reader import require_record
+from sgp.record.schema import is_recorded
 from sgp.settings import Settings
 
 
 def main(options: Namespace) -> int:
-    tracking, record = _tracking(options.overrides), sgp.load(options.out)
+    tracking, record = _tracking(options.overrides), _of_whole_runs(options.out.expanduser())
     folder = options.to.expanduser() if options.to else record.out / "_report"
     check_destination(folder)
     with tempfile.TemporaryDirectory() as scratch:  # MLflow gets the report alone, whatever else its folder holds
@@ -35,6 +38,12 @@ def main(options: Namespace) -> int:
             except (InputError, OSError) as error:
                 print(f"sgp: the report is written, but not logged: {error}", file=sys.stderr)
     return 0
+
+
+def _of_whole_runs(out: Path) -> Record:
+    """A run counts as missing if it has lost rows that the report needs, as it does not those of `islands`."""
+    lost = lost_rows(require_record(out), None, lambda table: table != "islands" and is_recorded(table, []))
+    return Record(out, left_out=lost)
 
 
 def _tracking(overrides: list[str]) -> Settings:

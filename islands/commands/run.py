@@ -15,6 +15,7 @@ from islands.config.overrides import split_override, values_of
 from islands.execution.driver import pending_runs
 from islands.launch import launch
 from islands.progress import Display, duration
+from sgp.record.releases import older_runs
 
 
 def main(options: Namespace) -> int:
@@ -31,6 +32,7 @@ def main(options: Namespace) -> int:
         display.say_some(asked.sweep.check(asked.cluster))
         pending, done = pending_runs(asked.sweep, out)
         print(f"{plan.size} runs in {len(plan.setups)} set-ups; {done} done, {len(pending)} to run")
+        display.say_some(older_runs(out))
         return 0
 
     began = time.monotonic()

@@ -1,13 +1,17 @@
 """sgp status"""
 
 from argparse import Namespace
-from collections import Counter
+from collections import Counter, defaultdict
 
-from islands.commands.summary import of_setup, runs_by_setup
+from islands.commands.summary import of_setup
 from sgp.record.claims import running
+from sgp.record.losses import lost_rows
 from sgp.record.plans import Plan, read_plans
 from sgp.record.reader import read, require_record
+from sgp.record.releases import older_runs
+from sgp.record.segments import damaged_segments
 
+_SUMMARISED = ["run_id", "setup_id", "seed", "best_error", "test_error", "solved"]
 _SHOWN_SETUPS = 100
 _SHOWN_CAUSES = 10
 
@@ -16,15 +20,25 @@ def main(options: Namespace) -> int:
     out = require_record(options.out)
     plans = read_plans(out)
     planned = {run_id for plan in plans for run_id, _, _ in plan.runs()}
-    by_setup = runs_by_setup(out)
-    done = {run["run_id"] for runs in by_setup.values() for run in runs}
+    runs = read(out, "runs", _SUMMARISED, skip_damaged=True).to_pylist()
+    lost, by_setup = lost_rows(out), defaultdict(list)
+    for run in runs:
+        by_setup[run["setup_id"]].append(run)
+    done = {run["run_id"] for run in runs} - lost.keys()
+    planned.update(lost)
     active = running(out, planned - done)
-    failures = read(out, "failures", ["run_id", "time", "cause"]).sort_by("time").to_pylist()
+    failures = read(out, "failures", ["run_id", "time", "cause"], skip_damaged=True).sort_by("time").to_pylist()
     causes = {
         row["run_id"]: row["cause"] for row in failures if row["run_id"] not in done and row["run_id"] not in active
     }
     missing = planned - done - active - set(causes)
     print(f"{len(done)} done, {len(active)} running, {len(causes)} failed, {len(missing)} missing")
+    for path in damaged_segments(out):
+        print(f"{path} is damaged.")
+    for table, count in Counter(table for run_id in lost.keys() - active for table in lost[run_id]).items():
+        print(f"{count} finished, but lost rows of {table}. The command that made them remakes what is missing.")
+    for line in older_runs(out):
+        print(line)
 
     setups = {setup.setup_id: setup for plan in plans for setup in plan.setups}
     whole = Plan(list(setups.values()), [key for plan in plans for key in plan.factors])

@@ -1,5 +1,6 @@
 """NumPy archives of plain arrays under OUT/_checkpoints, named by trajectory, seed, run and generation."""
 
+import functools
 import json
 import threading
 from collections import defaultdict
@@ -13,10 +14,11 @@ from islands.island import State
 from sgp.errors import InputError
 from sgp.programs.primitives import PRIMITIVES, primitive
 from sgp.programs.words import arity_of, index_of
-from sgp.record.files import replacing
+from sgp.record.files import replacing, retried_if_stale
 
 CHECKPOINT_VERSION = 1
 _KEPT = 2  # for each run, so that one can be damaged
+_ROW_COUNTS = "0/row_counts"  # not in the header, which format 1 has fixed
 
 
 def write(path: Path, checkpoint: Checkpoint) -> None:
@@ -24,10 +26,16 @@ def write(path: Path, checkpoint: Checkpoint) -> None:
     arrays = {
         f"{index}/{name}": array for index, state in enumerate(checkpoint.islands) for name, array in state.items()
     }
+    arrays[_ROW_COUNTS] = _json_array(checkpoint.row_counts)
     header = {"format": CHECKPOINT_VERSION, "functions": functions, "arrays": len(arrays)}
     header |= checkpoint._replace(islands=[])._asdict()
+    del header["row_counts"]
     with replacing(path) as file:
-        np.savez(file, allow_pickle=False, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+        np.savez(file, allow_pickle=False, header=_json_array(header), **arrays)
+
+
+def _json_array(value: object) -> np.ndarray:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
 def read(path: Path) -> Checkpoint:
@@ -41,7 +49,8 @@ def read(path: Path) -> Checkpoint:
             raise ValueError("arrays are missing")
         functions = header.pop("functions")
         states: list[State] = [{} for _ in header["evaluations"]]
-        for key in set(archive.files) - {"header"}:
+        row_counts = json.loads(archive[_ROW_COUNTS].tobytes()) if _ROW_COUNTS in archive else None
+        for key in set(archive.files) - {"header", _ROW_COUNTS}:
             island, name = key.split("/")
             array = states[int(island)][name] = archive[key]
             if name.endswith("words"):  # functions may be numbered differently now
@@ -50,7 +59,7 @@ def read(path: Path) -> Checkpoint:
                 names = (functions[index] for index in used)
                 words = [primitive(domain, function, wide=True).word for domain, function in names]
                 array[is_function] = np.array(words, np.int64)[places]
-    return Checkpoint(**{**header, "islands": states})
+    return Checkpoint(**{**header, "islands": states, "row_counts": row_counts})
 
 
 class Checkpoints:
@@ -81,7 +90,7 @@ class Checkpoints:
             paths = sorted(self._paths.get(_lineage(job), ()), key=lambda path: path.name.rsplit("-")[-1], reverse=True)
         for path in paths:
             try:
-                yield read(path)
+                yield retried_if_stale(functools.partial(read, path))
             except (InputError, MemoryError):
                 raise
             except FileNotFoundError:  # another command has since saved a later one

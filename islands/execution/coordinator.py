@@ -1,10 +1,13 @@
 """Takes one run through its generations, a leg at a time, and says what belongs in the record."""
 
+import itertools
 import math
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from operator import itemgetter
+
+import numpy as np
 
 import sgp
 from islands.execution.champion import Champion
@@ -15,7 +18,7 @@ from islands.execution.jobs import ALL_PUBLISHED, Checkpoint, Job
 from islands.execution.late_files import file_rows, key_of
 from islands.island import Rows, Status
 from islands.migration import Migrants
-from sgp.record.schema import PER_GENERATION, TABLES
+from sgp.record.schema import PER_GENERATION, TABLES, is_per_generation
 
 _LEG_SECONDS = 0.5
 _LEG_GROWTH = 30  # a leg has at most this many times the generations of the one before
@@ -39,7 +42,9 @@ class Coordinator:
         self._is_level = True  # every island has made the same whole generations
         self.is_finished = False
         # What an earlier attempt published is made again whatever the clock says, so that it stays true.
-        self._untimed_until = max(job.published.get("generations", -1), job.published.get("migrations", -2) + 1)
+        last_of = {table: int(generations.max(initial=-2)) for table, generations in job.generations.items()}
+        self._untimed_until = max(last_of.get("generations", -1), last_of.get("migrations", -2) + 1)
+        self._row_counts = Counter(checkpoint.row_counts if checkpoint else None)  # whoever published them
 
         self.last_whole_generation = ALL_PUBLISHED if self._budget.generations is None else self._budget.generations
         self._quotas: Sequence[float] = [math.inf] * count
@@ -72,13 +77,27 @@ class Coordinator:
                 self._emit_files()
             for table, rows in self._held.items():
                 generation_of = _GENERATION_OF.get(table, _USERS_GENERATION)
-                published = self.job.published.get(table, -1)
                 rows.sort(key=generation_of)
-                self._emit(table, self.job.run_id, [row for row in rows if generation_of(row) > published])
+                self._row_counts[table] += len(rows)
+                if rows and table in self.job.generations:
+                    is_published = np.isin(list(map(generation_of, rows)), self.job.generations[table])
+                    rows = list(itertools.compress(rows, ~is_published))
+                self._emit(table, self.job.run_id, rows)
             self._held.clear()
         for table, rows in closing.items():
+            self._row_counts[table] += len(rows)
+            if table == "probes":
+                rows = [row for row in rows if f"probe {row[0]}" not in self.job.published]
             if table not in self.job.published:
                 self._emit(table, self.job.run_id, rows)
+
+    def ending(self) -> tuple:
+        """The row of `_endings`, once the run is finished."""
+        stops = [status.evaluations for status in self.statuses]
+        counts = {table: rows for table, rows in self._row_counts.items() if rows and table != "runs"}
+        if self.job.task.plugins:  # how many files it lists depends on what else the process has run
+            counts["files"] = min(1, self._row_counts["files"])
+        return sum(stops), stops, list(counts), list(counts.values())
 
     def checkpoint(self) -> Checkpoint:
         self.saved_seconds = self.seconds
@@ -94,11 +113,13 @@ class Coordinator:
             evaluations,
             list(job.task.recording.probes),
             states,
+            {table: rows for table, rows in self._row_counts.items() if is_per_generation(table)},
         )
 
     def _emit_files(self) -> None:
         rows = file_rows(self.job.task).union(*self._crew.call_all("files"))  # a topology runs here, not on a host
         fresh = {key: row for row in rows if (key := key_of(row)) not in self.job.published}
+        self._row_counts["files"] = len(rows)
         self.job.published |= dict.fromkeys(fresh, ALL_PUBLISHED)
         self._emit("files", self.job.run_id, [fresh[key] for key in sorted(fresh)])
 
@@ -211,7 +232,7 @@ class Coordinator:
         return {
             "islands": islands,
             "programs": [row for rows in programs for row in rows],
-            "probes": [(probe,) for probe in probes if f"probe {probe}" not in job.published],
+            "probes": [(probe,) for probe in probes],
             **champion.tables,
             "runs": [_IN_ORDER(run)],
         }

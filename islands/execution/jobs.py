@@ -6,12 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from islands.island import State
 from islands.settings import Recording
 from islands.setup import SetupSettings
 from sgp.plugins.shipping import Shipment
 
 ALL_PUBLISHED = 2**62
+NO_GENERATIONS = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Checkpoint(NamedTuple):
     evaluations: list[int]  # by island
     probes: list[str]
     islands: list[State]
+    row_counts: dict[str, int] | None = None  # the run's so far, by table
 
 
 @dataclass
@@ -60,4 +64,5 @@ class Job:
     task: Task
     checkpoint: Checkpoint | None = None
     stops: list[int] | None = None  # each island's evaluations, where the record already says how the run ended
-    published: dict[str, int] = field(default_factory=dict)  # by table, the last generation that the record has
+    published: dict[str, int] = field(default_factory=dict)  # the tables, probes and files that the record has whole
+    generations: dict[str, np.ndarray] = field(default_factory=dict)  # by table, those that the record has rows of

@@ -15,7 +15,7 @@ from islands.execution.jobs import Checkpoint, Job
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError
 from sgp.record.readings import Reading
-from sgp.record.schema import schema_of
+from sgp.record.schema import ENDINGS, schema_of
 
 SLICE_SECONDS = 0.5
 _WORTH_SAVING_SECONDS = 3.0  # on a stop, a run with less unsaved work than this goes back to its last checkpoint
@@ -125,5 +125,6 @@ class Worker:
             earlier = [checkpoint for checkpoint in report.checkpoints if checkpoint.run_id != job.run_id]
             report.checkpoints = [*earlier, run.checkpoint()]
         if run.is_finished:
+            self._rows.add(ENDINGS, job.run_id, [run.ending()])
             report.finished.append(job.run_id)
             self._run = None

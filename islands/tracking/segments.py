@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from cachetools import LRUCache
 
-from sgp.record.files import open_parquet
-from sgp.record.reader import segments
+from sgp.record.copies import Selection, select_rows
+from sgp.record.files import retried_if_stale
 from sgp.record.schema import TABLES
+from sgp.record.segments import read_segment, segments, writer_of
 
 _CACHE_BYTES = 128 << 20
 
@@ -21,26 +22,32 @@ class Segments:
         self._seen: dict[Path, tuple[tuple[int, int], int]] = {}  # the file's version, and its number of rows
         self._paths: dict[str, list[Path]] = defaultdict(list)
         self._cache: LRUCache[Path, pa.Table] = LRUCache(_CACHE_BYTES, lambda rows: min(rows.nbytes, _CACHE_BYTES))
+        self._selections: dict[Path, Selection] | None = None  # for the runs that have several writers
 
     def news(self, columns: list[str]) -> Iterator[pa.Table]:
-        """The rows that have been published since the last call."""
+        """The rows that have been published since the last call, with any that were written twice."""
         for path in segments(self._out, self._table):
-            status = path.stat()
+            status = retried_if_stale(path.stat)
             version = (status.st_mtime_ns, status.st_size)
             known_version, known_rows = self._seen.get(path, (None, 0))
             if version == known_version:
                 continue
-            with open_parquet(path) as file:
-                rows = file.read(["run_id", *columns]).slice(known_rows)
+            rows = read_segment(path, TABLES[self._table], ["run_id", *columns]).slice(known_rows)
             self._seen[path] = (version, known_rows + len(rows))
             self._cache.pop(path, None)
             for run_id in pc.unique(rows["run_id"]).to_pylist():
                 if path not in self._paths[run_id]:
                     self._paths[run_id].append(path)
+                if self._has_several_writers(run_id):
+                    self._selections = None
             yield rows
 
     def of(self, run_id: str) -> pa.Table:
-        """A run's rows, reduced a segment at a time."""
+        """One copy of a run's rows, reduced a segment at a time."""
+        if self._selections is None and self._has_several_writers(run_id):
+            shared = list(filter(self._has_several_writers, self._paths))
+            self._selections = select_rows(self._out, self._table, shared)
+            self._cache.clear()
         tables = (self._read(path) for path in self._paths.get(run_id, []))
         pieces = [rows.filter(pc.equal(rows["run_id"], run_id)) for rows in tables]
         return pa.concat_tables(pieces) if pieces else self._reduce(TABLES[self._table].empty_table())
@@ -49,8 +56,14 @@ class Segments:
         (nanoseconds, _), _ = self._seen[self._paths[run_id][-1]]
         return nanoseconds / 1e9
 
+    def _has_several_writers(self, run_id: str) -> bool:
+        paths = self._paths.get(run_id, [])
+        return len(paths) > 1 and len(set(map(writer_of, paths))) > 1
+
     def _read(self, path: Path) -> pa.Table:
         if path not in self._cache:
-            with open_parquet(path) as file:
-                self._cache[path] = self._reduce(file.read())
+            rows = read_segment(path, TABLES[self._table])
+            if selection := (self._selections or {}).get(path):
+                rows = pa.concat_tables([selection.of(rows), rows.slice(selection.length or len(rows))])
+            self._cache[path] = self._reduce(rows)
         return self._cache[path]

@@ -1,17 +1,26 @@
 """Files that are whole or absent, whenever a reader looks and whatever kills the writer."""
 
+import errno
 import os
 import secrets
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sgp.errors import InputError
 from sgp.record.schema import FORMAT_VERSION, VERSION_KEY
+
+Read = TypeVar("Read")
+_STALE_PAUSES = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0)  # seconds
+
+
+class DamagedFile(InputError):
+    """A file of the record is empty, cut short, or fails a checksum."""
 
 
 @contextmanager
@@ -40,15 +49,40 @@ def write_parquet(path: Path, table: pa.Table) -> None:
         pq.write_table(table, file, use_dictionary=repetitive, write_page_checksum=True)
 
 
-@contextmanager
-def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
-    try:
+def retried_if_stale(read: Callable[[], Read]) -> Read:
+    """On NFS, a file that another node replaces goes stale under its readers, who must open it again."""
+    for pause in _STALE_PAUSES:
+        try:
+            return read()
+        except OSError as error:
+            if not _is_stale(error):
+                raise
+            time.sleep(pause)
+    return read()
+
+
+def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
+    """Those of the columns that the file has."""
+
+    def read() -> pa.Table:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            version = int((file.schema_arrow.metadata or {}).get(VERSION_KEY, 0))
+            schema = file.schema_arrow
+            version = int((schema.metadata or {}).get(VERSION_KEY, 0))
             if version == 0:
                 raise InputError(f"{path} is not part of an sgp record; move it out of the folder")
             if version > FORMAT_VERSION:
                 raise InputError(f"{path} has record format {version}, newer than this sgp's {FORMAT_VERSION}; upgrade")
-            yield file
+            return file.read(columns and [name for name in columns if name in schema.names])
+
+    try:
+        return retried_if_stale(read)
     except (pa.ArrowInvalid, OSError) as error:
-        raise InputError(f"cannot read {path}: {error}") from error
+        if getattr(error, "errno", None) or _is_stale(error):  # the system failed, and the file may be sound
+            raise InputError(f"cannot read {path}: {error}") from error
+        remedy = "delete it, and the command that made its runs will remake it"
+        raise DamagedFile(f"cannot read {path}: {' '.join(str(error).split())}; {remedy}") from error
+
+
+def _is_stale(error: Exception) -> bool:
+    """Arrow passes on some errors of the system by their text alone."""
+    return getattr(error, "errno", None) == errno.ESTALE or os.strerror(errno.ESTALE) in str(error)

@@ -1,6 +1,8 @@
 """The record as pandas data frames, with the swept settings as columns."""
 
 import json
+import warnings
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,10 +11,12 @@ import pandas as pd
 import pyarrow as pa
 
 from sgp.errors import unknown
+from sgp.record.losses import lost_rows
 from sgp.record.models import find_run, load_model
 from sgp.record.plans import Plan, distinguishing, flatten, read_plans
-from sgp.record.reader import require_record, scan, schema_in
+from sgp.record.reader import require_record, scan
 from sgp.record.schema import TABLES, is_users_table
+from sgp.record.segments import schema_in
 
 if TYPE_CHECKING:
     from sgp.programs.model import Model
@@ -21,13 +25,14 @@ if TYPE_CHECKING:
 class Record:
     """`record.runs`, `record.generations`, `record["migrations"]` and so on; each is read when first asked for.
 
-    Given a plan, it shows that plan's runs alone.
+    Given a plan, it shows that plan's runs alone. The runs in `left_out` count as missing.
     """
 
-    def __init__(self, out: Path, plan: Plan | None = None) -> None:
+    def __init__(self, out: Path, plan: Plan | None = None, left_out: Collection[str] = ()) -> None:
         self.out = out = require_record(out.expanduser())
         self.plans = [plan] if plan else read_plans(out)
         self._run_ids = [run_id for run_id, _, _ in plan.runs()] if plan else None
+        self._left_out = set(left_out)
         self._frames: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, table: str) -> pd.DataFrame:
@@ -39,6 +44,9 @@ class Record:
             table = named[table]
         if table not in self._frames:
             self._frames[table] = self._read(table)
+            lost = {} if table in ("runs", "failures") else lost_rows(self.out, self._run_ids, table.__eq__)
+            if lost.keys() - self._left_out:
+                warnings.warn(f"{self.out / table} has lost rows of {len(lost)} runs; see `sgp status`", stacklevel=3)
         return self._frames[table]
 
     def __getattr__(self, table: str) -> pd.DataFrame:
@@ -97,7 +105,8 @@ class Record:
     @cached_property
     def _finished(self) -> pd.DataFrame:
         """Read once, so that `runs`, `setups` and `missing` agree while a sweep is still writing."""
-        return self._categorised("runs", ["config", "environment"])
+        runs = self._categorised("runs", ["config", "environment"])
+        return runs[~runs["run_id"].isin(self._left_out)] if self._left_out else runs
 
     def _categorised(self, table: str, repetitive: list[str]) -> pd.DataFrame:
         """Texts that repeat are encoded a segment at a time, since they would be most of the memory."""

@@ -42,5 +42,5 @@ def load_model(out: Path, run_id: str) -> "Model":
 def saved_text(out: Path, run_id: str, column: str) -> str:
     """The run's cell in that column of `models`."""
     if not len(cells := read(out, "models", [column], [run_id])[column]):
-        raise InputError(f"{out / 'models'} lacks run {run_id}; restore that folder, or run again with another out=")
+        raise InputError(f"{out / 'models'} lacks run {run_id}; the command that made the run remakes it")
     return cells[0].as_py()

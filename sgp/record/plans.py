@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sgp.record.files import open_parquet, write_parquet
+from sgp.record.files import read_parquet, write_parquet
 from sgp.record.schema import versioned
 
 _SCHEMA = versioned(
@@ -112,10 +112,9 @@ class Plan:
 
 
 def read_plan(out: Path, plan_id: str) -> Plan:
-    with open_parquet(out / "_plans" / f"{plan_id}.parquet") as file:
-        rows = file.read().to_pylist()
+    rows = read_parquet(out / "_plans" / f"{plan_id}.parquet").to_pylist()
     setups = [Setup(row["setup_id"], row["trajectory"], row["config"], row["seeds"]) for row in rows]
-    return Plan(setups, rows[0]["factors"], rows[0]["recording"])
+    return Plan(setups, rows[0]["factors"], rows[0].get("recording", "{}"))
 
 
 def read_plans(out: Path) -> list[Plan]:

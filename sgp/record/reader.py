@@ -1,4 +1,4 @@
-"""Reads the record as Arrow tables, a segment at a time."""
+"""Reads the record as Arrow tables, a segment at a time. Rows that were written more than once are read once."""
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sgp.errors import InputError
-from sgp.record.files import open_parquet
-from sgp.record.schema import TABLES, USERS_TABLES, schema_of, versioned
+from sgp.record.copies import select_rows
+from sgp.record.segments import read_segments, schema_in
 
 
 def require_record(out: Path) -> Path:
@@ -17,33 +17,33 @@ def require_record(out: Path) -> Path:
     return out
 
 
-def segments(out: Path, table: str) -> list[Path]:
-    """A segment only ever gains rows at its end."""
-    return sorted((out / table).glob("[!._]*.parquet"))
-
-
-def schema_in(out: Path, table: str) -> pa.Schema:
-    """That of a user's probe comes from its files, so reading it takes none of their code."""
-    if table in TABLES or table in USERS_TABLES:
-        return schema_of(table)
-    for path in segments(out, table):
-        with open_parquet(path) as file:
-            return file.schema_arrow
-    return versioned(run_id=pa.string(), island=pa.int64(), generation=pa.int64())
-
-
 def scan(
-    out: Path, table: str, columns: list[str] | None = None, run_ids: Collection[str] | None = None
+    out: Path,
+    table: str,
+    columns: list[str] | None = None,
+    run_ids: Collection[str] | None = None,
+    skip_damaged: bool = False,
 ) -> Iterator[pa.Table]:
-    wanted = None if run_ids is None else pa.array(list(run_ids), pa.string())
-    for path in segments(out, table):
-        with open_parquet(path) as file:
-            if wanted is None:
-                yield file.read(columns)
-            elif pc.any(keep := pc.is_in(file.read(["run_id"])["run_id"], wanted)).as_py():
-                yield file.read(columns).filter(keep)
+    """A damaged file is refused by name, unless `skip_damaged` has it taken as absent."""
+    schema, selections = schema_in(out, table), select_rows(out, table, run_ids, skip_damaged)
+    if run_ids is None:
+        for path, rows in read_segments(selections, schema, columns, skip_damaged):
+            yield selections[path].of(rows)
+        return
+    wanted = pa.array(list(run_ids), pa.string())
+    for path, names in read_segments(selections, schema, ["run_id"], skip_damaged):
+        if pc.any(keep := pc.is_in(selections[path].of(names)["run_id"], wanted)).as_py():
+            for _, rows in read_segments([path], schema, columns, skip_damaged):
+                yield selections[path].of(rows).slice(0, len(keep)).filter(keep)
 
 
-def read(out: Path, table: str, columns: list[str] | None = None, run_ids: Collection[str] | None = None) -> pa.Table:
+def read(
+    out: Path,
+    table: str,
+    columns: list[str] | None = None,
+    run_ids: Collection[str] | None = None,
+    skip_damaged: bool = False,
+) -> pa.Table:
     empty = schema_in(out, table).empty_table()
-    return pa.concat_tables([empty.select(columns or empty.column_names), *scan(out, table, columns, run_ids)])
+    rows = scan(out, table, columns, run_ids, skip_damaged)
+    return pa.concat_tables([empty.select(columns or empty.column_names), *rows])

@@ -1,6 +1,7 @@
 """The tables of the record. Within a format version a schema never changes: new measurements get new tables."""
 
 import re
+from collections.abc import Collection
 
 import pyarrow as pa
 
@@ -176,6 +177,10 @@ PROBES = [
     "programs",
     "cpu",
 ]  # recorded only on request
+# Not a table for users. Whoever takes a run to its end notes where each island stopped, and how many rows each table
+# then has, so that lost rows can be noticed and remade. Runs of release 0.1.0 have no such note.
+ENDINGS = "_endings"
+_ENDINGS = _table(evaluations=_INTEGER, stops=pa.list_(_INTEGER), tables=pa.list_(_TEXT), rows=pa.list_(_INTEGER))
 USERS_TABLES: dict[str, pa.Schema] = {}  # of the users' probes that this process has loaded
 
 
@@ -189,5 +194,16 @@ def is_users_table(name: str) -> bool:
     return re.fullmatch(r"\w+(\.\w+)+-[0-9a-f]{8}", name) is not None
 
 
+def is_per_generation(table: str) -> bool:
+    return table in PER_GENERATION or is_users_table(table)
+
+
+def is_recorded(table: str, probes: Collection[str]) -> bool:
+    """Whether the table holds measurements of a run with these probes."""
+    return table in probes or not (table in PROBES or table == "probes" or is_users_table(table))
+
+
 def schema_of(table: str) -> pa.Schema:
+    if table == ENDINGS:
+        return _ENDINGS
     return TABLES[table] if table in TABLES else USERS_TABLES[table]

@@ -8,7 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from sgp.record.files import write_parquet
-from sgp.record.schema import TABLES
+from sgp.record.schema import ENDINGS, TABLES
+from sgp.record.segments import NO_ROWS
 
 SEGMENT_BYTES = 8 << 20  # in memory; a few MB on disk
 ALWAYS_PRESENT = ("runs", "generations", "migrations", "failures")
@@ -22,7 +23,7 @@ class Writer:
         self._segment = Counter[str]()
         self._changed: set[str] = set()
         for name in ALWAYS_PRESENT:
-            if not (empty := out / name / "0-columns.parquet").exists():
+            if not (empty := out / name / NO_ROWS).exists():
                 write_parquet(empty, TABLES[name].empty_table())
 
     def add(self, tables: dict[str, pa.Table]) -> None:
@@ -33,8 +34,8 @@ class Writer:
 
     def publish(self) -> None:
         files, islands, *others = TABLES
-        users = sorted(self._changed - TABLES.keys())
-        for name in [name for name in (files, islands, *users, *others) if name in self._changed]:
+        users = sorted(self._changed - TABLES.keys() - {ENDINGS})
+        for name in [name for name in (files, ENDINGS, islands, *users, *others) if name in self._changed]:
             rows = pa.concat_tables(self._open[name]).combine_chunks()
             write_parquet(self._out / name / f"{self._name}-{self._segment[name]:05}.parquet", rows)
             self._changed.remove(name)

@@ -1,3 +1,5 @@
+import errno
+import os
 import subprocess
 import sys
 
@@ -9,8 +11,9 @@ import pytest
 from sgp.errors import InputError
 from sgp.record import writer
 from sgp.record.files import replacing
-from sgp.record.reader import read, require_record, segments
+from sgp.record.reader import read, require_record
 from sgp.record.schema import FORMAT_VERSION, TABLES, VERSION_KEY
+from sgp.record.segments import segments
 from sgp.record.writer import Writer
 
 
@@ -109,6 +112,37 @@ def test_a_damaged_segment_is_refused_by_name(tmp_path, damage):
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(InputError, match=path.name):
         read(tmp_path, "runs")
+
+
+def test_a_column_that_a_file_lacks_is_null_and_one_that_we_do_not_know_is_left_out(tmp_path):
+    publish(Writer(tmp_path), "a")
+    publish(Writer(tmp_path), "b")
+    older, newer = segments(tmp_path, "generations")[1:]
+    pq.write_table(pq.read_table(older).drop_columns("mean_size"), older)
+    pq.write_table(pq.read_table(newer).append_column("later", [[1, 2, 3]]), newer)
+    assert read(tmp_path, "generations").schema == TABLES["generations"]
+    assert read(tmp_path, "generations", ["mean_size"], ["a"]).to_pydict() == {"mean_size": [None] * 3}
+
+
+@pytest.mark.parametrize("stale", [OSError(errno.ESTALE, "stale"), OSError(f"Detail: {os.strerror(errno.ESTALE)}")])
+def test_a_file_that_goes_stale_is_opened_again(tmp_path, monkeypatch, stale):
+    publish(Writer(tmp_path), "a")
+    faults, read_file = [stale] * 2, pq.ParquetFile.read
+
+    def read_on_nfs(*arguments):
+        if faults:
+            raise faults.pop()
+        return read_file(*arguments)
+
+    monkeypatch.setattr(pq.ParquetFile, "read", read_on_nfs)
+    assert (len(read(tmp_path, "generations", skip_damaged=True)), faults) == (3, [])
+
+
+def test_a_file_that_cannot_be_opened_is_not_taken_for_a_damaged_one(tmp_path):
+    Writer(tmp_path)
+    (tmp_path / "runs" / "elsewhere.parquet").symlink_to(tmp_path / "an unmounted disk")
+    with pytest.raises(InputError, match=r"elsewhere\.parquet"):
+        read(tmp_path, "runs", skip_damaged=True)
 
 
 def test_a_folder_without_a_record_is_refused(tmp_path):
