@@ -75,4 +75,4 @@ def _run(trial: Trial, table: dict[str, Any]) -> tuple[Any, float, Any]:
     with ours.scratch() as out:
         with stopwatch() as elapsed:
             record = islands.run(config, seed=trial.seed, out=str(out), cluster="inline", tracking="off", quiet=True)
-        return record.model(), float(record.runs["test_error"].iloc[0]), elapsed
+        return record.model(record.runs["run_id"].iloc[0]), float(record.runs["test_error"].iloc[0]), elapsed

@@ -7,13 +7,18 @@ from pathlib import Path
 from sgp.errors import InputError
 from sgp.exports import excel, export
 from sgp.exports.saved import Saved
-from sgp.record.models import find_run, saved_text
+from sgp.record.default_model import saved_model
+from sgp.record.models import find_run
 from sgp.record.reader import read
 
 
 def main(options: Namespace) -> int:
-    run_id, size = find_run(options.out, options.run)["run_id"], options.size
-    text = saved_text(options.out, run_id, "model") if size is None else _on_the_front(options.out, run_id, size)
+    if options.size is None:
+        _, _, text, note = saved_model(options.out, options.run)
+        if note:
+            print(f"sgp: {note}; to choose a model yourself, give --run", file=sys.stderr)
+    else:
+        text = _on_the_front(options.out, find_run(options.out, options.run)["run_id"], options.size)
     sys.stdout.write(export(text, options.format))
     if options.format == "excel":
         model = Saved.from_json(text)

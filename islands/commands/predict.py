@@ -9,9 +9,10 @@ import numpy as np
 
 from sgp.errors import InputError
 from sgp.programs.classifier import ClassModel
+from sgp.programs.model import Model
 from sgp.programs.outputs import CircuitModel
 from sgp.programs.undefined import refuse_undefined
-from sgp.record.models import find_run, load_model
+from sgp.record.default_model import saved_model
 from sgp.tables.encoding import Label, numeric_encoding, read_inputs
 from sgp.tables.settings import FileSettings
 from sgp.tables.spelling import is_number
@@ -20,7 +21,10 @@ _SPREADSHEET_FORMULA = re.compile(r"\s*(?:[=@＝＠]|[-+－＋]+[^-+－＋]).*",
 
 
 def main(options: Namespace) -> int:
-    model = load_model(options.out, find_run(options.out, options.run)["run_id"])
+    saved = saved_model(options.out, options.run)
+    if saved.note:
+        print(f"sgp: {saved.note}; to choose a model yourself, give --run", file=sys.stderr)
+    model = Model.from_json(saved.model)
     if model.domain in ("ant", "text"):
         model.predict([])  # which says why it cannot
     if options.probabilities and not model.labels:

@@ -10,6 +10,7 @@ from sgp.engines.scorer import Scorer
 from sgp.problems.predictions import prediction_rows
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
+from sgp.programs.classifier import ClassModel, has_no_label
 from sgp.programs.model import Model
 from sgp.record.schema import countable
 
@@ -45,10 +46,20 @@ def champion_of(island: Island, problem: Problem, fronts: list[Arrays]) -> Champ
             (member.size, error, problem.test_error(member), is_chosen, member.caption, member.to_json())
             for member, error, is_chosen in finalists
         ],
+        "undefined": _undefined_rows(problem, finalists or [Finalist(model, error, True)]),
         "distributions": engine.learned(),
         "models": [(model.caption, model.to_json())],
     }
     return Champion(columns, tables)
+
+
+def _undefined_rows(problem: Problem, finalists: list[Finalist]) -> list[tuple]:
+    """The classifiers that give some test rows no label. Unlike a regression's, their test errors do not show it."""
+    rows = []
+    for model, _, is_chosen in finalists:
+        if isinstance(model, ClassModel) and isinstance(problem, Regression) and problem.test_rows:
+            rows.append((model.size, is_chosen, int(has_no_label(model.outputs(problem.data.test_inputs).T).sum())))
+    return [row for row in rows if row[-1]]
 
 
 def _with_a_solution_chosen(finalists: list[Finalist], problem: Regression, solution: np.ndarray) -> list[Finalist]:

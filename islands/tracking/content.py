@@ -55,8 +55,10 @@ def of_run(ledger: Ledger, family: Family, seed: int, status: str) -> Content:
         }
         content.tags["stop_reason"] = row["stop_reason"] or ""
         content.seconds = row["seconds"]
-        largest = math.inf if family.is_lone_run else _LARGEST_RUNNABLE_CHILD
-        _add_model(content, ledger, run_id, "Champion", largest)
+        if family.is_lone_run:
+            _add_default_model(content, ledger, ledger.outcomes[family.setup_id][seed], [run_id], "Champion")
+        else:
+            _add_model(content, ledger.models.of(run_id).to_pylist(), "Champion", _LARGEST_RUNNABLE_CHILD)
     elif status == "FAILED":
         failure = ledger.failures[family.setup_id][seed]
         content.tags[MLFLOW_RUN_NOTE] = _note("Failed", failure["cause"])
@@ -76,7 +78,8 @@ def of_setup(ledger: Ledger, family: Family, status: str, failed: int) -> Conten
     content.files["config.json"] = _json(config)
     if outcomes:
         seed = min(outcomes, key=lambda seed: (outcomes[seed].best_error, seed))
-        _add_model(content, ledger, outcomes[seed].run_id, f"Champion of seed {seed}, the best in training")
+        run_ids = [outcome.run_id for outcome in outcomes.values()]
+        _add_default_model(content, ledger, outcomes[seed], run_ids, f"Champion of seed {seed}, the best in training")
     plotted = sorted(family.children.intersection(outcomes))[:SEEDS_PLOTTED]
     of_seeds = (curves(ledger.generations.of(outcomes[seed].run_id), 1, True, reading) for seed in plotted)
     if best := [curve for found in of_seeds if (curve := found.get(reading.worded("best_error")))]:
@@ -119,8 +122,15 @@ def _signed(name: str, value: float, reading: Reading) -> float:
     return float(value) * (reading.sign if name.endswith("error") else 1)
 
 
-def _add_model(content: Content, ledger: Ledger, run_id: str, heading: str, largest_runnable: float = math.inf) -> None:
-    for model in ledger.models.of(run_id).to_pylist():
+def _add_default_model(content: Content, ledger: Ledger, best: Outcome, run_ids: list[str], heading: str) -> None:
+    if (saved := ledger.default_model(best, run_ids)) and saved.note:
+        _add_model(content, [saved._asdict()], saved.note.capitalize())
+    else:
+        _add_model(content, ledger.models.of(best.run_id).to_pylist(), heading)
+
+
+def _add_model(content: Content, models: list[dict], heading: str, largest_runnable: float = math.inf) -> None:
+    for model in models:
         content.files |= {"model.json": model["model"].encode(), "formula.txt": f"{model['formula']}\n".encode()}
         if len(model["model"]) <= largest_runnable:
             content.files |= model_files(model["model"])

@@ -1,6 +1,8 @@
 """What the record says so far of each set-up and run."""
 
+import math
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +12,8 @@ import pyarrow.compute as pc
 from islands.tracking.choices import Choices
 from islands.tracking.curves import thin
 from islands.tracking.segments import Segments
+from sgp.errors import InputError
+from sgp.record.default_model import SavedModel, saved_model
 from sgp.record.plans import Plan, Setup, read_plans
 from sgp.record.reader import read
 
@@ -26,10 +30,12 @@ class Outcome(NamedTuple):
 
 class Ledger:
     def __init__(self, out: Path) -> None:
+        self._out = out
         self.runs = Segments(out, "runs")
         self.models = Segments(out, "models")
         self.generations = Segments(out, "generations", thin)
         self._failures = Segments(out, "failures")
+        self._undefined = Segments(out, "undefined")
         self.outcomes: dict[str, dict[int, Outcome]] = defaultdict(dict)  # by set-up and seed
         self.failures: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)  # the last of each seed
         self.generation_rows: Counter[str] = Counter()
@@ -44,11 +50,18 @@ class Ledger:
                 earlier = self.failures[failure["setup_id"]].setdefault(failure["seed"], failure)
                 if failure["time"] > earlier["time"]:
                     earlier.update(failure)
-        for _ in self.models.news([]):
+        for _ in [*self.models.news([]), *self._undefined.news([])]:
             pass
         for rows in self.generations.news([]) if with_curves else []:
             counts = pc.value_counts(rows["run_id"]).to_pylist()
             self.generation_rows.update({count["values"]: count["counts"] for count in counts})
+
+    def default_model(self, best: Outcome, among: list[str]) -> SavedModel | None:
+        """What `sgp predict` would take from these runs, if the best one's model may be undefined on a test row."""
+        if best.test_error == math.inf or len(self._undefined.of(best.run_id)):
+            with suppress(InputError):  # `models` has lost rows
+                return saved_model(self._out, None, among)
+        return None
 
 
 @dataclass

@@ -17,6 +17,11 @@ from sgp.programs.undefined import refuse_undefined
 from sgp.programs.words import MAX_ARITY, is_constant, symbol
 
 
+def has_no_label(scores: np.ndarray) -> np.ndarray:
+    """By row, for scores of shape (rows, labels). Two infinite scores do not say which label is likelier."""
+    return np.isnan(scores).any(axis=1) | (np.isposinf(scores).sum(axis=1) > 1)
+
+
 class ClassModel(Model):
     """A score is the log-odds of its label against the first label."""
 
@@ -97,10 +102,10 @@ class ClassModel(Model):
         return np.where(np.isnan(scores).any(axis=0), -2, scores.argmax(axis=0))
 
     def all_scores(self, rows: Any) -> np.ndarray:
-        """Of shape (rows, labels). Two infinite scores do not say which label is likelier."""
+        """Of shape (rows, labels)."""
         inputs = self._inputs_in(rows)
         scores = self.outputs(inputs.T).T
-        refuse_undefined(self, inputs, np.isnan(scores).any(axis=1) | (np.isposinf(scores).sum(axis=1) > 1))
+        refuse_undefined(self, inputs, has_no_label(scores))
         return scores
 
     def _shared_terms(self) -> np.ndarray:

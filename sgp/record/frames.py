@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from sgp.errors import unknown
+from sgp.record.default_model import saved_model
 from sgp.record.losses import lost_rows
-from sgp.record.models import find_run, load_model
 from sgp.record.plans import Plan, distinguishing, flatten, read_plans
 from sgp.record.reader import require_record, scan
 from sgp.record.schema import TABLES, is_users_table
@@ -91,8 +91,13 @@ class Record:
         return self._with_factors(frame.join(causes, on="run_id"))
 
     def model(self, run_id: str | None = None) -> "Model":
-        """The champion of a run; by default of the only set-up's run with the least training error."""
-        return load_model(self.out, find_run(self.out, run_id, self._run_ids)["run_id"])
+        """The champion of a run; by default the model that `sgp predict` takes."""
+        from sgp.programs.model import Model  # needs Numba
+
+        saved = saved_model(self.out, run_id, self._run_ids)
+        if saved.note:
+            warnings.warn(saved.note, stacklevel=2)
+        return Model.from_json(saved.model)
 
     @cached_property
     def _users_tables(self) -> list[str]:

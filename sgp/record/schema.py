@@ -133,6 +133,7 @@ TABLES = {
     "predictions": _table(is_test=_FLAG, actual=_REAL, predicted=_REAL),
     "confusion": _table(is_test=_FLAG, actual=_TEXT, predicted=_TEXT, rows=_INTEGER),
     "front": _table(size=_INTEGER, error=_REAL, test_error=_REAL, chosen=_FLAG, formula=_TEXT, model=_TEXT),
+    "undefined": _table(size=_INTEGER, chosen=_FLAG, rows=_INTEGER),
     "distributions": _table(
         place=_INTEGER, context=_TEXT, visits=_REAL, alternative=_TEXT, choice=_TEXT, probability=_REAL
     ),
@@ -163,7 +164,18 @@ TABLES = {
     ),
 }
 # Each is published whole, when its run ends.
-AT_THE_END = ["islands", "programs", "lineage", "predictions", "confusion", "front", "distributions", "models", "runs"]
+AT_THE_END = [
+    "islands",
+    "programs",
+    "lineage",
+    "predictions",
+    "confusion",
+    "front",
+    "undefined",
+    "distributions",
+    "models",
+    "runs",
+]
 PER_GENERATION = [name for name in TABLES if name not in (*AT_THE_END, "files", "probes", "failures")]
 PROBES = [
     "individuals",

@@ -1,11 +1,14 @@
+import tomllib
 from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+from pages import ROOT
 from running import SMALL, assert_same_record, files_in, refusal, run, sgp
 
 import sgp as library
+from sgp.record.releases import release_of
 from sgp.record.schema import PROBES
 
 SETTINGS = [*SMALL, "islands.count=3", "islands.interval=2", "budget.evaluations=500"]
@@ -60,6 +63,21 @@ def test_a_replay_across_results_versions_is_refused_by_name(run_id, monkeypatch
     assert f"has results version {version} and this sgp has {version + 1}" in refusal("replay", OUT, run_id)
     assert run(OUT, *SETTINGS).runs.run_id[0] != run_id
     assert library.load(OUT).factors == ["results_version"]
+
+
+def test_runs_of_an_older_results_version_are_named_with_their_release(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(library, "RESULTS_VERSION", 3)
+        old = run(OUT, *SETTINGS).runs.run_id[0]
+        assert "older" not in sgp("status", OUT).out
+    assert "replay it with sgp 0.1.0 at commit a5e1c3b" in refusal("replay", OUT, old)
+    for command in (["status", OUT], ["run", *SETTINGS, "--dry-run"]):
+        assert "holds 1 run of the older results version 3, from sgp 0.1.0" in sgp(*command).out
+
+
+def test_this_results_version_belongs_to_this_release():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert release_of(library.RESULTS_VERSION) == f"sgp {project['version']}"
 
 
 def test_a_replay_follows_moved_data_and_refuses_changed_data():
