@@ -77,8 +77,8 @@ class Climber(Breeder):
         )
         self.population, self.errors = self.expressed(Forest.of([genome])), np.array([error])
         # On a solved island, a solution counts only if it is the new champion.
-        solutions = (solution, BestSolution(best, float(errors[best]))) if best >= 0 else (None, None)
-        if self._counted(errors, words, *solutions, invalid, run):
+        best_solution = BestSolution(best, float(errors[best])) if best >= 0 else None
+        if self._counted(errors, words, solution if best_solution else None, best_solution, invalid, run):
             self.meter.champion = self.programs_of(self.expressed(Forest.of([champion])))[0].copy()
 
     def _plain_step(self, count: int) -> None:

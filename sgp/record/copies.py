@@ -87,10 +87,10 @@ def _with_several_writers(held: dict[Path, tuple[int, pa.Array]]) -> pa.Array:
 def _chosen_copies(out: Path, table: str, finished: list[Path], shared: pa.Array) -> list[_ChosenCopy]:
     chosen = {run_id: _ChosenCopy() for run_id in shared.to_pylist()}
     endings = read_endings(out, chosen).to_pylist()
-    ends = [(ending["run_id"], ending["writer"], ending["evaluations"], None) for ending in endings]
+    ends = [(ending["run_id"], ending["writer"], ending["evaluations"], _NO_LIMIT) for ending in endings]
     for path, rows in read_segments(finished, TABLES["runs"], ["run_id", "evaluations", "generations"], True):
         columns = rows.filter(pc.is_in(rows["run_id"], shared)).to_pydict().values()
-        ends += [(run_id, writer_of(path), *end) for run_id, *end in zip(*columns, strict=True)]
+        ends += [(run_id, writer_of(path), made, last) for run_id, made, last in zip(*columns, strict=True)]
     for run_id, writer, evaluations, generation in ends:  # the last one stands
         chosen[run_id] = _ChosenCopy(writer, evaluations, _NO_LIMIT if generation is None else generation)
     for run_id, writer, evaluations, _ in ends:
