@@ -11,7 +11,7 @@ from islands.settings import Archipelago, Budget
 from sgp.engines.catalogue import ENGINES
 from sgp.engines.engine import EngineSettings
 from sgp.errors import InputError
-from sgp.plugins.code import digests, is_plugin, load, noting
+from sgp.plugins.code import digests, is_plugin, load, module_of, noting
 from sgp.plugins.marks import is_maximised
 from sgp.problems import precision
 from sgp.problems.catalogue import PROBLEMS
@@ -32,7 +32,8 @@ class SetupSettings:
     origin: str | None = None
     plugins: frozenset[str] = frozenset()  # their import paths
     code: dict[str, str] = field(default_factory=dict)  # a digest for each of their modules
-    problem_code: dict[str, str] = field(default_factory=dict)  # the part that the problem uses
+    plugin_data: dict[str, str] = field(default_factory=dict)  # a fingerprint of each plug-in that may read data
+    problem_plugins: frozenset[str] = frozenset()  # those that the problem uses
 
     @classmethod
     def from_config(cls, config: dict[str, Any], is_stored: bool = False) -> "SetupSettings":
@@ -44,9 +45,8 @@ class SetupSettings:
             problem = checked_choice("problem", PROBLEMS, config["problem"])
         with noting() as others:
             settings = cls._around(problem, config, is_stored)
-            for name in [name for engine in settings.engines for name in getattr(engine, "functions", None) or []]:
-                if is_plugin(name):
-                    primitive("real", name)
+            for name in settings.users_functions():
+                primitive("real", name)
         if not (paths := frozenset(of_problem | others)):
             return settings
         code = digests(paths)
@@ -54,7 +54,7 @@ class SetupSettings:
             raise InputError(
                 f"the module {changed[0]}, or one that it imports, has changed since these runs were planned"
             )
-        return replace(settings, plugins=paths, code=code, problem_code=digests(of_problem))
+        return replace(settings, plugins=paths, code=code, problem_plugins=frozenset(of_problem))
 
     @classmethod
     def _around(cls, problem: ProblemSettings, config: dict[str, Any], is_stored: bool) -> "SetupSettings":
@@ -88,8 +88,12 @@ class SetupSettings:
                 groups.setdefault("engines", {})[str(number)] = engine.model_dump(mode="json")
         scorers = [name for name in (self.problem.name, getattr(self.problem, "error", "")) if name in self.plugins]
         maximised = next((name for name in scorers if is_maximised(load(name))), None)
-        others = {"origin": self.origin, "plugins": self.code, "maximised": maximised}
+        others = {"origin": self.origin, "plugins": self.code, "plugin_data": self.plugin_data, "maximised": maximised}
         return json.dumps(groups | {key: value for key, value in others.items() if value}, ensure_ascii=False)
+
+    def users_functions(self) -> list[str]:
+        names = [name for engine in self.engines for name in getattr(engine, "functions", None) or []]
+        return list(filter(is_plugin, dict.fromkeys(names)))
 
     def repeats_anywhere(self) -> bool:
         return not self.plugins and all(part.repeats_anywhere() for part in (self.problem, *self.engines))
@@ -100,9 +104,15 @@ class SetupSettings:
     def trajectory(self, source: Any) -> str:
         """`source` is what the problem loaded."""
         engines = [engine.identity() for engine in self.engines]
-        return digest(
-            self.problem.identity(), source and source.digest, engines, self.islands.identity(), *self.code.items()
-        )
+        plugins = *self.code.items(), *self.plugin_data.items()
+        return digest(self.problem.identity(), source and source.digest, engines, self.islands.identity(), *plugins)
+
+    def data_id(self, source: Any) -> str:
+        """Names the problem, with all the code and data that it uses."""
+        modules = {module_of(path) for path in self.problem_plugins}
+        code = [pair for pair in self.code.items() if pair[0] in modules]
+        data = [pair for pair in self.plugin_data.items() if pair[0] in self.problem_plugins]
+        return digest(self.problem.identity(), source and source.digest, *code, *data)
 
     def setup_id(self, trajectory: str) -> str:
         return digest(sgp.RESULTS_VERSION, trajectory, self.budget.identity(), self.origin)

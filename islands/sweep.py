@@ -2,6 +2,8 @@
 
 import functools
 from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from islands.clusters.cores import granted_cores
@@ -13,6 +15,7 @@ from islands.settings import Recording
 from islands.setup import SetupSettings
 from sgp.engines.engine import Site
 from sgp.errors import InputError
+from sgp.plugins.code import pinned
 from sgp.plugins.shipping import Shipment
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
@@ -43,7 +46,12 @@ class Sweep:
         self._sources = dict(sources or {})
         self._settings: dict[str, SetupSettings] = {}
         self._setups: dict[str, Setup] = {}
+        self._answers: dict[str, dict[str, str | None]] = {}  # by set-up, of the plug-ins that may read data
+        problems: dict[str, Problem] = {}
         for settings, seeds in setups:
+            answers: dict[str, str | None] = {}
+            if any(pinned(path).may_read_data for path in settings.plugins):
+                settings, answers = self._with_fingerprints(settings, problems)
             trajectory = settings.trajectory(self._source_of(settings))
             setup_id = settings.setup_id(trajectory)
             if known := self._setups.get(setup_id):
@@ -51,7 +59,7 @@ class Sweep:
                     setup_id, trajectory, known.config, list(dict.fromkeys(known.seeds + seeds))
                 )
             else:
-                self._settings[setup_id] = settings
+                self._settings[setup_id], self._answers[setup_id] = settings, answers
                 self._setups[setup_id] = Setup(setup_id, trajectory, settings.to_json(), seeds)
         self.plan = Plan(list(self._setups.values()), factors, recording.model_dump_json())
 
@@ -60,7 +68,9 @@ class Sweep:
         setups = [(settings_of(setup.config), setup.seeds) for setup in plan.setups]
         sweep = cls(setups, plan.factors, Recording.model_validate_json(plan.recording))
         if sweep.plan.plan_id != plan.plan_id:
-            raise InputError("a data file, or the results version of sgp, has changed since these runs were planned")
+            raise InputError(
+                "a data file, a plug-in's data or the results version of sgp has changed since these runs were planned"
+            )
         return sweep
 
     def check(self, cluster: Settings) -> list[str]:
@@ -106,11 +116,36 @@ class Sweep:
     def label(self, setup_id: str) -> str:
         return self.plan.label(self._setups[setup_id])
 
+    def _with_fingerprints(self, settings: SetupSettings, problems: dict[str, Problem]) -> tuple[SetupSettings, dict]:
+        """Returns the plug-ins' answers too. `problems` keeps those that have been built for trials."""
+        from islands.plugin_trials import trials_of
+        from sgp.plugins.fingerprints import comparable_key, fingerprint
+
+        def build_problem() -> Problem:
+            if (key := settings.data_id(source)) not in problems:
+                problems[key] = settings.problem.build(source, settings.problem.data_seed_of(0))
+            return problems[key]
+
+        source, by_path, answers = self._source_of(settings), dict[str, set[str]](), {}
+        for trial in trials_of(settings, source, build_problem):
+            by_path.setdefault(trial.path, set()).add(fingerprint(trial).digest)
+            answers[comparable_key(trial)] = fingerprint(trial).answers
+        data = {path: digest(sorted(by_path[path])) for path in sorted(by_path)}
+        return replace(settings, plugin_data=data), answers
+
+    @functools.cached_property
+    def _named_files(self) -> frozenset[Path]:
+        """Those that users' problems have in their runs' names."""
+        return frozenset(path for source in self._sources.values() for path in getattr(source, "named", ()))
+
     def _task(self, setup: Setup) -> Task:
         settings = self._settings[setup.setup_id]
         fetch = functools.partial(_given, self._source_of(settings))
         probes = list(filter(is_users_table, self.recording.probes))
-        plugins = Shipment.of(settings.plugins, probes) if self._has_plugins(setup) else None
+        plugins = None
+        if self._has_plugins(setup):
+            functions, answers = settings.users_functions(), self._answers[setup.setup_id]
+            plugins = Shipment.of(settings.plugins, functions, probes, self._named_files, answers)
         return Task(
             setup.setup_id, setup.trajectory, setup.config, self._data_of(settings), fetch, self.recording, plugins
         )
@@ -119,8 +154,7 @@ class Sweep:
         return bool(self._settings[setup.setup_id].plugins) or any(map(is_users_table, self.recording.probes))
 
     def _data_of(self, settings: SetupSettings) -> str:
-        source = self._source_of(settings)
-        return digest(settings.problem.identity(), source and source.digest, *settings.problem_code.items())
+        return settings.data_id(self._source_of(settings))
 
     def _source_of(self, settings: SetupSettings) -> Any:
         key = settings.problem.loading_key()

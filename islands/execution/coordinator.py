@@ -15,7 +15,7 @@ from islands.execution.crew import Crew, Hosts
 from islands.execution.environment import with_promise
 from islands.execution.host import Leg, LegReport
 from islands.execution.jobs import ALL_PUBLISHED, Checkpoint, Job
-from islands.execution.late_files import file_rows, key_of
+from islands.execution.late_files import answer_checks, file_rows, key_of
 from islands.island import Rows, Status
 from islands.migration import Migrants
 from sgp.record.schema import PER_GENERATION, TABLES, is_per_generation
@@ -32,6 +32,7 @@ class Coordinator:
         """`emit` takes a table's name, the run_id and rows."""
         self.job, self._crew, self._environment, self._emit = job, Crew(job, hosts), environment, emit
         self._settings = settings = job.task.settings
+        self._answer_checks = answer_checks(job.task)
         self._budget, count, checkpoint = settings.budget, settings.islands.count, job.checkpoint
         self.generation = checkpoint.generation if checkpoint else -1
         self.seconds = self.saved_seconds = checkpoint.seconds if checkpoint else 0.0
@@ -100,6 +101,7 @@ class Coordinator:
         return sum(stops), stops, list(counts), list(counts.values())
 
     def checkpoint(self) -> Checkpoint:
+        self._refuse_changed_data()
         self.saved_seconds = self.seconds
         job, evaluations = self.job, [status.evaluations for status in self.statuses]
         states = self._crew.by_island(self._crew.call_all("states"))
@@ -115,6 +117,10 @@ class Coordinator:
             states,
             {table: rows for table, rows in self._row_counts.items() if is_per_generation(table)},
         )
+
+    def _refuse_changed_data(self) -> None:
+        for check in self._answer_checks:
+            check()
 
     def _emit_files(self) -> None:
         rows = file_rows(self.job.task).union(*self._crew.call_all("files"))  # a topology runs here, not on a host
@@ -200,6 +206,7 @@ class Coordinator:
         return "evaluations" if self._has_spent(self._quotas) else "seconds"
 
     def _closing_rows(self) -> Rows:
+        self._refuse_changed_data()
         job, statuses, probes = self.job, self.statuses, self.job.task.recording.probes
         begun = [
             (not status.solved_at, status.best_error, status.best_generation, index)

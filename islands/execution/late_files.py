@@ -1,9 +1,11 @@
-"""The `files` table: what plug-ins read that is not in their runs' names, and the refusal once it has changed."""
+"""Data that plug-ins read after their runs were named: the `files` table, and the refusals once it has changed."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from cachetools import LRUCache
 
 from islands.execution.jobs import Task
 from sgp.errors import InputError
@@ -13,12 +15,14 @@ if TYPE_CHECKING:
     from sgp.plugins.sources import Sources
 
 _COLUMNS = ["trajectory", "probe", "path", "beside", "digest"]
+_checks: LRUCache[tuple[str, int], list[Callable[[], None]]] = LRUCache(64)  # by set-up and request
 
 
 def file_rows(task: Task) -> set[tuple]:
     """All that the task's modules have read in this process, for whichever run, since they may have kept it."""
     from sgp.plugins import importing
-    from sgp.plugins.late_files import WATCH
+    from sgp.plugins.code import modules_sharing_code
+    from sgp.plugins.watching import SEARCH
 
     assert task.plugins
     rows: set[tuple] = set()
@@ -27,13 +31,29 @@ def file_rows(task: Task) -> set[tuple]:
     for probe, paths in users.items():
         sources = _sources(paths)
         named = task.plugins.named | importing.data_of(sources).keys()
-        roots = _roots(sources)
-        for path, read in WATCH.reads_of(sources).items():
-            if path not in named:
+        roots, modules = _roots(sources), modules_sharing_code(sources)
+        for path, read in SEARCH.reads.copy().items():
+            if path not in named and read.modules & modules:
                 place = (read.relative, None) if read.relative else _place(path, roots)
-                digests = [None] if read.is_rewritten else list(read.digests)
+                digests = [None] if read.is_rewritten else list(read.digests.values())
                 rows.update((task.trajectory, probe, *place, digest) for digest in digests)
     return rows
+
+
+def answer_checks(task: Task) -> list[Callable[[], None]]:
+    """Each fails if a plug-in's data has changed since the run was named. Make them before the run."""
+    if not (task.plugins and task.plugins.answers):
+        return []
+    from islands.plugin_trials import trials_of
+    from sgp.plugins.fingerprints import AnswerCheck
+
+    if (key := (task.setup_id, task.plugins.began)) not in _checks:
+        settings, source = task.settings, task.fetch_source()
+        build_problem = functools.cache(lambda: settings.problem.build(source, settings.problem.data_seed_of(0)))
+        _checks[key] = [
+            AnswerCheck(trial, task.plugins.answers) for trial in trials_of(settings, source, build_problem)
+        ]
+    return _checks[key]
 
 
 def key_of(row: Iterable[str | None]) -> str:
@@ -45,9 +65,7 @@ def refuse_edited(out: Path, tasks: Iterable[Task]) -> None:
     """By trajectory, since another budget goes on from a checkpoint, and another seed is averaged with the rest."""
     if not (watched := {task.trajectory: task.plugins for task in tasks if task.plugins}):
         return
-    from sgp.plugins.late_files import digest_now
-
-    digest_of, rows = functools.cache(digest_now), set[tuple]()
+    digest_of, rows = functools.cache(_digest_now), set[tuple]()
     for segment in scan(out, "files", _COLUMNS):
         distinct = segment.group_by(_COLUMNS, use_threads=False).aggregate([]).select(_COLUMNS)
         rows.update(zip(*distinct.to_pydict().values(), strict=True))
@@ -61,6 +79,12 @@ def refuse_edited(out: Path, tasks: Iterable[Task]) -> None:
                     f"{path} {'has changed' if now else 'has gone'} since a plug-in read it for runs in {out}; "
                     "restore it, use a new out, or read it at the top of the module so that each edit makes new runs"
                 )
+
+
+def _digest_now(path: Path) -> str | None:
+    from sgp.plugins.watching import file_digest
+
+    return file_digest(path) if path.is_file() else None
 
 
 def _sources(paths: Iterable[str]) -> "Sources":

@@ -29,8 +29,12 @@ def failure(path: str, error: BaseException, occasion: str = "") -> PluginError:
 
 @contextmanager
 def blamed(path: str, occasion: str = "") -> Iterator[None]:
+    """Surrounds each call of users' code."""
+    from sgp.plugins.watching import calling
+
     try:
-        yield
+        with calling(path.rpartition(".")[0]):
+            yield
     except (PluginError, OutOfBudget):
         raise
     except (Exception, SystemExit) as error:

@@ -5,13 +5,13 @@ import importlib
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from sgp.errors import InputError, unknown
-from sgp.plugins.blame import blamed
+from sgp.plugins.blame import PluginError, blamed
 
 if TYPE_CHECKING:
     from sgp.plugins.sources import Sources
@@ -24,6 +24,7 @@ class Pinned(NamedTuple):
 
     sources: "Sources"
     digest: str
+    may_read_data: bool = True
 
 
 _pinned: dict[str, Pinned] = {}  # by module
@@ -31,7 +32,7 @@ _trusted: set[str] = set()  # modules, and single paths
 _appended: list[str] = []  # the working folder, if it is we who put it on the path
 _is_asked: ContextVar[bool] = ContextVar("is_asked", default=False)
 _notebooks: ContextVar[tuple[set[str], ...]] = ContextVar("notebooks", default=())
-_lock = threading.RLock()
+LOCK = threading.RLock()
 
 
 def is_plugin(name: object) -> bool:
@@ -79,7 +80,7 @@ def load(path: str) -> Any:
             f"{path} is Python code, which is run only on request; if you trust the module {module}, "
             f"add --trust {module}, or in Python first call sgp.plugins.trust({module!r})"
         )
-    with _lock:
+    with LOCK:
         members = vars(_imported(module, path))
     if name not in members:
         own = [key for key, value in members.items() if getattr(value, "__module__", None) == module]
@@ -91,7 +92,7 @@ def load(path: str) -> Any:
 
 
 def pinned(path: str) -> Pinned:
-    with _lock:
+    with LOCK:
         load(path)
         return _pinned[module_of(path)]
 
@@ -105,11 +106,30 @@ def pin(path: str, code: Pinned) -> None:
     """Takes a plug-in's code from the process that was asked to run it."""
     from sgp.plugins import importing
 
-    with _lock:
+    with LOCK:
         _trusted.add(path)
         if (held := _pinned.get(module_of(path))) is None or held.digest != code.digest:
-            _pinned[module_of(path)] = Pinned(sources := importing.with_files(code.sources), code.digest)
-            importing.serve(sources)
+            _pinned[module_of(path)] = code._replace(sources=importing.with_files(code.sources))
+            importing.serve(_pinned[module_of(path)].sources)
+
+
+@contextmanager
+def private_copy(path: str) -> Iterator[None]:
+    """Within it, the plug-in is loaded from a new import, which reads its data again and leaves no state behind."""
+    from sgp.plugins import importing
+
+    with LOCK, ExitStack() as stack:
+        stack.enter_context(importing.set_aside(pinned(path).sources))
+        try:
+            load(path)
+        except PluginError:  # some modules can be imported only once in a process
+            stack.close()
+        yield
+
+
+def modules_sharing_code(sources: "Sources") -> set[str]:
+    """These modules, and the plug-ins' modules that import any of them."""
+    return {*sources, *(module for module, code in _pinned.items() if code.sources.keys() & sources.keys())}
 
 
 def pinned_sources() -> "Sources":
@@ -127,15 +147,16 @@ def pinned_data() -> dict[str, Path]:
 
 
 def once_per_version(make: Callable[[str], Made]) -> Callable[[str], Made]:
-    """Caches what is made of a plug-in until its code changes, or a file that the code has read."""
+    """Caches what is made of a plug-in until its code changes or, if it may read data, until it is imported anew."""
     made: dict[tuple[str, str, int], Made] = {}
 
     @functools.wraps(make)
     def cached(path: str) -> Made:
-        from sgp.plugins.late_files import WATCH
+        from sgp.plugins import importing
 
-        with _lock:
-            if (key := (path, pinned(path).digest, WATCH.version)) not in made:
+        with LOCK:
+            code = pinned(path)
+            if (key := (path, code.digest, importing.unloads() if code.may_read_data else 0)) not in made:
                 made[key] = make(path)
             return made[key]
 
@@ -143,24 +164,31 @@ def once_per_version(make: Callable[[str], Made]) -> Callable[[str], Made]:
 
 
 def _look_again() -> None:
-    with _lock:
+    with LOCK:
         if "sgp.plugins.importing" in sys.modules:  # otherwise nothing has been loaded
             from sgp.plugins import importing
 
             _pinned.clear()
-            importing.forget_edited()
+            importing.begin_request()
 
 
 def _imported(module: str, path: str) -> Any:
     from sgp.plugins import importing, sources
+    from sgp.plugins.usage import usage_of
 
     if module not in _pinned:
         try:
+            loaded = set(sys.modules)
             for _ in range(2):  # once it has run, it may have extended the path
                 _pinned[module] = _read(module, path)
                 _import(module, path)
             found = _pinned[module].sources
-            _pinned[module] = Pinned(found, sources.digest_of(found, importing.data_of(found).values()))
+            if importing.data_of(found) and sys.modules.keys() - loaded - found.keys():
+                importing.unload()  # a library may have read some of those files, and does so only once
+                _import(module, path)
+            digest = sources.digest_of(found, importing.data_of(found).values())
+            is_installed = module not in found or not found[module].travels
+            _pinned[module] = Pinned(found, digest, is_installed or usage_of(found).may_read_data)
         except BaseException:
             _pinned.pop(module, None)
             raise

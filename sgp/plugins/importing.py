@@ -3,14 +3,17 @@
 import importlib.abc
 import importlib.util
 import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from sgp.plugins.late_files import WATCH
-from sgp.plugins.opening import file_digest, watching
 from sgp.plugins.sources import Source, Sources, digest_of
+from sgp.plugins.usage import usage_of
+from sgp.plugins.watching import SEARCH, calling, watching
 
 
 class _Loader(importlib.abc.SourceLoader):
@@ -23,11 +26,16 @@ class _Loader(importlib.abc.SourceLoader):
     def get_data(self, path: str) -> bytes:
         return self.source.text if path == self.source.path else Path(path).read_bytes()
 
+    def exec_module(self, module: ModuleType) -> None:
+        with calling(module.__name__):
+            super().exec_module(module)
+
 
 class _Finder(importlib.abc.MetaPathFinder):
     def __init__(self) -> None:
         self.sources: Sources = {}
         self.data: dict[str, dict[Path, str]] = {}  # by module, the digests of the files that it read
+        self.unloads = 0
 
     def find_spec(self, name: str, path: Any = None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in self.sources or target:  # whoever reloads a module wants its file
@@ -45,16 +53,34 @@ def serve(sources: Sources) -> None:
         sys.meta_path.insert(0, _FINDER)
     _FINDER.sources |= travelling
     if not all(_is_current(sys.modules[name], travelling[name]) for name in travelling if name in sys.modules):
-        _unload()
-    WATCH.follow(sources)
+        unload()
 
 
 def imported(module: str) -> ModuleType:
-    with watching() as opened:
+    with watching() as watch:
         try:
             return importlib.import_module(module)
         finally:  # the modules that it imported stay, even if it fails
-            _FINDER.data |= {name: found for name in _FINDER.sources if (found := opened.digests(name))}
+            _FINDER.data |= {name: found for name in _FINDER.sources if (found := watch.inputs(name))}
+
+
+@contextmanager
+def set_aside(sources: Sources) -> Iterator[None]:
+    """Within it these modules are imported anew, and afterwards the earlier ones return untouched."""
+    names, data = [name for name, source in sources.items() if source.travels], _FINDER.data.copy()
+    earlier = {name: sys.modules.pop(name) for name in names if name in sys.modules}
+    try:
+        yield
+    finally:
+        for name in names:
+            sys.modules.pop(name, None)
+        sys.modules.update(earlier)
+        _FINDER.data = data
+
+
+def unloads() -> int:
+    """How often the modules have been dropped."""
+    return _FINDER.unloads
 
 
 def data_of(sources: Sources) -> dict[Path, str]:
@@ -62,16 +88,15 @@ def data_of(sources: Sources) -> dict[Path, str]:
     return {path: digest for name in sources for path, digest in _FINDER.data.get(name, {}).items()}
 
 
-def forget_edited() -> None:
-    """Lets go of all the modules if the file or the data of any has changed, since the others may hold its objects."""
-    is_same = all(path.is_file() and file_digest(path) == known for path, known in data_of(_FINDER.sources).items())
-    if not (is_same and WATCH.is_current() and all(map(_is_on_disk, _FINDER.sources.values()))):
+def begin_request() -> None:
+    """Lets go of all the modules if any has been edited or may hold old data, since the others may hold its objects."""
+    if usage_of(_FINDER.sources).may_read_data or not all(map(_is_on_disk, _FINDER.sources.values())):
         forget()
-    WATCH.begin()
+    SEARCH.began, SEARCH.folder = time.time_ns(), Path.cwd()
 
 
 def forget() -> None:
-    _unload()
+    unload()
     _FINDER.sources = {}
 
 
@@ -92,9 +117,9 @@ def with_files(sources: Sources) -> Sources:
     return placed
 
 
-def _unload() -> None:
-    _FINDER.data = {}
-    WATCH.forget()
+def unload() -> None:
+    _FINDER.data, SEARCH.reads = {}, {}
+    _FINDER.unloads += 1
     for name in _FINDER.sources:
         sys.modules.pop(name, None)
 

@@ -8,6 +8,8 @@ from sgp.programs.model import Model
 from sgp.programs.primitives import primitive, primitive_at
 from sgp.programs.words import arity_of
 
+VALUES = "values "  # begins the digest of the values of a function that may read data
+
 
 def fingerprints(words: np.ndarray) -> dict[str, list[str]]:
     used = map(primitive_at, np.unique(words[arity_of(words) > 0]).tolist())
@@ -17,10 +19,14 @@ def fingerprints(words: np.ndarray) -> dict[str, list[str]]:
 
 
 def check_fingerprints(saved: dict[str, list[str]]) -> None:
-    """Either the code is the same, or the function that it defines is."""
+    """Either the code is the same, or the function that it defines is; and its data has not changed its values."""
     for path, known in saved.items():
-        if not set(known) & set(primitive("real", path).plugin.fingerprint):
-            raise InputError(f"{path} has changed since this model was made; restore its code to use the model")
+        now = primitive("real", path).plugin.fingerprint
+        values = {part for part in [*known, *now] if part.startswith(VALUES)}
+        if len(values) > 1 or not set(known) & set(now) - values:
+            raise InputError(
+                f"{path} has changed since this model was made; restore its code and data to use the model"
+            )
 
 
 def unpickled(text: str) -> Model:

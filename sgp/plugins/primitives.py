@@ -13,11 +13,14 @@ from sgp.errors import InputError
 from sgp.plugins import vectors
 from sgp.plugins.awkward import disagreement, ordinary_points, tried
 from sgp.plugins.blame import PluginError, blamed
-from sgp.plugins.code import load, once_per_version, pinned
+from sgp.plugins.code import load, module_of, once_per_version, pinned
 from sgp.plugins.expansion import expansion_of, with_expansions
+from sgp.plugins.fingerprints import module_data
 from sgp.plugins.marks import PrimitiveMark, mark_of
+from sgp.plugins.models import VALUES
 from sgp.plugins.rebinding import rebound
 from sgp.plugins.tracing import traced
+from sgp.plugins.watching import calling
 from sgp.programs.graph import Graph
 from sgp.programs.interpreter import Batch, padded
 from sgp.programs.model import graph_of
@@ -25,6 +28,7 @@ from sgp.programs.parser import parse
 from sgp.programs.primitives import PRIMITIVES, Domain, Primitive, primitive_at
 from sgp.programs.tiles import tile_loop
 from sgp.programs.words import MAX_ARITY, arity_of, symbol
+from sgp.record.plans import digest
 
 _STEP = 6e-6  # of central differences: about the cube root of the precision
 wanted_indices: dict[str, int] = {}  # a worker numbers functions as its driver does, since words pass between them
@@ -33,14 +37,14 @@ wanted_indices: dict[str, int] = {}  # a worker numbers functions as its driver 
 class _Compiled:
     """A scalar function on lanes, which has been seen to agree with Python."""
 
-    def __init__(self, path: str, function: Any, arity: int, digest: str, is_partial: bool = False) -> None:
+    def __init__(self, path: str, function: Any, arity: int, version: str, is_partial: bool = False) -> None:
         self.values, self.steps = tried(path, function, arity, is_partial), traced(function, arity)
         if self.steps:
             self.lanewise = vectors.of_steps(self.steps, arity)
             if not disagreement(self.values, _values_of(self.lanewise, arity), arity):
                 return
         self.steps, scalar = None, rebound(_with_arity(function, arity), lambda same: same, vectors.compiled)
-        self.lanewise = vectors.of_scalar(scalar, arity, f"{path} {digest} {self.values.tolist()}")
+        self.lanewise = vectors.of_scalar(scalar, arity, f"{path} {version} {self.values.tolist()}")
         try:
             found = disagreement(self.values, _values_of(self.lanewise, arity), arity)
         except (NumbaError, UnsupportedBytecodeError) as error:
@@ -55,7 +59,10 @@ class UsersFunction:
         self._path, self._mark, self.digest = path, mark_of(load(path), PrimitiveMark()), pinned(path).digest
         self._arguments = _arguments_of(path, function)
         self.arity = len(self._arguments)
-        self._compiled = _Compiled(path, function, self.arity, self.digest)
+        self._may_read_data = pinned(path).may_read_data
+        # Compiled code holds the module's variables as constants, so its name in the cache must cover them.
+        self._version = f"{self.digest} {module_data(path)}" if self._may_read_data else self.digest
+        self._compiled = _Compiled(path, function, self.arity, self._version)
         self.lanewise = self._compiled.lanewise
         self.inverses = [made.lanewise for made in self._companions("inverse", self._mark.inverse)] or None
         self._partials = self._companions("derivative", self._mark.derivative)
@@ -69,9 +76,14 @@ class UsersFunction:
 
     @cached_property
     def fingerprint(self) -> list[str]:
-        """Digests of its code and of its steps. By the second a model knows it after an edit elsewhere in its file."""
-        steps = self._compiled.steps
-        return [self.digest, *([hashlib.sha256(repr(steps).encode()).hexdigest()[:16]] if steps else [])]
+        """Digests of its code, of its steps and, if it may read data, of its values.
+
+        By its steps a model knows it after an edit elsewhere in its file.
+        """
+        found, steps = [self.digest], self._compiled.steps
+        found += [hashlib.sha256(repr(steps).encode()).hexdigest()[:16]] if steps else []
+        values = digest([f"{value:.7g}" for value in self._compiled.values])
+        return found + [VALUES + values] * self._may_read_data
 
     def _companions(self, role: str, functions: Sequence[Any]) -> list[_Compiled]:
         if functions and len(functions) != self.arity:
@@ -79,7 +91,7 @@ class UsersFunction:
         made = []
         for place, function in enumerate(functions):
             name = f"the {role} of {self._path} in {self._arguments[place]}"
-            made.append(_Compiled(name, function, self.arity, self.digest, is_partial=True))
+            made.append(_Compiled(name, function, self.arity, self._version, is_partial=True))
             if not self._is_right(role, place, made[-1]):
                 raise PluginError(f"{name} is wrong at most of the points tried")
         return made
@@ -117,7 +129,8 @@ def users_primitive(domain: Domain, path: str) -> Primitive:
 @once_per_version
 def _registered(path: str) -> Primitive:
     """An edited function gets a new word, so programs made before the edit keep their meaning."""
-    function = UsersFunction(path)
+    with calling(module_of(path)):
+        function = UsersFunction(path)
     index = wanted_indices.pop(path, len(PRIMITIVES))
     arity, meaning = function.arity, (inspect.getdoc(load(path)) or path).splitlines()[0]
     entries = [Primitive("real", path, arity, meaning, function.lanewise, None, symbol(index, arity), function)]

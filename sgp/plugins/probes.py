@@ -1,5 +1,6 @@
 """Users' probes. Each has a table of its own, whose name holds the digest of its code, so an edit is measured anew."""
 
+import functools
 import operator
 from collections.abc import Mapping
 from typing import Any
@@ -10,12 +11,15 @@ from sgp.engines.engine import Engine, EngineSettings
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError, bad_answer
 from sgp.plugins.code import load, pinned
+from sgp.plugins.fingerprints import Trial, fingerprint
 from sgp.plugins.marks import mark_of
 from sgp.plugins.population import Population
+from sgp.plugins.questions import for_probe
 from sgp.plugins.residents import Resident, housing, takes_rng
 from sgp.plugins.trees import Language
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
+from sgp.record.plans import digest
 from sgp.record.schema import USERS_TABLES, versioned
 
 _TYPES = {float: pa.float64(), int: pa.int64(), bool: pa.bool_(), str: pa.string()}
@@ -27,14 +31,21 @@ def path_of(table: str) -> str:
 
 
 def table_of(name: str) -> str:
-    """For an import path, or for a table's name, which must then be that of today's code."""
+    """For an import path, or for a table's name, which must then be that of today's code and data."""
     path = path_of(name)
-    if not (columns := mark_of(load(path), {})):
+    if not mark_of(load(path), {}):
         raise PluginError(f"{path} must state its table's columns, as in @probe(depth=int, share=float)")
-    table = f"{path}-{pinned(path).digest[:8]}"
-    if name not in (path, table):
-        raise InputError(f"the code of {path} has changed since these runs were planned")
-    types = {column: _TYPES[kind] for column, kind in columns.items()}
+    version = pinned(path).digest
+    if pinned(path).may_read_data:
+        version = digest(version, fingerprint(Trial(path, "probe", functools.partial(for_probe, path))).digest)
+    if name not in (path, table := f"{path}-{version[:8]}"):
+        raise InputError(f"the code or data of {path} has changed since these runs were planned")
+    return declared(table)
+
+
+def declared(table: str) -> str:
+    """Tells the record its columns."""
+    types = {column: _TYPES[kind] for column, kind in mark_of(load(path_of(table)), {}).items()}
     USERS_TABLES[table] = versioned(run_id=pa.string(), island=pa.int64(), generation=pa.int64(), **types)
     return table
 
@@ -42,7 +53,7 @@ def table_of(name: str) -> str:
 class UsersProbe:
     def __init__(self, table: str, settings: EngineSettings, problem: Problem, seed: int, island: int) -> None:
         """Its random numbers are its own, so that it changes no search."""
-        self.table, self._problem, self._language = table_of(table), problem, Language.of(settings, problem)
+        self.table, self._problem, self._language = declared(table), problem, Language.of(settings, problem)
         self._resident = Resident(path_of(table), stream(seed, "probe", island), self._language)
         self._columns = mark_of(load(path_of(table)), {})
         self._takes_rng, self._name = takes_rng(self._resident.code), (seed, "probe", island)

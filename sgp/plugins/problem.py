@@ -1,6 +1,7 @@
 """A problem that scores each program by the user's own code."""
 
 import copy
+import functools
 import math
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -11,17 +12,18 @@ import numpy as np
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.classes import instance, settings_class
-from sgp.plugins.code import load, once_per_version
-from sgp.plugins.late_files import WATCH
+from sgp.plugins.code import load, once_per_version, pinned, private_copy
+from sgp.plugins.fingerprints import Questions
 from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
-from sgp.plugins.opening import absolute, file_digest, watching
 from sgp.plugins.program import NotFinite, Program
 from sgp.plugins.residents import UNREPEATABLE, Resident, housing, repeats, takes_rng
 from sgp.plugins.scores import as_error, error_name, first_to_reach
+from sgp.plugins.watching import absolute, file_digest, watching
 from sgp.problems import problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model, graph_of
+from sgp.programs.parser import parse
 from sgp.programs.words import constant, symbol
 from sgp.randomness import Stream, stream
 from sgp.record.plans import digest
@@ -47,6 +49,7 @@ class Problem(ABC):
 
 class _Files(NamedTuple):
     digest: str
+    named: frozenset[Path]
 
 
 class UsersProblemSettings(ProblemSettings):
@@ -60,7 +63,7 @@ class UsersProblemSettings(ProblemSettings):
 
     def load(self) -> _Files:
         """The files in settings of type Path, and those that `__init__` reads, are part of a run's name."""
-        digests, named = [], WATCH.named[self._plugin]
+        digests, named = [], set[Path]()
         for name, value in self:
             if isinstance(value, Path) and not value.is_dir():
                 try:
@@ -68,18 +71,40 @@ class UsersProblemSettings(ProblemSettings):
                 except OSError as error:
                     raise InputError(f"cannot read problem.{name}={value}: {error.strerror}") from None
                 named.add(absolute(value))
-        if read := self._read_by_init():
-            named.update(self._read_by_init())  # not those behind a cache, which the next set-up's name would miss
-        return _Files(digest(digests, sorted(read.values())))
+        read = self._read_by_init() and self._read_by_init()  # only the first has the files of a library's import
+        return _Files(digest(digests, sorted(read.values())), frozenset({*named, *read}))
 
     def _read_by_init(self) -> dict[Path, str]:
-        kind = load(self._plugin)
-        with watching() as opened, blamed(self._plugin):
-            instance(kind, self)
-        return opened.digests()
+        """From a new import, since a cache in the module would hide the files that another set-up has read."""
+        if not pinned(self._plugin).may_read_data:
+            return {}
+        with private_copy(self._plugin), watching() as watch, blamed(self._plugin):
+            instance(load(self._plugin), self)
+        return watch.inputs()
+
+    def questions(self) -> Questions:
+        """For its fingerprint: the scores and test scores of a few fixed programs."""
+        resident = _resident(self, stream("trial"))
+        names = list(resident.code.inputs)
+        inputs = [f"x{place}" for place in range(len(names))]
+        weighted = " + ".join(f"{(7 * place % 11 - 4.5) / 7:.3f} * {name}" for place, name in enumerate(inputs[:200]))
+        formulas = [weighted, f"0.61 - x0 * {inputs[-1]}", "x0", "0.37"]
+        programs = [Program(graph_of(parse(formula, "real", inputs)), names) for formula in formulas]
+        calls = [("score", program) for program in programs] + [("test", program) for program in programs[:2]]
+
+        def answer(method: str, program: Program) -> Any:
+            with resident.running() as (own, rng):
+                function = getattr(own, method)
+                return function(program, rng=rng) if takes_rng(function) else function(program)
+
+        return resident.code, [functools.partial(answer, *call) for call in calls]
 
     def build(self, source: Any, seed: int) -> "UsersProblem":
         return UsersProblem(self)
+
+
+def _resident(settings: UsersProblemSettings, rng: Stream) -> Resident:
+    return Resident(settings.name, rng, make=lambda kind, _: instance(kind, settings))
 
 
 @once_per_version
@@ -136,7 +161,7 @@ class UsersProblem(problem.Problem):
         return self._error(self._made(stream("test")), "test", Program(model.graph, self.input_names))
 
     def _made(self, rng: Stream) -> Resident:
-        return Resident(self._path, rng, make=lambda kind, _: instance(kind, self._settings))
+        return _resident(self._settings, rng)
 
     def _trial(self, resident: Resident) -> list[float]:
         programs = [Program(graph_of(np.array([word])), self.input_names) for word in _AWKWARD]

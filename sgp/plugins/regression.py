@@ -1,5 +1,6 @@
 """Regression under a user's error function."""
 
+import functools
 import inspect
 import math
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from sgp.plugins.blame import PluginError, blamed, check_takes
 from sgp.plugins.code import load, once_per_version
+from sgp.plugins.fingerprints import Questions
 from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
 from sgp.plugins.scores import as_error, error_name, first_to_reach
 from sgp.problems.classification import Classification
@@ -18,6 +20,7 @@ from sgp.programs.graph import lower
 from sgp.programs.interpreter import UNSCALED
 from sgp.programs.model import Model
 from sgp.programs.weights import normalised
+from sgp.randomness import stream, uniforms
 from sgp.tables.dataset import Dataset
 
 _BATCH_VALUES = 4_000_000
@@ -103,6 +106,16 @@ class UsersRegression(Regression):
             self.notes += (f"{self._judge.path} ranks a perfect prediction last. If it should not, mark it {remedy}.",)
         return self
 
+    def questions(self) -> Questions:
+        """For the function's fingerprint: its values on awkward predictions, and on better and worse ones."""
+        judge, actual = ErrorFunction(self._judge.path), self._actual(self.target)
+        predictions = [*self._awkward().values(), *map(self._disturbed, (0.01, 0.3, 3.0))]
+        calls = [functools.partial(judge.errors, actual, np.array([each]), self.weights) for each in predictions]
+        return load(judge.path), list(calls)
+
+    def _disturbed(self, noise: float) -> np.ndarray:
+        return self.target + noise * np.ptp(self.target) * (uniforms(stream("trial"), len(self.target)) - 0.5)
+
     def _awkward(self) -> dict[str, np.ndarray]:
         """The first is perfect."""
         constants = {name: np.full(self.train_rows, float(name)) for name in ("0", "-1", "1e300")}
@@ -162,6 +175,11 @@ class UsersClassification(UsersRegression, Classification):
         sure = np.eye(len(self.labels))[self._classes]
         chances = {"the true labels": sure, "wrong labels": np.roll(sure, 1, 1), "even odds": 0 * sure + sure.mean()}
         return {name: self._predicted(values) for name, values in chances.items()}
+
+    def _disturbed(self, noise: float) -> np.ndarray:
+        sure = np.eye(len(self.labels))[self._classes]
+        chances = sure + noise * uniforms(stream("trial"), sure.size).reshape(sure.shape)
+        return self._predicted(chances / chances.sum(axis=1, keepdims=True))
 
     def _actual(self, target: np.ndarray) -> np.ndarray:
         return target.astype(np.int64)

@@ -109,10 +109,13 @@ class Resident:
                 object.__setattr__(self.code, name, value)
 
     def _attributes(self) -> dict[str, Any]:
-        if not self._is_instance:
-            return {}
-        parts: Any = object.__getstate__(self.code)  # with slots, a pair of dicts
-        return {**(parts[0] or {}), **parts[1]} if isinstance(parts, tuple) else dict(parts or {})
+        return attributes_of(self.code) if self._is_instance else {}
+
+
+def attributes_of(value: Any) -> dict[str, Any]:
+    """Those in its dict and those in slots."""
+    parts: Any = object.__getstate__(value)  # with slots, a pair of dicts
+    return {**(parts[0] or {}), **parts[1]} if isinstance(parts, tuple) else dict(parts or {})
 
 
 def repeats(make: Callable[[Stream], Resident], act: Callable[[Resident], Any]) -> bool:

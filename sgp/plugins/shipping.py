@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sgp.plugins.code import Pinned, pin, pinned
-from sgp.programs.primitives import PRIMITIVES, primitive
+from sgp.programs.primitives import primitive
 from sgp.programs.words import index_of
 
 
@@ -15,22 +15,23 @@ class Shipment(NamedTuple):
     tables: list[str]  # of probes
     named: frozenset[Path]  # the problem's files that are in the runs' names
     began: int  # files that are newer are products of the runs
+    answers: dict[str, str | None]  # from the fingerprints that named the runs
 
     @classmethod
-    def of(cls, paths: Iterable[str], tables: list[str]) -> "Shipment":
-        from sgp.plugins.late_files import WATCH
+    def of(
+        cls, paths: Iterable[str], functions: Iterable[str], tables: list[str], named: frozenset[Path], answers: dict
+    ) -> "Shipment":
+        from sgp.plugins.watching import SEARCH
 
         paths = {*paths, *(table.partition("-")[0] for table in tables)}
         code = {path: pinned(path) for path in sorted(paths)}
-        functions = {function.name for function in PRIMITIVES if function.plugin} & code.keys()
         numbers = {path: index_of(primitive("real", path).word) for path in sorted(functions)}
-        named = frozenset(file for path in paths for file in WATCH.named[path])
-        return cls(code, numbers, tables, named, WATCH.began)
+        return cls(code, numbers, tables, named, SEARCH.began, answers)
 
     def unpack(self) -> None:
-        from sgp.plugins.late_files import WATCH
+        from sgp.plugins.watching import SEARCH
 
-        WATCH.began = self.began
+        SEARCH.began = self.began
         for path, code in self.code.items():
             pin(path, code)
         if self.functions:
@@ -41,7 +42,7 @@ class Shipment(NamedTuple):
                 primitive("real", path)
             wanted_indices.clear()
         if self.tables:
-            from sgp.plugins.probes import table_of
+            from sgp.plugins.probes import declared
 
             for table in self.tables:
-                table_of(table)
+                declared(table)

@@ -1,4 +1,4 @@
-"""Files that a plug-in reads during the search, too late for the run's name."""
+"""Files that a plug-in reads during the search, where no trial reaches them, and so too late for the run's name."""
 
 import hashlib
 import shutil
@@ -61,6 +61,12 @@ class Level(Problem):
 """
 
 
+@pytest.fixture(autouse=True)
+def out_of_reach_of_trials(monkeypatch):
+    """These short plug-ins would show their data to a fingerprint, so it is kept from looking."""
+    monkeypatch.setattr("sgp.plugins.fingerprints._observed", lambda *_, **__: {})
+
+
 @pytest.fixture
 def mine(write):
     def mine(cost="cached()"):
@@ -106,7 +112,8 @@ def test_whatever_would_build_on_such_a_run_is_refused_and_nothing_else(mine, wr
     assert "cost.txt has changed" in refusal("replay", "out", run_id, "--trust", "mine")
     assert "0 missing" in sgp("status", "out").out
     (folder / "cost.txt").unlink()
-    assert "cost.txt has gone" in refused(*LOSS)
+    reply = sgp("run", *INLINE, "out=out", *LOSS)
+    assert reply.status == 2 and "No such file or directory: 'cost.txt'" in reply.err
     assert len(run("out", *BRIEF).runs) == 1
 
 

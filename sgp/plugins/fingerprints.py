@@ -1,0 +1,154 @@
+"""Tells that a plug-in's data has changed, however it was read.
+
+A fingerprint covers the variables of the plug-in's modules, its attributes, and its answers to fixed trial inputs. It
+is taken from two separate imports, and whatever differs between the two is left out.
+"""
+
+import random
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite.binding import get_host_cpu_name
+
+from sgp.plugins.blame import PluginError, blamed
+from sgp.plugins.code import LOCK, once_per_version, pinned, private_copy
+from sgp.plugins.contents import Contents
+from sgp.plugins.residents import housing
+from sgp.plugins.sources import Sources
+from sgp.plugins.usage import usage_of
+from sgp.plugins.watching import watching
+from sgp.record.plans import digest
+
+_ANSWERS = "answers"
+_CHEAP_SECONDS = 0.05
+_WORK_PER_CHECK = 10  # so that checks that are not cheap take a tenth of the time at most
+
+
+Questions = tuple[Any, list[Callable[[], Any]]]  # a plug-in, and the calls that it is to answer
+
+
+class Trial(NamedTuple):
+    """One use of a plug-in."""
+
+    path: str
+    key: str  # names all that the questions depend on
+    begin: Callable[[], Questions]
+
+
+class Fingerprint(NamedTuple):
+    digest: str
+    answers: str | None  # the digest of those alone, if they repeat
+
+
+def fingerprint(trial: Trial) -> Fingerprint:
+    """It is taken once for each request."""
+    taken = _fingerprints(trial.path)
+    if trial.key not in taken:
+        first, second = _observed(trial), _observed(trial)
+        repeated = {name: value for name, value in first.items() if second.get(name) == value}
+        taken[trial.key] = Fingerprint(digest(repeated), repeated.get(_ANSWERS))
+    return taken[trial.key]
+
+
+@once_per_version
+def _fingerprints(path: str) -> dict[str, Fingerprint]:
+    return {}
+
+
+def comparable_key(trial: Trial) -> str:
+    """Processes for which this is equal get equal answers from equal data, even from a chaotic simulator."""
+    order_of_sets = hash("order") if usage_of(pinned(trial.path).sources).has_sets else None
+    return digest(trial.key, get_host_cpu_name(), order_of_sets)
+
+
+class AnswerCheck:
+    """Fails a run whose plug-in no longer answers as it did when the run was named."""
+
+    def __init__(self, trial: Trial, named_by: dict[str, str | None]) -> None:
+        """`named_by` has the driver's answers, by their comparable keys. Otherwise this process takes its own."""
+        self._trial, self._due, key = trial, 0.0, comparable_key(trial)
+        self._expected = named_by[key] if key in named_by else fingerprint(trial).answers
+
+    def __call__(self) -> None:
+        if self._expected is None or (began := time.monotonic()) < self._due:
+            return
+        answers = _observed(self._trial, with_data=False).get(_ANSWERS)
+        if answers != self._expected and answers == _observed(self._trial, with_data=False).get(_ANSWERS):
+            raise PluginError(
+                f"{self._trial.path} gives other results than when this command began: its data has changed, or "
+                "differs on this worker; run the command again once the data is the same everywhere"
+            )
+        if (cost := time.monotonic() - began) > _CHEAP_SECONDS:
+            self._due = time.monotonic() + _WORK_PER_CHECK * cost
+
+
+def _observed(trial: Trial, with_data: bool = True) -> dict[str, str]:
+    sources = pinned(trial.path).sources
+    usage = usage_of(sources)
+    contents, found = Contents(sources, usage), dict[str, str]()
+
+    def note(moment: str, plugin: Any) -> None:
+        if with_data:
+            held = contents.of({"self": plugin, **_modules(sources)})
+            found.update({f"{moment} {name}": value for name, value in held.items()})
+
+    with (
+        LOCK,
+        _fixed_seeds(),
+        watching(),
+        private_copy(trial.path),
+        housing(),
+        np.errstate(all="ignore"),
+        suppress(PluginError),  # the checks before a run report a plug-in that fails
+        blamed(trial.path),
+    ):
+        plugin, questions = trial.begin()
+        note("at first", plugin)
+        answers = [_answer(question, contents) for question in questions]
+        note("at last", plugin)  # with any data that it reads only on first use
+        if not usage.has_incidental_seed:
+            found[_ANSWERS] = digest(answers)
+    return found
+
+
+def module_data(path: str) -> str:
+    """A digest of the variables of the plug-in's modules as they now are, which may differ between processes."""
+    sources = pinned(path).sources
+    return digest(Contents(sources, usage_of(sources)).of(_modules(sources)))
+
+
+def _modules(sources: Sources) -> dict[str, Any]:
+    names = [name for name in sorted(sources) if sources[name].travels and name in sys.modules]
+    return {f"module {name}": sys.modules[name] for name in names}
+
+
+def _answer(question: Callable[[], Any], contents: Contents) -> str:
+    """To refuse an input is an answer too."""
+    try:
+        return contents.digest(question())
+    except (Exception, SystemExit) as error:
+        return type(error.__cause__ or error).__name__
+
+
+@contextmanager
+def _fixed_seeds() -> Iterator[None]:
+    """Noise from the global generators or from an unseeded default_rng() then repeats, and hides no change."""
+    python_state, numpy_state, default_rng = random.getstate(), np.random.get_state(), np.random.default_rng
+
+    def seeded_rng(seed: Any = None) -> np.random.Generator:
+        is_unseeded = seed is None and np.random.default_rng is seeded_rng  # a library may have kept this function
+        return default_rng(random.getrandbits(64) if is_unseeded else seed)
+
+    random.seed(0)
+    np.random.seed(0)
+    np.random.default_rng = seeded_rng
+    try:
+        yield
+    finally:
+        np.random.default_rng = default_rng
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)

@@ -1,0 +1,154 @@
+"""What the text of users' modules says about their data: whether they may read any, and which values are no data.
+
+A date or a host's name stays the same while a fingerprint is taken twice, and yet differs tomorrow or elsewhere. Such
+values are known by the calls that they come from, since their looks would not tell them from data.
+"""
+
+import ast
+import functools
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from sgp.plugins.sources import Sources
+
+_COMPUTING_LIBRARIES = {
+    *["__future__", "abc", "bisect", "cmath", "collections", "copy", "dataclasses", "enum", "fractions", "functools"],
+    *["heapq", "itertools", "math", "numba", "numpy", "operator", "random", "statistics", "typing"],
+    *["sgp.plugins", "sgp.programs.words", "sgp.randomness", "sgp.trees.alphabet"],
+}
+# The ways to the outside that Python and those libraries offer, and the methods of a setting that is a path
+_WAYS_OUT = re.compile(
+    r"open\w*|load|loadtxt|genfromtxt|fromfile|fromregex|memmap|ctypes\w*|DataSource|input|eval|exec|__import__"
+    r"|_?os|_?sys|read_\w+|r?glob|iterdir"
+)
+_INCIDENTAL_CALLS = re.compile(
+    r"(time|monotonic|perf_counter|process_time|thread_time)(_ns)?|now|utcnow|today|strftime|ctime|asctime|localtime"
+    r"|gmtime|get[acm]time|getp?pid|getuid|getuser|getlogin|get_ident|get_native_id|current_process|current_thread"
+    r"|gethostname|getfqdn|getnode|node|uname|platform|machine|processor|python_version|\w*cpu_count|sched_getaffinity"
+    r"|id|hash|fileno|urandom|SystemRandom|isatty"
+)
+_INCIDENTAL_ATTRIBUTES = {"argv", "__version__", "version_info", "st_atime", "st_ctime", "st_mtime", "st_mtime_ns"}
+_INCIDENTAL_VARIABLES = re.compile(r"(SLURM|RAY|PBS|OMP|CUDA)_[A-Z_]+|HOST|HOSTNAME|USER|LOGNAME|SHELL|TERM|DISPLAY")
+_SEEDINGS = {"seed", "Random", "RandomState", "default_rng", "SeedSequence", "manual_seed"}
+
+
+class Usage(NamedTuple):
+    may_read_data: bool  # otherwise the text alone decides what the modules do
+    names: frozenset[str]  # all variables that the text mentions, unlike the rest of what `import *` brings
+    incidental: frozenset[str]  # variables, attributes and keys that come from the clock, the process or the machine
+    arbitrary: frozenset[str]  # those that begin as uninitialised memory, or list something in the order of a set
+    has_incidental_seed: bool
+    has_sets: bool  # whose order differs between processes
+
+
+def usage_of(sources: Sources) -> Usage:
+    """Of the user's own modules among these."""
+    return _usage(tuple((name, source.text) for name, source in sorted(sources.items()) if source.travels))
+
+
+@functools.lru_cache(maxsize=64)
+def _usage(texts: tuple[tuple[str, bytes], ...]) -> Usage:
+    nodes: list[ast.AST] = []
+    for _, text in texts:
+        with suppress(SyntaxError, ValueError):  # importing it will say so
+            nodes += ast.walk(ast.parse(text))
+    known = _COMPUTING_LIBRARIES | {name.partition(".")[0] for name, _ in texts}
+    libraries = [name for node in nodes for name in _imported(node) if not {name, name.partition(".")[0]} & known]
+    assignments = [pair for node in nodes for pair in _assignments(node)]
+    sets = {name for name, value in assignments if _is_set(value)}
+
+    incidental = _incidental_names(assignments, set())
+    seeds = [seed for node in nodes if _called(node) in _SEEDINGS for seed in [*ast.iter_child_nodes(node)][1:]]
+    if has_incidental_seed := any(_is_incidental(seed, incidental) for seed in seeds):
+        incidental = _incidental_names(assignments, incidental | {"random"})
+    return Usage(
+        may_read_data=bool(libraries) or any(map(_is_a_way_out, nodes)),
+        names=frozenset(node.id for node in nodes if isinstance(node, ast.Name)),
+        incidental=frozenset(incidental),
+        arbitrary=frozenset(name for name, value in assignments if _is_arbitrary(value, sets)),
+        has_incidental_seed=has_incidental_seed,
+        has_sets=any(map(_is_set, nodes)),
+    )
+
+
+def _imported(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.ImportFrom):
+        return [] if node.level else [node.module or ""]
+    return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+
+
+def _is_a_way_out(node: ast.AST) -> bool:
+    name = node.name if isinstance(node, ast.alias) else _name(node)
+    is_input_of_a_language = isinstance(node, ast.Attribute) and name == "input"
+    return bool(name and _WAYS_OUT.fullmatch(name)) and not is_input_of_a_language
+
+
+def _assignments(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """Pairs of a name and an expression that it may stand for."""
+    match node:
+        case ast.Assign(targets=targets, value=value):
+            for target in targets:
+                yield from _bound(target, value)
+        case ast.AnnAssign() | ast.AugAssign() | ast.NamedExpr() if node.value:
+            yield from _bound(node.target, node.value)
+        case ast.FunctionDef():
+            returned = [part.value for part in ast.walk(node) if isinstance(part, ast.Return) and part.value]
+            yield from ((node.name, value) for value in returned)
+
+
+def _bound(target: ast.AST, value: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    if isinstance(target, ast.Tuple | ast.List):
+        is_paired = isinstance(value, ast.Tuple) and len(value.elts) == len(target.elts)
+        for place, part in enumerate(target.elts):
+            yield from _bound(part, value.elts[place] if is_paired else value)  # type: ignore[attr-defined]
+    elif isinstance(value, ast.Dict) and all(map(_text, value.keys)):
+        yield from ((_text(key), part) for key, part in zip(value.keys, value.values, strict=True))
+    elif name := _name(target):
+        yield name, value
+
+
+def _incidental_names(assignments: list[tuple[str, ast.AST]], found: set[str]) -> set[str]:
+    while more := {name for name, value in assignments if name not in found and _is_incidental(value, found)}:
+        found = found | more
+    return found
+
+
+def _is_incidental(expression: ast.AST, names: set[str]) -> bool:
+    def is_source(node: ast.AST) -> bool:
+        if isinstance(node, ast.keyword) and node.arg == "default_factory":
+            return bool(_INCIDENTAL_CALLS.fullmatch(_name(node.value)))
+        is_unseeded = isinstance(node, ast.Call) and _called(node) in _SEEDINGS and not (node.args or node.keywords)
+        is_outside = _INCIDENTAL_CALLS.fullmatch(_called(node)) or _INCIDENTAL_VARIABLES.fullmatch(_text(node))
+        return bool(is_unseeded or is_outside) or _name(node) in names or _name(node) in _INCIDENTAL_ATTRIBUTES
+
+    return any(map(is_source, ast.walk(expression)))
+
+
+def _is_set(node: ast.AST) -> bool:
+    return isinstance(node, ast.Set | ast.SetComp) or _called(node) in ("set", "frozenset")
+
+
+def _is_arbitrary(value: ast.AST, sets: set[str]) -> bool:
+    if isinstance(value, ast.Call) and value.args and _called(value) in ("array", "asarray", "list", "tuple", "join"):
+        is_joined_set = _called(value) == "join" and (_is_set(value.args[0]) or _name(value.args[0]) in sets)
+        return is_joined_set or _is_arbitrary(value.args[0], sets)
+    if isinstance(value, ast.ListComp | ast.GeneratorExp):
+        return any(_is_set(loop.iter) or _name(loop.iter) in sets for loop in value.generators)
+    return _called(value) in ("empty", "empty_like")
+
+
+def _name(node: ast.AST) -> str:
+    """Of a variable, an attribute or a key; otherwise empty."""
+    if isinstance(node, ast.Subscript):
+        return _text(node.slice)
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def _called(node: ast.AST) -> str:
+    return _name(node.func) if isinstance(node, ast.Call) else ""
+
+
+def _text(node: ast.AST | None) -> str:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""

@@ -1,0 +1,127 @@
+"""Notes the data files that users' code opens through Python.
+
+Fingerprints see data however it was read, but only what a short trial reaches. This covers a file that is first read
+deep in a search, and tells a cluster job which files to take along.
+"""
+
+import functools
+import hashlib
+import math
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sgp.plugins.sources import is_installed
+
+_CODE_SUFFIXES = (".py", ".pyc", ".nbi", ".nbc")
+_SYSTEM_FOLDERS = ("dev", "etc", "proc", "run", "sys", "usr")
+
+
+@dataclass
+class Read:
+    relative: str | None  # to the working folder, if that is how it was opened
+    digests: dict[int, str] = field(default_factory=dict)  # by time of change; a second shows an edit during use
+    modules: set[str] = field(default_factory=set)
+    is_rewritten: bool = False  # by the plug-in, whose own state it therefore is
+
+
+@dataclass
+class Watch:
+    began: float = math.inf  # in nanoseconds; a file that is newer when it is first read is a product of the runs
+    folder: Path = field(default_factory=Path.cwd)
+    reads: dict[Path, Read] = field(default_factory=dict)
+
+    def note_write(self, name: str) -> None:
+        path = absolute(name)
+        if path in self.reads or self.began == math.inf:  # otherwise its time will show that it is a product
+            self.reads.setdefault(path, Read(None)).is_rewritten = True
+
+    def note_read(self, name: str, module: str) -> None:
+        path = absolute(name)
+        changed_at, read = path.stat().st_ctime_ns, self.reads.get(path)
+        if not read and changed_at < self.began and _is_data(path):
+            read = self.reads[path] = Read(None if Path(name).is_absolute() else os.path.relpath(path, self.folder))
+        if read:
+            read.modules.add(module)
+            if not (read.is_rewritten or changed_at in read.digests or len({*read.digests.values()}) > 1):
+                read.digests[changed_at] = file_digest(path)
+
+    def inputs(self, module: str | None = None) -> dict[Path, str]:
+        """The digests of the files that were read and not written, by that module or by any."""
+        reads = {path: read for path, read in self.reads.items() if module is None or module in read.modules}
+        return {path: min(read.digests.values()) for path, read in reads.items() if not read.is_rewritten}
+
+
+# For all calls outside `watching`. Its notes last as long as the modules, which may cache what they have read.
+SEARCH = Watch(time.time_ns())
+_watches: dict[int, Watch] = {}  # by thread
+_modules: dict[int, str] = {}  # by thread, the module that it has called
+
+
+@contextmanager
+def calling(module: str) -> Iterator[None]:
+    """Files that are opened within it count as this module's."""
+    _listen()
+    outer = _modules.get(thread := threading.get_ident())
+    _modules[thread] = module
+    try:
+        yield
+    finally:
+        if outer is None:
+            del _modules[thread]
+        else:
+            _modules[thread] = outer
+
+
+@contextmanager
+def watching() -> Iterator[Watch]:
+    """Keeps apart the files that users' code opens within it."""
+    outer = _watches.get(thread := threading.get_ident(), SEARCH)
+    _watches[thread] = Watch()
+    try:
+        yield _watches[thread]
+    finally:
+        _watches[thread] = outer
+
+
+def absolute(name: Any) -> Path:
+    return Path(os.path.abspath(os.fsdecode(name)))  # noqa: PTH100 (links stay)
+
+
+def file_digest(path: Path) -> str:
+    with calling(""), path.open("rb") as file:  # unwatched
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@functools.cache
+def _listen() -> None:
+    sys.addaudithook(_heard)
+
+
+def _heard(event: str, arguments: tuple[Any, ...]) -> None:
+    if event not in ("open", "os.rename", "os.remove") or isinstance(name := arguments[event == "os.rename"], int):
+        return
+    thread = threading.get_ident()
+    if thread not in _modules and thread != threading.main_thread().ident:  # one that users' code has started
+        thread = next((caller for caller, module in _modules.copy().items() if module), thread)
+    if module := _modules.get(thread):
+        watch = _watches.get(thread, SEARCH)
+        with suppress(OSError, ValueError):  # the call itself will say so
+            if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+                watch.note_read(os.fsdecode(name), module)
+            else:
+                watch.note_write(os.fsdecode(name))
+
+
+def _is_data(path: Path) -> bool:
+    """Libraries read their own files, caches and the system's once in a process, which must not change a name."""
+    homes = [home for home in map(os.path.abspath, ["", *sys.path]) if path.is_relative_to(home)]
+    parts = path.relative_to(max(homes, key=len, default=path.anchor)).parts
+    is_aside = any(part.startswith(".") for part in parts) or (not homes and parts[0] in _SYSTEM_FOLDERS)
+    return path.is_file() and not (is_aside or path.suffix in _CODE_SUFFIXES or is_installed(path))
