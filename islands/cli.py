@@ -51,7 +51,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     predict.add_argument("file", metavar="FILE", help="a table with the model's input columns")
     predict.add_argument("--run", metavar="RUN_ID", help="by default, the run with the least training error")
     predict.add_argument("--probabilities", action="store_true", help="for classes: add a column for each label")
-    for option in ("sheet", "header", "delimiter", "decimal", "charset", "skip-top", "skip-bottom"):
+    for option in ("sheet", "header", "delimiter", "decimal", "date-order", "charset", "skip-top", "skip-bottom"):
         predict.add_argument(f"--{option}", help=f"as problem.{option.replace('-', '_')}")
 
     export = command("export", "print a saved model as code, mathematics or a drawing")
