@@ -23,7 +23,7 @@ from sgp.tables.frames import encoded, encoding_of, is_categorical
 
 class _Symbolic(Parameters):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Searches on all the rows. A data frame's text and categorical columns are one-hot encoded."""
+        """Searches on all the rows. A data frame's categories are one-hot encoded, and its dates count days."""
         settings, seed, name = self._setup(), self._seed(), getattr(y, "name", None)
         inputs, y, encoding = self._training_data(X, y)
         weights = _checked_weights(sample_weight, len(y))
@@ -77,7 +77,7 @@ class _Symbolic(Parameters):
 
     def _inputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        if not any("category" in entry for entry in self.model_.encoding):
+        if not any(entry.keys() & {"category", "origin"} for entry in self.model_.encoding):
             return validate_data(self, X, dtype=np.float64, reset=False)
         validate_data(self, X, reset=False, skip_check_array=True)
         frame = pd.DataFrame(X).set_axis(self._column_names(), axis=1)

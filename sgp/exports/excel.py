@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from datetime import datetime
 from string import ascii_uppercase
 from typing import Any
 
@@ -94,10 +95,26 @@ def _input(model: Saved, entry: dict[str, Any], cell_of: dict[str, str]) -> str:
     column = entry["column"]
     cell = cell_of[column]
     if "category" not in entry:
-        return f"IF(ISNUMBER({cell}), {cell}, {_number(entry['imputed']).text})" if "imputed" in entry else cell
+        value = _elapsed(entry, cell) if "origin" in entry else cell
+        return f"IF(ISNUMBER({cell}), {value}, {_number(entry['imputed']).text})" if "imputed" in entry else value
     holds = _holds(model, column, cell)
     own = holds.pop(entry["category"])
     return f"IF(OR({', '.join(holds.values()) or 'FALSE()'}), 0, 1)" if entry.get("imputed") else f"IF({own}, 1, 0)"
+
+
+def _elapsed(entry: dict[str, Any], cell: str) -> str:
+    """The time since the origin. A spreadsheet's date is a number of days, which is below any date in digits."""
+    origin, days = datetime.fromisoformat(entry["origin"]), cell
+    if origin < datetime(1900, 3, 1):
+        raise _refusal("counts from a date before March 1900, where the calendars of spreadsheets differ")
+    if entry.get("written") == "digits":  # such as 20241231 or 202412312359
+        month, day, *clock = (f'VALUE("0"&MID({cell}, {start}, 2))' for start in range(5, 15, 2))
+        date = f"DATE(VALUE(LEFT({cell}, 4)), {month}, MAX(1, {day})) + TIME({', '.join(clock)})"
+        days = f"IF({cell} < 180000, {cell}, {date})"
+    days += f" - DATE({origin.year}, {origin.month}, {origin.day})"
+    if entry["unit"] == "days":
+        return f"({days})"
+    return f"(({days}) * 86400 - {3600 * origin.hour + 60 * origin.minute + origin.second})"
 
 
 def _holds(model: Saved, column: str, cell: str) -> dict[str, str]:

@@ -40,6 +40,7 @@ def write(model: Saved) -> str:
         code=code,
         used=used,
         has_categories=any("category" in entry for entry in used),
+        has_dates=any("origin" in entry for entry in used),
         rows_at_once=max(_LEAST_ROWS_AT_ONCE, _NUMBERS_AT_ONCE // max(code.variables, 16)),
         truth=spelling.TRUTH,
         no_number=sorted(spelling.NO_NUMBER),

@@ -8,7 +8,7 @@ from typing import Any
 
 from sgp.errors import InputError
 
-_FORMATS = (1, 2, 3)
+_FORMATS = (1, 2, 3, 4)
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Saved:
             raise InputError(f"this model has format {saved.get('format')}, which this sgp cannot export; upgrade")
         if "text" in saved:
             raise InputError("this model is a text, which needs no export: it is the formula in the table models")
-        if saved["format"] == 3 and not saved.keys() & {"outputs", "float32_nodes"}:
+        if "pado" in saved or (saved["format"] == 3 and not saved.keys() & {"outputs", "float32_nodes"}):
             raise InputError("this model is a program with jumps, which has no export; the table models lists it")
         nodes, inputs = saved["nodes"], saved["inputs"]
         roots = saved.get("roots", [len(nodes) - 1])

@@ -22,6 +22,7 @@ from sgp.programs.words import MAX_ARITY, MAX_NODES, arity_of, constant, index_o
 
 MODEL_VERSION = 2  # only classifiers need it, so other models are written as format 1
 KIND_FORMAT = 3  # of the models below, each known by a key of its own and opened by its class's `from_saved`
+DATES_FORMAT = 4  # of any model with a date among its inputs, which an older sgp would misread
 KINDS = {
     "float32_nodes": "sgp.programs.narrow:NarrowModel",
     "outputs": "sgp.programs.outputs:CircuitModel",
@@ -124,14 +125,15 @@ class Model:
                 nodes[is_it] = list(map(template.format, *arguments[is_it, :arity].T.tolist()))
             else:
                 nodes[is_it] = json.dumps({"input": index_of(word)})
-        head = json.dumps(self._head() | self._about_plugins())
+        dated = {"format": DATES_FORMAT} if any("origin" in entry for entry in self.encoding or []) else {}
+        head = json.dumps(self._head() | dated | self._about_plugins())
         return f'{head[:-1]}, "nodes": [{", ".join(nodes.tolist())}]}}'
 
     @classmethod
     def from_json(cls, text: str) -> "Model":
         saved = json.loads(text)
-        if saved["format"] > KIND_FORMAT:
-            raise InputError(f"this model has format {saved['format']}, newer than this sgp's {KIND_FORMAT}; upgrade")
+        if saved["format"] > DATES_FORMAT:
+            raise InputError(f"this model has format {saved['format']}, newer than this sgp's {DATES_FORMAT}; upgrade")
         if "text" in saved:
             from sgp.programs.text import TextModel
 
@@ -140,10 +142,10 @@ class Model:
             from sgp.plugins.models import check_fingerprints
 
             check_fingerprints(saved["plugins"])
-        if saved["format"] == KIND_FORMAT:
-            if not (kinds := [kind for key, kind in KINDS.items() if key in saved]):
-                raise InputError("this model is of a kind that this sgp does not know; upgrade")
+        if saved["format"] >= KIND_FORMAT and (kinds := [kind for key, kind in KINDS.items() if key in saved]):
             return pkgutil.resolve_name(kinds[0]).from_saved(saved)
+        if saved["format"] == KIND_FORMAT:
+            raise InputError("this model is of a kind that this sgp does not know; upgrade")
         words, arguments = nodes_of(saved["nodes"], saved["domain"], len(saved["inputs"]))
         if "labels" in saved:
             from sgp.programs.classifier import ClassModel

@@ -1,12 +1,15 @@
 """Which columns of a file hold categories, and the text that must not pass for them."""
 
+import re
+
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from sgp.tables import spelling
 from sgp.tables.cells import CellReader, matches
 from sgp.tables.columns import excluding
-from sgp.tables.encoding import MAX_CATEGORIES, MAX_DECLARED_CATEGORIES, in_order, is_free_text
+from sgp.tables.encoding import MAX_CATEGORIES, MAX_CLASSES, MAX_DECLARED_CATEGORIES, in_order, is_free_text
 from sgp.tables.grid import Column, Grid
 from sgp.tables.source import counted, listed
 
@@ -41,19 +44,32 @@ def categories_of(reader: CellReader, column: Column, declared: bool) -> list[st
     return categories
 
 
-def refuse_quantities(grid: Grid, column: Column, otherwise: str) -> None:
+def refuse_quantities(grid: Grid, column: Column, otherwise: str, as_date: str = "") -> None:
     """Text that would lose its order as categories."""
-    for pattern, kind in ((spelling.DATE_OR_TIME, "a date or time"), (spelling.DECORATED_NUMBER, "not a plain number")):
-        found = matches(column.cells, pattern)
-        if 2 * found.sum() > len(found) - pc.sum(pc.equal(column.cells, "")).as_py():
-            raise grid.refusal(column, found.argmax(), f"is {kind}; make it a number, {otherwise}")
+    given = len(column.cells) - pc.sum(pc.equal(column.cells, "")).as_py()
+    found = matches(column.cells, spelling.DATE_OR_TIME)
+    if 2 * found.sum() > given:
+        raise grid.refusal(column, found.argmax(), f"is a date or time; {as_date}make it a number, {otherwise}")
+    found = matches(column.cells, spelling.DECORATED_NUMBER)
+    if 2 * found.sum() > given and not _are_labels(pc.unique(column.cells.filter(found))):
+        raise grid.refusal(column, found.argmax(), f"is not a plain number; make it a number, {otherwise}")
+
+
+def _are_labels(texts: pa.Array) -> bool:
+    """Whether different texts with numbers in them are bands, or codes such as 1A and 1B, and so no quantities."""
+    if len(texts) > MAX_CLASSES:
+        return False
+    if 3 * matches(pa.chunked_array([texts]), spelling.BAND).sum() >= len(texts):
+        return True
+    numbers = {re.sub("[^-−(0-9.,]", "", text) for text in texts.to_pylist()}
+    return 3 * len(numbers) <= 2 * len(texts)
 
 
 def _refuse_other_text(
     reader: CellReader, column: Column, categories: list[str], labels: list[str], codes: np.ndarray
 ) -> None:
     grid, rows = reader.grid, len(codes)
-    refuse_quantities(grid, column, other_uses(column))
+    refuse_quantities(grid, column, other_uses(column), as_date="write it in full as in 2024-12-31 23:59, ")
     if is_free_text(categories, rows):
         raise grid.refusal(
             column,

@@ -3,15 +3,14 @@
 import re
 from collections import Counter
 
-import pyarrow.compute as pc
-
 from sgp.errors import unknown
 from sgp.tables.cells import matches
 from sgp.tables.grid import Column, Grid
-from sgp.tables.settings import TableSettings
+from sgp.tables.settings import RANDOM_SPLIT, TableSettings
 
 INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__")
 TARGET_NAME = re.compile(r"((?:y|target|output|outcome|response)[ _.-]?)\d+", re.IGNORECASE)
+_KEYWORDS = {"true", "false", "null", "inf", "nan"}  # Hydra does not take these as text
 
 
 def _find(grid: Grid, setting: str, name: str) -> list[Column]:
@@ -31,6 +30,8 @@ def choose_columns(grid: Grid, settings: TableSettings) -> tuple[Column, list[Co
     """The target, the inputs, and by setting the columns with another role. Those are inputs only if listed."""
     source = grid.source
     given = {"weight": settings.weight, "group": settings.group, "time": settings.time}
+    if settings.time == RANDOM_SPLIT and not grid.matching(RANDOM_SPLIT):
+        del given["time"]
     roles = {role: _find(grid, role, name)[0] for role, name in given.items() if name is not None}
     excluded = set(find_all(grid, "exclude", settings.exclude))
     remaining = [column for column in grid.columns if column not in excluded and column not in roles.values()]
@@ -45,6 +46,8 @@ def choose_columns(grid: Grid, settings: TableSettings) -> tuple[Column, list[Co
     if settings.inputs is None:
         inputs = [column for column in remaining if column is not target and not _is_row_index(grid, column)]
         inputs = _without_other_targets(grid, target, inputs)
+        if not inputs and "time" in roles:  # a series, with nothing but its time to predict from
+            inputs = [roles["time"]]
     else:
         inputs = [column for column in find_all(grid, "inputs", settings.inputs) if column not in excluded]
         if target in inputs:
@@ -79,10 +82,6 @@ def _without_other_targets(grid: Grid, target: Column, inputs: list[Column]) -> 
     return [column for column in inputs if column not in others]
 
 
-def all_differ(column: Column) -> bool:
-    return pc.count_distinct(column.cells).as_py() == len(column.cells)
-
-
 def _is_row_index(grid: Grid, column: Column) -> bool:
     """Whether this is the column of row labels that pandas and R write. If so, says that it is left out."""
     unnamed_first = grid.has_header and not column.named and column.position == 1 and column.is_text
@@ -92,6 +91,11 @@ def _is_row_index(grid: Grid, column: Column) -> bool:
     return False
 
 
+def typed_name(column: Column) -> str:
+    """As a setting takes it: by name, or by position if the name would need quotes."""
+    is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", column.name) and column.name.lower() not in _KEYWORDS
+    return column.name if is_plain else str(column.position)
+
+
 def excluding(column: Column) -> str:
-    plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", column.name)
-    return f"problem.exclude=[{column.name if plain else column.position}]"
+    return f"problem.exclude=[{typed_name(column)}]"

@@ -113,12 +113,18 @@ class Table:
             )
         self.notes = [
             *self.notes,
-            *doubts(self.values, self.test_values, self.input_names, self.target_name, self.labels),
+            *doubts(self.values, self.test_values, self.encoding, self.target_name, self.labels),
         ]
         self._splitter = None
         if self.held_out:
             self._splitter = Splitter(
-                self.values, self.held_out, self.folds, self.groups, self.times, self.keeps_copies_together
+                self.values,
+                self.encoding,
+                self.held_out,
+                self.folds,
+                self.groups,
+                self.times,
+                self.keeps_copies_together,
             )
             self.notes += self._splitter.notes
         parts = [part for part in (self.values, self.test_values) if part is not None]

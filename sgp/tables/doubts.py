@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from sgp.tables.encoding import Label
+from sgp.tables.encoding import Encoding, Label, input_name
 
 _NEAR_COPY_CORRELATION = 0.97
 _FEWEST_ROWS, _ENOUGH_ROWS = 20, 20_000
 
 
 def doubts(
-    values: np.ndarray, test_values: np.ndarray | None, names: list[str], target_name: str, labels: list[Label] | None
+    values: np.ndarray, test_values: np.ndarray | None, encoding: Encoding, target_name: str, labels: list[Label] | None
 ) -> list[str]:
     """Both arrays are [inputs and then the target, rows]."""
     if values[-1].min() == values[-1].max():
@@ -20,15 +20,15 @@ def doubts(
     if labels and len(labels) > 2:  # the numbers of classes are no quantity
         return warnings
     *inputs, target = values[:, :: max(1, values.shape[1] // _ENOUGH_ROWS)]
-    for name, column in zip(names, inputs, strict=True):
+    for entry, column in zip(encoding, inputs, strict=True):
         known = ~np.isnan(column)
-        if known.sum() < _FEWEST_ROWS:
+        if known.sum() < _FEWEST_ROWS or "origin" in entry:  # a date is no outcome
             continue
         with np.errstate(all="ignore"):
             correlation = np.corrcoef(column[known], target[known])[0, 1]
         if abs(correlation) >= _NEAR_COPY_CORRELATION:
             warnings.append(
-                f"Input {name!r} is nearly a copy of the target {target_name!r} (correlation "
+                f"Input {input_name(entry)!r} is nearly a copy of the target {target_name!r} (correlation "
                 f"{correlation:.3f}). If it is another outcome, leave it out with problem.exclude."
             )
     return warnings

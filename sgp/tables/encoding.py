@@ -16,6 +16,7 @@ from sgp.tables.source import Source
 MAX_CLASSES = 100
 MAX_CATEGORIES = 50
 MAX_DECLARED_CATEGORIES = 1_000
+SECONDS_IN = {"days": 86_400, "seconds": 1}
 
 
 class Input(TypedDict):
@@ -24,6 +25,12 @@ class Input(TypedDict):
     """The input is 1 where the column holds this, and 0 elsewhere."""
     untrained: NotRequired[list[str]]
     """In a column's first input: categories that no training row had. All the column's inputs are 0 for them."""
+    origin: NotRequired[str]
+    """The column holds dates, and the input is the time since this one, which is in ISO 8601 and UTC."""
+    unit: NotRequired[str]
+    """Of that time: days or seconds."""
+    written: NotRequired[str]
+    """How training had its dates, if in digits alone (digits) or with the year last (day_first, month_first)."""
     imputed: NotRequired[float]
     """The input's value where the cell is missing."""
     values: NotRequired[int]
@@ -41,6 +48,9 @@ def numeric_encoding(names: Iterable[str]) -> Encoding:
 
 
 def input_name(entry: Input) -> str:
+    """A date's name states its unit and origin, so that every formula and export does."""
+    if "origin" in entry:
+        return f"{entry['column']}_{entry['unit']}_since_{re.sub('[-: ]', '_', entry['origin'])}"
     return f"{entry['column']}={entry['category']}" if "category" in entry else entry["column"]
 
 
@@ -111,7 +121,7 @@ def read_inputs(path: str, encoding: Encoding, needed: Collection[int], **option
         source = Source(str(path), FileSettings(), predicting=True)
         raise source.refusal(f"{source.typed(str(first['loc'][0]), first['input'])}: {first['msg']}") from None
     source = Source(str(path), settings, predicting=True)
-    inputs = read_like_training(source, encoding, needed, lambda entry: "imputed" in entry, "fill it in")
+    _, inputs = read_like_training(source, encoding, needed, lambda entry: "imputed" in entry, "fill it in")
     impute(inputs, encoding)
     for note in source.notes:
         logging.getLogger(__name__).warning("%s: %s", path, note)

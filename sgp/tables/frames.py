@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from sgp.errors import InputError
-from sgp.tables import spelling
+from sgp.tables import dates, spelling
 from sgp.tables.encoding import MAX_DECLARED_CATEGORIES, Encoding, impute, in_order, is_free_text, known_categories
 from sgp.tables.source import listed
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+_DATES = ("datetime64", "datetime", "date", "period")
 
 
 def is_categorical(column: pd.Series) -> bool:
@@ -20,15 +22,22 @@ def is_categorical(column: pd.Series) -> bool:
 
 
 def encoding_of(frame: pd.DataFrame) -> Encoding:
-    """A column of text has the categories that it holds, and one of a categorical type has that type's."""
+    """A column of text has the categories that it holds, and one of a categorical type has that type's.
+
+    Dates and periods, typed or as text, become the time since an origin.
+    """
     encoding: Encoding = []
     for name, column in frame.items():
         if not is_categorical(column):
             encoding.append({"column": str(name)})
             continue
         is_declared, kind = isinstance(column.dtype, pd.CategoricalDtype), pd.api.types.infer_dtype(column)
+        if not is_declared and column.notna().any() and (kind in _DATES or dates.are_dates(_texts(column))):
+            written, instants = _dates(column, None)
+            encoding.append(dates.as_date_input({"column": str(name)}, instants, written))
+            continue
         if not is_declared and kind != "string":
-            raise InputError(f"column {name!r} holds {kind} values; make it numbers, text or astype('category')")
+            raise InputError(f"column {name!r} holds {kind} values; make it numbers, dates, text or astype('category')")
         categories = in_order(set(_spelt(column.cat.categories if is_declared else column.dropna().unique())))
         if len(categories) > MAX_DECLARED_CATEGORIES or (not is_declared and is_free_text(categories, len(frame))):
             raise InputError(
@@ -50,6 +59,8 @@ def encoded(frame: pd.DataFrame, encoding: Encoding) -> np.ndarray:
         entries = list(group)
         if "category" in entries[0]:
             block = _one_hot(frame[name], known_categories(entries))[: len(entries)]
+        elif "origin" in entries[0]:
+            block = dates.elapsed(_dates(frame[name], entries[0].get("written"))[1], entries[0])
         else:
             block = _numbers(frame[name])
         inputs[filled : filled + len(entries)] = block
@@ -69,6 +80,22 @@ def _numbers(column: pd.Series) -> np.ndarray:
     except ValueError as error:
         raise InputError(f"column {column.name!r} had numbers in training: {error}") from error
     return np.array([*values, np.nan])[codes]
+
+
+def _dates(column: pd.Series, written: str | None) -> tuple[str | None, np.ndarray]:
+    """The order of day and month, if the column has one, and the instants."""
+
+    def refusal(row: int, complaint: str) -> InputError:
+        return InputError(f"column {column.name!r}, row {row + 1}: {str(column.iloc[row])!r} {complaint}")
+
+    return dates.one_reading(dates.readings(_texts(column), None, refusal), written, refusal, "use pandas.to_datetime")
+
+
+def _texts(column: pd.Series) -> pa.ChunkedArray:
+    """As a file would have the cells. A period is the time at which it starts."""
+    codes, distinct = pd.factorize(column)
+    texts = _spelt(value.start_time if isinstance(value, pd.Period) else value for value in distinct)
+    return pa.chunked_array([pa.array(np.array([*texts, ""], object)[codes], pa.string())])
 
 
 def _one_hot(column: pd.Series, categories: list[str]) -> np.ndarray:

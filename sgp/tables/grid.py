@@ -24,6 +24,8 @@ class Column:
     """Text without nulls; from Parquet, also float64 or a type that has no text form."""
     is_boolean: bool = False
     """Whether the file itself says so."""
+    is_categorical: bool = False
+    """Likewise."""
 
     @property
     def is_text(self) -> bool:
@@ -54,7 +56,7 @@ def read_grid(source: Source) -> Grid:
     if source.settings.sheet is not None and not is_workbook(source.path):
         raise source.refusal(f"only workbooks have sheets; remove {source.typed(source.sheet_setting, '...')}")
     try:
-        if source.path.lower().endswith(PARQUET_SUFFIXES):
+        if source.path.lower().endswith(PARQUET_SUFFIXES) or source.file.is_dir():
             return _read_parquet(source)
         if is_workbook(source.path):
             from sgp.tables.workbook import read_sheet
@@ -90,41 +92,15 @@ def _account_for_blank_rows(grid: Grid, rows: Rows, first_number: int) -> None:
         grid.source.notes.append(f"No prediction for {counted(len(blanks), 'blank row')}, from row {blanks[0]}.")
 
 
-def _column(name: str, position: int, cells: pa.ChunkedArray, has_header: bool, is_boolean: bool = False) -> Column:
-    return Column(tidy(name) or f"{'column' if has_header else 'x'}{position}", position, bool(name), cells, is_boolean)
+def _column(name: str, position: int, cells: pa.ChunkedArray, has_header: bool, *declared: bool) -> Column:
+    return Column(tidy(name) or f"{'column' if has_header else 'x'}{position}", position, bool(name), cells, *declared)
 
 
 def _read_parquet(source: Source) -> Grid:
-    import pyarrow.parquet as pq
+    from sgp.tables.parquet import read_parquet
 
-    try:
-        # An open file, because Arrow takes some paths for addresses.
-        with source.file.open("rb") as file:
-            parquet = pq.ParquetFile(file)
-            source.check_size(parquet.metadata.num_rows, len(parquet.schema_arrow))
-            table = parquet.read()
-    except pa.ArrowException as error:
-        raise source.refusal(f"this is not a readable Parquet file ({error})") from None
-    if not table.num_rows or not table.num_columns:
-        raise source.refusal("there are no rows of data")
-    # pandas stores an index last, where it would be taken for the target.
-    index_names = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    named = sorted(zip(table.column_names, table.columns, strict=True), key=lambda pair: pair[0] not in index_names)
     columns = [
-        _column(name, position, _numbers_or_text(cells), has_header=True, is_boolean=cells.type == pa.bool_())
-        for position, (name, cells) in enumerate(named, 1)
+        _column(column.name, position, column.cells, True, column.is_boolean, column.is_categorical)
+        for position, column in enumerate(read_parquet(source), 1)
     ]
-    return Grid(source, columns, np.arange(1, table.num_rows + 1), has_header=True)
-
-
-def _numbers_or_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_decimal(cells.type):
-        return cells.cast(pa.string()).cast(pa.float64())  # the direct cast is not correctly rounded
-    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        return cells.cast(pa.float64(), safe=False)
-    if pa.types.is_duration(cells.type):
-        return cells
-    try:
-        return pc.utf8_trim_whitespace(cells.cast(pa.string())).fill_null("")
-    except pa.ArrowException:
-        return cells
+    return Grid(source, columns, np.arange(1, len(columns[0].cells) + 1), has_header=True)

@@ -15,6 +15,9 @@ from sgp.tables.spelling import folded, is_number, is_value, is_word
 SAMPLE_ROWS = 100
 SUMMARY_LABEL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
 
+Numeric = dict[int, bool]
+"""The columns of values, by index, and whether each holds numbers rather than truth values such as yes and no."""
+
 
 @dataclass
 class Layout:
@@ -32,7 +35,11 @@ def find_layout(source: Source, rows: Rows) -> Layout:
     body = sample[len(sample) // 2 :]
     length = mode(map(len, reversed(body)))
     body = [row for row in body if len(row) == length]
-    numeric = [index for index in range(length) if _mostly_values([row[index] for row in body])]
+    numeric = {
+        index: any(map(is_number, cells))
+        for index, cells in enumerate(zip(*body, strict=True))
+        if _mostly_values(cells)
+    }
     sample = [_without_comment_mark(row, length) for row in sample]
 
     top = 0 if source.settings.skip_top is not None else _title_rows(rows, sample, body, numeric)
@@ -56,7 +63,7 @@ def find_layout(source: Source, rows: Rows) -> Layout:
     return Layout(sample[top][:width] if has_header else None, start, stop, width)
 
 
-def _mostly_values(cells: list[str]) -> bool:
+def _mostly_values(cells: tuple[str, ...]) -> bool:
     return sum(map(is_value, cells)) > sum(map(is_word, cells))
 
 
@@ -67,16 +74,21 @@ def _without_comment_mark(row: list[str], length: int) -> list[str]:
     return [row[0].removeprefix("# "), *row[1:]] if not row[0].startswith("# of") else row
 
 
-def _only_words(row: list[str], numeric: list[int]) -> bool:
-    cells = [row[index] for index in numeric if index < len(row)]
-    return any(map(is_word, cells)) and not any(map(is_value, cells))
+def _only_words(row: list[str], numeric: Numeric) -> bool:
+    """Whether the row has names above the values. No and True are names too, unless they can be the column's data."""
+    cells = {index: row[index] for index in numeric if index < len(row)}
+    if any(map(is_number, cells.values())):
+        return False
+    if any(numeric[index] and (is_word(cell) or is_value(cell)) for index, cell in cells.items()):
+        return True
+    return any(map(is_word, cells.values())) and not any(map(is_value, cells.values()))
 
 
 def _reach(row: list[str]) -> int:
     return max((position for position, cell in enumerate(row, 1) if cell), default=0)
 
 
-def _title_rows(rows: Rows, sample: list[list[str]], body: list[list[str]], numeric: list[int]) -> int:
+def _title_rows(rows: Rows, sample: list[list[str]], body: list[list[str]], numeric: Numeric) -> int:
     """How many rows come before the first that has the table's shape."""
     used = [index for index, column in enumerate(zip(*body, strict=True)) if any(column)]
 
@@ -125,7 +137,7 @@ def _joined(rows: Rows, row: list[str]) -> str:
     return shown((rows.delimiter or " ").join(row[: _reach(row)]).strip())
 
 
-def _is_header(source: Source, number: int, row: list[str], below: list[list[str]], numeric: list[int]) -> bool:
+def _is_header(source: Source, number: int, row: list[str], below: list[list[str]], numeric: Numeric) -> bool:
     expected_names = source.expected_names
 
     def undecided(reason: str) -> InputError:
@@ -139,11 +151,21 @@ def _is_header(source: Source, number: int, row: list[str], below: list[list[str
         found = {folded(cell) for cell in row} & known
         if found == known or any(map(is_word, found)):
             return True
-    if not numeric:
-        return expected_names is None or bool(expected_names)
+    if not numeric and expected_names is not None:
+        return bool(expected_names)
     if _only_words(row, numeric):
         return True
     below = [other for other in below if len(other) >= len(row)]
+    if not numeric:
+        # Among words alone, a name is known by not being one of its column's values.
+        filled = [(index, cell) for index, cell in enumerate(row) if is_word(cell)]
+        recurring = [cell for index, cell in filled if any(other[index] == cell for other in below)]
+        is_repeated_header = not any(other[index] == cell for other in below if other != row for index, cell in filled)
+        if not recurring or 2 * len(recurring) < len(filled):
+            return True
+        if len(recurring) < len(filled) or is_repeated_header:
+            raise undecided(f"{shown(recurring[0])} recurs in its column")
+        return False
     for index, cell in enumerate(row):
         if not is_word(cell):
             continue
@@ -157,7 +179,7 @@ def _is_header(source: Source, number: int, row: list[str], below: list[list[str
     return False
 
 
-def _refuse_second_header(source: Source, rows: Rows, row: list[str], start: int, numeric: list[int]) -> None:
+def _refuse_second_header(source: Source, rows: Rows, row: list[str], start: int, numeric: Numeric) -> None:
     if _only_words(row, numeric) and sum(is_word(row[index]) for index in numeric if index < len(row)) > 1:
         first, second = rows.numbers[start - 1 : start + 1]
         raise source.refusal(
@@ -166,7 +188,7 @@ def _refuse_second_header(source: Source, rows: Rows, row: list[str], start: int
         )
 
 
-def _like_labels(row: list[str], numeric: list[int]) -> bool:
+def _like_labels(row: list[str], numeric: Numeric) -> bool:
     """Whether the numbers rise as column numbers, years or wavelengths do, in a way unlikely to be chance."""
     cells = [row[index] for index in numeric if index < len(row) and row[index]]
     if len(cells) < 2 or not all(re.fullmatch("[0-9]+([.][0-9]+)?", cell) for cell in cells):

@@ -10,6 +10,7 @@ from sgp.tables.encoding import Encoding, Input, known_categories
 from sgp.tables.grid import Column, Grid, read_grid
 from sgp.tables.source import Source, counted, listed
 from sgp.tables.spelling import NO_CATEGORY, is_number
+from sgp.tables.times import read_date_input
 
 
 def read_like_training(
@@ -19,8 +20,8 @@ def read_like_training(
     may_be_missing: Callable[[Input], bool],
     remedy: str,
     readers: Mapping[str, Callable[[CellReader, Column], np.ndarray]] | None = None,
-) -> np.ndarray:
-    """The values [inputs, rows], with NaN for the missing cells that are allowed. `readers` go by column name."""
+) -> tuple[Grid, np.ndarray]:
+    """The file, and its values [inputs, rows] with NaN for missing cells that are allowed. `readers` go by name."""
     by_column: dict[str, list[int]] = defaultdict(list)
     for index, entry in enumerate(encoding):
         by_column[entry["column"]].append(index)
@@ -36,6 +37,8 @@ def read_like_training(
         column = _by_name(grid, entry, by_column) if grid.has_header else _by_position(grid, entry)
         if "category" in entry:
             values = one_hot(reader, column, known_categories([encoding[index] for index in indices]))[: len(indices)]
+        elif "origin" in entry:
+            values = read_date_input(reader, column, entry)[np.newaxis]
         else:
             values = (readers or {}).get(entry["column"], CellReader.numbers)(reader, column)[np.newaxis]
         missing = np.isnan(values[0])
@@ -44,7 +47,7 @@ def read_like_training(
         for index, row in zip(indices, np.broadcast_to(values, (len(indices), len(missing))), strict=True):
             if index in wanted:
                 inputs[index] = row
-    return inputs
+    return grid, inputs
 
 
 def one_hot(reader: CellReader, column: Column, categories: list[str]) -> np.ndarray:

@@ -9,6 +9,7 @@ from sgp.settings import Natural, Settings
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 DECIMAL_NAMES = {"point": ".", "comma": ","}
+RANDOM_SPLIT = "none"  # as problem.time
 
 
 class FileSettings(Settings):
@@ -22,6 +23,8 @@ class FileSettings(Settings):
     """What separates cells: comma, semicolon, tab, pipe, space (any run of blanks), or one character."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark. The other mark may then group thousands."""
+    date_order: Literal["day_first", "month_first"] | None = None
+    """Whether 01/02/2024 is in February or in January. Needed where no date in the column shows it."""
     charset: str = "utf-8-sig"
     """The character encoding of a text file, such as cp1252 or utf-16."""
     skip_top: Natural | None = None
@@ -56,7 +59,7 @@ class TableSettings(FileSettings):
     """A table to learn from. A column is given by name, or by position from 1 where no column has that name."""
 
     path: str
-    """The file: delimited text, a workbook (.xlsx, .xls, .ods) or Parquet (.parquet)."""
+    """The file: delimited text, a workbook (.xlsx, .xls, .ods) or Parquet (.parquet); or a folder of Parquet files."""
     target: str | None = None
     """The column to predict. By default the last."""
     task: Literal["auto", "regression", "classification"] = "auto"
@@ -82,7 +85,10 @@ class TableSettings(FileSettings):
     group: str | None = None
     """A column, such as the patient, whose rows of one value all stay on one side of the split."""
     time: str | None = None
-    """A column of numbers or dates. The test rows are then the latest, or with group the groups that begin last."""
+    """A column of numbers or dates. The test rows are then the latest, or with group the groups that begin last.
+
+    By default a date among several inputs serves as this; none asks for a random split.
+    """
     folds: Annotated[int, Field(ge=2, le=100_000)] | None = None
     """Cross-validate with so many folds, in place of test_fraction. As many repeats go through them all."""
     fold: Annotated[int, Field(ge=1)] | None = None
@@ -111,4 +117,4 @@ class TableSettings(FileSettings):
         if self.has_test_table:
             return {"test_fraction", "split_seed", "duplicates"}
         unused = {"test_fraction"} if self.folds else set() if self.test_fraction else {"split_seed", "duplicates"}
-        return unused | (set() if self.group is None and self.time is None else {"duplicates"})
+        return unused | (set() if self.group is None and self.time in (None, RANDOM_SPLIT) else {"duplicates"})

@@ -6,7 +6,7 @@ import unicodedata
 MISSING = ("", "na", "n/a", "n.a.", "nan", "<na>", "null", "?", "-", "--", "–", "—", ".", "\\n")
 SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
 NOT_FINITE = tuple(sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞", "nan"))
-NO_NUMBER = frozenset((*MISSING, *SPREADSHEET_ERRORS, *NOT_FINITE, "none", "missing"))
+NO_NUMBER = frozenset((*MISSING, *SPREADSHEET_ERRORS, *NOT_FINITE, "none", "missing", "nat"))
 NO_CATEGORY = frozenset((*MISSING, *SPREADSHEET_ERRORS))
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
@@ -27,13 +27,18 @@ def ambiguous(mark: str) -> str:
 
 
 NUMBER = f"{number('.')}|{number(',')}"
-_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE_OR_TIME = (
     "(?:[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{1,2}:[0-9]{2}"
-    f"|[0-9]{{1,2}}[-. ]+{_MONTH}[-., ]+[0-9]{{2}}|{_MONTH}[-. ]+[0-9]{{1,2}}).*"
+    f"|[0-9]{{1,2}}[-. ]+{MONTH}[-., ]+[0-9]{{2}}|{MONTH}[-. ]+[0-9]{{1,2}}).*"
 )
 # 12%, $5, (3.5), <0.1, 5 kg: one-hot encoding these would lose the quantity.
 DECORATED_NUMBER = f"[-+−(<>=~≤≥'$€£¥ ]*(?:[A-Z]{{3}} |R[$] ?)?{SIGN}[.,]?[0-9].*"
+# <=50K, 18-25, 65+, (0, 5], 1st, 2-door: these name a range or a rank, and no one number.
+BAND = (
+    r"[<>≤≥].*|.*[0-9][^0-9]*\+.*|.*[0-9][^0-9]*(?:[^0-9eE][-–—]| to )[^0-9]*[0-9].*|.*[0-9][-–—].+"
+    r"|.*[0-9].* (?:or|and) [a-z]+|\(.*, .*[\])]|[0-9]+(?:st|nd|rd|th)\b.*"
+)
 
 
 def tidy(text: str) -> str:

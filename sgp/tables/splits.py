@@ -8,7 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.tables.copies import first_copies, first_of_each, row_keys
+from sgp.tables.copies import first_of_each
+from sgp.tables.encoding import Encoding
+from sgp.tables.repeats import units_of_repeats
 
 _SPLIT_STREAM = 0x7AB1E  # keeps the split independent of other uses of the run's seed
 
@@ -20,6 +22,7 @@ class Splitter:
     def __init__(
         self,
         values: np.ndarray,
+        encoding: Encoding,
         held_out: int,
         folds: int | None,
         groups: np.ndarray | None,
@@ -33,14 +36,9 @@ class Splitter:
             self.units = first_of_each(groups)
             count, what, remedy = len(np.unique(groups)), "values of problem.group", "check problem.group"
         elif times is None and keeps_copies_together:
-            copies = first_copies(values, row_keys(values))
-            count = int(np.count_nonzero(copies == np.arange(self._rows)))
-            if count < self._rows:
-                self.units, remedy = copies, "add rows, or set problem.duplicates=anywhere"
-                self.notes.append(
-                    f"{self._rows - count:,} of {self._rows:,} rows repeat an earlier one. Copies stay on one side of "
-                    "the split, unless problem.duplicates=anywhere."
-                )
+            self.units, self.notes = units_of_repeats(values, encoding)
+            if self.units is not None:
+                count, remedy = len(np.unique(self.units)), "add rows, or set problem.duplicates=anywhere"
         if times is not None:
             count, what, remedy = (
                 len(np.unique(self._beginnings(times))),

@@ -31,7 +31,7 @@ def read_target(
         return _read_classes(reader, target, declared)
     if is_open and _looks_like_classes(reader, target):
         if not reader.is_numeric(target):
-            refuse_quantities(reader.grid, target, "or set problem.task=classification")
+            refuse_quantities(reader.grid, target, "choose another problem.target, or set problem.task=classification")
         return _read_classes(reader, target, declared)
     remedy = "correct it, choose a numeric column with problem.target=..., or set problem.task=classification"
     values = reader.numbers(target, remedy)

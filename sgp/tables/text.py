@@ -22,6 +22,7 @@ SAMPLE_LINES = 100
 MARKS = "\t;|,"
 BLANKS = " "
 WIDE_GAPS = "  "  # columns lined up with spaces, whose cells may hold single ones
+ARFF_START = re.compile(r"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
 WIDE_GAP = re.compile(r"\s{2,}|\t")
 
 
@@ -34,6 +35,8 @@ def read_text(source: Source) -> Rows:
             start = file.read(BLOCK_CHARACTERS)
             if "\0" in start:
                 raise UnicodeError
+            if ARFF_START.match(start):
+                raise source.refusal("this is ARFF, a format that is not read; save the table as CSV or Parquet")
             lines = _whole_lines(source, start, file)
             sample = [line for line in lines if line.strip()][:SAMPLE_LINES]
             delimiter = settings.delimiter or _find_delimiter(source, sample)

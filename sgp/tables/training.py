@@ -1,26 +1,27 @@
 """A file's columns as a target and inputs."""
 
-import re
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from sgp.tables import targets
+from sgp.tables import dates, targets
 from sgp.tables.categories import categories_of, other_uses
 from sgp.tables.cells import CellReader
-from sgp.tables.columns import all_differ, choose_columns, excluding, find_all
+from sgp.tables.columns import choose_columns, find_all
+from sgp.tables.counters import refuse_counters
 from sgp.tables.dataset import Table
-from sgp.tables.encoding import Encoding, Input, Label
+from sgp.tables.encoding import Encoding, Input, Label, input_name
 from sgp.tables.grid import Column, Grid, read_grid
 from sgp.tables.matching import one_hot, read_like_training
 from sgp.tables.missing import MISSING_REMEDY, check_missing, without_dropped_rows
-from sgp.tables.roles import read_groups, read_times, read_weights
+from sgp.tables.roles import read_groups, read_weights
 from sgp.tables.settings import TableSettings
-from sgp.tables.source import MAX_COLUMNS, MAX_VALUES, Source, counted, is_workbook
-from sgp.tables.totals import refuse_sums
+from sgp.tables.source import MAX_COLUMNS, MAX_VALUES, Source, counted, is_workbook, shown
+from sgp.tables.times import is_timestamp, read_dates, read_times, time_to_split_by
+from sgp.tables.totals import refuse_summary_rows
 
-ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row|no\.?|nr\.?|#)|.*[a-z]I[Dd]")
 _ROLE_READERS = {"weight": read_weights, "group": read_groups, "time": read_times}
 
 
@@ -30,8 +31,14 @@ def parse_training(settings: TableSettings) -> Table:
     reader = CellReader(grid)
     target, inputs, roles = choose_columns(grid, settings)
     declared = find_all(grid, "categorical", settings.categorical)
+    declared += [column for column in inputs if column.is_categorical]
+    if target.is_categorical and settings.task != "regression":
+        declared.append(target)
 
-    categories = {column: categories_of(reader, column, column in declared) for column in inputs}
+    dated = {column for column in inputs if column not in declared and column.is_text and dates.are_dates(column.cells)}
+    categories = {
+        column: None if column in dated else categories_of(reader, column, column in declared) for column in inputs
+    }
     entries = [entry for column in inputs for entry in _entries(grid, column, target, categories[column])]
     if len(entries) > MAX_COLUMNS or len(entries) * len(grid.row_numbers) > MAX_VALUES:
         raise source.refusal(
@@ -40,11 +47,13 @@ def parse_training(settings: TableSettings) -> Table:
         )
     # The inputs, the target, and then the other roles, of which the weight is first
     values, filled = np.empty((len(entries) + 1 + len(roles), len(grid.row_numbers))), 0
+    places: dict[Column, int] = {}  # of the inputs that are not categories
     for column in inputs:
         if names := categories[column]:
             block = one_hot(reader, column, names)
         else:
-            block = _numeric_input(reader, column, chosen=settings.inputs is not None)[np.newaxis]
+            entries[filled], numbers = _quantity(reader, column, entries[filled], column in dated)
+            block, places[column] = numbers[np.newaxis], filled
         check_missing(grid, column, np.isnan(block[0]), settings)
         values[filled : filled + len(block)] = block
         filled += len(block)
@@ -53,14 +62,33 @@ def parse_training(settings: TableSettings) -> Table:
     for place, (role, column) in enumerate(roles.items(), filled + 1):
         values[place] = _ROLE_READERS[role](reader, column)
         check_missing(grid, column, np.isnan(values[place]), settings, role)
-    refuse_sums(source, values, entries, has_classes=bool(labels))
+    refuse_summary_rows(grid, values, entries, has_classes=bool(labels))
+    timed = [
+        column for column, at in places.items() if "origin" in entries[at] or is_timestamp(column.name, values[at])
+    ]
     values = without_dropped_rows(source, values, settings, filled, list(roles))
+    if len(inputs) > 1 and settings.inputs is None:
+        untimed = {column: place for column, place in places.items() if column not in timed}
+        refuse_counters(grid, inputs, untimed, values[: filled + 1], has_classes=bool(labels))
+    if labels and len(labels) == 1 and settings.target is None:  # such as a column of remarks
+        raise source.refusal(
+            f"the last column, {target.name!r}, holds only {shown(str(labels[0]))}; name the column to predict with "
+            "problem.target=..."
+        )
     if labels:
         source.notes.append(targets.describe(target.name, labels, values[filled]))
 
-    test, by_role = None, dict(zip(roles, values[filled + 1 :], strict=True))
+    test = None
+    by_role: dict[str, Any] = dict(zip(roles, values[filled + 1 :], strict=True))
     if settings.has_test_table:
         test = _read_test(grid, settings, entries, target, labels, roles.get("weight"))
+    elif (
+        len(inputs) > 1
+        and settings.time is None
+        and settings.group is None
+        and (settings.folds or settings.test_fraction)
+    ):
+        by_role["time"] = time_to_split_by(grid, {column: values[places[column]] for column in timed})
     return Table(
         values[: filled + 1],
         entries,
@@ -80,16 +108,22 @@ def parse_training(settings: TableSettings) -> Table:
     )
 
 
-def _numeric_input(reader: CellReader, column: Column, chosen: bool) -> np.ndarray:
-    values = reader.numbers(column, f"correct it, {other_uses(column)}")
-    if not chosen and ID_NAME.fullmatch(column.name) and (values == np.floor(values)).all() and all_differ(column):
-        raise reader.grid.refusal(
-            column,
-            0,
-            f"looks like an ID, as no two rows agree; leave the column out with {excluding(column)}, or list it in "
-            "problem.inputs",
-        )
-    return values
+def _quantity(reader: CellReader, column: Column, entry: Input, is_dated: bool) -> tuple[Input, np.ndarray]:
+    """The encoding and the values of an input of numbers or dates."""
+    if is_dated:
+        written, instants = read_dates(reader, column)
+    else:
+        numbers = reader.numbers(column, f"correct it, {other_uses(column)}")
+        written = "digits" if dates.are_dates_in_digits(numbers) else None
+        if not written and not dates.are_serial_dates(column.name, numbers):
+            return entry, numbers
+        instants = dates.instants_of_numbers(numbers)
+    entry = dates.as_date_input(entry, instants, written)
+    reader.source.notes.append(
+        f"Column {column.name!r} holds dates. The input {input_name(entry)!r} counts {entry['unit']} since "
+        f"{entry['origin']}."
+    )
+    return entry, dates.elapsed(instants, entry)
 
 
 def _entries(grid: Grid, column: Column, target: Column, categories: list[str] | None) -> Encoding:
@@ -116,8 +150,10 @@ def _read_test(
         readers[target.name] = partial(targets.match_classes, labels=labels)
     wanted = entries + [_entries(grid, column, target, None)[0] for column in (target, weight) if column]
     allowed = settings.missing != "refuse"
-    values = read_like_training(source, wanted, range(len(wanted)), lambda _: allowed, MISSING_REMEDY, readers)
-    refuse_sums(source, values, entries, has_classes=bool(labels))
+    test_grid, values = read_like_training(
+        source, wanted, range(len(wanted)), lambda _: allowed, MISSING_REMEDY, readers
+    )
+    refuse_summary_rows(test_grid, values, entries, has_classes=bool(labels))
     values = without_dropped_rows(source, values, settings, len(entries), ["weight"] if weight else [])
     if incomplete := np.isnan(values).any(axis=0).sum():
         source.notes.append(f"Imputed cells in {counted(incomplete, 'row')} from the training rows.")

@@ -1,12 +1,18 @@
 """A sheet of a workbook to rows."""
 
-from functools import partial
-
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from sgp.errors import unknown
+from sgp.tables.merged import fill_merged, ranges_in_ods
 from sgp.tables.rows import ROW_TYPE, Rows
 from sgp.tables.settings import DECIMAL_NAMES
 from sgp.tables.source import Source, listed
@@ -44,23 +50,34 @@ def _chosen_sheet(source: Source, book: CalamineWorkbook) -> list[list]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     wanted = source.settings.sheet
     if wanted is None:
-        return _only_sheet_with_numbers(source, [load(name) for name in visible])
+        return _only_sheet_with_numbers(source, [_load(book, name) for name in visible])
     if wanted not in names:
         by_position = {str(position): name for position, name in enumerate(visible, 1)}
         if wanted not in by_position:
             raise source.refusal(f"{source.typed(source.sheet_setting, wanted)}: {unknown('sheet', wanted, names)}")
         wanted = by_position[wanted]
-    return _values(source, load(wanted))
+    return _values(source, _load(book, wanted))
+
+
+def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _values(source: Source, sheet: CalamineSheet) -> list[list]:
     if not sheet.height or not sheet.end:
         return []
     source.check_size(sheet.end[0] + 1, sheet.end[1] + 1, MAX_SHEET_CELLS)
-    return sheet.to_python(skip_empty_area=False)
+    values = sheet.to_python(skip_empty_area=False)
+    try:
+        fill_merged(values, sheet.merged_cell_ranges)
+    except MergedCellsNotSupported:
+        fill_merged(values, ranges_in_ods(source.file, sheet.name))
+    return values
 
 
 def _only_sheet_with_numbers(source: Source, sheets: list[CalamineSheet]) -> list[list]:

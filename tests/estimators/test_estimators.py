@@ -199,7 +199,7 @@ def test_bad_parameters_are_refused_at_fit(frame, parameters, complaint):
 @pytest.mark.parametrize(
     ("column", "complaint"),
     [
-        (pd.date_range("2024-01-01", periods=100), "datetime"),
+        (pd.timedelta_range("1h", periods=100), "timedelta"),
         ([f"name {row}" for row in range(100)], "free text"),
         (["1", "2"] * 50, "numbers as text"),
         (["u", None] * 50, "NaN"),

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from exporting import tool
 
 from sgp.tables.dataset import read_table
 from sgp.tables.settings import TableSettings
@@ -67,14 +68,12 @@ def test_parquet_types(tmp_path, refused):
     path = tmp_path / "t.parquet"
     columns = {
         "exact": [Decimal("1.234"), Decimal("0.100")],
-        "day": [datetime.date(2024, 1, 31)] * 2,
         "nested": [[1], [2]],
         "gap": [1, None],
         "y": pa.array([1, 2], pa.float32()),
     }
     pq.write_table(pa.table(columns), path)
     assert load(path, inputs=["exact"], test_fraction=0, decimal=",").values.tolist() == [[1.234, 0.1], [1, 2]]
-    refused(lambda: load(path, inputs=["day"]), "date", "problem.exclude=[day]")
     refused(lambda: load(path, inputs=["nested"]), "problem.exclude=[nested]")
     refused(lambda: load(path, inputs=["gap"]), "column 'gap', row 2", "problem.missing")
 
@@ -83,3 +82,30 @@ def test_parquet_types(tmp_path, refused):
 @pytest.mark.parametrize("content", ["", "a,y\n1,2\n"])
 def test_a_file_that_is_not_what_its_name_says(write, refused, name, content):
     refused(lambda: load(write(content, name)), "not a readable")
+
+
+@pytest.mark.parametrize("name", ["t.arff", "t.txt"])
+def test_arff_is_named_as_a_format_that_is_not_read(write, refused, name):
+    content = "% about\n\n@RELATION runs\n@attribute a numeric\n@attribute y numeric\n@data\n1,5\n4,2\n"
+    refused(lambda: load(write(content, name)), "ARFF", "CSV")
+
+
+# As rows and columns from 0: a title, labels, a number, and one value for two columns
+MERGED = [((0, 0), (1, 3)), ((3, 0), (5, 0)), ((6, 0), (7, 0)), ((4, 1), (6, 1)), ((7, 1), (7, 2))]
+UNDER_MERGED = [["Trial 4"], [], ["plot", "dose", "rain", "y"], ["east", 1, 9, 5], [None, 2, 8, 3]]
+UNDER_MERGED += [[None, None, 3, 6], ["west", None, 4, 1], [None, 7, None, 2]]
+AS_SHOWN = "plot,dose,rain,y\neast,1,9,5\neast,2,8,3\neast,2,3,6\nwest,2,4,1\nwest,7,7,2\n"
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", *(pytest.param(other, marks=pytest.mark.long) for other in ("ods", "xls"))])
+def test_merged_cells_hold_what_the_spreadsheet_shows(tmp_path, write, suffix):
+    book = openpyxl.Workbook()
+    for row in UNDER_MERGED:
+        book.active.append(row)
+    for (top, left), (bottom, right) in MERGED:
+        book.active.merge_cells(None, top + 1, left + 1, bottom + 1, right + 1)
+    book.save(tmp_path / "book.xlsx")
+    if suffix != "xlsx":
+        profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+        tool("soffice", profile, "--headless", "--convert-to", suffix, "--outdir", tmp_path, tmp_path / "book.xlsx")
+    assert load(tmp_path / f"book.{suffix}").digest == load(write(AS_SHOWN)).digest

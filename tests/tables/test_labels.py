@@ -98,3 +98,17 @@ def test_an_accent_is_one_label_however_it_is_stored(read, write):
         [0, 0, 1, 1],
         [0, 0],
     )
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["<=3.5mm", ">3.5mm"], ["<18", "18-64", "65+"], ["$0 to $9", "$10 or more"], ["1st", "2nd"], ["1A", "1B", "2A"]],
+    ids=lambda cells: cells[0],
+)
+def test_bands_and_ranks_are_classes_and_categories(read, cells):
+    assert read(with_target(cells)).labels == sorted(cells)
+    assert read(with_target(cells), target="a").input_names == [f"y={cell}" for cell in sorted(cells)]
+
+
+def test_a_last_column_of_one_remark_is_no_target(read, refused):
+    refused(lambda: read("a,y,remark\n1,5,checked\n4,2,checked\n"), "'remark'", "problem.target")

@@ -209,3 +209,23 @@ def test_another_target_is_not_an_input_by_default(tmp_path, header, settings, i
     table = read_table(TableSettings(path=str(tmp_path / "table.csv"), **settings))
     assert table.input_names == inputs
     assert any("another target" in note for note in table.notes) == (len(inputs) == 1)
+
+
+@pytest.mark.parametrize("header", ["No,b,y", "a,yes,y", "a,b,TRUE", "No,Yes,False", "no,NA,y"])
+def test_a_column_may_be_called_no(read, header):
+    dataset = read(CLEAN.replace("a,b,y", header))
+    assert ([*dataset.input_names, dataset.target_name], columns(dataset)) == (header.split(","), COLUMNS)
+
+
+def test_no_is_data_in_a_column_of_truth_values(read):
+    assert columns(read("no,5\nyes,3\nno,4\n")) == [[0, 1, 0], [5, 3, 4]]
+    assert read("no,a,y\nyes,3,1\nno,4,7\nno,2,2\n").input_names == ["no", "a"]
+
+
+def test_among_words_alone_a_header_is_known_by_not_recurring(read, refused):
+    words = np.random.default_rng(9).choice(["ash", "elm", "oak"], (40, 3))
+    body = "".join(",".join(row) + "\n" for row in words)
+    assert len(read(body).train_target) == len(read("soil,side,tree\n" + body).train_target) == 40
+    assert read("ash,side,tree\n" + body).target_name == "tree"
+    refused(lambda: read("fir,ash,oak\n" + body), "problem.header")
+    refused(lambda: read(("soil,side,tree\n" + body) * 2), "problem.header")

@@ -20,7 +20,9 @@ def table(write):
     def table(columns, **settings):
         frame = pd.DataFrame({"at": np.arange(len(next(iter(columns.values())))), **columns})
         frame = frame if "y" in frame else frame.assign(y=frame["at"] % 7 + 0.5)
-        return read_table(TableSettings(path=write(frame.to_csv(index=False)), **{"target": "y", **settings}))
+        inputs = [name for name in frame if name not in ("y", *map(settings.get, ("group", "time", "weight")))]
+        settings = {"target": "y", "inputs": inputs, **settings}  # listed, since `at` counts the rows
+        return read_table(TableSettings(path=write(frame.to_csv(index=False)), **settings))
 
     return table
 
@@ -45,6 +47,8 @@ def test_a_group_stays_on_one_side_and_is_no_input(table, settings):
 
 
 def test_a_column_with_a_role_is_an_input_or_the_target_only_if_named(table, write, refused):
+    for role in ("time", "group", "weight"):
+        assert table({"day": ROWS + 1}, inputs=None, **{role: "day"}).input_names == ["at"]
     assert table({"day": ROWS * 2}, time="day", inputs=["at", "day"]).input_names == ["at", "day"]
     path = write("a,y,site\n1,2,1\n2,3,1\n3,5,2\n4,6,2\n")
     assert read_table(TableSettings(path=path, group="site")).target_name == "y"
