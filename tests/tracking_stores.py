@@ -68,6 +68,7 @@ def feed(out, uri=None, running=(), **choices):
         updates = mirror.updates(Activity(running))
         for update in updates:
             update()
+        mirror.delete_duplicates()
     return len(updates)
 
 

@@ -1,40 +1,32 @@
 """Writes to one MLflow experiment. Each write can be cut short and repeated without leaving anything twice."""
 
-import json
+import itertools
 import math
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mlflow import entities
 from mlflow.entities import LifecycleStage, Metric, Param, Run, RunTag, ViewType
-from mlflow.exceptions import MlflowException
-from mlflow.utils.mlflow_tags import MLFLOW_SOURCE_NAME
+from mlflow.tracking.context.default_context import DefaultRunContext
+from mlflow.utils.mlflow_tags import MLFLOW_SOURCE_NAME, MLFLOW_USER
 from mlflow.utils.validation import MAX_ENTITIES_PER_BATCH
 
 from islands.tracking import embedded
+from islands.tracking.choices import DEFAULT_EXPERIMENT
 from islands.tracking.content import Content
+from islands.tracking.ownership import EXPERIMENT_TAGS, is_ours
+from islands.tracking.relocation import FIRST_ID
 from islands.tracking.store import Store
 from sgp.errors import InputError
 
 SETUP, RUN = "sgp.setup_id", "sgp.run_id"
 # The UI hides tags that start with "mlflow.", and these two are of no use to a reader.
 _VERSION, _CURVES_TO = "mlflow.sgp.version", "mlflow.sgp.curvesTo"
-VIEW = "results"
-_COLUMNS = ["best_error", "test_error", "best_error_median", "test_error_median", "success_rate"]
-_COLUMNS += [name.replace("error", "score") for name in _COLUMNS if "error" in name]
-_NAME_COLUMN = "attributes.`Run Name`"
-_LAYOUT = {
-    "selectedColumns": [f"metrics.`{name}`" for name in _COLUMNS],
-    "columnOrder": [_NAME_COLUMN],
-    "columnWidths": {_NAME_COLUMN: 380},
-}
-_EXPERIMENT_TAGS = {
-    "mlflow.experimentKind": "custom_model_development",  # opens on runs, not on traces
-    f"mlflow.sharedViewState.{VIEW}": json.dumps(_LAYOUT),
-}
 _PAGE = 200
 _SETUPS_SEARCHED_SINGLY = 20
 
@@ -57,6 +49,11 @@ class Logged:
         is_deleted = info.lifecycle_stage == LifecycleStage.DELETED
         return cls(info.run_id, info.start_time, info.status, is_deleted, data.tags, set(data.params), data.metrics)
 
+    @property
+    def first_id(self) -> str:
+        """Unlike `id`, it outlasts a move of the folder."""
+        return self.tags.get(FIRST_ID, self.id)
+
     def shows(self, status: str, version: str) -> bool:
         """A run that the user has deleted stays deleted."""
         return self.is_deleted or (self.status, self.tags.get(_VERSION)) == (status, version)
@@ -65,6 +62,7 @@ class Logged:
 class Experiment:
     def __init__(self, store: Store, name: str, setup_ids: Collection[str]) -> None:
         self._store = store
+        self._doubtful: set[tuple[str, str | None]] = set()  # runs whose creation met an error
         self.id = self._find_or_create(name)
         self.runs: dict[str, dict[str | None, Logged]] = defaultdict(dict)  # by setup_id and run_id; None is the parent
         for run in self._search(setup_ids):
@@ -73,11 +71,24 @@ class Experiment:
 
     def create(self, setup_id: str, run_id: str | None, name: str, start: float) -> Logged:
         """The tags that name a run are created with it, in one transaction."""
-        tags = {SETUP: setup_id, MLFLOW_SOURCE_NAME: "sgp"} | ({RUN: run_id} if run_id else {})
-        with self._store.request() as client:
-            run = client.create_run(self.id, int(start * 1000), tags, name[:250])
+        tags = {SETUP: setup_id, MLFLOW_SOURCE_NAME: "sgp", MLFLOW_USER: _user()} | ({RUN: run_id} if run_id else {})
+
+        def find() -> Run | None:
+            self._doubtful.add((setup_id, run_id))
+            return next(self._active_runs(setup_id, run_id), None)
+
+        run = self._store.create_once(
+            lambda client: client.create_run(self.id, int(start * 1000), tags, name[:250]), find
+        )
         self.runs[setup_id][run_id] = Logged.of(run)
         return self.runs[setup_id][run_id]
+
+    def delete_duplicates(self) -> None:
+        """A slow server may create a run after we have looked for it in vain and asked again."""
+        while self._doubtful:
+            setup_id, run_id = self._doubtful.pop()
+            for run in list(self._active_runs(setup_id, run_id)):
+                self._remember(setup_id, Logged.of(run))
 
     def write(self, run: Logged, content: Content, status: str, version: str) -> None:
         if content.files:
@@ -121,7 +132,7 @@ class Experiment:
         run.status = status
 
     def _new_points(self, run: Logged, content: Content) -> list[Metric]:
-        """The points of the curves that are left for MLflow to log. Their latest values are noted in `run`."""
+        """The points of the curves that MLflow lacks. Their latest values are noted in `run`."""
         logged_to = int(run.tags.get(_CURVES_TO, -1))
         points = [
             (name, value, step)
@@ -129,27 +140,39 @@ class Experiment:
             for value, step in zip(curve.values.tolist(), curve.generations.tolist(), strict=True)
             if step > logged_to
         ]
-        latest = {point[0]: point for point in points}
-        run.metrics.update((name, value) for name, value, _ in latest.values())
-        if self._store.is_embedded:
-            earlier = (point for point in points if point is not latest[point[0]])
-            embedded.insert_points(self._store.out, run.id, run.start_time, earlier)
-            points = list(latest.values())
+        run.metrics.update((name, value) for name, value, _ in points)
         # With a fixed timestamp, a point that is logged again is dropped.
         return [Metric(name, value, run.start_time, step) for name, value, step in points]
 
-    def _find_or_create(self, name: str) -> str:
-        with self._store.request(items=1000) as client:  # the first request also connects
-            if (found := client.get_experiment_by_name(name)) is None:
-                location = embedded.artifact_root(self._store.out) if self._store.is_embedded else None
-                try:
-                    return client.create_experiment(name, location, _EXPERIMENT_TAGS)
-                except MlflowException:  # perhaps a command on another folder was first
-                    if (found := client.get_experiment_by_name(name)) is None:
-                        raise
+    def _find_or_create(self, wanted: str) -> str:
+        """Somebody else's experiment gets our runs only if the user has named both it and its store."""
+        may_join = not self._store.is_embedded and wanted != DEFAULT_EXPERIMENT
+        names = (f"{wanted}-{number}" for number in itertools.count(2))
+        name = wanted
+        while not is_ours(found := self._named(name) or self._create_experiment(name, wanted)) and not may_join:
+            name = next(names)
         if found.lifecycle_stage == LifecycleStage.DELETED:
             raise InputError(f"the experiment {name!r} was deleted; restore it or set tracking.experiment")
         return found.experiment_id
+
+    def _named(self, name: str) -> entities.Experiment | None:
+        with self._store.request(items=1000) as client:  # the first request also connects
+            return client.get_experiment_by_name(name)
+
+    def _create_experiment(self, name: str, wanted: str) -> entities.Experiment:
+        """A command on another folder may be first, and its experiment then serves."""
+        location = embedded.artifact_root(self._store.out) if self._store.is_embedded else None
+        if name != wanted:
+            self._store.say(f"MLflow: sgp did not make the experiment {wanted!r}, so it logs to {name!r}")
+        return self._store.create_once(
+            lambda client: client.get_experiment(client.create_experiment(name, location, EXPERIMENT_TAGS)),
+            lambda: self._named(name),
+        )
+
+    def _active_runs(self, setup_id: str, run_id: str | None) -> Iterator[Run]:
+        for run in self._search([setup_id]):
+            if run.data.tags.get(RUN) == run_id and run.info.lifecycle_stage == LifecycleStage.ACTIVE:
+                yield run
 
     def _search(self, setup_ids: Collection[str]) -> Iterator[Run]:
         """A shared experiment may hold far more than our set-ups, but the search language has no `or`."""
@@ -173,6 +196,13 @@ class Experiment:
             self.set_status(run, "KILLED")
             with self._store.request() as client:
                 client.delete_run(run.id)
+
+
+def _user() -> str:
+    """As MLflow names the user: by their login on the server, else on this machine."""
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return DefaultRunContext().tags()[MLFLOW_USER]
+    return "unknown"
 
 
 def _new_results(run: Logged, content: Content, last_step: int) -> list[Metric]:

@@ -24,7 +24,7 @@ def main() -> None:
     except ImportError as error:  # nobody reads this process's traceback
         driver.leave(f"its installation is broken: {error}")
 
-    store = Store(Path(job.out), job.uri, driver.expecting)
+    store = Store(Path(job.out), job.uri, driver.expecting, driver.say)
     task = {"follow": tasks.follow, "sync": tasks.sync, "report": tasks.report, "serve": server.serve}[job.task]
     try:
         driver.leave(task(job, store, driver))

@@ -46,6 +46,10 @@ class Mirror:
         self._ledger.refresh(with_curves=has_children)
         return [update for experiment, family in pairs for update in self._of_family(experiment, family, active)]
 
+    def delete_duplicates(self) -> None:
+        for experiment in self._experiments.values():
+            experiment.delete_duplicates()
+
     def close(self) -> None:
         """Leave no run RUNNING. One that is only behind the record is put right by the next sync."""
         for experiment in self._experiments.values():
@@ -67,7 +71,7 @@ class Mirror:
             rows = self._ledger.generation_rows[run_id]
             if run_id in logged or (seed in family.children and (rows or status in ("FINISHED", "FAILED"))):
                 has_begun = True
-                parent = has_parent and (logged[None].id if None in logged else "to come")
+                parent = has_parent and (logged[None].first_id if None in logged else "to come")
                 if run_id not in logged or not logged[run_id].shows(status, digest(status, rows, parent)):
                     yield partial(self._write_run, experiment, family, seed, status, has_parent)
         if has_parent and has_begun:
@@ -88,14 +92,15 @@ class Mirror:
     def _write_run(self, experiment: Experiment, family: Family, seed: int, status: str, has_parent: bool) -> None:
         run_id = run_name(family.setup_id, seed)
         shown = content.of_run(self._ledger, family, seed, status)
-        parent = has_parent and self._parent(experiment, family).id
+        parent = self._parent(experiment, family) if has_parent else None
         if parent:
-            shown.tags[MLFLOW_PARENT_RUN_ID] = parent
+            shown.tags[MLFLOW_PARENT_RUN_ID] = parent.id
         name = f"seed={seed} {family.label}" if parent else f"{family.label} seed={seed}"  # the UI shows how it starts
         run = experiment.runs[family.setup_id].get(run_id) or experiment.create(
             family.setup_id, run_id, name, self._start(family, [seed])
         )
-        experiment.write(run, shown, status, digest(status, self._ledger.generation_rows[run_id], parent))
+        version = digest(status, self._ledger.generation_rows[run_id], parent.first_id if parent else False)
+        experiment.write(run, shown, status, version)
 
     def _write_setup(self, experiment: Experiment, family: Family, status: str, failed: int, version: str) -> None:
         shown = content.of_setup(self._ledger, family, status, failed)

@@ -22,7 +22,6 @@ FINISH = "finish"
 _ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",  # by default fetched from the internet
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",  # a request to create a run, sent twice, creates two
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     "MLFLOW_ENABLE_AI_GATEWAY": "false",
     "OMP_NUM_THREADS": "1",

@@ -9,7 +9,7 @@ from werkzeug.serving import make_server
 
 from islands.tracking import embedded, tasks
 from islands.tracking.driver import Driver
-from islands.tracking.experiment import VIEW
+from islands.tracking.ownership import VIEW, is_ours
 from islands.tracking.process import Job
 from islands.tracking.store import Store
 from sgp.errors import InputError
@@ -44,7 +44,7 @@ def serve(job: Job, store: Store, driver: Driver) -> str | None:
     app.after_request(_add_preferences)
     port = listener.getsockname()[1]
     server = make_server(_HOST, port, app, threaded=True, fd=listener.fileno())
-    experiments = [found.experiment_id for found in store.client.search_experiments() if found.name != "Default"]
+    experiments = [found.experiment_id for found in store.client.search_experiments() if is_ours(found)]
     page = f"#/experiments/{experiments[0]}/runs?viewStateShareKey={VIEW}" if len(experiments) == 1 else "#/experiments"
     driver.say(f"MLflow is at http://{_HOST}:{port}/{page} (Ctrl-C stops it)")
     server.serve_forever()

@@ -1,37 +1,65 @@
 """An MLflow store that the commands on one folder take turns to write."""
 
 import fcntl
+import os
 import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
+from unittest.mock import patch
 
 from mlflow import MlflowClient
+from mlflow.environment_variables import MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR, MLFLOW_HTTP_REQUEST_MAX_RETRIES
+from mlflow.exceptions import MlflowException
+from mlflow.store.db.db_types import DATABASE_ENGINES
 
-from islands.tracking import embedded
+from islands.tracking import embedded, schema
+from islands.tracking.relocation import relocate
 from islands.tracking.settings import without_credentials
+from sgp.errors import InputError
 from sgp.record.plans import digest
 
 Expecting = Callable[[float], AbstractContextManager[None]]
+Created = TypeVar("Created")
 
 _SECONDS_A_REQUEST, _SECONDS_AN_ITEM = 0.25, 0.001  # several times what a server on loopback needs
 
 
 class Store:
-    def __init__(self, out: Path, uri: str | None, expecting: Expecting = lambda seconds: nullcontext()) -> None:
-        self.out = out
+    def __init__(
+        self,
+        out: Path,
+        uri: str | None,
+        expecting: Expecting = lambda seconds: nullcontext(),
+        say: Callable[[str], None] = lambda line: None,
+    ) -> None:
+        self.out, self.say, self._given_uri = out, say, uri
         self.is_embedded = uri is None
-        self.uri = uri or embedded.database_uri(embedded.database(out))
-        self.name = without_credentials(uri) if uri else str(embedded.database(out))
-        self._is_file = self.uri.startswith("sqlite:")
+        scheme = (uri or "sqlite:").partition(":")[0].partition("+")[0]
+        self._is_file, self._is_database = scheme == "sqlite", scheme in DATABASE_ENGINES
         self._expecting = expecting
         self._lock = out / "_mlflow" / f"{digest(self.name) if uri else 'embedded'}.lock"
         self._signature = b""
 
+    @property
+    def uri(self) -> str:
+        return self._given_uri or embedded.database_uri(self._database)
+
+    @property
+    def name(self) -> str:
+        return without_credentials(self._given_uri) if self._given_uri else str(self._database)
+
+    @cached_property
+    def _database(self) -> Path:
+        return embedded.database(self.out)
+
     @cached_property
     def client(self) -> MlflowClient:
+        if self._is_database:
+            schema.refuse_other_version(self.uri)
         return MlflowClient(self.uri)
 
     @contextmanager
@@ -40,6 +68,24 @@ class Store:
         seconds = _SECONDS_A_REQUEST + items * _SECONDS_AN_ITEM
         with nullcontext() if self._is_file else self._expecting(seconds):
             yield self.client
+
+    def create_once(self, create: Callable[[MlflowClient], Created], find: Callable[[], Created | None]) -> Created:
+        """Retries a request that creates something, without creating it twice.
+
+        MLflow retries all other requests. It does not repeat this kind after a server's error or a lost reply, since
+        the server may have carried it out. So we first `find` out whether it has.
+        """
+        retries, attempt = 0 if self._is_database else MLFLOW_HTTP_REQUEST_MAX_RETRIES.get(), 0
+        while True:
+            try:
+                with self.request() as client:
+                    time.sleep(MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR.get() * 2 ** (attempt - 1) if attempt > 1 else 0)
+                    return create(client)
+            except MlflowException as error:
+                if (found := find()) is not None:
+                    return found
+                if (attempt := attempt + 1) > retries or error.get_http_status_code() < 500:
+                    raise
 
     @contextmanager
     def turn(self, give_up: Callable[[], bool] = lambda: False) -> Iterator[bool]:
@@ -55,19 +101,36 @@ class Store:
             is_known = bool(self._signature) and file.read() == self._signature
             file.truncate(0)
             if self.is_embedded and not is_known:
-                embedded.prepare(self.out)
+                embedded.create_if_absent(self._database, self.out)
+                relocate(self.client, self.out, self.say, give_up)
+            elif not (self._is_database or is_known):
+                self._check_reachable()
             yield is_known
             self._signature = secrets.token_hex(8).encode()
             file.write(self._signature)
 
+    def _check_reachable(self) -> None:
+        """MLflow would retry a wrong address for minutes. Any reply will do, even a refusal or a dropped connection."""
+        try:
+            with patch.dict(os.environ, {MLFLOW_HTTP_REQUEST_MAX_RETRIES.name: "0"}), self.request(1000) as client:
+                client.search_experiments(max_results=1)
+        except MlflowException as error:
+            if isinstance(cause := _first_cause(error), OSError) and not isinstance(cause, ConnectionResetError):
+                raise
+
     def explain(self, error: BaseException) -> str:
         """The cause in a few words. An error's own text may quote any part of the URI, and so of its credentials."""
-        while not isinstance(error, ValueError) and (cause := error.__cause__ or error.__context__):
-            error = cause
-        if not self.is_embedded and self.name != self.uri:
+        error = _first_cause(error)
+        if not self.is_embedded and self.name != self.uri and not isinstance(error, InputError):
             return f"{self.name}: {getattr(error, 'error_code', type(error).__name__)}"
         text = " ".join(str(error).split())[:300] or type(error).__name__
         return text if self.is_embedded else f"{self.name}: {text}"
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    while not isinstance(error, ValueError) and (cause := error.__cause__ or error.__context__):
+        error = cause
+    return error
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -65,6 +65,7 @@ def report(job: Job, store: Store, driver: Driver) -> None:
                 run = experiment.create(key, None, "report", time.time())
             experiment.set_status(run, "FINISHED")
             experiment.upload(run, Path(job.subject))
+            experiment.delete_duplicates()
 
 
 def _catch_up(mirror: Mirror, store: Store, driver: Driver, maybe_running: set[str], advice: str = "") -> str | None:
@@ -87,6 +88,7 @@ def _catch_up(mirror: Mirror, store: Store, driver: Driver, maybe_running: set[s
                     mirror.close()
                     return "interrupted"
                 update()
+            mirror.delete_duplicates()
     except Exception:
         with suppress(Exception):
             mirror.close()

@@ -47,7 +47,8 @@ def test_a_moved_folder_is_synced_and_served_until_ctrl_c(out, tmp_path, start):
     address = next(found[0] for line in driver.stdout if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
     api = f"{address}/ajax-api/2.0/mlflow"
     assert "machine_learning" in requests.get(address).text
-    runs = requests.post(f"{api}/runs/search", json={"experiment_ids": ["1"]}).json()["runs"]
+    experiment = requests.get(f"{api}/experiments/get-by-name", {"experiment_name": "sgp"}).json()["experiment"]
+    runs = requests.post(f"{api}/runs/search", json={"experiment_ids": [experiment["experiment_id"]]}).json()["runs"]
     files = [{"path": "formula.txt", "run_uuid": run["info"]["run_id"]} for run in runs]
     assert [requests.get(f"{address}/get-artifact", file).text for file in files] == ["x * x + x\n"] * 2
     assert requests.post(f"{api}/experiments/create", json={"name": "new"}).status_code == 403
