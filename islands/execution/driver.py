@@ -31,11 +31,12 @@ _STOP_SECONDS = 8.0  # how long a stop waits for generations in hand
 
 def pending_runs(sweep: Sweep, out: Path, share: tuple[int, int] = (0, 1)) -> tuple[list[Entry], int]:
     """The runs of share i of n that the record lacks, and how many it has."""
-    complete, tasks = complete_runs(out, sweep.recording.probes), sweep.tasks()
+    tasks = sweep.tasks()
     refuse_edited(out, tasks.values())
     # Each share gets every set-up in turn, even when their number divides the number of shares.
     width = len(tasks)
     runs = [run for at, run in enumerate(sweep.plan.runs()) if _share_of(at, width, share[1]) == share[0]]
+    complete = complete_runs(out, sweep.recording.probes, [run_id for run_id, _, _ in runs])
     entries = [Entry(run_id, seed, tasks[setup.setup_id]) for run_id, setup, seed in runs if run_id not in complete]
     return entries, len(runs) - len(entries)
 

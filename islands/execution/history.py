@@ -18,14 +18,18 @@ from sgp.record.reader import read, scan
 from sgp.record.schema import AT_THE_END, is_per_generation, is_recorded
 from sgp.record.segments import read_endings, tables_in
 
+_MOST_PICKED_OUT = 10_000  # looking for more runs than this in each segment is slower than reading them all
 
-def complete_runs(out: Path, probes: Collection[str], among: Collection[str] | None = None) -> set[str]:
-    """The finished runs that have all of these probes, and have lost no row."""
-    complete = set(read(out, "runs", ["run_id"], among, skip_damaged=True)["run_id"].to_pylist())
+
+def complete_runs(out: Path, probes: Collection[str], among: Collection[str]) -> set[str]:
+    """Those of the runs that have finished, have all of these probes, and have lost no row."""
+    among = set(among)
+    scope = among if len(among) <= _MOST_PICKED_OUT else None
+    complete = among.intersection(read(out, "runs", ["run_id"], scope, skip_damaged=True)["run_id"].to_pylist())
     for probe in probes:
-        taken = read(out, "probes", run_ids=among, skip_damaged=True).filter(pc.field("probe") == probe)
+        taken = read(out, "probes", run_ids=scope, skip_damaged=True).filter(pc.field("probe") == probe)
         complete &= set(taken["run_id"].to_pylist())
-    return complete - lost_rows(out, complete, lambda table: is_recorded(table, probes)).keys() if complete else set()
+    return complete - lost_rows(out, scope, lambda table: is_recorded(table, probes)).keys() if complete else set()
 
 
 def recorded_stops(out: Path, run_ids: Collection[str]) -> dict[str, list[int]]:

@@ -20,11 +20,9 @@ def lost_rows(
     lost = defaultdict(list)
     for table, expected in _expected_rows(out, runs, run_ids).items() if len(runs) else ():
         if is_checked(table):
-            counts = np.zeros(len(runs), np.int64)
-            for rows in scan(out, table, ["run_id"], run_ids, skip_damaged=True):
-                own = pc.value_counts(rows["run_id"])
-                places = _places(own.field("values"), runs)
-                counts[places[places >= 0]] += own.field("counts").to_numpy()[places >= 0]
+            parts = [pc.value_counts(rows["run_id"]) for rows in scan(out, table, ["run_id"], run_ids, True)]
+            held = pa.concat_arrays([pc.value_counts(pa.array([], pa.string())), *parts])
+            counts = _summed_by_run(held.field("values"), held.field("counts").to_numpy(), runs)
             for run_id in runs["run_id"].filter(counts < expected).to_pylist():
                 lost[run_id].append(table)
     return dict(lost)
@@ -34,8 +32,8 @@ def _expected_rows(out: Path, runs: pa.Table, run_ids: Collection[str] | None) -
     """By table, how many rows each run made. Without a note of its ending, the tables of every run still tell."""
     expected = {table: np.ones(len(runs), np.int64) for table in ("models", "islands")}
     islands = read(out, "islands", ["run_id", "generations"], run_ids, skip_damaged=True)
-    places, generations = _places(islands["run_id"], runs), islands["generations"].fill_null(0).to_numpy() + 1
-    expected["generations"] = np.bincount(places[places >= 0], generations[places >= 0], len(runs))
+    generations = islands["generations"].fill_null(0).to_numpy() + 1
+    expected["generations"] = _summed_by_run(islands["run_id"], generations, runs)
 
     endings = read_endings(out, run_ids).combine_chunks()
     owners = pc.index_in(endings["run_id"], runs["run_id"])
@@ -47,6 +45,11 @@ def _expected_rows(out: Path, runs: pa.Table, run_ids: Collection[str] | None) -
         np.minimum.at(least, places[is_own], rows[is_own])  # copies differ only if a plug-in does not repeat
         expected[table] = np.where(least < np.inf, least, expected.get(table, 0))
     return expected
+
+
+def _summed_by_run(run_ids: pa.Array, numbers: np.ndarray, runs: pa.Table) -> np.ndarray:
+    places = _places(run_ids, runs)
+    return np.bincount(places[places >= 0], numbers[places >= 0], len(runs))
 
 
 def _places(run_ids: pa.Array, runs: pa.Table) -> np.ndarray:

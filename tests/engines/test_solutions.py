@@ -4,14 +4,18 @@ import numpy as np
 import pytest
 from running import assert_same_run, run
 
+from islands.execution import champion
 from sgp.engines.catalogue import ENGINES
+from sgp.engines.engine import Finalist
 from sgp.engines.scorer import Scorer
 from sgp.engines.suitability import suits
 from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.regression import Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
+from sgp.tables.dataset import table_from_arrays
 
-# The best constant is 0.5, which is within 0.5 of every target. Programs near 0 have a third of its summed error.
+# One target is 1 and the others are near 0. A program near 0 has the least summed error, and misses the tolerance.
 SPIKE = ["problem=csv", "problem.test_fraction=0", "problem.error=sae", "problem.task=regression"]
 SPIKE += ["problem.duplicates=anywhere", "problem.tolerance=0.85", "engine.random_constants=[-1,1]"]
 ONWARD = "budget.stop_on_success=false"
@@ -86,21 +90,29 @@ def test_a_solved_run_saves_a_solution(tmp_path, spike, case, onward):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("engine", [engine for engine in ENGINES if suits(engine, "sextic")])
-def test_in_every_engine(tmp_path, engine):
-    settings = PROBLEMS["sextic"](name="sextic")
-    record = run(
-        tmp_path,
-        "problem=sextic",
-        f"engine={engine}",
-        "problem.tolerance=0.13",
-        ONWARD,
-        "budget.generations=3",
-        "repeats=3",
-    )
-    for row in record.runs[record.runs.solved].itertuples():
-        problem = settings.build(settings.load(), settings.data_seed_of(row.seed))
-        assert np.abs(record.model(row.run_id).predict(problem.inputs.T) - problem.target).max() <= 0.13
+@pytest.mark.parametrize("engine", [engine for engine in ENGINES if suits(engine, "diabetes")])
+def test_in_every_engine(tmp_path, spike, engine):
+    overrides, *table = spike
+    overrides = [
+        each
+        for each in overrides
+        if "random_constants" in ENGINES[engine].model_fields or "engine" not in each.split(".")
+    ]
+    overrides += [f"engine={engine}", "problem.scaling=false", ONWARD, "budget.evaluations=3000", "repeats=6"]
+    assert_solutions_are_saved(run(tmp_path / "out", *overrides), *table)
+
+
+@pytest.mark.parametrize(("front", "chosen"), [(["0.0", "0.0 + 0.4"], "0.0 + 0.4"), (["0.0", "0.0 * x"], "0.5")])
+def test_a_front_whose_choice_misses_the_tolerance_gives_way_to_a_solution(spike, front, chosen):
+    _, inputs, target = spike
+    data = table_from_arrays(inputs[:, None], target, ["x"], "y", 0, None).split(0, None)
+    problem = Scoring(error="sae", tolerance=0.85, scaling=False).problem_of(data)
+    models = {text: problem.model(parse(text, "real", ["x"])) for text in [*front, "0.5"]}
+    finalists = [Finalist(models[text], problem.train_error(models[text]), text == "0.0") for text in front]
+    finalists = champion._with_a_solution_chosen(finalists, problem, parse("0.5", "real", ["x"]))
+    assert [each.model.formula for each in finalists if each.is_chosen] == [models[chosen].formula]
+    assert [each.model.size for each in finalists] == [1, 3]
+    assert all(each.error == problem.train_error(each.model) for each in finalists)
 
 
 def test_a_checkpoint_keeps_the_solution(tmp_path, spike):

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+import pyarrow.parquet as pq
 import pytest
 from running import INLINE, SMALL, assert_same_record, assert_same_run, files_in, refusal, run, sgp, tables_in
 
@@ -73,6 +74,17 @@ def test_without_the_note_of_its_ending_a_run_is_held_to_the_tables_of_every_run
     assert f"2 finished, but lost rows of {table}" in sgp("status", out).out
     run(out, *SWEEP)
     assert_same_record(out, reference)
+
+
+def test_every_command_takes_files_that_lack_later_columns(out, reference):
+    for table, later in {"runs": ["data_id", "origin", "environment"], "migrations": ["displaced_size"]}.items():
+        for path in with_rows(out, table):
+            pq.write_table(pq.read_table(path).drop_columns(later), path)
+    assert sgp("status", out) == sgp("status", reference)
+    assert library.load(out).runs.environment.isna().all()
+    assert "Already done" in sgp("run", *INLINE, *SWEEP, f"out={out}").out
+    assert sgp("export", out) == sgp("export", reference)
+    assert sgp("report", out, "tracking=off").status == 0
 
 
 def test_a_command_without_a_probe_does_not_miss_its_rows(out):
