@@ -121,4 +121,4 @@ def test_a_record_that_was_copied_without_its_models():
     run("results", *settings)
     shutil.rmtree("results/models")
     assert "models lacks run" in refusal("predict", "results", "new.csv")
-    assert "models lacks run" in refusal("run", *INLINE, *settings)
+    assert run("results", *settings).model().formula

@@ -128,7 +128,7 @@ def test_the_lowest_allowed_versions_work(wheel, tmp_path):
 IN_PYTHON = """
 import os, sys
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-import mlflow, numpy, sgp
+import mlflow, numpy, scikit_posthocs, sgp, statsmodels.api
 from islands import SymbolicRegressor
 
 client = mlflow.MlflowClient("sqlite:///results/mlflow.db")
