@@ -72,5 +72,17 @@ def feed(out, uri=None, running=(), **choices):
     return len(updates)
 
 
+def dying(method, writes_left):
+    """The method, interrupted just after the write at which the countdown reaches 0."""
+
+    def write(*arguments, **options):
+        result = method(*arguments, **options)
+        if next(writes_left) == 0:
+            raise KeyboardInterrupt
+        return result
+
+    return write
+
+
 def feeders(pid=None):
     return [child for child in psutil.Process(pid).children() if "islands.tracking.feeder" in child.cmdline()]

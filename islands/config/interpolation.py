@@ -70,7 +70,7 @@ def interpolated(
                 return value.name  # ${problem} is what problem=... chose
             return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
     except (OmegaConfBaseException, RecursionError) as error:
-        raise (sources.refusals or [ValueError(str(error).splitlines()[0])])[0] from None
+        raise (sources.refusals[0] if sources.refusals else ValueError(str(error).splitlines()[0])) from None
     finally:
         _sources.reset(token)
 

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 from tracking_records import Sweep
-from tracking_stores import MlflowClient, View, feed
+from tracking_stores import MlflowClient, View, dying, feed
 
 from islands.tracking import embedded
 from islands.tracking.relocation import relocate
@@ -128,15 +128,6 @@ def test_a_copied_folder_keeps_the_users_edits_and_leaves_the_original_alone(out
 def test_a_move_that_is_cut_short_after_any_write_is_completed(tmp_path, monkeypatch):
     original = edited_record(tmp_path / "original")
     writes = ["set_experiment_tag", "rename_experiment", "create_experiment", "create_run", "log_batch"]
-
-    def dying(method, writes_left):
-        def write(*arguments, **options):
-            result = method(*arguments, **options)
-            if next(writes_left) == 0:
-                raise KeyboardInterrupt
-            return result
-
-        return write
 
     for cut in range(3 + 3 * 4 + 1):
         copy, writes_left = shutil.copytree(tmp_path / "original", tmp_path / str(cut)), itertools.count(cut, -1)

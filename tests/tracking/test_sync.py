@@ -7,7 +7,7 @@ import threading
 
 import pytest
 from tracking_records import Sweep
-from tracking_stores import MlflowClient, View, feed, feeders
+from tracking_stores import MlflowClient, View, dying, feed, feeders
 from waiting import wait_until
 
 from islands.tracking.follow import follow
@@ -96,15 +96,6 @@ def test_a_sync_cut_short_after_any_write_is_completed_without_duplicates(tmp_pa
     record = Sweep(tmp_path / "record", seeds=range(2), islands=1).complete().out
     whole = shutil.copytree(record, tmp_path / "whole")
     feed(whole)
-
-    def dying(method, writes_left):
-        def write(*arguments, **options):
-            result = method(*arguments, **options)
-            if next(writes_left) == 0:
-                raise KeyboardInterrupt
-            return result
-
-        return write
 
     for cut in range(12):  # four writes for each of three runs
         out, writes_left = shutil.copytree(record, tmp_path / str(cut)), itertools.count(cut, -1)
