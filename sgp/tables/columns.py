@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from sgp.errors import unknown
+from sgp.tables import dates
 from sgp.tables.cells import matches
 from sgp.tables.grid import Column, Grid
 from sgp.tables.settings import RANDOM_SPLIT, TableSettings
@@ -44,8 +45,17 @@ def choose_columns(grid: Grid, settings: TableSettings) -> tuple[Column, list[Co
         if column is target:
             raise source.refusal(f"the target {target.name!r} cannot also be problem.{role}")
     if settings.inputs is None:
-        inputs = [column for column in remaining if column is not target and not _is_row_index(grid, column)]
-        inputs = _without_other_targets(grid, target, inputs)
+        indexes = [column for column in remaining if column is not target and _is_row_index(grid, column)]
+        inputs = _without_other_targets(grid, target, [c for c in remaining if c is not target and c not in indexes])
+        for index in indexes:
+            if not (index.is_text and dates.are_dates(index.cells)):
+                source.notes.append(f"Left out column {index.position}, an unnamed row index.")
+            elif not inputs:
+                inputs = [index]
+            elif settings.leaves_time_open and "time" not in roles:  # how pandas saves a time series
+                roles["time"] = index
+            else:
+                source.notes.append(f"Left out column {index.position}, an unnamed index of dates.")
         if not inputs and "time" in roles:  # a series, with nothing but its time to predict from
             inputs = [roles["time"]]
     else:
@@ -66,7 +76,16 @@ def choose_columns(grid: Grid, settings: TableSettings) -> tuple[Column, list[Co
             )
         if grid.has_header and not column.named:
             source.notes.append(f"Column {column.position} has no name, and is called {column.name!r}.")
+    if "time" in roles and settings.time is None:
+        source.notes.append(latest_rows_note(roles["time"]))
     return target, inputs, roles
+
+
+def latest_rows_note(column: Column) -> str:
+    return (
+        f"Column {column.name!r} holds times, so the test rows are the latest. For a random split, set "
+        f"problem.time={RANDOM_SPLIT}."
+    )
 
 
 def _without_other_targets(grid: Grid, target: Column, inputs: list[Column]) -> list[Column]:
@@ -83,12 +102,11 @@ def _without_other_targets(grid: Grid, target: Column, inputs: list[Column]) -> 
 
 
 def _is_row_index(grid: Grid, column: Column) -> bool:
-    """Whether this is the column of row labels that pandas and R write. If so, says that it is left out."""
+    """Whether this is the column of row labels that pandas and R write."""
     unnamed_first = grid.has_header and not column.named and column.position == 1 and column.is_text
-    if INDEX_NAME.fullmatch(column.name) or (unnamed_first and not matches(column.cells, "[-0-9]*[.,][0-9]+").any()):
-        grid.source.notes.append(f"Left out column {column.position}, an unnamed row index.")
+    if INDEX_NAME.fullmatch(column.name):
         return True
-    return False
+    return unnamed_first and not matches(column.cells, "[-0-9]*[.,][0-9]+").any()
 
 
 def typed_name(column: Column) -> str:

@@ -49,15 +49,17 @@ def are_dates(cells: pa.ChunkedArray) -> bool:
     return bool(len(given) and matches(given, f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED_MONTH}").mean() > 0.5)
 
 
-def are_dates_in_digits(numbers: np.ndarray) -> bool:
+def are_dates_in_digits(name: str, numbers: np.ndarray) -> bool:
     """Whether all the numbers read as dates of one length, such as 20241231."""
     first = numbers[:SAMPLE_ROWS]
     if (first < 180_001).any() or (first % 1 > 0).any():
         return False
     distinct = np.unique(numbers[~np.isnan(numbers)])
-    if len(distinct) < _FEWEST_IN_DIGITS or distinct[-1] > 2 * distinct[0]:
+    if not len(distinct) or distinct[-1] > 2 * distinct[0]:
         return False
-    if distinct[-1] < 10**6 and distinct[-1] - distinct[0] < 12:  # 200001 to 200012 may as well be serial numbers
+    # Without a name to go by, 200001 to 200012 may as well be serial numbers.
+    may_be_chance = len(distinct) < _FEWEST_IN_DIGITS or (distinct[-1] < 10**6 and distinct[-1] - distinct[0] < 12)
+    if may_be_chance and not _DATE_NAME.fullmatch(name):
         return False
     return not any(np.isnan(instants_of_numbers(part)).any() for part in (distinct[:SAMPLE_ROWS], distinct))
 

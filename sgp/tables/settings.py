@@ -113,6 +113,12 @@ class TableSettings(FileSettings):
     def has_test_table(self) -> bool:
         return self.test_path is not None or self.test_sheet is not None
 
+    @property
+    def leaves_time_open(self) -> bool:
+        """Whether rows are held out and no setting says which, so that a column of dates may."""
+        holds_out = bool(self.folds or self.test_fraction) and not self.has_test_table
+        return holds_out and self.time is None and self.group is None
+
     def unused(self) -> set[str]:
         if self.has_test_table:
             return {"test_fraction", "split_seed", "duplicates"}

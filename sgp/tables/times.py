@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sgp.tables import dates
 from sgp.tables.cells import CellReader
-from sgp.tables.columns import typed_name
+from sgp.tables.columns import latest_rows_note, typed_name
 from sgp.tables.counters import is_numbering
 from sgp.tables.encoding import Input
 from sgp.tables.grid import Column, Grid
@@ -90,8 +90,5 @@ def time_to_split_by(grid: Grid, candidates: dict[Column, np.ndarray]) -> np.nda
                 f"problem.time={typed_name(column)} or problem.time={typed_name(other)} to test on the latest rows, "
                 f"or problem.time={RANDOM_SPLIT} for a random split"
             )
-    grid.source.notes.append(
-        f"Column {column.name!r} holds times, so the test rows are the latest. For a random split, set "
-        f"problem.time={RANDOM_SPLIT}."
-    )
+    grid.source.notes.append(latest_rows_note(column))
     return np.where(np.isnan(times), -np.inf, times)

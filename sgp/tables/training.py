@@ -12,10 +12,11 @@ from sgp.tables.cells import CellReader
 from sgp.tables.columns import choose_columns, find_all
 from sgp.tables.counters import refuse_counters
 from sgp.tables.dataset import Table
-from sgp.tables.encoding import Encoding, Input, Label, input_name
+from sgp.tables.encoding import Encoding, Input, Label
 from sgp.tables.grid import Column, Grid, read_grid
 from sgp.tables.matching import one_hot, read_like_training
 from sgp.tables.missing import MISSING_REMEDY, check_missing, without_dropped_rows
+from sgp.tables.random_walks import is_random_walk
 from sgp.tables.roles import read_groups, read_weights
 from sgp.tables.settings import TableSettings
 from sgp.tables.source import MAX_COLUMNS, MAX_VALUES, Source, counted, is_workbook, shown
@@ -78,19 +79,17 @@ def parse_training(settings: TableSettings) -> Table:
     if labels:
         source.notes.append(targets.describe(target.name, labels, values[filled]))
 
-    test = None
     by_role: dict[str, Any] = dict(zip(roles, values[filled + 1 :], strict=True))
+    values, test = values[: filled + 1], None
     if settings.has_test_table:
         test = _read_test(grid, settings, entries, target, labels, roles.get("weight"))
-    elif (
-        len(inputs) > 1
-        and settings.time is None
-        and settings.group is None
-        and (settings.folds or settings.test_fraction)
-    ):
-        by_role["time"] = time_to_split_by(grid, {column: values[places[column]] for column in timed})
+    elif settings.leaves_time_open and "time" not in roles and len(inputs) > 1:
+        by_role["time"] = times = time_to_split_by(grid, {column: values[places[column]] for column in timed})
+        if times is not None and settings.inputs is None and not labels and len(timed) < len(inputs):
+            kept = _worth_keeping(source, settings, values, times, [places[column] for column in timed])
+            values, entries = values[[*kept, filled]], [entries[place] for place in kept]
     return Table(
-        values[: filled + 1],
+        values,
         entries,
         target.name,
         settings.test_fraction,
@@ -114,16 +113,31 @@ def _quantity(reader: CellReader, column: Column, entry: Input, is_dated: bool) 
         written, instants = read_dates(reader, column)
     else:
         numbers = reader.numbers(column, f"correct it, {other_uses(column)}")
-        written = "digits" if dates.are_dates_in_digits(numbers) else None
+        written = "digits" if dates.are_dates_in_digits(column.name, numbers) else None
         if not written and not dates.are_serial_dates(column.name, numbers):
             return entry, numbers
         instants = dates.instants_of_numbers(numbers)
     entry = dates.as_date_input(entry, instants, written)
     reader.source.notes.append(
-        f"Column {column.name!r} holds dates. The input {input_name(entry)!r} counts {entry['unit']} since "
-        f"{entry['origin']}."
+        f"Column {column.name!r} holds dates, which are read as {entry['unit']} since {entry['origin']}."
     )
     return entry, dates.elapsed(instants, entry)
+
+
+def _worth_keeping(
+    source: Source, settings: TableSettings, values: np.ndarray, times: np.ndarray, timed: list[int]
+) -> list[int]:
+    """The places of the inputs, without those of times if the target is a random walk on the rows that always train."""
+    share = 1 / (settings.folds + 1) if settings.folds else 1 - settings.test_fraction
+    early = np.isfinite(times) & (times < np.quantile(times, share, method="lower"))
+    others = [place for place in range(len(values) - 1) if place not in timed]
+    if not is_random_walk(times[early], values[np.ix_(others, np.flatnonzero(early))], values[-1, early]):
+        return list(range(len(values) - 1))
+    source.notes.append(
+        "The target wanders like a random walk, which no formula of time can forecast, so the time is no input. To use "
+        "it, list all of problem.inputs."
+    )
+    return others
 
 
 def _entries(grid: Grid, column: Column, target: Column, categories: list[str] | None) -> Encoding:

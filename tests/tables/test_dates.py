@@ -107,11 +107,42 @@ def test_the_users_own_split_stands(load):
     assert has_latest_test_rows(load(columns, folds=3, inputs=["date", "x"]))
 
 
+@pytest.mark.parametrize(
+    ("law", "is_input"),
+    [
+        (lambda day, noise: np.cumsum(noise), False),
+        (lambda day, noise: np.cumsum(noise + 0.7), True),
+        (lambda day, noise: 0.01 * day + noise, True),
+        (lambda day, noise: 3 * np.sin(day * np.pi / 6) + noise, True),
+        (lambda day, noise: 20 * np.sin(day / 12) + noise, True),
+        (lambda day, noise: np.sin(day / 40), True),
+    ],
+    ids=["a walk", "a walk with drift", "a trend", "a short season", "a long season", "no noise"],
+)
+def test_the_date_stays_an_input_unless_the_target_is_a_random_walk(load, law, is_input):
+    days = np.arange(320)
+    for seed in range(10):
+        x, noise = np.random.default_rng(seed).normal(size=(2, len(days)))
+        columns = {"date": START + pd.to_timedelta(days, "D"), "x": x, "y": law(days, noise) + 4 * x}
+        table = load(columns)
+        assert table.input_names == [NAME] * is_input + ["x"] and set(table.split(0).test_inputs[-1]) == set(x[240:])
+    assert load(columns, inputs=["date", "x"]).input_names == [NAME, "x"]
+
+
 def test_a_date_alone_runs_without_asking(load):
     columns = {"date": DATES, "y": range(60)}
     assert load(columns).times is None
     timed = load(columns, time="date")
     assert timed.input_names == [NAME] and has_latest_test_rows(timed)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_an_unnamed_index_of_dates_splits_by_time(tmp_path, suffix):
+    frame, path = pd.DataFrame({"x": NOISE, "y": range(60)}, DATES.to_numpy()), str(tmp_path / f"t.{suffix}")
+    getattr(frame, f"to_{suffix}")(path)
+    table = read_table(TableSettings(path=path))
+    assert table.input_names == ["x"] and has_latest_test_rows(table)
+    assert read_table(TableSettings(path=path, exclude=["x"])).values[0].tolist() == DAYS.tolist()
 
 
 def test_two_times_must_agree_on_the_order(load, refused):
