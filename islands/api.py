@@ -42,6 +42,8 @@ def run(
     asked = request(values, [Path(config_dir)] if config_dir else [])
     display = Display(quiet)
     display.say_some(asked.notes)
+    if differences := asked.sweep.differences():
+        display.say(differences)
     outcome = launch(asked, display)
     if outcome.signal:
         signal.raise_signal(outcome.signal)  # it was held back while the record was put in order

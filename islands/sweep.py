@@ -19,6 +19,7 @@ from sgp.plugins.code import pinned
 from sgp.plugins.shipping import Shipment
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
+from sgp.record.differences import differences
 from sgp.record.plans import Plan, Setup, digest
 from sgp.record.schema import is_users_table
 from sgp.settings import Settings
@@ -102,6 +103,16 @@ class Sweep:
 
                 try_probe(table, first.engine, problem)
         return list(dict.fromkeys(lines))
+
+    def differences(self) -> str:
+        """Every setting that takes effect differently between the set-ups of a problem, besides those swept."""
+        configs: dict[str, list[str]] = {}
+        for setup_id, settings in self._settings.items():
+            name = str(getattr(settings.problem, "path", settings.problem.name))
+            configs.setdefault(name, []).append(self._setups[setup_id].config)
+        if not (found := differences(configs, self.plan.factors)):
+            return ""
+        return "\n  ".join(["Besides what is swept, the set-ups differ in these settings:", *map(str, found)])
 
     def problem(self, setup_id: str, seed: int) -> Problem:
         settings = self._settings[setup_id]

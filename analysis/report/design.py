@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from sgp.record.differences import Difference, differences
 from sgp.record.frames import Record
 from sgp.record.plans import distinguishing
 
@@ -53,6 +54,11 @@ class Design:
         self.treatment_of = _groups(settings[self.factors])
         self.islands = settings.get("islands.count", pd.Series(1, settings.index))
         self.short_names = {key: key.removeprefix("engine.") for key in self.factors}
+
+    def differences(self) -> list[Difference]:
+        """What else takes effect differently between the set-ups of a problem."""
+        configs = self.record.runs.drop_duplicates("setup_id").set_index("setup_id")["config"]
+        return differences({each.label: list(configs[each.settings.index]) for each in self.problems}, self.factors)
 
     def columns(self, setup_ids: Any) -> pd.DataFrame:
         """The set-ups' factors, as the first columns of a table."""

@@ -59,9 +59,15 @@ def summary(design: Design, every: list[Standings], detailed: int) -> list[Secti
     section = Section("summary", "Summary" * (len(every) > 1))
     if design.factors:
         section.paragraphs.append("Compared: " + "; ".join(_values(design, key) for key in design.factors) + ".")
-    implied = ("engine.",) if "engine" in design.factors else ()  # each engine has dozens of settings of its own
-    if others := [key for key in design.varying if key not in design.factors and not key.startswith(implied)]:
+    found = design.differences()
+    code = [key for key in design.varying if key.startswith("plugin") and key not in design.factors]
+    if others := dict.fromkeys([*(difference.setting for difference in found), *code]):
         section.paragraphs.append(f"These change along with them: {', '.join(others)}.")
+    if found:
+        sides = [(difference.title, *side) for difference in found for side in difference.sides]
+        rows = pd.DataFrame(sides, columns=["Setting", "Value", "Set-ups"])
+        caption = "Each setting that takes effect differently. Any of them may be the cause of a difference below."
+        section.parts.append(Table("differences", "How else the set-ups differ", caption, rows, code=("Value",)))
     if len({standings.problem.version for standings in every}) > 1:
         section.paragraphs.append("The record holds several results versions. Each counts as a problem of its own.")
     if design.has_changed_data:

@@ -28,6 +28,8 @@ def main(options: Namespace) -> int:
         print(_as_yaml(asked), end="")
         return 0
     display.say_some(asked.notes)
+    if differences := asked.sweep.differences():
+        display.say(differences)
     if options.dry_run:
         display.say_some(asked.sweep.check(asked.cluster))
         pending, done = pending_runs(asked.sweep, out)

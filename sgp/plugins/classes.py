@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import inspect
 import typing
+from collections.abc import Collection
 from typing import Any, ClassVar, Literal
 
 from pydantic import create_model
@@ -22,8 +23,8 @@ def subclass_at(path: str, base: type) -> Any:
     return kind
 
 
-def settings_class(path: str, base: type, settings: type[Settings]) -> Any:
-    """An attribute that has the name of one of `settings` changes that one's default."""
+def settings_class(path: str, base: type, settings: type[Settings], own_meanings: Collection[str] = ()) -> Any:
+    """An attribute that has the name of one of `settings` changes that one's default, unless it has its own meaning."""
     kind = subclass_at(path, base)
     with blamed(path):
         fields: dict[str, Any] = {
@@ -31,21 +32,21 @@ def settings_class(path: str, base: type, settings: type[Settings]) -> Any:
             for name, hint in typing.get_type_hints(kind, include_extras=True).items()
             if name[0] != "_" and name not in base.__annotations__ and typing.get_origin(hint) is not ClassVar
         }
-        for name in [name for name in settings.model_fields if hasattr(kind, name)]:
+        for name in [name for name in settings.model_fields if hasattr(kind, name) and name not in own_meanings]:
             field = copy.copy(settings.model_fields[name])
             field.default, field.validate_default = getattr(kind, name), True
             fields[name] = field.annotation, field
         fields["name"] = Literal[path], ...
         made: Any = create_model(kind.__name__, __base__=settings, __doc__=kind.__doc__ or path, **fields)
         made.model_rebuild(force=True)
-    made._plugin = path
+    made._plugin, made._hidden = path, {"name", *(set(own_meanings) - fields.keys())}  # from its instances
     return made
 
 
-def instance(kind: type, settings: Settings, **given: Any) -> Any:
+def instance(kind: type, settings: Any, **given: Any) -> Any:
     """Its settings are attributes already when `__init__` runs."""
     made: Any = object.__new__(kind)
-    values = copy.deepcopy({name: value for name, value in settings if name != "name"})
+    values = copy.deepcopy({name: value for name, value in settings if name not in type(settings)._hidden})
     vars(made).update(values, **given)
     names = [field.name for field in dataclasses.fields(kind) if field.init] if dataclasses.is_dataclass(kind) else []
     made.__init__(**{name: values[name] for name in names if name in values})

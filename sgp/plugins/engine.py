@@ -9,6 +9,7 @@ import numpy as np
 from sgp.errors import InputError, unknown
 from sgp.plugins.residents import Rng
 from sgp.plugins.trees import Language, Tree, forest_of
+from sgp.programs.forest import Forest
 from sgp.trees.crossover import CROSSOVERS
 from sgp.trees.edits import splice
 from sgp.trees.mutation import MUTATIONS
@@ -27,7 +28,7 @@ class Engine(ABC):
 
     def start(self) -> None:
         """Generation 0."""
-        self.trees = self.language.trees(self._search.breeder.first_population())
+        self.trees = self.__repaired(self._search.breeder.first_population())
         self.errors = self.evaluate(self.trees)
 
     @abstractmethod
@@ -43,7 +44,7 @@ class Engine(ABC):
         if mutation not in MUTATIONS:
             raise unknown("mutation", mutation, MUTATIONS)
         parents, variation = forest_of(trees), self._search.breeder.variation
-        return self.language.trees(splice(parents, MUTATIONS[mutation](parents, variation), variation.limits)[0])
+        return self.__repaired(splice(parents, MUTATIONS[mutation](parents, variation), variation.limits)[0])
 
     def crossed(self, parents: list[Tree], donors: list[Tree], crossover: str = "subtree") -> list[Tree]:
         """A child of each pair, by a built-in crossover."""
@@ -54,4 +55,8 @@ class Engine(ABC):
         both, variation = forest_of([*parents, *donors]), self._search.breeder.variation
         roots = both.take(slice(count))
         edits = CROSSOVERS[crossover](roots, np.arange(count), both.take(slice(count, None)), variation)
-        return self.language.trees(splice(roots, edits, variation.limits)[0])
+        return self.__repaired(splice(roots, edits, variation.limits)[0])
+
+    def __repaired(self, trees: Forest) -> list[Tree]:
+        """To keep engine.bounded and engine.nesting. The name is mangled so that no subclass's method clashes."""
+        return self.language.trees(self._search.guards.repaired(trees))

@@ -1,18 +1,23 @@
 """Makes a user's `Engine` one that an island can run."""
 
-from typing import Any, Self
+import inspect
+from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from sgp.engines import engine
-from sgp.engines.engine import Arrays, EngineSettings, Party, Population, Site
+from sgp.engines.engine import Arrays, Party, Site
+from sgp.engines.footprint import Footprint
 from sgp.engines.language import LanguageSettings
 from sgp.engines.scorer import Scorer
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError
-from sgp.plugins.classes import instance, settings_class
+from sgp.plugins.classes import instance, settings_class, subclass_at
 from sgp.plugins.code import once_per_version
 from sgp.plugins.engine import Engine
+from sgp.plugins.engine_settings import UsersEngineSettings
+from sgp.plugins.guards import GuardedScorer, Guards
 from sgp.plugins.residents import Resident, Rng
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.plugins.trials import try_once
@@ -25,47 +30,51 @@ from sgp.randomness import Stream
 from sgp.trees.breeder import TreeBreeder
 from sgp.trees.settings import TreeSettings
 
-
-class UsersEngineSettings(EngineSettings, LanguageSettings):
-    population: Population = 100
-    """Programs on each island."""
-
-    @property
-    def individuals(self) -> int:
-        return self.population
-
-    def evaluations_in(self, generation: int) -> int:
-        """Only the islands' shares of a budget depend on this: a step may make any number."""
-        return self.population
-
-    def rehearsal(self) -> Self:
-        return self
-
-    def build(self, problem: Problem, site: Site) -> "UsersEngine":
-        searches: dict[Resident, UsersEngine] = {}
-
-        def make(rng: Stream) -> Resident:
-            search = UsersEngine(self, problem.rehearsal(), site._replace(rng=rng, tables=()))
-            searches[search.resident] = search
-            return search.resident
-
-        def act(resident: Resident) -> list[Tree]:
-            """The second of two trials starts from the state of the first."""
-            search = searches[resident]
-            if hasattr(resident.code, "trees"):
-                search.take_stock()
-            else:
-                search.next_generation()
-            search.next_generation()
-            return list(resident.code.trees)
-
-        try_once(self.name, Language.of(self, problem), act, self.model_dump_json(), make)
-        return UsersEngine(self, problem, site)
+_BREAKS_A_RULE = "breaks engine.bounded or engine.nesting"
 
 
 @once_per_version
 def engine_settings(path: str) -> type[UsersEngineSettings]:
-    return settings_class(path, Engine, UsersEngineSettings)
+    kind, fields = subclass_at(path, Engine), UsersEngineSettings.model_fields
+    reserved = {"name", "population", *LanguageSettings.model_fields}
+    own_meanings = frozenset(name for name in fields.keys() - reserved if _has_own_meaning(kind, name))
+    made = settings_class(path, Engine, UsersEngineSettings, own_meanings)
+    made._own_meanings = own_meanings
+    return made
+
+
+def _has_own_meaning(kind: type, name: str) -> bool:
+    """Whether the class has an attribute of this name that is no value of the shared setting, as a method is not."""
+    if not hasattr(kind, name):
+        return any(name in inspect.get_annotations(base) for base in kind.__mro__)
+    try:
+        TreeSettings.model_validate({"functions": ["add"], name: getattr(kind, name)})
+    except ValidationError:
+        return True
+    return False
+
+
+def tried_engine(settings: UsersEngineSettings, problem: Problem, site: Site) -> "UsersEngine":
+    """Refuses an engine that fails in its first generations, or does not repeat."""
+    searches: dict[Resident, UsersEngine] = {}
+
+    def make(rng: Stream) -> Resident:
+        search = UsersEngine(settings, problem.rehearsal(), site._replace(rng=rng, tables=()))
+        searches[search.resident] = search
+        return search.resident
+
+    def act(resident: Resident) -> list[Tree]:
+        """The second of two trials starts from the state of the first."""
+        search = searches[resident]
+        if hasattr(resident.code, "trees"):
+            search.take_stock()
+        else:
+            search.next_generation()
+        search.next_generation()
+        return list(resident.code.trees)
+
+    try_once(settings.name, Language.of(settings, problem), act, settings.model_dump_json(), make)
+    return UsersEngine(settings, problem, site)
 
 
 class UsersEngine(engine.Engine):
@@ -75,9 +84,11 @@ class UsersEngine(engine.Engine):
 
     def __init__(self, settings: UsersEngineSettings, problem: Problem, site: Site) -> None:
         self._path, self._problem, self._tables = settings.name, problem, site.tables
-        shared = {name: getattr(settings, name) for name in LanguageSettings.model_fields}
-        self.breeder = TreeBreeder(TreeSettings(**shared, population=settings.population, elites=0), problem, site.rng)
-        self.meter, self.rows = Scorer(problem, owes_a_champion=site.island == 0), {}
+        trees = settings.as_trees()
+        self.breeder, self.guards = TreeBreeder(trees, problem, site.rng), Guards(trees, problem)
+        self.meter, self.rows = GuardedScorer(problem, self.guards, owes_a_champion=site.island == 0), {}
+        if trees.initial_programs and self.guards.are_broken(self.breeder.first_population()).any():
+            raise InputError(f"an initial program is refused: it {_BREAKS_A_RULE}")
         self.population, self.errors = Forest.of([]), np.empty(0)
         self.lines = np.zeros(settings.population, np.int64)
         self._language = language = Language.of(settings, problem)
@@ -128,6 +139,9 @@ class UsersEngine(engine.Engine):
     def mean_size(self) -> float:
         return self.population.nodes / len(self.errors)
 
+    def footprint(self, is_sampled: bool) -> Footprint:
+        return Footprint.of_population(len(self.lines), self.breeder.mean_early_size())
+
     def line_of(self, evaluation: int) -> int:
         tree, kept = self._scored[evaluation], list(getattr(self._own, "trees", ()))[: len(self.lines)]
         return int(self.lines[kept.index(tree) if tree in kept else evaluation % len(self.lines)])
@@ -154,7 +168,9 @@ class UsersEngine(engine.Engine):
         return Party("trees", self.errors[chosen], trees.sizes, {"words": trees.words})
 
     def refusals(self, party: Party) -> list[str | None]:
-        return self.breeder.refusals(Forest.packed(party.arrays["words"], party.sizes))
+        trees = Forest.packed(party.arrays["words"], party.sizes)
+        reasons = zip(self.breeder.refusals(trees), self.guards.are_broken(trees).tolist(), strict=True)
+        return [reason or (_BREAKS_A_RULE if is_broken else None) for reason, is_broken in reasons]
 
     def admit(self, party: Party, members: np.ndarray, places: np.ndarray) -> None:
         self.settle(Forest.packed(party.arrays["words"], party.sizes).take(members), party.errors[members], places)
@@ -163,7 +179,8 @@ class UsersEngine(engine.Engine):
         return lower(self.population.take(np.array([individual])))
 
     def lift(self, program: Graph) -> np.ndarray | str:
-        return self.breeder.lifted(program)
+        tree = self.breeder.lifted(program)
+        return _BREAKS_A_RULE if not isinstance(tree, str) and self.guards.are_broken(Forest.of([tree]))[0] else tree
 
     def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
         own = self._own
