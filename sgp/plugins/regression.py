@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sgp.plugins.blame import PluginError, blamed, check_takes
-from sgp.plugins.code import load, once_per_version
+from sgp.plugins.code import load
 from sgp.plugins.fingerprints import Questions
 from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
 from sgp.plugins.scores import as_error, error_name, first_to_reach
@@ -79,15 +79,12 @@ def _copies(weights: np.ndarray) -> np.ndarray | None:
     return None
 
 
-error_function = once_per_version(ErrorFunction)
-
-
 class UsersRegression(Regression):
     """Linear scaling, where it is on, is still by least squares."""
 
     def __init__(self, data: Dataset, scoring: Scoring) -> None:
         super().__init__(data, scoring.model_copy(update={"error": "rmse"}))
-        self._scoring, self._judge = scoring, error_function(scoring.error)
+        self._scoring, self._judge = scoring, ErrorFunction(scoring.error)
         self.error_name = error_name(scoring.error, self._judge.higher_is_better)
         self._goal = scoring.success_error or self._judge.goal
 

@@ -53,9 +53,9 @@ class Scoring(Settings):
     @classmethod
     def _error_exists(cls, name: str) -> str:
         if is_plugin(name):
-            from sgp.plugins.regression import error_function
+            from sgp.plugins.regression import ErrorFunction
 
-            error_function(name)
+            ErrorFunction(name)
         elif name not in _MEASURES:
             raise unknown("problem.error", name, _MEASURES)
         return name
