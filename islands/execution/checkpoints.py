@@ -86,8 +86,12 @@ class Checkpoints:
 
     def latest_first(self, job: Job) -> Iterator[Checkpoint]:
         """Those on the job's trajectory, whichever run saved them. A damaged one is reported and set aside."""
+        lineages = {_lineage(job)}
+        if job.task.plugins and (settings := job.task.settings).origin:  # 0.1.0 named runs without plug-ins' data
+            lineages.add(f"{settings.trajectory(job.task.fetch_source())}-{job.seed}")
         with self._lock:
-            paths = sorted(self._paths.get(_lineage(job), ()), key=lambda path: path.name.rsplit("-")[-1], reverse=True)
+            paths = [path for lineage in lineages for path in self._paths.get(lineage, ())]
+        paths.sort(key=lambda path: path.name.rsplit("-")[-1], reverse=True)
         for path in paths:
             try:
                 yield retried_if_stale(functools.partial(read, path))
