@@ -1,9 +1,16 @@
 """Many populations: topologies, migration, executors, sweeps, MLflow, the estimators and the command line."""
 
 import importlib
+import sys
+from pathlib import Path
 from typing import Any
 
-import sgp  # noqa: F401  # it refuses Windows
+# Our own sgp, which also refuses Windows, even if a file of the user's with that name comes first on the path.
+sys.path.insert(0, str(Path(__file__).parents[1]))
+try:
+    importlib.import_module("sgp")
+finally:
+    del sys.path[0]
 
 _HOMES = {
     "RunsFailed": "islands.api",

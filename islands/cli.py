@@ -11,6 +11,7 @@ from pathlib import Path
 from islands.garbage import OBJECTS_BETWEEN_COLLECTIONS
 from sgp.errors import InputError
 from sgp.exports import FORMATS
+from sgp.name_clashes import explanation, give_way_to_ours
 
 _EXAMPLES = """examples:
   sgp run problem=csv problem.path=data.csv problem.target=y
@@ -109,6 +110,8 @@ def main(arguments: list[str] | None = None) -> int:
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # for the imports too
         atexit.register(gc.freeze)
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # names may be beyond the locale
+    for clash in give_way_to_ours():
+        print(f"sgp: note: {explanation(clash)}", file=sys.stderr)
     parser, commands = _parsers()
     if not arguments or arguments[0] not in commands:
         if parser.parse_args(arguments).version:

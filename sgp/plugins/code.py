@@ -9,8 +9,10 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 from sgp.errors import InputError, unknown
+from sgp.name_clashes import OUR_PACKAGES, clashes, explanation
 from sgp.plugins.blame import PluginError, blamed
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ _trusted: set[str] = set()  # modules, and single paths
 _appended: list[str] = []  # the working folder, if it is we who put it on the path
 _is_asked: ContextVar[bool] = ContextVar("is_asked", default=False)
 _notebooks: ContextVar[tuple[set[str], ...]] = ContextVar("notebooks", default=())
+_this_thread = threading.local()
 LOCK = threading.RLock()
 
 
@@ -81,7 +84,7 @@ def load(path: str) -> Any:
             f"add --trust {module}, or in Python first call sgp.plugins.trust({module!r})"
         )
     with LOCK:
-        members = vars(_imported(module, path))
+        members = _usable_here(_imported(module, path), path)
     if name not in members:
         own = [key for key, value in members.items() if getattr(value, "__module__", None) == module]
         raise unknown("plug-in", path, [f"{module}.{key}" for key in own])
@@ -195,8 +198,36 @@ def _imported(module: str, path: str) -> Any:
     return sys.modules.get(module) or _import(module, path)
 
 
+def _usable_here(imported: Any, path: str) -> dict[str, Any]:
+    """The module's members. SQLite binds a connection to its thread, so another thread gets an import of its own."""
+    from sgp.plugins import importing
+
+    sources = _pinned[module_of(path)].sources
+    if not _has_another_threads_connection(sources):
+        return vars(imported)
+    copies = vars(_this_thread).setdefault("copies", WeakKeyDictionary())
+    if imported not in copies:
+        with importing.set_aside(sources):
+            copies[imported] = _import(module_of(path), path)
+    return vars(copies[imported])
+
+
+def _has_another_threads_connection(sources: "Sources") -> bool:
+    if not (sqlite := sys.modules.get("sqlite3")):
+        return False
+    modules = [sys.modules[name] for name, source in sources.items() if source.travels and name in sys.modules]
+    try:
+        for value in [value for module in modules for value in vars(module).values()]:
+            if isinstance(value, sqlite.Connection | sqlite.Cursor):
+                getattr(value, "connection", value).cursor()
+    except sqlite.ProgrammingError as error:
+        return "thread" in str(error)  # and not that it is closed
+    return False
+
+
 def _read(module: str, path: str) -> Pinned:
     from sgp.plugins import importing, sources
+    from sgp.plugins.hidden_imports import refuse_hidden_imports
 
     top = module.partition(".")[0]
     if top == "__main__":
@@ -208,7 +239,9 @@ def _read(module: str, path: str) -> Pinned:
     importlib.invalidate_caches()
     found, own = sources.sources_of(module), Path(here, f"{top}.py")
     is_hidden = own.is_file() and not (found and top in found and found[top].travels)
-    if top in sources.OUR_PACKAGES or is_hidden:
+    if clash := next((clash for clash in clashes() if clash.stem == top), None):
+        raise InputError(f"{path}: {explanation(clash)}")
+    if top in OUR_PACKAGES or is_hidden:
         raise InputError(f"{path}: the name {top} belongs to an installed module; give your file another")
     if found is None and Path(path).is_file():
         raise InputError(
@@ -216,6 +249,7 @@ def _read(module: str, path: str) -> Pinned:
         )
     if found is None:
         raise InputError(f"{path} names no plug-in: there is no {module.replace('.', '/')}.py in {here} or on the path")
+    refuse_hidden_imports(path, found)
     importing.serve(found)
     return Pinned(found, sources.digest_of(found))
 

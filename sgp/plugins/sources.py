@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-OUR_PACKAGES = ("sgp", "islands", "analysis")
+from sgp.name_clashes import OUR_PACKAGES
 
 
 class Source(NamedTuple):
@@ -54,7 +54,7 @@ def sources_of(module: str) -> Sources | None:
             text, is_python = path.read_bytes() if spec.has_location else b"", path.suffix == ".py"
             source = found[name] = Source(str(path), text, is_python and not is_installed(path))
             package = name.rpartition(".")[0]
-            named = {package, *(_imported(text, name if source.is_package else package) if is_python else ())}
+            named = {package, *(imported_names(text, name if source.is_package else package) if is_python else ())}
             waiting += named - seen - {""}
             seen |= named
     return found
@@ -85,7 +85,7 @@ def _is_users(spec: ModuleSpec | None) -> bool:
     return bool(spec and (path := _path(spec)) and not is_installed(path))
 
 
-def _imported(text: bytes, package: str) -> Iterator[str]:
+def imported_names(text: bytes, package: str) -> Iterator[str]:
     """Every name that may be a module."""
     try:
         tree = ast.parse(text)

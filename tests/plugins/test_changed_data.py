@@ -188,6 +188,26 @@ def test_a_file_that_no_trial_reaches_is_refused_after_an_edit(mine, set_level, 
     assert "level.txt has gone" in refusal("run", *INLINE, "out=out", *given)
 
 
+@pytest.mark.parametrize("given", [LEVEL, [*BRIEF, "problem.error=mine.f"]], ids=["problem", "error"])
+def test_a_module_may_keep_its_connection_open(mine, set_level, given):
+    top = "DATABASE = sqlite3.connect('level.db')\ndef f(actual, predicted): return read()"
+    reader = "lambda: DATABASE.execute('select level from levels').fetchall()[0][0]"
+    mine(PROBLEM.format(top=top, init="pass", level="read()"), reader)
+    for level in (1, 2):
+        set_level(level)
+        assert run("out", *given).runs.best_error.tolist() == [level]
+
+
+def test_a_checkpoint_from_before_fingerprints_is_found_by_origin(mine, set_level, monkeypatch):
+    mine(PROBLEM.format(**MOMENTS["init"]))
+    with monkeypatch.context() as earlier:
+        earlier.setattr("sgp.RESULTS_VERSION", 3)
+        earlier.setattr("islands.plugin_trials.trials_of", lambda *_: [])
+        (origin,) = run("out", *LEVEL, "budget.generations=1", "checkpoint_seconds=0").runs.run_id
+    runs = run("out", *LEVEL, "budget.generations=2", f"origin={origin}").runs
+    assert (runs.origin.item(), runs.generations.item()) == (origin, 2)
+
+
 def test_a_probe_is_measured_anew(mine, set_level):
     mine("@probe(level=float)\ndef f(population): yield {'level': read()}")
     for level in (1, 2):

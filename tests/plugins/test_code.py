@@ -181,7 +181,7 @@ def test_a_failure_in_a_run_shows_the_users_own_frames_once(write):
     [
         ("operators.swop", "did you mean 'operators.swap'"),
         ("absent.swap", "there is no absent.py in"),
-        ("analysis.swap", "give your file another"),
+        ("analysis.swap", "rename yours"),
         ("random.swap", "give your file another"),
         ("__main__.swap", "move it to a file"),
         ("mine.swap", 'mine.py", line 1\n    def swap(:'),
