@@ -131,7 +131,7 @@ def _worth_keeping(
     share = 1 / (settings.folds + 1) if settings.folds else 1 - settings.test_fraction
     early = np.isfinite(times) & (times < np.quantile(times, share, method="lower"))
     others = [place for place in range(len(values) - 1) if place not in timed]
-    if not is_random_walk(times[early], values[np.ix_(others, np.flatnonzero(early))], values[-1, early]):
+    if not is_random_walk(times[early], values[others][:, early], values[-1, early]):
         return list(range(len(values) - 1))
     source.notes.append(
         "The target wanders like a random walk, which no formula of time can forecast, so the time is no input. To use "
