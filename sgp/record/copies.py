@@ -119,10 +119,13 @@ def _one_copy(
         runs, before = groups >> _GROUP_BITS, np.cumsum(sizes) - sizes
         limits = np.array([_NO_LIMIT if copy.rows is None else copy.rows for copy in chosen])
         source[before - before[np.searchsorted(runs, runs)] >= limits[runs]] = -1
-    return {
-        path: Selection(len(own), (own < 0) | np.isin(own, groups[source == writers.index(writer_of(path))]))
-        for path, own in keys.items()
-    }
+    groups, source = np.append(groups, _NO_LIMIT), np.append(source, -1)  # so that every key finds a place
+    selections = {}
+    for path, own in keys.items():
+        places = np.searchsorted(groups, own)
+        is_source = (groups[places] == own) & (source[places] == writers.index(writer_of(path)))
+        selections[path] = Selection(len(own), (own < 0) | is_source)
+    return selections
 
 
 def _group_keys(out: Path, table: str, lengths: dict[Path, int], shared: pa.Array) -> dict[Path, np.ndarray]:
