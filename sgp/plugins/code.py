@@ -171,13 +171,13 @@ def _look_again() -> None:
         if "sgp.plugins.importing" in sys.modules:  # otherwise nothing has been loaded
             from sgp.plugins import importing
 
+            importing.begin_request(any(code.may_read_data for code in _pinned.values()))
             _pinned.clear()
-            importing.begin_request()
 
 
 def _imported(module: str, path: str) -> Any:
     from sgp.plugins import importing, sources
-    from sgp.plugins.usage import usage_of
+    from sgp.plugins.usage import may_read_data
 
     if module not in _pinned:
         try:
@@ -190,8 +190,7 @@ def _imported(module: str, path: str) -> Any:
                 importing.unload()  # a library may have read some of those files, and does so only once
                 _import(module, path)
             digest = sources.digest_of(found, importing.data_of(found).values())
-            is_installed = module not in found or not found[module].travels
-            _pinned[module] = Pinned(found, digest, is_installed or usage_of(found).may_read_data)
+            _pinned[module] = Pinned(found, digest, may_read_data(module, found))
         except BaseException:
             _pinned.pop(module, None)
             raise

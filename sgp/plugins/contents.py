@@ -47,7 +47,12 @@ class Contents:
         return dict(pair for name, root in roots.items() for pair in self._by_name(name, root, False, seen))
 
     def digest(self, value: Any) -> str:
-        if isinstance(value, float | np.floating):
+        kind = type(value)
+        if kind is int or (kind is str and "/" not in value and "0x" not in value):  # the most common, quickly
+            return repr(value)
+        if kind is tuple and not self._may_come_from_a_set(value):  # such as each row of a query
+            return f"({','.join(map(self.digest, value))})"
+        if kind is float or isinstance(value, float | np.floating):
             is_exact = float(value).is_integer() and abs(value) <= _LARGEST_EXACT
             return str(int(value)) if is_exact else f"{value:.{_DIGITS}g}"
         if isinstance(value, str | os.PathLike):
@@ -146,7 +151,7 @@ class Contents:
 
     def _may_come_from_a_set(self, values: Sequence) -> bool:
         """Different texts, or rows that begin with them, which each process would list in another order."""
-        if not self._usage.has_sets or type(values) not in (list, tuple):
+        if not self._usage.has_sets or type(values) not in (list, tuple) or len(values) < 2:
             return False
         keys = [value[0] if type(value) is tuple and value else value for value in values]
         return all(type(key) is str for key in keys) and len(set(keys)) == len(keys)

@@ -88,9 +88,10 @@ def data_of(sources: Sources) -> dict[Path, str]:
     return {path: digest for name in sources for path, digest in _FINDER.data.get(name, {}).items()}
 
 
-def begin_request() -> None:
+def begin_request(may_hold_data: bool) -> None:
     """Lets go of all the modules if any has been edited or may hold old data, since the others may hold its objects."""
-    if usage_of(_FINDER.sources).may_read_data or not all(map(_is_on_disk, _FINDER.sources.values())):
+    may_hold_data |= usage_of(_FINDER.sources).may_read_data  # even those of a plug-in that failed to import
+    if may_hold_data or not all(map(_is_on_disk, _FINDER.sources.values())):
         forget()
     SEARCH.began, SEARCH.folder = time.time_ns(), Path.cwd()
 

@@ -27,10 +27,12 @@ _INCIDENTAL_CALLS = re.compile(
     r"(time|monotonic|perf_counter|process_time|thread_time)(_ns)?|now|utcnow|today|strftime|ctime|asctime|localtime"
     r"|gmtime|get[acm]time|getp?pid|getuid|getuser|getlogin|get_ident|get_native_id|current_process|current_thread"
     r"|gethostname|getfqdn|getnode|node|uname|platform|machine|processor|python_version|\w*cpu_count|sched_getaffinity"
-    r"|id|hash|fileno|urandom|SystemRandom|isatty"
+    r"|default_timer|id|hash|fileno|getsockname|urandom|SystemRandom|isatty"
 )
 _INCIDENTAL_ATTRIBUTES = {"argv", "__version__", "version_info", "st_atime", "st_ctime", "st_mtime", "st_mtime_ns"}
-_INCIDENTAL_VARIABLES = re.compile(r"(SLURM|RAY|PBS|OMP|CUDA)_[A-Z_]+|HOST|HOSTNAME|USER|LOGNAME|SHELL|TERM|DISPLAY")
+# Environment variables, and what pandas and NumPy take for the present
+_INCIDENTAL_TEXTS = re.compile(r"(SLURM|RAY|PBS|OMP|CUDA)_[A-Z_]+|HOST(NAME)?|USER|LOGNAME|SHELL|TERM|now|today")
+_ADDITIONS = {"append", "add", "extend", "insert", "setdefault", "write"}
 _SEEDINGS = {"seed", "Random", "RandomState", "default_rng", "SeedSequence", "manual_seed"}
 
 
@@ -41,6 +43,13 @@ class Usage(NamedTuple):
     arbitrary: frozenset[str]  # those that begin as uninitialised memory, or list something in the order of a set
     has_incidental_seed: bool
     has_sets: bool  # whose order differs between processes
+
+
+def may_read_data(module: str, sources: Sources) -> bool:
+    """An installed module may, unless it is a library of mathematics."""
+    if module in sources and sources[module].travels:
+        return usage_of(sources).may_read_data
+    return module.partition(".")[0] not in {*_COMPUTING_LIBRARIES, "builtins", "scipy", "sklearn"}
 
 
 def usage_of(sources: Sources) -> Usage:
@@ -93,6 +102,10 @@ def _assignments(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
                 yield from _bound(target, value)
         case ast.AnnAssign() | ast.AugAssign() | ast.NamedExpr() if node.value:
             yield from _bound(node.target, node.value)
+        case ast.Call(func=ast.Attribute(value=container, attr=method), args=[*_, added]) if method in _ADDITIONS:
+            yield from _bound(container, ast.Expr(added))
+        case ast.alias(name=name, asname=str(alias)) if _INCIDENTAL_CALLS.fullmatch(name):
+            yield alias, ast.Call(ast.Name(name), [], [])
         case ast.FunctionDef():
             returned = [part.value for part in ast.walk(node) if isinstance(part, ast.Return) and part.value]
             yield from ((node.name, value) for value in returned)
@@ -107,6 +120,8 @@ def _bound(target: ast.AST, value: ast.AST) -> Iterator[tuple[str, ast.AST]]:
         yield from ((_text(key), part) for key, part in zip(value.keys, value.values, strict=True))
     elif name := _name(target):
         yield name, value
+    elif isinstance(target, ast.Subscript):
+        yield from _bound(target.value, ast.Expr(value))
 
 
 def _incidental_names(assignments: list[tuple[str, ast.AST]], found: set[str]) -> set[str]:
@@ -120,7 +135,7 @@ def _is_incidental(expression: ast.AST, names: set[str]) -> bool:
         if isinstance(node, ast.keyword) and node.arg == "default_factory":
             return bool(_INCIDENTAL_CALLS.fullmatch(_name(node.value)))
         is_unseeded = isinstance(node, ast.Call) and _called(node) in _SEEDINGS and not (node.args or node.keywords)
-        is_outside = _INCIDENTAL_CALLS.fullmatch(_called(node)) or _INCIDENTAL_VARIABLES.fullmatch(_text(node))
+        is_outside = _INCIDENTAL_CALLS.fullmatch(_called(node)) or _INCIDENTAL_TEXTS.fullmatch(_text(node))
         return bool(is_unseeded or is_outside) or _name(node) in names or _name(node) in _INCIDENTAL_ATTRIBUTES
 
     return any(map(is_source, ast.walk(expression)))

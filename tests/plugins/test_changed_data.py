@@ -208,6 +208,14 @@ def test_a_checkpoint_from_before_fingerprints_is_found_by_origin(mine, set_leve
     assert (runs.origin.item(), runs.generations.item()) == (origin, 2)
 
 
+def test_an_installed_plugin_is_named_by_its_data_too(write, folder, set_level):
+    write(f"{READERS}\nread = sqlite\n{PROBLEM.format(**MOMENTS['init'])}", "site-packages/installed_lab.py")
+    sys.path.append(str(folder / "site-packages"))
+    for level in (1, 2):
+        set_level(level)
+        assert run("out", *LEVEL, "problem=installed_lab.Level").runs.best_error.tolist() == [level]
+
+
 def test_a_probe_is_measured_anew(mine, set_level):
     mine("@probe(level=float)\ndef f(population): yield {'level': read()}")
     for level in (1, 2):
@@ -258,6 +266,7 @@ def test_a_worker_with_other_data_than_the_driver_records_no_run(mine, set_level
 INCIDENTAL = """
 import dataclasses, datetime, logging, socket, sys, tempfile, threading, time, uuid
 from pathlib import Path
+from time import strftime as clock
 
 HERE = Path(__file__).parent
 STAMP = time.strftime("%Y-%m-%d %Z")
@@ -281,6 +290,7 @@ class Level(Problem):
         self.seconds = round(time.time() - began, 3)
         self.about = {"process": os.getpid(), "host": socket.gethostname(), "level": self.level}
         self.listed, self.lengths = list(WORDS), {word: len(word) for word in WORDS}
+        self.calls, self.by_size = [], {}
         self.codes = np.array([ord(word[0]) for word in WORDS])
         self.marker, self.lock, self.notes = object(), threading.Lock(), Notes()
         self.shown, self.address, self.name = repr(self.marker), id(self), uuid.uuid4().hex
@@ -293,6 +303,8 @@ class Level(Problem):
 
     def score(self, program):
         self.last_call = f"{datetime.datetime.now():%H:%M}"
+        self.calls.append(clock("%H"))
+        self.by_size[len(program)] = os.getpid()
         return abs(program(0.0) - self.level)
 """
 
