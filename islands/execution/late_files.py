@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sgp.plugins.sources import Sources
 
 _COLUMNS = ["trajectory", "probe", "path", "beside", "digest"]
-_checks: LRUCache[tuple[str, int], list[Callable[[], None]]] = LRUCache(64)  # by set-up and request
+_checks: LRUCache[tuple[str, float], list[Callable[[], None]]] = LRUCache(64)  # by set-up and request
 
 
 def file_rows(task: Task) -> set[tuple]:

@@ -14,7 +14,7 @@ class Shipment(NamedTuple):
     functions: dict[str, int]  # their numbers here
     tables: list[str]  # of probes
     named: frozenset[Path]  # the problem's files that are in the runs' names
-    began: int  # files that are newer are products of the runs
+    began: float  # files that are newer are products of the runs
     answers: dict[str, str | None]  # from the fingerprints that named the runs
 
     @classmethod

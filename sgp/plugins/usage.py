@@ -103,7 +103,7 @@ def _assignments(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
         case ast.AnnAssign() | ast.AugAssign() | ast.NamedExpr() if node.value:
             yield from _bound(node.target, node.value)
         case ast.Call(func=ast.Attribute(value=container, attr=method), args=[*_, added]) if method in _ADDITIONS:
-            yield from _bound(container, ast.Expr(added))
+            yield from _bound(container, ast.List([added]))
         case ast.alias(name=name, asname=str(alias)) if _INCIDENTAL_CALLS.fullmatch(name):
             yield alias, ast.Call(ast.Name(name), [], [])
         case ast.FunctionDef():
@@ -111,7 +111,7 @@ def _assignments(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
             yield from ((node.name, value) for value in returned)
 
 
-def _bound(target: ast.AST, value: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+def _bound(target: ast.expr, value: ast.expr) -> Iterator[tuple[str, ast.AST]]:
     if isinstance(target, ast.Tuple | ast.List):
         is_paired = isinstance(value, ast.Tuple) and len(value.elts) == len(target.elts)
         for place, part in enumerate(target.elts):
@@ -121,7 +121,7 @@ def _bound(target: ast.AST, value: ast.AST) -> Iterator[tuple[str, ast.AST]]:
     elif name := _name(target):
         yield name, value
     elif isinstance(target, ast.Subscript):
-        yield from _bound(target.value, ast.Expr(value))
+        yield from _bound(target.value, ast.List([value]))
 
 
 def _incidental_names(assignments: list[tuple[str, ast.AST]], found: set[str]) -> set[str]:
