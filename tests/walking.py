@@ -44,6 +44,7 @@ SMALL_PROBLEMS = {
     "ant": [("ant", {"steps": 50})],
     "shape": [("max", {}), ("lid", {"depth": 4, "leaves": 6}), ("size", {}), ("royal_tree", {})],
     "wide": [("royal_tree", {"level": 4})],
+    "text": [("text", {"error": "builtins.len"})],
     "t7": [("t7", {"rows": 5, "test_rows": 5, "steps": 30})],
 }
 # What the types cannot say: the values of settings that are plain text.
@@ -89,6 +90,7 @@ def combination(seed, engine=None):
     kind = rng.choice(kinds + [kind for kind in kinds if kind in FUNCTIONS])
     problem, small = rng.choice(SMALL_PROBLEMS[kind])
     changed = rng.sample(list(PROBLEMS[problem].model_fields), rng.choice([0, 1, 2]))
+    changed = [] if kind == "text" else changed  # its one setting names a function
     groups = {
         "problem": small | _changes(rng, PROBLEMS[problem], changed, kind),
         "engine": _engine_settings(rng, engine, kind),
@@ -130,6 +132,7 @@ def _engine_settings(rng, engine, kind):
     settings_class = ENGINES[engine]
     fields = settings_class.model_fields
     settings = {key: value for key, value in SMALL_ENGINE.items() if key in fields}
+    settings |= {"rules": "<e> ::= a<e> | <e>b<e> | c | "} if kind == "text" and "rules" in fields else {}
     chosen = [key for key, chance in _CHANCES.items() if key in fields and rng.random() < chance]
     for key in chosen + rng.sample(list(fields), min(len(fields), rng.choice([0, 3, 6, 10, 16]))):
         step = _changes(rng, settings_class, [key], kind)

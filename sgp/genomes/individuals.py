@@ -56,7 +56,8 @@ def _packed(
     for at in range(len(sizes)):
         words[starts[at]], words[starts[at] + 1] = sizes[at], genome_ends[at] - genome_starts[at]
         middle = copy_words(words, starts[at] + _HEAD, genomes, genome_starts[at], genome_ends[at])
-        words[middle] = _STAND_IN
         if sizes[at]:
             copy_words(words, middle, programs, program_starts[at], program_ends[at])
+        else:
+            words[middle] = _STAND_IN
     return words, starts, ends

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import numba
 import numpy as np
 import pytest
 from every_engine import problem_named
@@ -9,7 +10,7 @@ from every_engine import problem_named
 from sgp.engines.engine import Site
 from sgp.engines.meter import OutOfBudget
 from sgp.errors import InputError
-from sgp.genomes import families
+from sgp.genomes import families, individuals
 from sgp.genomes.individuals import genomes_of
 from sgp.genomes.representation import Expressed, Representation
 from sgp.genomes.settings import GenomeSettings
@@ -126,3 +127,12 @@ def test_parents_outlive_worse_children(population):
     engine.next_generation()
     assert engine.meter.tally.evaluations == 2 * population == 2 * len(engine.errors)
     assert np.count_nonzero(numbers(engine) < 1000) >= 1 + (population - 1) // 2
+
+
+def test_packing_an_empty_text_last_writes_nothing_past_the_end():
+    """Kernels check no bounds, so this compiles a copy that does."""
+    genomes, programs, sizes = Forest.of([[5], [6, 7]]), Forest.of([[], []]), np.array([0.0, 1.0])
+    parts = genomes.words, genomes.starts, genomes.ends, programs.words, programs.starts, programs.ends
+    packed = Forest(*numba.njit(individuals._packed.py_func, boundscheck=True)(*parts, sizes.view(np.int64)))
+    assert individuals.programs_of(packed).sizes.tolist() == [1, 0]  # a stand-in for the invalid one
+    assert individuals.genomes_of(packed)[1].tolist() == [6, 7]
