@@ -152,7 +152,8 @@ class Island:
         self._outlook = self.engine.is_stuck, self.engine.has_halted
 
     def _verdict(self, arrivals: dict[int, Migrants], rng: Stream) -> _Verdict:
-        engine, errors = self.engine, np.concatenate([migrants.party.errors for migrants in arrivals.values()])
+        engine = self.engine
+        errors = np.concatenate([engine.errors_of(migrants.party) for migrants in arrivals.values()])
         receptions: list[Reception] = [None] * len(errors)
         if len(self._settings.engines) > 1:
             receptions = [each for party in arrivals.values() for each in migration.received(engine, self._name, party)]

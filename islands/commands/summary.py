@@ -84,6 +84,14 @@ def of_setup(runs: list[dict[str, Any]], config: str = "{}") -> str:
     )
 
 
+def _of_noise(noise: dict[str, Any]) -> str:
+    kind = (
+        "absolute" if noise["relative_above"] is None else f"relative, for values above {noise['relative_above']:.3g}"
+    )
+    outliers = f", with outliers in {noise['outliers']:,} of the rows fitted" if noise["outliers"] else ""
+    return f"Noise:       {kind}{outliers}"
+
+
 def _of_one_run(out: Path, run: dict[str, Any], compared: list[str], is_table: bool) -> list[str]:
     formula = saved_text(out, run["run_id"], "formula")
     if len(formula) > _LONGEST_FORMULA:
@@ -107,6 +115,7 @@ def _of_one_run(out: Path, run: dict[str, Any], compared: list[str], is_table: b
         stop = "it is stuck: no further step could ever solve the problem"
     return [
         f"Formula:     {formula}",
+        *map(_of_noise, read(out, "noise", run_ids=[run["run_id"]]).to_pylist()),
         f"Train {word}: {sign * run['best_error']:.6g}{names[0]}",
         *test,
         *compared,

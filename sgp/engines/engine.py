@@ -47,6 +47,8 @@ class Finalist(NamedTuple):
     model: "Model"
     error: float  # on all training rows
     is_chosen: bool
+    relative_above: float = np.inf  # it was fitted for noise that is relative to predictions above this size
+    outliers: int = 0  # and with little weight on so many rows
 
 
 class Engine(ABC):
@@ -114,6 +116,10 @@ class Engine(ABC):
     def true_errors(self, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """For the record: `errors`, with those worked out that the search skipped. It changes nothing here."""
         return self.errors[chosen]
+
+    def errors_of(self, party: Party) -> np.ndarray:
+        """The migrants' errors, on the scale of this engine's `errors`."""
+        return party.errors
 
     def best_error(self) -> float:
         return float(self.errors[self.errors.argmin()])

@@ -77,7 +77,7 @@ class Evolution(Engine):
         return self._sizes_of(self.population)
 
     def true_errors(self, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
-        return self.selector.true_errors(self._pool(self.population, self.errors), chosen)
+        return self._true_errors_of(self.population, self.errors, chosen)
 
     def mean_size(self) -> float:
         return self.programs_of(self.population).nodes / len(self.errors)
@@ -134,7 +134,10 @@ class Evolution(Engine):
         self.population, self.errors, self.lines = self._offspring(self._mating(elites), count, elites)
 
     def _keep_the_best(self) -> None:
-        children, errors, lines = self._offspring(self._mating(), self.settings.offspring or self.settings.population)
+        self._survive(*self._offspring(self._mating(), self.settings.offspring or self.settings.population))
+
+    def _survive(self, children: Forest, errors: np.ndarray, lines: np.ndarray) -> None:
+        """The best of the population and these children make the next population."""
         everyone, errors = Forest.joined([self.population, children]), np.concatenate([self.errors, errors])
         survivors = self.selector.survivors(self._pool(everyone, errors), len(self.errors))
         self.population, self.errors = everyone.take(survivors), errors[survivors]
@@ -151,6 +154,9 @@ class Evolution(Engine):
             losers = by_key.losers(mating.keys, elites, len(errors), settings.tournament_size, self._rng)
             self.population.put(losers, children)
             self.errors[losers], self.lines[losers] = errors, lines
+
+    def _true_errors_of(self, genomes: Forest, errors: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
+        return self.selector.true_errors(self._pool(genomes, errors), chosen)
 
     def _pool(self, genomes: Forest, errors: np.ndarray) -> Pool:
         return GenomePool(genomes, errors, self.programs_of, self._sizes_of)

@@ -20,15 +20,18 @@ class Columns(NamedTuple):
 
 class Design:
     def __init__(self, problem: Regression, functions: Sequence[str], is_shifted: bool) -> None:
-        """A shift keeps sums of squares clear of cancellation, where a fit has an intercept to make up for it."""
-        self._inputs, self._partials, self._is_shifted = problem.inputs, partials_of(functions), is_shifted
-        self.rows = problem.train_rows
+        """A shift keeps sums of squares clear of cancellation, where a fit has an intercept to make up for it.
+
+        It is by the heaviest row's value, which cannot be far from the weighted mean.
+        """
+        self._inputs, self._partials, self.rows = problem.inputs, partials_of(functions), problem.train_rows
         self._roots = padded(np.ones(self.rows) if problem.weights is None else np.sqrt(problem.weights))
+        self._origin = int(self._roots.argmax()) if is_shifted else -1
         target = np.stack([padded(problem.target)])
-        shift = weigh(target, self._roots, is_shifted)[0]
+        shift = weigh(target, self._roots, self._origin)[0]
         self.fixed = Columns(np.stack([self._roots, target[0]]), np.array([0.0, shift]), np.arange(2))  # 1, the target
 
     def columns(self, trees: Forest, is_free: np.ndarray) -> Columns:
         batch = Batch(differentiated(trees, is_free, self._partials), self._inputs)
         values = batch.distinct_outputs()
-        return Columns(values, weigh(values, self._roots, self._is_shifted), batch.distinct)
+        return Columns(values, weigh(values, self._roots, self._origin), batch.distinct)

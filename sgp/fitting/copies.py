@@ -10,6 +10,11 @@ def are_among(trees: Forest, others: Forest) -> np.ndarray:
     return _are_among(trees.words, trees.starts, trees.ends, others.words, others.starts, others.ends)
 
 
+def distinct(trees: Forest) -> Forest:
+    """The first of each set of equal trees."""
+    return Forest.of(list({trees[at].tobytes(): trees[at] for at in range(len(trees))}.values()))
+
+
 @kernel
 def _are_among(
     words: np.ndarray,

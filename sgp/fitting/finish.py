@@ -3,12 +3,14 @@
 import numpy as np
 
 from sgp.engines.engine import Finalist
-from sgp.fitting.archive import Archive
-from sgp.fitting.choice import description_lengths
+from sgp.fitting.choice import Chooser
+from sgp.fitting.description_length import DISTANCES, formula_lengths, residual_lengths
 from sgp.fitting.looks import without_brackets
-from sgp.fitting.polish import Polisher
+from sgp.fitting.noise import Noise
+from sgp.fitting.regressions import linear_model
 from sgp.fitting.rows import sampled
 from sgp.fitting.rules import Rules
+from sgp.fitting.scorer import solves
 from sgp.fitting.simplification import simplified
 from sgp.problems.classification import Classification
 from sgp.problems.problem import Problem
@@ -18,50 +20,72 @@ from sgp.programs.model import Model
 from sgp.selectors import pareto
 from sgp.trees.settings import TreeSettings
 
-_REFITTED_ROWS = 10  # times those of the search
 
+def finalists(
+    trees: Forest,
+    errors: np.ndarray,
+    solution: np.ndarray | None,
+    problem: Problem,
+    settings: TreeSettings,
+    rules: Rules,
+    seed: int,
+) -> list[Finalist]:
+    """By rising size: the chosen model, and every other that fits better than all smaller ones.
 
-def finalists(archive: Archive, problem: Problem, settings: TreeSettings, rules: Rules, seed: int) -> list[Finalist]:
-    """By rising size and falling error."""
-    trees, errors, lengths = archive.programs, archive.errors, None
+    `trees` and `errors` are the search's front, and `solution` is its champion if it succeeded.
+    """
     if not len(trees):
         return []
-    is_fitted = isinstance(problem, Regression) and bool(settings.fit_steps) and not problem.scores_terms
+    noise = Noise()
     if isinstance(problem, Regression):
-        trees = _polished(trees, problem, settings, rules, seed) if is_fitted else trees
-        errors = problem.errors(trees)
-    models = [_model(trees[tree], problem, rules, is_fitted) for tree in range(len(trees))]
-    solves = [_is_solution(problem, trees, errors, tree) for tree in range(len(trees))]
-    if isinstance(problem, Regression):
-        errors = _errors_as_written(trees, problem) if is_fitted else errors
-        if settings.choice == "description_length":
-            lengths = description_lengths(trees, errors, problem, _rounding(problem.target))
-    best = pareto.front(errors, np.array([model.size for model in models])).tolist()
-    costs = errors if lengths is None else lengths
-    chosen = min(best, key=lambda tree: (not solves[tree], costs[tree]), default=0)  # a success stands by its solution
-    return [Finalist(models[tree], float(errors[tree]), tree == chosen) for tree in best]
+        chooser = Chooser(problem, settings, rules, seed) if settings.fit_steps and not problem.scores_terms else None
+        models, errors, costs = _of_a_regression(trees, solution, chooser, problem, settings, rules, seed)
+        noise = chooser.noise if chooser else noise
+    else:
+        models, costs = [problem.model(trees[tree]) for tree in range(len(trees))], errors
+    sizes = np.array([model.size for model in models])
+    chosen = int(np.lexsort((sizes, costs))[0])
+    # A size names a formula of the front, so the chosen model takes its size from any that has a lower error.
+    others = np.where(sizes == sizes[chosen], np.inf, errors)
+    others[chosen] = errors[chosen]
+    front = sorted({chosen, *pareto.front(others, sizes).tolist()}, key=lambda tree: sizes[tree])
+    return [Finalist(models[tree], float(errors[tree]), tree == chosen, *noise) for tree in front]
 
 
-def _polished(trees: Forest, problem: Regression, settings: TreeSettings, rules: Rules, seed: int) -> Forest:
-    """Polishing goes by squares, so under another error a program that it harms stays as it was."""
-    rows = sampled(problem, settings.sample_rows and _REFITTED_ROWS * settings.sample_rows, seed)
-    polished = Polisher(rows, settings, rules, _rounding(problem.target))(trees)
-    if problem.scoring.error not in ("rmse", "mse"):
-        before, after = _errors_as_written(trees, rows), _errors_as_written(polished, rows)
-        worse = np.flatnonzero(after > before + 0.01 * np.abs(before) + 1e-12 * np.abs(before).max())
-        polished.put(worse, trees.take(worse))
-    return polished
-
-
-def _errors_as_written(trees: Forest, problem: Regression) -> np.ndarray:
-    """Without the further scaling that `errors` would add. A classifier's are those of the search."""
-    if isinstance(problem, Classification):
-        return problem.errors(trees)
-    return np.array([problem.train_error(_as_written(trees[tree], problem)) for tree in range(len(trees))])
-
-
-def _as_written(tree: np.ndarray, problem: Problem) -> Model:
-    return Model("real", tree, problem.input_names, problem.target_name, problem.encoding)
+def _of_a_regression(
+    trees: Forest,
+    solution: np.ndarray | None,
+    chooser: Chooser | None,
+    problem: Regression,
+    settings: TreeSettings,
+    rules: Rules,
+    seed: int,
+) -> tuple[list[Model], np.ndarray, np.ndarray]:
+    """The models, their errors on all training rows, and their costs. The one of least cost is to be chosen."""
+    is_fitted, chosen = chooser is not None, None
+    if chooser:
+        trees, chosen = chooser(trees, solution)
+    lengths = formula_lengths(trees, problem, rules)
+    if problem.scores_terms and settings.fit_steps and settings.regressions:
+        linear = linear_model(sampled(problem, settings.sample_rows, seed), settings, rules)
+        if linear:
+            trees, lengths = Forest.joined([trees, Forest.of([linear.tree])]), np.append(lengths, linear.length)
+    models, errors = (
+        [_model(trees[tree], problem, rules, is_fitted) for tree in range(len(trees))],
+        problem.errors(trees),
+    )
+    is_solution = np.array([_is_solution(trees[tree], models[tree], problem) for tree in range(len(trees))])
+    if is_fitted and not isinstance(problem, Classification):
+        errors = np.array([problem.train_error(model) for model in models])  # without a further linear scaling
+    if solution is not None and not is_solution.any():  # the front lost it, or rounded it out of the tolerance
+        models.append(problem.model(solution))
+        return models, np.append(errors, problem.train_error(models[-1])), np.append(np.ones(len(errors)), 0)
+    costs = errors
+    if chosen is not None and not is_solution.any():
+        costs = np.where(np.arange(len(trees)) == chosen, 0.0, 1.0)
+    elif problem.scoring.error in DISTANCES and settings.choice == "description_length":
+        costs = residual_lengths(errors, problem) + lengths
+    return models, errors, np.where(is_solution | ~is_solution.any(), costs, np.inf)
 
 
 def _model(tree: np.ndarray, problem: Problem, rules: Rules, is_fitted: bool) -> Model:
@@ -69,16 +93,15 @@ def _model(tree: np.ndarray, problem: Problem, rules: Rules, is_fitted: bool) ->
     if not is_fitted:
         return problem.model(tree)
     if not isinstance(problem, Classification):
-        return _as_written(tree, problem)
+        return Model("real", tree, problem.input_names, problem.target_name, problem.encoding)
     model = problem.model(tree)
     return model.with_program(without_brackets(simplified(Forest.of([model.tree]), rules)[0]))
 
 
-def _is_solution(problem: Problem, trees: Forest, errors: np.ndarray, tree: int) -> bool:
-    own = slice(tree, tree + 1)
-    return problem.first_solution(trees.take(own), errors[own], float(errors[tree])) is not None
-
-
-def _rounding(target: np.ndarray) -> float:
-    """The residual that floating point may leave in an exact formula."""
-    return 1e-13 * float(np.ptp(target)) + 1e-15 * float(np.abs(target).max())
+def _is_solution(tree: np.ndarray, model: Model, problem: Regression) -> bool:
+    """A goal that the user set must be met by the model as it is saved, with no further scaling."""
+    tolerance, success_error = problem.scoring.tolerance, problem.scoring.success_error
+    if model.labels or (tolerance is None and not success_error):
+        return solves(problem, tree)
+    distances = np.abs(model.batch(problem.inputs).outputs()[0] - problem.target)
+    return problem.train_error(model) <= success_error or bool((distances <= problem.tolerance).all())

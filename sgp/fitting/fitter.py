@@ -1,23 +1,28 @@
 """Fits the constants of a batch of programs, a pass over the rows at a time."""
 
+import math
+
 import numpy as np
 
 from sgp.errors import InputError
 from sgp.fitting.chains import new_chain
 from sgp.fitting.columns import Design
 from sgp.fitting.equations import room_for
+from sgp.fitting.intervals import new_stack
 from sgp.fitting.marquardt import DAMPING, SCORE, Fits, Plan, advance
 from sgp.fitting.pruning import Demands
 from sgp.fitting.rules import Rules
 from sgp.fitting.sums import terms_in
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
+from sgp.programs.weights import weighted_sum
 from sgp.programs.words import MAX_NODES
 from sgp.trees.settings import TreeSettings
 
 _FIRST_DAMPING, _PATIENCE = 1e-3, 4
 _HASTY, _THOROUGH = (1.2, 2e-3), (np.inf, 1e-6)  # a plan's margin and least gain
 _REACH = 10  # times the target's range
+_MOST_NODE_WORTH = 1 / 32  # on a tiny table, more would prune every step towards a formula
 _BARRED_SIZES, _MOST_CONSTANTS = 1000, 1000
 _BATCH_VALUES = 12_000_000  # nodes times rows: what a pass writes stays in cache, and a deadline is soon noticed
 
@@ -29,8 +34,7 @@ class Fitter:
         self._design = Design(problem, settings.functions, self.is_scaled)
         rows, size = problem.data.observations, settings.max_size or MAX_NODES
         depth = MAX_NODES if settings.max_depth is None else settings.max_depth
-        reach = _REACH * float(np.ptp(problem.target))
-        demands = Demands(size, depth, max(2, rows // 2), 1 / rows, reach)
+        demands = Demands(size, depth, max(2, rows // 2), min(1 / rows, _MOST_NODE_WORTH), _reach(problem))
         effort = _THOROUGH if is_thorough else _HASTY
         self._plan = Plan(settings.fit_steps, self.is_scaled, settings.bounded, demands, *effort, _PATIENCE)
         self.bars = np.full(min(size, _BARRED_SIZES) + 1, np.inf)
@@ -39,14 +43,15 @@ class Fitter:
     def __call__(self, programs: Forest) -> tuple[Forest, np.ndarray]:
         """The fitted programs, and what each cost: an evaluation for each pass, and another if it took derivatives."""
         terms, count, sizes = terms_in(programs, self.is_scaled), len(programs), programs.sizes
-        slots = Forest.packed(np.empty(2 * programs.nodes + 8 * count, np.int64), 2 * sizes + 8)
+        # Each begins as the constant 0, which stays if its equations overflow.
+        slots = Forest.packed(np.zeros(2 * programs.nodes + 8 * count, np.int64), 2 * sizes + 8)
         free_before = np.concatenate([[0], np.cumsum(terms.is_free)])[np.append(terms.starts, len(terms.words))]
         if (widest := int(np.diff(terms.firsts + free_before[terms.firsts]).max())) > _MOST_CONSTANTS:
             raise InputError(f"a program has over {_MOST_CONSTANTS:,} constants to fit; lower engine.max_size")
         numbers = np.zeros((count, 4))
         numbers[:, DAMPING], numbers[:, SCORE] = _FIRST_DAMPING, np.inf
         states = np.ones(len(terms.starts), bool), np.ones(count, bool), numbers, np.zeros(count, np.int64)
-        results, stack = (slots.words, slots.starts, slots.starts + sizes), np.empty((sizes.max(), 2))
+        results, stack = (slots.words, slots.starts, slots.starts + 1), new_stack(int(sizes.max()))
         fits = Fits(terms.words.copy(), np.zeros(len(terms.words)), *states, *results, self.bars, stack)
         step, scratch = 0, (room_for(widest), new_chain(widest))
         while fits.is_active.any():
@@ -58,3 +63,17 @@ class Fitter:
 
     def in_batches(self, programs: Forest) -> Forest:
         return Forest.joined([self(batch)[0] for batch in programs.batches(self.batch_nodes)])
+
+
+def _reach(problem: Regression) -> float:
+    """How far a term may range over the box.
+
+    Weights that make light of a target's largest values say that it spans orders of magnitude, and a term may then
+    range as many orders further. Without weights, no range exceeds `widest`.
+    """
+    target, weights, span = problem.target, problem.weights, float(np.ptp(problem.target))
+    if weights is None:
+        return _REACH * span
+    centred = target - weighted_sum(target, weights) / len(target)
+    widest = math.sqrt(2 * weighted_sum(centred * centred, weights))
+    return _REACH * span * (span / widest if span > widest > 0 else 1.0)

@@ -15,61 +15,104 @@ from sgp.fitting.rules import (
     MUL_WORD,
     POW_WORD,
     SIN_WORD,
+    SQUARE_WORD,
     SUB_WORD,
     Rules,
     has_trait,
 )
-from sgp.jit import helper, kernel
+from sgp.jit import helper, kernel, shared
 from sgp.programs.lanes import WIDTH, call, from_bits
 from sgp.programs.tiles import BLOCK_BYTES
 from sgp.programs.words import arity_of, index_of, is_constant
 
+# What is known of a subtree: its bounds; its divisions by a number that can be 0; and how often a wave of it may turn.
+LOW, HIGH, POLES, TURNS = range(4)
+Enclosure = tuple[float, float, float, float]
+
 # A wave that turns more often than this can pass through any rows, and says nothing of the points between them.
-_MOST_TURNS = 16
+# Only a wave of one input may turn more often, as far as that input's values resolve it.
+_MOST_TURNS = 16.0
+_NEAR_A_POLE = 0.05  # the share of a divisor's range around 0 that bounds leave out
 _UNSAFE = (-np.inf, np.inf)
 
 
+@shared
+def new_stack(size: int) -> np.ndarray:
+    """Scratch space for the enclosures of a tree of that size."""
+    return np.empty((size, 4))
+
+
 @kernel
-def bounds(words: np.ndarray, start: int, end: int, rules: Rules, stack: np.ndarray) -> tuple[float, float]:
-    """Infinite if any part of the tree may have a pole or be undefined. `stack` is scratch: float64[size, 2]."""
+def bounds(words: np.ndarray, start: int, end: int, rules: Rules, stack: np.ndarray) -> tuple[float, float, float]:
+    """A tree's least value, its greatest value and its number of poles. Values near a pole are left out.
+
+    All three are infinite if a part of the tree may be undefined, or turns too often.
+    """
     rules, stack, top = lent(rules), borrowed(stack), 0
     for position in range(start, end):
         top -= arity_of(words[position])
-        low, high = enclosure(words[position], stack, top, rules)
-        if not high - low < np.inf:
-            return _UNSAFE
-        stack[top, 0], stack[top, 1] = low, high
+        enclosed = enclosure(words[position], stack, top, rules)
+        if not enclosed[HIGH] - enclosed[LOW] < np.inf:
+            return -np.inf, np.inf, np.inf
+        push(stack, top, enclosed)
         top += 1
-    return stack[0, 0], stack[0, 1]
+    return stack[0, LOW], stack[0, HIGH], stack[0, POLES]
 
 
 @helper
-def enclosure(word: int, stack: np.ndarray, first: int, rules: Rules) -> tuple[float, float]:
-    """Of one node, whose arguments' finite bounds lie on the stack from `first` on."""
+def push(stack: np.ndarray, top: int, enclosed: Enclosure) -> None:
+    stack[top, LOW], stack[top, HIGH], stack[top, POLES], stack[top, TURNS] = enclosed
+
+
+@helper
+def enclosure(word: int, stack: np.ndarray, first: int, rules: Rules) -> Enclosure:
+    """Of one node, whose arguments' finite enclosures lie on the stack from `first` on."""
     if is_constant(word):
-        return from_bits(word), from_bits(word)
+        return from_bits(word), from_bits(word), 0.0, 0.0
     arity = arity_of(word)
     if arity == 0:
-        return rules.box[index_of(word), 0], rules.box[index_of(word), 1]
-    low, high = stack[first, 0], stack[first, 1]
-    last_low, last_high = stack[first + arity - 1, 0], stack[first + arity - 1, 1]
+        index = index_of(word)
+        return rules.box[index, 0], rules.box[index, 1], 0.0, rules.resolved_turns[index]
+    poles, last = 0.0, first + arity - 1
+    for argument in range(first, last + 1):
+        poles += stack[argument, POLES]
+    if word not in (ADD_WORD, SUB_WORD, MUL_WORD, DIV_WORD):
+        low, high = _UNSAFE if poles and word != SQUARE_WORD else _of_function(word, stack, first, rules)
+        return low, high, poles, 0.0
+    low, high, last_low, last_high = stack[first, LOW], stack[first, HIGH], stack[last, LOW], stack[last, HIGH]
+    # Shifting or scaling an input keeps the spacing of its values.
+    turns = 0.0
+    if last_low == last_high or (low == high and word != DIV_WORD):
+        turns = max(stack[first, TURNS], stack[last, TURNS])
     if word == ADD_WORD:
-        return low + last_low, high + last_high
-    if word == SUB_WORD:
-        return low - last_high, high - last_low
-    if word == MUL_WORD:
-        return _hull(low * last_low, low * last_high, high * last_low, high * last_high)
-    if last_low <= 0 <= last_high and (word == DIV_WORD or has_trait(rules.traits, word, HIDES_A_POLE)):
+        low, high = low + last_low, high + last_high
+    elif word == SUB_WORD:
+        low, high = low - last_high, high - last_low
+    elif word == MUL_WORD:
+        low, high = _hull(low * last_low, low * last_high, high * last_low, high * last_high)
+    elif last_low == last_high == 0:
+        low, high = _UNSAFE
+    else:
+        if last_low <= 0 <= last_high:
+            near, poles = _NEAR_A_POLE * (last_high - last_low), poles + 1
+            last_low, last_high = (-near if last_low else last_high), (near if last_high else last_low)
+        low, high = _hull(low / last_low, low / last_high, high / last_low, high / last_high)
+    return low, high, poles, turns
+
+
+@helper
+def _of_function(word: int, stack: np.ndarray, first: int, rules: Rules) -> tuple[float, float]:
+    """The bounds of any function but the four of arithmetic."""
+    low, high, last = stack[first, LOW], stack[first, HIGH], first + arity_of(word) - 1
+    if stack[last, LOW] <= 0 <= stack[last, HIGH] and has_trait(rules.traits, word, HIDES_A_POLE):
         return _UNSAFE
-    if word == DIV_WORD:
-        return _hull(low / last_low, low / last_high, high / last_low, high / last_high)
     if not has_trait(rules.traits, word, ALLOWED) or (word == POW_WORD and low < 0):
         return _UNSAFE
     least, greatest = _at_corners(word, stack, first, rules.loops, rules.blocks)
     if word in (SIN_WORD, COS_WORD):
         crest = 0.25 if word == SIN_WORD else 0.0
         begin, finish = low / (2 * math.pi) - crest, high / (2 * math.pi) - crest
-        if finish - begin > _MOST_TURNS:
+        if finish - begin > max(_MOST_TURNS, stack[first, TURNS]):
             return _UNSAFE
         return -1.0 if np.floor(finish - 0.5) >= begin - 0.5 else least, 1.0 if np.floor(finish) >= begin else greatest
     return least, greatest
@@ -87,7 +130,7 @@ def _at_corners(word: int, stack: np.ndarray, first: int, loops: np.ndarray, blo
     """Waves aside, each built-in function has its extremes at corners, or where its last argument is nearest to 0."""
     arity = arity_of(word)
     for argument in range(arity):
-        low, high = stack[first + argument, 0], stack[first + argument, 1]
+        low, high = stack[first + argument, LOW], stack[first + argument, HIGH]
         for corner in range(WIDTH):
             is_middle = corner >> arity != 0 and argument == arity - 1
             blocks[1 + argument, corner] = (

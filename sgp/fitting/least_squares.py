@@ -1,5 +1,7 @@
 """Least squares by normal equations and the sweep operator (Goodnight 1979), the same to the bit on any CPU."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sgp.jit import helper, kernel
@@ -15,11 +17,11 @@ Four = tuple[Vector, Vector, Vector, Vector]
 
 
 @kernel
-def weigh(columns: np.ndarray, roots_of_weights: np.ndarray, is_shifted: bool) -> np.ndarray:
-    """Scales padded columns in place. Shifted ones first lose their first value, which is returned."""
+def weigh(columns: np.ndarray, roots_of_weights: np.ndarray, origin: int) -> np.ndarray:
+    """Scales padded columns in place. Unless `origin` is -1, each first loses its value in that row. Returns those."""
     shifts = np.zeros(len(columns))
     for column in range(len(columns)):
-        shifts[column] = shift = columns[column, 0] if is_shifted else 0.0
+        shifts[column] = shift = columns[column, origin] if origin >= 0 else 0.0
         at = columns.ctypes.data + column * columns.strides[0]
         for offset in range(0, 8 * len(roots_of_weights), BLOCK_BYTES):
             store(at + offset, (load(at + offset, WIDTH) - shift) * load(roots_of_weights.ctypes.data + offset, WIDTH))
@@ -49,6 +51,24 @@ def products(addresses: np.ndarray, count: int, rows: int, matrix: np.ndarray) -
         if not matrix[i, i] < np.inf:
             for j in range(count):
                 matrix[i, j] = matrix[j, i] = 0.0
+
+
+def gram_matrix(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """The products of each pair of padded columns."""
+    count = len(columns)
+    matrix, addresses = np.zeros((count + BLOCK, count + BLOCK)), [column.ctypes.data for column in columns]
+    products(np.array(addresses + [0] * BLOCK), count, len(columns[0]), matrix)
+    return matrix[:count, :count].copy()
+
+
+def sweep_all(matrix: np.ndarray, first: int) -> None:
+    """Takes the columns from `first` on into the regression. A redundant one stays out, and becomes zeros."""
+    lengths = matrix.diagonal().tolist()
+    for column in range(first, len(matrix)):
+        if matrix[column, column] > max(LEAST_PIVOT * lengths[column], LEAST_VARIANCE):
+            sweep(matrix, len(matrix), column)
+        else:
+            matrix[column] = matrix[:, column] = 0.0
 
 
 @kernel

@@ -16,6 +16,11 @@ def subtree_sizes(tree: np.ndarray) -> list[int]:
     return sizes
 
 
+def joined(trees: list[list[int]], word: int) -> list[int]:
+    """The sum or the product of several trees."""
+    return [*trees[0], *(each for tree in trees[1:] for each in (*tree, word))]
+
+
 def with_positive_rates(tree: np.ndarray) -> np.ndarray:
     """cos(-c * x) becomes cos(c * x), and sin(-c * x) becomes sin(c * x) * -1, for simplification to absorb."""
     words, sizes = tree.tolist(), subtree_sizes(tree)

@@ -12,7 +12,7 @@ from sgp.fitting.columns import Columns
 from sgp.fitting.equations import Equations, keep_all, project, propose, set_up
 from sgp.fitting.intervals import bounds
 from sgp.fitting.lending import lent
-from sgp.fitting.pruning import CONSTANTS, FIRST_TERM, REACH, WEIGHT, Demands, prune
+from sgp.fitting.pruning import CONSTANTS, FIRST_TERM, POLES, REACH, WEIGHT, Demands, prune
 from sgp.fitting.rules import ALLOWED, SUB_WORD, Rules, has_trait
 from sgp.fitting.sums import Terms, link
 from sgp.jit import helper, kernel
@@ -46,7 +46,7 @@ class Fits(NamedTuple):
     words: np.ndarray  # the best form of each so far, with room to grow
     starts: np.ndarray
     ends: np.ndarray
-    bars: np.ndarray  # the least squared error of any fit so far, up to each size
+    bars: np.ndarray  # the least squared error of any fit without a pole so far, up to each size
     stack: np.ndarray  # scratch for bounds
 
 
@@ -103,7 +103,7 @@ def advance(
             # Below rounding the error says nothing, but the gain is still good to twice as many digits.
             goes_on, share = gain > (plan.least_gain * left if left > rounding else 1e-16 * rounding), 1.0
             goes_on &= left - gain <= plan.margin * bars[bar]
-            while bar < len(bars) and left < bars[bar]:
+            while bar < len(bars) and left < bars[bar] and not _has_a_pole(equations, alive):
                 bars[bar], bar = left, bar + 1
         if not (goes_on and step < plan.steps and _moved(terms, fits, program, share, plan.is_bounded, rules)):
             fits.is_active[program] = False
@@ -118,10 +118,10 @@ def _accept(equations: Equations, terms: Terms, fits: Fits, alive: int, is_bound
         term = equations.sources[FIRST_TERM + place]
         start, end = terms.starts[term], terms.ends[term]
         copy_words(fits.accepted, start, terms.words, start, end)
-        low, high = bounds(terms.words, start, end, rules, fits.stack) if is_bounded else (0.0, 0.0)
+        low, high, poles = bounds(terms.words, start, end, rules, fits.stack) if is_bounded else (0.0, 0.0, 0.0)
         # Constants can flatten a term until it needs a huge coefficient, which the intercept must then cancel.
         level = max(-low, high) / 10 if equations.facts[place, CONSTANTS] else 0.0
-        equations.facts[place, REACH] = max(high - low, level)
+        equations.facts[place, REACH], equations.facts[place, POLES] = max(high - low, level), poles
 
 
 @helper
@@ -144,6 +144,14 @@ def _loses_constants(equations: Equations, alive: int) -> bool:
 
 
 @helper
+def _has_a_pole(equations: Equations, alive: int) -> bool:
+    poles = 0.0
+    for place in range(alive):
+        poles += equations.facts[place, POLES] if equations.is_kept[place] else 0.0
+    return poles > 0
+
+
+@helper
 def _moved(terms: Terms, fits: Fits, program: int, share: float, is_bounded: bool, rules: Rules) -> bool:
     """Puts that share of the moves on trial, or less where a pole would enter the box. Says whether it could."""
     for _ in range(_MOST_HALVINGS):
@@ -158,7 +166,8 @@ def _moved(terms: Terms, fits: Fits, program: int, share: float, is_bounded: boo
                         return False
                     terms.words[position] = to_bits(value)
             if is_bounded and is_sound and has_moved:
-                is_sound = bounds(terms.words, start, end, rules, fits.stack)[1] < np.inf
+                poles = bounds(terms.words, start, end, rules, fits.stack)[2]
+                is_sound = poles == 0 or poles <= bounds(fits.accepted, start, end, rules, fits.stack)[2] < np.inf
         if is_sound:
             return True
         share = 0.5

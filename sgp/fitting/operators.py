@@ -3,6 +3,7 @@
 import numpy as np
 
 from sgp.fitting.chains import appended
+from sgp.fitting.intervals import new_stack
 from sgp.fitting.lending import lent
 from sgp.fitting.rules import (
     ADD_WORD,
@@ -67,7 +68,7 @@ def _grafts(
     """An edit that would need a function which is not allowed is not made."""
     room = 8 * max(longest(starts, ends), longest(donor_starts, donor_ends)) + _LONGEST_ADDITION
     rules = lent(rules)
-    out, stack, used = np.empty(2 * room, np.int64), np.empty((room, 2)), 0
+    out, stack, used = np.empty(2 * room, np.int64), new_stack(room), 0
     for donor, child in enumerate(chosen):
         if used + room > len(out):
             out = np.concatenate((out, np.empty(len(out), np.int64)))

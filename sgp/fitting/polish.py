@@ -1,32 +1,29 @@
 """The last work on fitted programs: fitted to the end, rid of idle parts, and given round constants."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 import numpy as np
 
 from sgp.fitting.fitter import Fitter
-from sgp.fitting.looks import subtree_sizes, with_positive_rates, without_brackets
-from sgp.fitting.repair import repaired
-from sgp.fitting.rules import ADD_WORD, COS_WORD, SIN_WORD, SUB_WORD, Rules
+from sgp.fitting.looks import with_positive_rates, without_brackets
+from sgp.fitting.repair import poles_of, repaired
+from sgp.fitting.rows import reweighted, rounding_of
+from sgp.fitting.rules import Rules
 from sgp.fitting.scorer import solves
+from sgp.fitting.shedding import MOST_SHED, cut_down
 from sgp.fitting.simplification import simplified
 from sgp.fitting.tidying import Tidier
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
-from sgp.programs.words import constant, is_constant
 from sgp.trees.settings import TreeSettings
 
-_MOST_SHED = 200  # nodes: shedding takes time in their cube
 _REWEIGHTINGS = 10
 _LEAST_MISS = 0.05  # times the median: nearer rows weigh no more, or a few would decide the whole fit
 
 
 class Polisher:
-    def __init__(self, problem: Regression, settings: TreeSettings, rules: Rules, rounding: float) -> None:
-        self._problem, self._settings, self._rules, self._rounding = problem, settings, rules, rounding
+    def __init__(self, problem: Regression, settings: TreeSettings, rules: Rules) -> None:
+        self._problem, self._settings, self._rules, self._rounding = problem, settings, rules, rounding_of(problem)
         self._fitter = Fitter(problem, settings, rules, is_thorough=True)
-        self._tidier = Tidier(problem, settings, rules, rounding)
+        self._tidier = Tidier(problem, settings, rules, self._rounding)
 
     def __call__(self, trees: Forest) -> Forest:
         fitted = self._fitter.in_batches(trees)
@@ -45,10 +42,8 @@ class Polisher:
 
     def _least_solution(self, tree: np.ndarray) -> np.ndarray:
         """A success ends the search, which so has no time to shed the parts that it can do without."""
-        has_both_waves = {"sin", "cos"} <= set(self._settings.functions)
-        while len(tree) <= _MOST_SHED:
-            trials = simplified(Forest.of([tree, *_cut_down(tree, has_both_waves)]), self._rules)
-            trials = self._fitter.in_batches(repaired(trials, self._rules, self._settings.bounded))
+        while len(tree) <= MOST_SHED:
+            trials = self._fitter.in_batches(cut_down(tree, self._settings, self._rules))
             order = np.argsort(trials.sizes, kind="stable")[: np.count_nonzero(trials.sizes < len(tree))]
             if (least := next((trial for trial in order if solves(self._problem, trials[trial])), None)) is None:
                 break
@@ -63,24 +58,13 @@ class Polisher:
             if not np.isfinite(misses).all():
                 break
             least = max(_LEAST_MISS * float(np.median(misses)), self._rounding, 1e-300)
-            weights = least / np.maximum(misses, least) * (1.0 if problem.weights is None else problem.weights)
-            weighted = Regression(replace(problem.data, train_weights=weights), problem.scoring)
+            weighted = reweighted(problem, least / np.maximum(misses, least))
             tree = Fitter(weighted, self._settings, self._rules, is_thorough=True)(Forest.of([tree]))[0][0]
         return tree, Tidier(weighted, self._settings, self._rules, self._rounding)
 
     def _shortened(self, tree: np.ndarray) -> np.ndarray:
         settings, shorter = self._settings, simplified(Forest.of([tree]), self._rules)
-        is_sound = repaired(shorter, self._rules, settings.bounded).nodes == shorter.nodes
+        keeps_poles = poles_of(shorter, self._rules) <= poles_of(Forest.of([tree]), self._rules)
+        is_sound = repaired(shorter, self._rules, settings.bounded, keeps_poles).nodes == shorter.nodes
         is_shallow = settings.max_depth is None or shorter.depths()[0] <= settings.max_depth
         return shorter[0] if is_sound and is_shallow else tree
-
-
-def _cut_down(tree: np.ndarray, has_both_waves: bool) -> Iterator[np.ndarray]:
-    """With 0 or 1 for a subtree, or the other wave for one that has a phase."""
-    for root, size in enumerate(subtree_sizes(tree)):
-        for value in (0, 1):
-            yield np.concatenate([tree[: root + 1 - size], [constant(value)], tree[root + 1 :]])
-        is_wave = has_both_waves and tree[root] in (SIN_WORD, COS_WORD)
-        if is_wave and tree[root - 1] in (ADD_WORD, SUB_WORD) and is_constant(tree[root - 2]):
-            other = COS_WORD if tree[root] == SIN_WORD else SIN_WORD
-            yield np.concatenate([tree[: root - 2], [other], tree[root + 1 :]])

@@ -19,6 +19,7 @@ _SEARCH: Given = {
     "bounded": True,
     "nesting": ["sin+cos", "exp", "log"],
     "sample_rows": 2000,
+    "regressions": True,
 }
 _RATES: Given = {"crossover_rate": 0.4, "mutation_rate": 0.8}
 _NSGA2: Given = {"selection": "nsga2", "replacement": "plus", "tournament_size": 4}
@@ -27,13 +28,18 @@ _STEER_SIZES = ("covariant_parsimony", "equalisation", "introns", "intron_deleti
 _NEED_OTHER_SELECTION = ("tarpeian", "parsimony")
 
 
-def fitted_defaults(choices: list[Given], is_suggested: bool) -> Given:
-    """Whichever of them suit all that the user chose for the engine and then for single islands."""
+def fitted_defaults(choices: list[Given], is_suggested: bool, is_error_given: bool = True) -> Given:
+    """Whichever of them suit all that the user chose for the engine and then for single islands.
+
+    A user who gives problem.error, or asks for the formula with the least of it, has chosen the noise model.
+    """
     if any("preset" in given for given in choices[1:]):
         raise InputError("islands.engines cannot change the preset; change single settings, such as fit_steps")
     if choices[0].get("preset", "fitted" if is_suggested and all(map(_can_fit, choices)) else "plain") != "fitted":
         return {}
     defaults = _SEARCH.copy()
+    if not is_error_given and all(given.get("choice") != "least_error" for given in choices):
+        defaults["noise_model"] = "auto"
     if all(map(_suits_nsga2, choices)):
         defaults |= _NSGA2 | ({} if any("population" in given for given in choices) else _BROOD)
     defaults |= {} if any(given.get("one_operator") for given in choices) else _RATES

@@ -7,8 +7,9 @@ import numpy as np
 from sgp.fitting.least_squares import sweep
 from sgp.jit import kernel
 
-FACTS, FIRST_TERM = 7, 2
-NODES, CONSTANTS, DEPTH, SHIFT, REACH, DIVIDES, WEIGHT = range(FACTS)
+FACTS, FIRST_TERM = 8, 2
+NODES, CONSTANTS, DEPTH, SHIFT, REACH, DIVIDES, WEIGHT, POLES = range(FACTS)
+_CLOSE_FIT = 100  # the target's variation as a multiple of the squared error
 _SNAP = 1e-9  # a coefficient this near to 1, or an intercept to 0, is so but for rounding, and is not written
 
 
@@ -49,10 +50,13 @@ def prune(
                 offset -= weight * facts[term, SHIFT]
                 facts[term, WEIGHT] = 1.0 if abs(weight - 1) < _SNAP else weight
                 nodes = int(facts[term, NODES]) + (1 if facts[term, DIVIDES] or facts[term, WEIGHT] == 1 else 3)
-                size, constants, terms = size + nodes, constants + 1 + int(facts[term, CONSTANTS]), terms + 1
+                size, terms = size + nodes, terms + 1
+                constants += int(facts[term, CONSTANTS]) + (abs(abs(weight) - 1) >= _SNAP)
                 deepest = max(deepest, int(facts[term, DEPTH]))
                 worth = -weight * (weight / matrix[FIRST_TERM + term, FIRST_TERM + term]) / nodes
-                if not abs(weight) * facts[term, REACH] <= reach or not abs(worth) < np.inf:
+                # Bounds can be far too wide, and a term without constants cannot have been tuned to be wild.
+                is_trusted = facts[term, CONSTANTS] == 0 and variation > _CLOSE_FIT * error
+                if not (is_trusted or abs(weight) * facts[term, REACH] <= reach) or not abs(worth) < np.inf:
                     worth = -1.0
                 if worth < least_worth:
                     weakest, least_worth = term, worth

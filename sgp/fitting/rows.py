@@ -1,4 +1,4 @@
-"""Which training rows a search looks at, and the box of inputs in which its programs must be safe."""
+"""Which training rows a search looks at and with what weights, and what they say of each input's range."""
 
 from dataclasses import replace
 from weakref import WeakKeyDictionary
@@ -7,7 +7,7 @@ import numpy as np
 
 from sgp.problems.classification import Classification
 from sgp.problems.problem import Problem
-from sgp.problems.regression import Regression
+from sgp.problems.regression import Regression, Scoring
 from sgp.randomness import stream, uniforms
 from sgp.tables.samples import by_weight
 
@@ -15,6 +15,7 @@ _TAIL = 0.05  # the share of rows that show how far an input's tail reaches
 _TAIL_ROWS = 5000
 _LEAST_MARGIN = 0.1  # of an input's range
 _BOXES: WeakKeyDictionary[Problem, np.ndarray] = WeakKeyDictionary()
+_SPACINGS: WeakKeyDictionary[Problem, np.ndarray] = WeakKeyDictionary()
 _SAMPLES: WeakKeyDictionary[Problem, tuple[tuple[int, int], Regression]] = WeakKeyDictionary()
 
 
@@ -33,7 +34,10 @@ def _sample(problem: Regression, count: int, seed: int) -> Regression:
     if isinstance(problem, Classification) and problem.scores_terms:
         return problem.on_sample(count)
     if problem.weights is not None:
-        rows, weights = by_weight(problem.weights, count)
+        # Half of the sample follows the weights. A light row can have a large residual, so the other half does not.
+        importance = problem.weights + 1
+        rows, stood_for = by_weight(importance, count)
+        weights = problem.weights[rows] * (stood_for / importance[rows])
         return type(problem)(replace(problem.data.on_rows(rows), train_weights=weights), problem.scoring)
     edges = np.arange(count + 1) * problem.train_rows // count
     rows = edges[:-1] + (uniforms(stream(seed, "sample", count), count) * np.diff(edges)).astype(np.int64)
@@ -48,6 +52,41 @@ def box_of(problem: Problem) -> np.ndarray:
         ends = [(-_beyond(-values) + 0.0, _beyond(values) + 0.0) for values in problem.inputs]
         _BOXES[problem] = np.array(ends).reshape(-1, 2)
     return _BOXES[problem]
+
+
+def spacings_of(problem: Problem) -> np.ndarray:
+    """The usual gap between each input's distinct values: half of its range lies in gaps that are no wider."""
+    if not isinstance(problem, Regression):
+        return np.full(len(problem.input_names), np.inf)
+    if problem not in _SPACINGS:
+        _SPACINGS[problem] = np.array([_spacing(values) for values in problem.inputs])
+    return _SPACINGS[problem]
+
+
+def reweighted(problem: Regression, factors: np.ndarray) -> Regression:
+    """With each row's weight times its factor. It scores programs as written, by RMSE or else the problem's MAE."""
+    data, error = problem.data, "mae" if problem.scoring.error in ("mae", "sae") else "rmse"
+    weights = factors if problem.weights is None else factors * problem.weights
+    data = replace(data.on_rows(slice(None)), train_weights=weights, merged_rows=data.observations - problem.train_rows)
+    return Regression(data, Scoring.model_construct(error=error, scaling=problem.scoring.scaling)).as_written()
+
+
+def under_noise(problem: Regression, weights: np.ndarray) -> Regression:
+    """The problem whose error is that of residuals divided by their spreads. The weights are inverse variances."""
+    return reweighted(problem, np.sqrt(weights) if problem.scoring.error in ("mae", "sae") else weights)
+
+
+def rounding_of(problem: Regression) -> float:
+    """The residual that floating point may leave in an exact formula."""
+    target, weights = problem.target, problem.weights
+    roots, origin = (1.0, 0.0) if weights is None else (np.sqrt(weights), target[weights.argmax()])
+    return 1e-13 * float(np.ptp(roots * (target - origin))) + 1e-15 * float(np.abs(roots * target).max())
+
+
+def _spacing(values: np.ndarray) -> float:
+    gaps = np.sort(np.diff(np.sort(values)))
+    covered = np.cumsum(gaps)
+    return float(gaps[np.searchsorted(covered, covered[-1] / 2)]) if gaps.any() else np.inf
 
 
 def _beyond(values: np.ndarray) -> float:

@@ -12,8 +12,8 @@ from sgp.programs.tiles import tile_loop
 from sgp.programs.words import MAX_ARITY, index_of
 
 ADD_WORD, SUB_WORD, MUL_WORD, DIV_WORD = (function.word for function in PRIMITIVES[: DIV + 1])
-NEG_WORD, SQUARE_WORD, SQRT_WORD, POW_WORD, SIN_WORD, COS_WORD, EXP_WORD = (
-    primitive("real", name).word for name in ("neg", "square", "sqrt", "pow", "sin", "cos", "exp")
+NEG_WORD, SQUARE_WORD, SQRT_WORD, POW_WORD, SIN_WORD, COS_WORD, EXP_WORD, LOG_WORD = (
+    primitive("real", name).word for name in ("neg", "square", "sqrt", "pow", "sin", "cos", "exp", "log")
 )
 
 ALLOWED, HIDES_A_POLE, IGNORES_UNITS = 1, 2, 4
@@ -31,10 +31,14 @@ class Rules(NamedTuple):
     groups: np.ndarray  # [primitives, groups]: 1 for a member
     most_nested: np.ndarray  # by group
     box: np.ndarray  # [inputs, 2]: each one's least and greatest value
+    resolved_turns: np.ndarray  # by input: the turns over the box of the fastest wave that its values resolve
     blocks: np.ndarray  # scratch: a result and three arguments for a tile loop
 
 
-def rules_for(domain: Domain, functions: Sequence[str], nesting: Nesting, box: np.ndarray) -> Rules:
+def rules_for(
+    domain: Domain, functions: Sequence[str], nesting: Nesting, box: np.ndarray, spacings: np.ndarray | float = np.inf
+) -> Rules:
+    """`spacings` has the usual gap between the values of each input. The fastest wave takes two gaps for a turn."""
     allowed = [primitive(domain, name) for name in functions]
     members = [[index_of(primitive(domain, name).word) for name in names] for names, _ in nesting]
     traits, loops = np.zeros(len(PRIMITIVES), np.int64), np.zeros(len(PRIMITIVES), np.int64)
@@ -48,7 +52,8 @@ def rules_for(domain: Domain, functions: Sequence[str], nesting: Nesting, box: n
     for group, indices in enumerate(members):
         groups[indices, group] = 1
     most_nested = np.array([most for _, most in nesting], np.int64)
-    return Rules(traits, loops, groups, most_nested, box, np.zeros((1 + MAX_ARITY, WIDTH)))
+    resolved_turns = (box[:, 1] - box[:, 0]) / (2 * spacings)
+    return Rules(traits, loops, groups, most_nested, box, resolved_turns, np.zeros((1 + MAX_ARITY, WIDTH)))
 
 
 @helper

@@ -21,13 +21,20 @@ class FittingSettings(LanguageSettings):
     simplify: bool = False
     """Rewrite each new program in a shorter form of the same function."""
     bounded: bool = False
-    """Allow only programs with no pole or undefined point over the inputs' ranges, and a margin around them."""
+    """Allow no pole or undefined point over the inputs' ranges and a margin around them. With fit_steps, a pole that
+    halves the error is allowed."""
     nesting: list[str] = Field([], max_length=100)
     """Groups of functions that may not lie inside one another: [sin+cos,exp]. With exp:2, two may lie on one path."""
     sample_rows: int | None = Field(None, ge=2)
     """Search on so many training rows at most. The front is then refitted on ten times as many, and scored on all."""
     front: bool = False
     """Record the best program of each size, and choose the model among them. fit_steps and sample_rows imply it."""
+    noise_model: Literal["given", "auto"] = "given"
+    """Fit and choose by problem.error, or let the data say whether the noise is relative and whether it has outliers.
+    It needs fit_steps. Recorded errors are in problem.error either way."""
+    regressions: bool = False
+    """Add formulas that need no search to the candidates: ridge regressions, power laws, and waves from a periodogram.
+    It needs fit_steps and problem.scaling."""
     choice: Literal["description_length", "least_error"] = "description_length"
     """The model is the program of the front that best repays its length, or the one with the least training error."""
 
@@ -64,7 +71,8 @@ class FittingSettings(LanguageSettings):
         return bool(self.keeps_front or self.simplify or self.bounded or self.nesting)
 
     def unused(self) -> set[str]:
-        return super().unused() | (set() if self.keeps_front else {"choice"})
+        unused = set() if self.fit_steps else {"noise_model", "regressions"}
+        return super().unused() | unused | (set() if self.keeps_front else {"choice"})
 
     def identity(self) -> dict[str, Any]:
         """The settings that a preset filled in speak for it."""

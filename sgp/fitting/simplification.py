@@ -22,6 +22,8 @@ from sgp.fitting.rules import (
     ADD_WORD,
     ALLOWED,
     DIV_WORD,
+    EXP_WORD,
+    LOG_WORD,
     MUL_WORD,
     NEG_WORD,
     POW_WORD,
@@ -84,10 +86,15 @@ def _kind(word: int) -> int:
 
 @helper
 def _folded(out: np.ndarray, end: int, rules: Rules) -> int:
-    """The function that was written last becomes its value, if all its arguments are constants."""
+    """The function that was written last becomes its value, if all its arguments are constants.
+
+    One that only undoes its argument's function goes, together with that.
+    """
     word = out[end - 1]
     first = end - 1 - arity_of(word)
     if word == POW_WORD and out[end - 2] == _ONE:
+        return end - 2
+    if (word == LOG_WORD and out[end - 2] == EXP_WORD) or (word == EXP_WORD and out[end - 2] == LOG_WORD):
         return end - 2
     for argument in range(arity_of(word)):
         if not is_constant(out[first + argument]):

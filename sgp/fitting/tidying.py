@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.fitting.columns import Design
-from sgp.fitting.intervals import bounds
-from sgp.fitting.least_squares import BLOCK, LEAST_PIVOT, products, sweep
+from sgp.fitting.intervals import bounds, new_stack
+from sgp.fitting.least_squares import gram_matrix, sweep_all
 from sgp.fitting.rules import Rules
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
@@ -18,6 +18,7 @@ from sgp.trees.settings import TreeSettings
 # What a rounding may add to the squared error, in variances of the noise.
 _NEGLIGIBLE, _FOR_TWO_NODES, _THREE_SIGMAS = 0.1, 2.0, 9.0
 _NO_COINCIDENCE = 60  # round numbers that are so many standard errors apart are seldom near a constant by chance
+_MOST_LOSS = 0.2  # the share of the squared error that one rounding may add, which binds on few rows
 _REFITS = 4
 _MOST_WIDENING = 2  # of a formula's bounds over the box, since the search has vouched only for those that it had
 
@@ -42,14 +43,17 @@ class Tidier:
         """`rounding` is the residual that floating point may leave in an exact formula."""
         self._design, self._rounding = Design(problem, settings.functions, is_shifted=False), rounding
         self._observations = problem.data.observations
-        self._rules, self._is_bounded, self._widest = rules, settings.bounded, np.inf
+        self._rules, self._is_bounded, self._widest, self._poles = rules, settings.bounded, np.inf, 0.0
 
     def __call__(self, tree: np.ndarray) -> np.ndarray:
+        self._poles = self._bounds(tree)[2]
         self._widest = _MOST_WIDENING * self._width(tree)
         fit = self._refitted(self._fit(tree, np.flatnonzero(is_constant(tree))[::-1]), goal=0.0)
         noise = max(fit.error / max(1, self._observations - len(fit.free)), self._rounding * self._rounding / 4, 1e-300)
         failed: set[tuple[int, float]] = set()
-        while fit.error < np.inf and (best := min(_roundings(fit, noise, failed), default=None)):
+        # A lone constant is the mean, and no round number that is worse can shorten it.
+        most = _NEGLIGIBLE if len(tree) == 1 else _MOST_LOSS * self._observations
+        while fit.error < np.inf and (best := min(_roundings(fit, noise, failed, most), default=None)):
             values, column = fit.tree.view(np.float64).copy(), 1 + best.place
             position, diagonal = int(fit.free[best.place]), fit.matrix[column, column]
             if diagonal < 0:
@@ -76,39 +80,34 @@ class Tidier:
         return fit
 
     def _width(self, tree: np.ndarray) -> float:
-        low, high = bounds(tree, 0, len(tree), self._rules, np.empty((len(tree), 2))) if self._is_bounded else (0, 0)
-        return high - low
+        """Of its bounds, or infinite if it has more poles than the formula that is being rounded."""
+        low, high, poles = self._bounds(tree)
+        return high - low if poles <= self._poles else np.inf
+
+    def _bounds(self, tree: np.ndarray) -> tuple[float, float, float]:
+        return bounds(tree, 0, len(tree), self._rules, new_stack(len(tree))) if self._is_bounded else (0, 0, 0)
 
     def _fit(self, tree: np.ndarray, free: np.ndarray) -> _Fit:
         forest, is_free, count = Forest.of([tree]), np.zeros(len(tree), bool), 1 + len(free)
-        matrix = np.zeros((count + BLOCK, count + BLOCK))
         is_free[free] = True
         is_finite = np.isfinite(tree[free].view(np.float64)).all()
         if not is_finite or not self._width(tree) <= self._widest:
-            return _Fit(tree, free, np.inf, matrix[:count, :count])
+            return _Fit(tree, free, np.inf, np.zeros((count, count)))
         values, _, places = self._design.columns(forest, is_free)
         residual = self._design.fixed.values[1] - values[places[0]]
-        addresses = np.concatenate(
-            [[residual.ctypes.data], values.ctypes.data + places[1:] * values.strides[0], [0] * BLOCK]
-        )
-        products(addresses, count, len(residual), matrix)
-        lengths = matrix.diagonal().tolist()
-        for column in range(1, count):
-            if matrix[column, column] > max(LEAST_PIVOT * lengths[column], 1e-280):
-                sweep(matrix, count, column)
-            else:
-                matrix[column, column] = 0.0
-        error = lengths[0] if lengths[0] or not residual.any() else np.inf
-        return _Fit(tree, free, error, matrix[:count, :count])
+        matrix = gram_matrix([residual, *(values[place] for place in places[1:])])
+        error = float(matrix[0, 0]) if matrix[0, 0] or not residual.any() else np.inf
+        sweep_all(matrix, 1)
+        return _Fit(tree, free, error, matrix)
 
 
-def _roundings(fit: _Fit, noise: float, failed: set[tuple[int, float]]) -> Iterator[_Rounding]:
-    """For each free constant, the roundest value that the linearised fit allows and that has not failed."""
+def _roundings(fit: _Fit, noise: float, failed: set[tuple[int, float]], most: float) -> Iterator[_Rounding]:
+    """For each free constant, the roundest value that has not failed and that adds at most `most` variances."""
     values, variances = fit.tree.view(np.float64)[fit.free].tolist(), (-noise * fit.matrix.diagonal()[1:]).tolist()
     for place, (position, value, variance) in enumerate(zip(fit.free.tolist(), values, variances, strict=True)):
         variance = variance if variance > 0 else math.inf
         for digits, rounded, spacing, allowance in _round_values(value):
-            allowance = _THREE_SIGMAS if spacing >= _NO_COINCIDENCE * math.sqrt(variance) else allowance
+            allowance = min(most, _THREE_SIGMAS if spacing >= _NO_COINCIDENCE * math.sqrt(variance) else allowance)
             price = (value - rounded) * (value - rounded) / variance
             if price <= allowance and (position, digits) not in failed:
                 yield _Rounding(digits, price, allowance, place, rounded)

@@ -121,7 +121,7 @@ def _arithmetic(chance: float) -> int:
 @helper
 def extent(words: np.ndarray, start: int, end: int, rules: Rules, stack: np.ndarray) -> tuple[float, float]:
     """The least value and the width of a tree's range, or stand-ins where they would give no usable constant."""
-    low, high = bounds(words, start, end, rules, stack)
+    low, high, _ = bounds(words, start, end, rules, stack)
     return (low, high - low) if 1e-100 < high - low < 1e100 else (0.0, 1.0)
 
 

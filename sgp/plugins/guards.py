@@ -18,10 +18,11 @@ class Guards:
             )
         self._is_bounded, self._rules = settings.bounded, None
         if settings.bounded or settings.nesting:
-            from sgp.fitting.rows import box_of
+            from sgp.fitting.rows import box_of, spacings_of
             from sgp.fitting.rules import rules_for
 
-            self._rules = rules_for(problem.domain, settings.functions, settings.nested_groups, box_of(problem))
+            ranges = box_of(problem), spacings_of(problem)
+            self._rules = rules_for(problem.domain, settings.functions, settings.nested_groups, *ranges)
 
     def repaired(self, trees: Forest) -> Forest:
         """A function that breaks a rule gives way to its first argument."""

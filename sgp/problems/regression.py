@@ -1,5 +1,6 @@
 """Fitting a real target."""
 
+import copy
 from typing import Literal, Self
 
 import numpy as np
@@ -127,6 +128,12 @@ class Regression(Supervised):
     def on_rows(self, rows: np.ndarray | slice) -> Self:
         """The same problem on some of its training rows, with no test rows."""
         return type(self)(self.data.on_rows(rows), self._scoring)
+
+    def as_written(self) -> Self:
+        """The same problem for programs that have their own coefficients, which no linear scaling may then change."""
+        other = copy.copy(self)
+        other._scaler = None
+        return other
 
     def rehearsal(self) -> Self:
         step = self.train_rows // _REHEARSED_ROWS

@@ -1,6 +1,7 @@
 """Regression and classification on real tables."""
 
 import importlib.util
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from pydantic import Field
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
 from sgp.settings import Natural
-from sgp.tables.dataset import Table, read_table, table_from_arrays
+from sgp.tables.dataset import Dataset, Table, read_table, table_from_arrays
 from sgp.tables.settings import TableSettings
 
 _READING = set(TableSettings.model_fields) - {"fold"}  # the folds of a sweep share one table
@@ -31,7 +32,17 @@ class _Tabular(Scoring, ProblemSettings):
         data = source.split(seed, getattr(self, "fold", None))
         if not source.held_out:  # otherwise the rows' places in the table have already decided the split
             data = data.canonical()
-        return self.problem_of(data)
+        return self.problem_of(_heaviest_first(data))
+
+
+def _heaviest_first(data: Dataset) -> Dataset:
+    """Linear scaling takes its sums about the first row, which under extreme weights must be one that counts."""
+    if data.train_weights is None or not (heaviest := int(data.train_weights.argmax())):
+        return data
+    order = np.arange(len(data.train_weights))
+    order[[0, heaviest]] = heaviest, 0
+    inputs, target, weights = data.train_inputs.take(order, axis=1), data.train_target[order], data.train_weights[order]
+    return replace(data, train_inputs=inputs, train_target=target, train_weights=weights)
 
 
 class UsersTable(_Tabular, TableSettings):

@@ -134,6 +134,7 @@ TABLES = {
     "confusion": _table(is_test=_FLAG, actual=_TEXT, predicted=_TEXT, rows=_INTEGER),
     "front": _table(size=_INTEGER, error=_REAL, test_error=_REAL, chosen=_FLAG, formula=_TEXT, model=_TEXT),
     "undefined": _table(size=_INTEGER, chosen=_FLAG, rows=_INTEGER),
+    "noise": _table(relative_above=_REAL, outliers=_INTEGER),
     "distributions": _table(
         place=_INTEGER, context=_TEXT, visits=_REAL, alternative=_TEXT, choice=_TEXT, probability=_REAL
     ),
@@ -172,6 +173,7 @@ AT_THE_END = [
     "confusion",
     "front",
     "undefined",
+    "noise",
     "distributions",
     "models",
     "runs",

@@ -120,7 +120,7 @@ class TreeEngine(Evolution):
         children, lines = brood.children, self.lines[brood.parents]
         errors = self._tarpeian_errors(brood, lines) if settings.tarpeian else self._evaluate(children, lines)
         if "births" in self._tables:
-            known = self.true_errors(), self.selector.true_errors(self._pool(children, errors), slice(None))
+            known = self.true_errors(), self._true_errors_of(children, errors, slice(None))
             self.rows["births"] += tree_rows.births(brood, self.population, *known, settings.crossover)
         if settings.reject_crossovers:
             theirs, ours = self.errors[brood.parents[brood.crossing]], errors[brood.crossing]

@@ -146,7 +146,8 @@ class TreeSettings(LoopSettings, FittingSettings, guided.GuidedSettings):
 
     @classmethod
     def suggested(cls, problem: ProblemSettings, choices: list[dict[str, Any]]) -> dict[str, Any]:
-        return problem.engine_defaults() | fitted_defaults(choices, problem.suits_the_fitted_search)
+        is_error_given = "error" in problem.model_fields_set
+        return problem.engine_defaults() | fitted_defaults(choices, problem.suits_the_fitted_search, is_error_given)
 
     def build(self, problem: Problem, site: Site) -> Engine:
         if self.refines or OPERATORS & {self.crossover, *self.mutation}:

@@ -110,14 +110,14 @@ def test_a_heavy_row_is_always_in_the_sample():
 def test_a_solution_sheds_what_it_can_do_without():
     problem = problem_of(2 * X + np.sin(3 * Y))
     tree = parse("2 * x * cos(1e-9 * z) + cos(4.71238898038469 + 3 * y)", "real", NAMES)
-    assert formula(Polisher(*parts_for(problem), 1e-12)(Forest.of([tree]))[0], NAMES) == "2.0 * x + sin(3.0 * y)"
+    assert formula(Polisher(*parts_for(problem))(Forest.of([tree]))[0], NAMES) == "2.0 * x + sin(3.0 * y)"
 
 
 def test_under_absolute_error_outliers_do_not_pull_the_constants():
     target, trees = 2 * X + 1 + 0.01 * NOISE + 30 * (np.arange(ROWS) % 10 == 0), Forest.of([parse("x", "real", NAMES)])
     misses = {}
     for error in ("rmse", "mae"):
-        polished = Polisher(*parts_for(problem_of(target, error=error)), 1e-12)(trees)[0]
+        polished = Polisher(*parts_for(problem_of(target, error=error)))(trees)[0]
         misses[error] = np.abs(Model("real", polished, NAMES, "t").predict(INPUTS.T) - 2 * X - 1).max()
     assert misses["mae"] < 0.02 and misses["rmse"] > 2
 

@@ -7,8 +7,8 @@ import pytest
 from oracles import arguments, forest_of, random_tree, trees_of
 
 from sgp.fitting.derivatives import differentiated, partials_of
-from sgp.fitting.intervals import bounds
-from sgp.fitting.repair import repaired
+from sgp.fitting.intervals import bounds, new_stack
+from sgp.fitting.repair import fast_waves_of, poles_of, repaired
 from sgp.fitting.rules import rules_for
 from sgp.fitting.simplification import simplified
 from sgp.programs.forest import Forest
@@ -51,6 +51,8 @@ def rewritten(rewrite, text, functions=EVERY, nesting=()):
         ("(2 * x + 4 * y) * z * 3", "6.0 * (z * (x + 2.0 * y))"),
         ("1 / x + 2 / x", "3.0 / x"),
         ("square(sqrt(z)) - 0 - 2", "z - 2.0"),
+        ("z + log(exp(x / y + 1)) - 1", "z + x / y"),
+        ("2 * exp(log(x * z)) / x", "2.0 * z"),
         ("log(0 - 1) * x", "x * log(-1.0)"),
     ],
 )
@@ -76,11 +78,11 @@ def test_simplification_keeps_the_function_and_never_grows(functions):
 
 def test_bounds_hold_every_output_and_are_often_reached():
     rules, trees = rules_for("real", EVERY, (), BOX), random_trees(EVERY, 3000, 3)
-    stack = np.empty((trees.sizes.max(), 2))
-    low, high = np.array(
+    stack = new_stack(trees.sizes.max())
+    low, high, poles = np.array(
         [bounds(trees.words, *span, rules, stack) for span in zip(trees.starts, trees.ends, strict=True)]
     ).T
-    is_safe, values = np.isfinite(low), outputs(trees)
+    is_safe, values = poles == 0, outputs(trees)
     low, high, values = low[is_safe], high[is_safe], values[is_safe]
     slack = 1e-12 * (1 + np.abs(values).max(axis=1))
     assert (low - slack <= values.min(axis=1)).all() and (values.max(axis=1) <= high + slack).all()
@@ -102,6 +104,30 @@ def test_bounds_hold_every_output_and_are_often_reached():
 )
 def test_a_pole_in_the_box_is_taken_out(text, safe):
     assert rewritten(lambda trees, rules: repaired(trees, rules, True), text) == safe
+
+
+@pytest.mark.parametrize(
+    ("text", "kept", "poles"),
+    [
+        ("z / x", "z / x", 0),
+        ("z / y + x / (x - 1)", "z / y + x / (x - 1.0)", 2),
+        ("square(z / y)", "square(z / y)", 1),
+        ("exp(1 / y) + log(y)", "1.0 / y + y", 1),
+        ("z / 0", "z", 0),
+    ],
+)
+def test_only_arithmetic_may_act_on_a_pole(text, kept, poles):
+    assert rewritten(lambda trees, rules: repaired(trees, rules, True, keeps_poles=True), text) == kept
+    assert poles_of(Forest.of([parse(text, "real", NAMES)]), rules_for("real", EVERY, (), BOX)).tolist() == [poles]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_allowed"),
+    [("sin(300 * z)", True), ("sin((z + 1) / 0.004)", True), ("sin(320 * z)", False), ("sin(100 * z * x)", False)],
+)
+def test_a_wave_of_one_input_may_take_two_gaps_for_a_turn(text, is_allowed):
+    rules, trees = rules_for("real", EVERY, (), BOX, spacings=0.01), Forest.of([parse(text, "real", NAMES)])
+    assert (repaired(trees, rules, True).nodes == trees.nodes) == is_allowed == fast_waves_of(trees, rules)[0]
 
 
 def most_on_a_path(tree, names):

@@ -194,7 +194,7 @@ def test_defaults_yield_to_what_they_clash_with():
         ("engine.nesting=[sin:x]", "sin+cos:2"),
         ("engine.nesting=[sine]", "sin"),
         ("engine.nesting=[mul]", "engine.simplify=false"),
-        ("engine.initial_programs=[1/(bmi-30)]", "engine.bounded"),
+        ("engine.initial_programs=[log(bmi-30)]", "engine.bounded"),
     ],
 )
 def test_refusals(tmp_path, given, named):

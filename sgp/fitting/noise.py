@@ -1,0 +1,90 @@
+"""Models of the noise in a target: absolute or relative to the prediction, and with or without outliers.
+
+Relative noise has a spread in proportion to sqrt(prediction² + floor²). Outliers are the rows with the largest
+residuals: they have a spread of their own, and naming them adds to the description length.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sgp.fitting.description_length import counted_rows
+from sgp.fitting.logarithm import log, log_binomials
+from sgp.fitting.rows import rounding_of
+from sgp.problems.regression import Regression
+
+_MOST_OUTLIERS = {2: 0.25, 1: 0.45}  # as a share of the rows, by the power in the error: the median withstands more
+_FLOOR_QUANTILES = (0.0, 0.15, 0.5)  # of the target's absolute values
+_LEAST_SPREAD = 3.0  # a target whose values lie within this factor of each other has no room for relative noise
+_RELATIVE_ROUNDING = 1e-13
+_LEAST_WEIGHT = 1e-280
+
+
+class Noise(NamedTuple):
+    floor: float = np.inf  # of relative noise, which with an infinite floor is absolute
+    outliers: int = 0
+
+
+class NoiseModels:
+    def __init__(self, problem: Regression, may_be_relative: bool) -> None:
+        self._target, self._weights = problem.target, 1.0 if problem.weights is None else problem.weights
+        self.power = 1 if problem.scoring.error in ("mae", "sae") else 2
+        self._rounding, self._rows = max(rounding_of(problem), 1e-140), problem.train_rows
+        self._evidence = counted_rows(problem) / self._rows
+        self._of_a_parameter = float(log(counted_rows(problem)))
+        self._naming = 2 * log_binomials(self._rows, int(_MOST_OUTLIERS[self.power] * self._rows))
+        self._naming[1:] += self._of_a_parameter
+        sizes = np.sort(np.abs(self._target[self._target != 0]))
+        floors = sizes[[int(share * len(sizes)) for share in _FLOOR_QUANTILES]] if len(sizes) else sizes
+        floors = np.unique(np.maximum(floors, 1e-70 * sizes.max(initial=0)))  # weights span twice the orders
+        self.floors: list[float] = floors[_LEAST_SPREAD * floors < sizes.max(initial=0)].tolist() * may_be_relative
+
+    def likeliest(self, outputs: np.ndarray) -> tuple[np.ndarray, list[Noise]]:
+        """For each row of `outputs[formulas, rows]`, the least length of its residuals and the model that gives it.
+
+        Absolute noise without outliers has the length that `residual_lengths` gives.
+        """
+        floors = [np.inf, *self.floors]
+        lengths = np.stack([self._lengths(outputs, floor) for floor in floors], axis=1).reshape(len(outputs), -1)
+        best = np.divmod(lengths.argmin(axis=1), len(self._naming))
+        return lengths.min(axis=1), [Noise(floors[at], int(outliers)) for at, outliers in zip(*best, strict=True)]
+
+    def weights(self, predictions: np.ndarray, noise: Noise) -> np.ndarray:
+        """For each row, the inverse of its variance under that model."""
+        variances = _variances(predictions, noise.floor)
+        if noise.outliers:
+            losses = self._losses(predictions, variances, noise.floor)
+            order = np.argsort(losses, kind="stable")
+            usual, outliers = order[: -noise.outliers], order[-noise.outliers :]
+            # An outlier is trusted by its own residual, so that a gross one cannot hide among mild ones.
+            ratios = losses[outliers] / (np.cumsum(losses[usual])[-1] / len(usual))
+            with np.errstate(over="ignore"):
+                variances[outliers] *= ratios if self.power == 2 else ratios * ratios
+        return np.maximum(1 / variances, _LEAST_WEIGHT)
+
+    def _losses(self, outputs: np.ndarray, variances: np.ndarray, floor: float) -> np.ndarray:
+        """Each row's term in the error, after dividing its residual by its spread."""
+        rounding = min(self._rounding, max(_RELATIVE_ROUNDING * floor, 1e-140))
+        with np.errstate(all="ignore"):
+            misses = np.abs(outputs - self._target) / np.sqrt(variances)
+            if self.power == 1:
+                return np.maximum(self._weights * misses, rounding)
+            return np.maximum(self._weights * misses * misses, rounding * rounding)
+
+    def _lengths(self, outputs: np.ndarray, floor: float) -> np.ndarray:
+        """[formulas, numbers of outliers]"""
+        variances, outliers = _variances(outputs, floor), np.arange(len(self._naming))
+        with np.errstate(all="ignore"):
+            sums, usual = np.cumsum(np.sort(self._losses(outputs, variances, floor)), axis=1), self._rows - outliers
+            lengths = usual * log(sums[:, usual - 1] / usual)
+            lengths[:, 1:] += outliers[1:] * log((sums[:, -1:] - sums[:, usual[1:] - 1]) / outliers[1:])
+            lengths *= 2 / self.power
+            if floor < np.inf:
+                lengths += np.cumsum(log(variances), axis=1)[:, -1:] + 2 * self._of_a_parameter / self._evidence
+            lengths = self._evidence * (lengths + self._naming)
+        return np.where(np.isfinite(lengths), lengths, np.inf)
+
+
+def _variances(predictions: np.ndarray, floor: float) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return 1 + np.square(predictions / floor)

@@ -1,0 +1,121 @@
+"""Rids a formula of the parts that it can do without, and of those that rest on one or two rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sgp.fitting.columns import Design
+from sgp.fitting.copies import distinct
+from sgp.fitting.description_length import description_lengths
+from sgp.fitting.fitter import Fitter
+from sgp.fitting.least_squares import gram_matrix, sweep_all
+from sgp.fitting.looks import joined, subtree_sizes
+from sgp.fitting.repair import poles_of, repaired
+from sgp.fitting.rows import reweighted
+from sgp.fitting.rules import ADD_WORD, COS_WORD, DIV_WORD, MUL_WORD, SIN_WORD, SUB_WORD, Rules
+from sgp.fitting.simplification import simplified
+from sgp.fitting.sums import terms_in
+from sgp.problems.regression import Regression
+from sgp.programs.forest import Forest
+from sgp.programs.words import arity_of, constant, is_constant
+from sgp.trees.settings import TreeSettings
+
+MOST_SHED = 200  # nodes: shedding takes time in their cube
+_MOST_PRODUCTS = 16
+_HIGH_LEVERAGE = 0.4  # each of two rows that carry a constant between them has 0.5
+_TIMES_THE_MEAN, _FULL_LEVERAGE = 3, 0.9  # the usual bar (Velleman and Welsch 1981), but never above this
+_MOST_SET_ASIDE, _LEAST_ROWS = 0.2, 10  # a share of the rows, in a table that has so many
+
+
+def shed(
+    tree: np.ndarray, problem: Regression, settings: TreeSettings, rules: Rules, counts: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cuts off one part after another for as long as the description gets shorter.
+
+    Rows of high leverage have no say, so a part that only they support goes. `counts` says which rows have a say to
+    begin with. Returns the formula, and which rows it was fitted on if it has lost a part.
+    """
+    counts = np.ones(problem.train_rows, bool) if counts is None else counts
+    while len(tree) <= MOST_SHED:
+        fewer = counts.copy()
+        fewer[influential_rows(tree, on_some(problem, counts), settings)] = False
+        others = on_some(problem, fewer)
+        fitter = Fitter(others, settings, rules, is_thorough=True)
+        trials = Forest.joined([Forest.of([tree]), fitter.in_batches(cut_down(tree, settings, rules))])
+        best = trials[int(description_lengths(trials, others, rules).argmin())]
+        if len(best) >= len(tree):
+            break
+        tree, counts = best, fewer
+    return tree, counts
+
+
+def on_some(problem: Regression, counts: np.ndarray) -> Regression:
+    """With a weight of 0 for the rows that do not count."""
+    return reweighted(problem, counts.astype(np.float64))
+
+
+def influential_rows(tree: np.ndarray, problem: Regression, settings: TreeSettings) -> np.ndarray:
+    """The rows that all but decide the formula's prediction for themselves, by falling leverage."""
+    rows, observations, weights = problem.train_rows, problem.data.observations, problem.weights
+    design, terms = Design(problem, settings.functions, is_shifted=True), terms_in(Forest.of([tree]), is_split=True)
+    if rows < _LEAST_ROWS or not len(terms.starts):
+        return np.empty(0, np.int64)
+    values = design.columns(Forest(terms.words, terms.starts, terms.ends), terms.is_free).values
+    largest = np.abs(values).max(axis=1)
+    is_usable = (largest > 0) & (largest < np.inf)
+    columns = np.vstack([design.fixed.values[:1], values[is_usable] / largest[is_usable, None]])
+    inverse, leverages = gram_matrix(list(columns)), np.zeros(columns.shape[1])
+    sweep_all(inverse, 0)
+    for column, factors in zip(columns, inverse, strict=True):
+        leverages -= column * (factors[:, None] * columns).sum(axis=0)
+    leverages = leverages[:rows]
+    if weights is not None and observations > rows:  # a row stands for several observations
+        leverages /= np.maximum(weights * observations / rows, 1)
+    bar = min(max(_HIGH_LEVERAGE, _TIMES_THE_MEAN * len(columns) / observations), _FULL_LEVERAGE)
+    room = int(_MOST_SET_ASIDE * rows) - (0 if weights is None else np.count_nonzero(weights == 0))
+    return np.argsort(-leverages, kind="stable")[: max(0, min(room, np.count_nonzero(leverages > bar)))]
+
+
+def cut_down(tree: np.ndarray, settings: TreeSettings, rules: Rules) -> Forest:
+    """The tree, each tree that lacks one of its parts, and forms in which parts can cancel. None has gained a pole."""
+    has_both_waves = {"sin", "cos"} <= set(settings.functions)
+    trials = simplified(Forest.of([tree, *_without_a_part(tree, has_both_waves), *_multiplied_out(tree)]), rules)
+    keeps_poles = poles_of(trials, rules) <= poles_of(Forest.of([tree]), rules)
+    return distinct(repaired(trials, rules, settings.bounded, keeps_poles))
+
+
+def _without_a_part(tree: np.ndarray, has_both_waves: bool) -> Iterator[np.ndarray]:
+    """A subtree alone, 0 or 1 in its place, no function or no two nested ones, or the other wave for a phase."""
+    functions, sizes = np.flatnonzero(arity_of(tree) == 1), subtree_sizes(tree)
+    for root, size in enumerate(sizes):
+        yield tree[root + 1 - size : root + 1]
+        for value in (0, 1):
+            yield np.concatenate([tree[: root + 1 - size], [constant(value)], tree[root + 1 :]])
+        if root in functions:
+            for inner in functions[(functions > root - size) & (functions <= root)]:
+                yield np.delete(tree, [inner, root])
+        is_wave = has_both_waves and tree[root] in (SIN_WORD, COS_WORD)
+        if is_wave and tree[root - 1] in (ADD_WORD, SUB_WORD):
+            other = tree.copy()
+            other[root] = COS_WORD if tree[root] == SIN_WORD else SIN_WORD
+            for operand in (root - 2, root - 2 - sizes[root - 2]):
+                if is_constant(tree[operand]):
+                    yield np.delete(other, [operand, root - 1])
+
+
+def _multiplied_out(tree: np.ndarray) -> Iterator[np.ndarray]:
+    """With one product of sums written as a sum of products: in x * (y + z / x), only that shows the idle x."""
+    words, sizes = tree.tolist(), subtree_sizes(tree)
+    terms: list[list[list[int]]] = []  # of the subtree at each node
+    for root, word in enumerate(words):
+        start, own = root + 1 - sizes[root], []
+        if word in (ADD_WORD, SUB_WORD, MUL_WORD, DIV_WORD):
+            left, right = terms[root - 1 - sizes[root - 1]], terms[root - 1]
+            if word in (ADD_WORD, SUB_WORD):
+                own = left + [term if word == ADD_WORD else [*term, constant(-1), MUL_WORD] for term in right]
+            else:
+                factors = right if word == MUL_WORD else [words[root - sizes[root - 1] : root]]
+                own = [[*term, *factor, word] for term in left for factor in factors]
+                if 1 < len(own) <= _MOST_PRODUCTS:
+                    yield np.array([*words[:start], *joined(own, ADD_WORD), *words[root + 1 :]])
+        terms.append(own if 0 < len(own) <= _MOST_PRODUCTS else [words[start : root + 1]])
