@@ -1,10 +1,12 @@
 """The process that talks to MLflow. `process` starts it."""
 
+import gc
 import json
 import os
 import sys
 from pathlib import Path
 
+from islands.garbage import OBJECTS_BETWEEN_COLLECTIONS
 from islands.tracking.driver import Driver
 from islands.tracking.process import Job
 
@@ -12,6 +14,7 @@ _NICENESS = 5  # any lower a priority, and busy cores would leave no time for li
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # MLflow makes several objects for each point of a curve
     job = Job(**json.loads(sys.stdin.readline()))
     driver = Driver()
     if job.task == "follow":

@@ -1,10 +1,14 @@
 """Follows a record's folder when it has been moved or copied.
 
 MLflow stores the absolute path of each run's artifacts, and has no call to change it. So each of our experiments that
-points elsewhere is copied, with the user's edits, into a new one of the same name, and is then deleted. Every step can
-be cut short and repeated.
+points elsewhere is copied, with the user's edits, into a new one of the same name. Every step can be cut short and
+repeated.
+
+`mlflow gc` erases the artifacts of whatever is deleted. So the old experiment is deleted only once the folder that it
+points at is gone.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -21,19 +25,27 @@ from islands.tracking.ownership import is_ours
 
 FIRST_ID = "mlflow.sgp.firstId"  # the id of a run before any move
 _FORMER_NAME, _COPY_OF = "mlflow.sgp.formerName", "mlflow.sgp.copyOf"
+_IS_COPIED = "mlflow.sgp.isCopied"
 
 
 def relocate(client: MlflowClient, out: Path, say: Callable[[str], None], give_up: Callable[[], bool]) -> None:
     experiments = sorted(_all_pages(client.search_experiments), key=lambda found: int(found.experiment_id))
     for old in [found for found in experiments if is_ours(found) and _is_elsewhere(found.artifact_location, out)]:
-        name = old.tags.get(_FORMER_NAME, old.name)
-        say(f"MLflow: the folder has moved, so the experiment {name!r} is being copied to point at it")
-        client.set_experiment_tag(old.experiment_id, _FORMER_NAME, name)
-        client.rename_experiment(old.experiment_id, f"{name} (before move {old.experiment_id})")
-        for _ in _copy_runs(client, old.experiment_id, _successor(client, old, name, out), out / ARTIFACTS):
-            if give_up():
-                raise TimeoutError("interrupted")
-        client.delete_experiment(old.experiment_id)
+        if _IS_COPIED not in old.tags:
+            name = old.tags.get(_FORMER_NAME, old.name)
+            say(f"MLflow: the folder has moved, so the experiment {name!r} is being copied to point at it")
+            client.set_experiment_tag(old.experiment_id, _FORMER_NAME, name)
+            client.rename_experiment(old.experiment_id, f"{name} (original folder's, {old.experiment_id}; keep)")
+            for _ in _copy_runs(client, old.experiment_id, _successor(client, old, name, out), out / ARTIFACTS):
+                if give_up():
+                    raise TimeoutError("interrupted")
+            client.set_experiment_tag(old.experiment_id, _IS_COPIED, "true")
+        if not os.path.exists(_path_of(old.artifact_location)):  # noqa: PTH110 (it may be closed to this user)
+            client.delete_experiment(old.experiment_id)
+
+
+def _path_of(location: str) -> Path:
+    return Path(url2pathname(urlparse(location).path))
 
 
 def _is_elsewhere(location: str, out: Path) -> bool:
@@ -41,7 +53,7 @@ def _is_elsewhere(location: str, out: Path) -> bool:
     if location == artifact_root(out) or not (location.startswith("file:") and location.endswith(f"/{ARTIFACTS}")):
         return False
     with suppress(OSError):  # one folder may be mounted in two places
-        return not Path(url2pathname(urlparse(location).path)).parent.samefile(out)
+        return not _path_of(location).parent.samefile(out)
     return True
 
 

@@ -4,6 +4,8 @@ import getpass
 import itertools
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -110,7 +112,6 @@ def assert_follows(folder, original):
     renamed, parent = view.named("renamed"), view.runs()[0]
     assert (renamed.data.tags["verdict"], renamed.data.tags["mlflow.parentRunId"]) == ("good", parent.info.run_id)
     assert all(run.info.artifact_uri.startswith(folder.as_uri()) for run in view.runs())
-    assert sorted(found.name for found in view.client.search_experiments()) == ["Default", "sgp"]
 
 
 def test_a_copied_folder_keeps_the_users_edits_and_leaves_the_original_alone(out, tmp_path):
@@ -122,6 +123,22 @@ def test_a_copied_folder_keeps_the_users_edits_and_leaves_the_original_alone(out
     assert feed(out) == 0
     assert_follows(out, original)
     assert original.everything() == before
+
+
+@pytest.mark.long
+def test_collecting_garbage_in_a_copy_leaves_the_originals_artifacts(out, tmp_path, monkeypatch):
+    Sweep(tmp_path / "original").complete()
+    feed(tmp_path / "original")
+    before = View(tmp_path / "original").everything()
+    shutil.copytree(tmp_path / "original", out)
+    feed(out)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := embedded.database_uri(out / "mlflow.db"))
+    command = [sys.executable, "-m", "mlflow", "gc", "--backend-store-uri", uri]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert View(tmp_path / "original").everything() == View(out).everything() == before
+    shutil.rmtree(tmp_path / "original")
+    feed(out)
+    assert sorted(found.name for found in View(out).client.search_experiments()) == ["Default", "sgp"]
 
 
 @pytest.mark.long
