@@ -1,5 +1,6 @@
 """The summary's lines that put our test score beside those of a linear model and a random forest."""
 
+import math
 import statistics
 from pathlib import Path
 from typing import Any
@@ -44,13 +45,16 @@ class Comparison:
         lines = []
         if wrong:
             lines.append(f"Wrong labels: {_mean(wrong, 'train')} in training, {_mean(wrong, 'test')} in testing")
-        lines += [
-            f"{f'Test {measure}:':<12} {_mean(ours, measure)}  "
-            f"(linear model {_mean(linear, measure)}, random forest {_mean(forest, measure)}{over})"
-            for measure in ours[0]
-        ]
+        for measure in ours[0]:
+            beside = f"(linear model {_mean(linear, measure)}, random forest {_mean(forest, measure)}{over})"
+            lines.append(f"{f'Test {measure}:':<12} {_mean(ours, measure)}  {beside}")
+            if 0 < len(defined := [scores for scores in ours if scores[measure] != -math.inf]) < len(ours):
+                lines.append(
+                    f"{'':13}The {len(defined)} defined on all their test rows have {_mean(defined, measure)}."
+                )
         return lines + [f"To save time, {'; '.join(savings)}." for savings in [others[0].savings] if savings]
 
 
 def _mean(scores: list[Scores], measure: str) -> str:
-    return f"{statistics.fmean(score[measure] for score in scores):.4f}"
+    mean = statistics.fmean(score[measure] for score in scores)
+    return "undefined" if mean == -math.inf else f"{mean:.4f}"

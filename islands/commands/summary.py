@@ -37,7 +37,19 @@ def summary(out: Path, sweep: "Sweep") -> list[str]:
         if len(pooled) <= _MOST_COMPARED and _is_tested(runs[0], tables):
             comparison = comparison or _comparison(out, sweep)
             lines += [f"  {line}" for line in comparison.lines(runs)]
+        if undefined := sum(_is_undefined(run, tables) for run in runs):
+            lines.append(f"  In {undefined} of the {len(runs)} runs the formula is {_why_undefined()}")
     return lines
+
+
+def _is_undefined(run: dict[str, Any], tables: set[str]) -> bool:
+    return _is_tested(run, tables) and math.isinf(run["test_error"])
+
+
+def _why_undefined() -> str:
+    from sgp.programs.undefined import REMEDY
+
+    return f"undefined on a test row; {REMEDY}."
 
 
 def _is_tested(run: dict[str, Any], tables: set[str]) -> bool:
@@ -107,9 +119,7 @@ def _of_one_run(out: Path, run: dict[str, Any], compared: list[str], is_table: b
             names = "  (of the search, on class indicators)", "  (share of wrong labels)"
     test = [] if run["test_error"] is None else [f"Test {word}:  {sign * run['test_error']:.6g}{names[1]}"]
     if is_table and test and math.isinf(run["test_error"]):
-        from sgp.programs.undefined import REMEDY
-
-        test.append(f"{'':13}The formula is undefined on a test row; {REMEDY}.")
+        test.append(f"{'':13}The formula is {_why_undefined()}")
     stop = f"solved at evaluation {run['solved_at']:,}" if run["solved"] else f"its {run['stop_reason']} were spent"
     if run["stop_reason"] == "stuck":
         stop = "it is stuck: no further step could ever solve the problem"

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from exporting import model_of
-from running import INLINE, run, sgp
+from running import INLINE, run, sgp, table_of
 from tracking_records import Sweep
 
 from islands import SymbolicRegressor
@@ -38,6 +38,15 @@ def test_the_summary_explains_an_infinite_test_error_and_its_remedy_works():
     reply = sgp("run", *TABLE, "problem.test_path=new.csv", REMEDY.split()[-1], "out=again")
     assert "Test error" in reply.out and "undefined" not in reply.out
     assert sgp("predict", "again", "new.csv").status == 0
+
+
+def test_the_summary_of_repeats_says_how_many_are_undefined():
+    Path("data.csv").write_text(Path("data.csv").read_text() + "0,-9\n")
+    printed = sgp("run", *TABLE, "repeats=8").out
+    undefined = np.isinf(table_of(Path("results"), "runs").test_error).sum()
+    assert 0 < undefined < 8
+    assert f"In {undefined} of the 8 runs the formula is undefined on a test row" in printed
+    assert f"The {8 - undefined} defined on all their test rows" in printed and "-inf" not in printed
 
 
 def test_predict_and_export_fall_back_on_the_front_unless_a_run_is_named():
