@@ -47,10 +47,10 @@ class Sweep:
         self._sources = dict(sources or {})
         self._settings: dict[str, SetupSettings] = {}
         self._setups: dict[str, Setup] = {}
-        self._answers: dict[str, dict[str, str | None]] = {}  # by set-up, of the plug-ins that may read data
+        self._answers: dict[str, dict] = {}  # by set-up, of the plug-ins that may read data
         problems: dict[str, Problem] = {}
         for settings, seeds in setups:
-            answers: dict[str, str | None] = {}
+            answers: dict[str, dict[str, str]] = {}
             if any(pinned(path).may_read_data for path in settings.plugins):
                 settings, answers = self._with_fingerprints(settings, problems)
             trajectory = settings.trajectory(self._source_of(settings))

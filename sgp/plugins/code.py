@@ -117,12 +117,15 @@ def pin(path: str, code: Pinned) -> None:
 
 
 @contextmanager
-def private_copy(path: str) -> Iterator[None]:
-    """Within it, the plug-in is loaded from a new import, which reads its data again and leaves no state behind."""
+def private_copy(path: str, from_spare: bool = False) -> Iterator[None]:
+    """Within it, the plug-in is loaded from a new import, which reads its data again and which no run uses.
+
+    That import is kept as the spare, and `from_spare` takes it in place of a new one.
+    """
     from sgp.plugins import importing
 
     with LOCK, ExitStack() as stack:
-        stack.enter_context(importing.set_aside(pinned(path).sources))
+        stack.enter_context(importing.set_aside(pinned(path).sources, importing.spare_of(path, from_spare)))
         try:
             load(path)
         except PluginError:  # some modules can be imported only once in a process
@@ -206,7 +209,7 @@ def _usable_here(imported: Any, path: str) -> dict[str, Any]:
         return vars(imported)
     copies = vars(_this_thread).setdefault("copies", WeakKeyDictionary())
     if imported not in copies:
-        with importing.set_aside(sources):
+        with importing.set_aside(sources, {}):
             copies[imported] = _import(module_of(path), path)
     return vars(copies[imported])
 

@@ -36,9 +36,9 @@ _CACHED_FUNCTION = type(functools.cache(len))
 class Contents:
     """Objects that hold no data, such as connections, generators and loggers, all count alike."""
 
-    def __init__(self, modules: Collection[str], usage: Usage) -> None:
-        """`modules` are the user's: their classes and functions are looked into."""
-        self._modules, self._usage = modules, usage
+    def __init__(self, modules: Collection[str], usage: Usage, is_exact: bool) -> None:
+        """`modules` are the user's: their classes and functions are looked into. Unless exact, floats are rounded."""
+        self._modules, self._usage, self._is_exact = modules, usage, is_exact
         self._known: dict[tuple[int, int], tuple[Any, str]] = {}  # the object is kept so that its id is not reused
 
     def of(self, roots: dict[str, Any]) -> dict[str, str]:
@@ -53,8 +53,8 @@ class Contents:
         if kind is tuple and not self._may_come_from_a_set(value):  # such as each row of a query
             return f"({','.join(map(self.digest, value))})"
         if kind is float or isinstance(value, float | np.floating):
-            is_exact = float(value).is_integer() and abs(value) <= _LARGEST_EXACT
-            return str(int(value)) if is_exact else f"{value:.{_DIGITS}g}"
+            is_whole = float(value).is_integer() and abs(value) <= _LARGEST_EXACT
+            return str(int(value)) if is_whole else f"{value:.{17 if self._is_exact else _DIGITS}g}"
         if isinstance(value, str | os.PathLike):
             return repr(_PATH_OR_ADDRESS.sub("", os.fsdecode(value)))
         if value is None or isinstance(value, _PRINTED):
@@ -147,7 +147,9 @@ class Contents:
         else:
             for start in range(0, values.size, _CHUNK):
                 chunk = np.asarray(values).flat[start : start + _CHUNK]
-                yield (_rounded(chunk) if values.dtype.kind == "f" else chunk).tobytes()
+                yield (
+                    _rounded(chunk, 53 if self._is_exact else _BITS) if values.dtype.kind == "f" else chunk
+                ).tobytes()
 
     def _may_come_from_a_set(self, values: Sequence) -> bool:
         """Different texts, or rows that begin with them, which each process would list in another order."""
@@ -166,11 +168,11 @@ def _is_table(value: Any) -> bool:
     return bool(getattr(value, "shape", ()))
 
 
-def _rounded(values: np.ndarray) -> np.ndarray:
+def _rounded(values: np.ndarray, bits: int) -> np.ndarray:
     values = values.astype(np.float64)
     with np.errstate(all="ignore"):
         mantissas, exponents = np.frexp(values)
-        rounded = np.ldexp(np.rint(mantissas * 2**_BITS), exponents - _BITS)
+        rounded = np.ldexp(np.rint(mantissas * 2.0**bits), exponents - bits)
         kept = np.where((values == np.rint(values)) & (abs(values) <= _LARGEST_EXACT), values, rounded)
         return np.where(np.isnan(values), np.nan, kept + 0.0)  # one NaN, and one zero
 

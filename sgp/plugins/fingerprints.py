@@ -6,7 +6,6 @@ is taken from two separate imports, and whatever differs between the two is left
 
 import random
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
@@ -24,9 +23,6 @@ from sgp.plugins.watching import watching
 from sgp.record.plans import digest
 
 _ANSWERS = "answers"
-_CHEAP_SECONDS = 0.05
-_WORK_PER_CHECK = 10  # so that checks that are not cheap take a tenth of the time at most
-
 
 Questions = tuple[Any, list[Callable[[], Any]]]  # a plug-in, and the calls that it is to answer
 
@@ -41,7 +37,7 @@ class Trial(NamedTuple):
 
 class Fingerprint(NamedTuple):
     digest: str
-    answers: str | None  # the digest of those alone, if they repeat
+    answers: dict[str, str]  # to recheck: the digest of its answers or, if those do not repeat, of each attribute
 
 
 def fingerprint(trial: Trial) -> Fingerprint:
@@ -50,7 +46,9 @@ def fingerprint(trial: Trial) -> Fingerprint:
     if trial.key not in taken:
         first, second = _observed(trial), _observed(trial)
         repeated = {name: value for name, value in first.items() if second.get(name) == value}
-        taken[trial.key] = Fingerprint(digest(repeated), repeated.get(_ANSWERS))
+        rechecked = _ANSWERS if _ANSWERS in repeated else "at first self"
+        answers = {name: value for name, value in repeated.items() if name.startswith(rechecked)}
+        taken[trial.key] = Fingerprint(digest(repeated), answers)
     return taken[trial.key]
 
 
@@ -66,41 +64,48 @@ def comparable_key(trial: Trial) -> str:
 
 
 class AnswerCheck:
-    """Fails a run whose plug-in no longer answers as it did when the run was named."""
+    """Fails a run whose plug-in no longer answers as it did when the run was named.
 
-    def __init__(self, trial: Trial, named_by: dict[str, str | None]) -> None:
+    It asks a spare import, which is about as old as the one that the runs use. So it sees what a run would see, and
+    costs what a few of the run's own calls do, however slow the import is.
+    """
+
+    def __init__(self, trial: Trial, named_by: dict[str, dict[str, str]]) -> None:
         """`named_by` has the driver's answers, by their comparable keys. Otherwise this process takes its own."""
-        self._trial, self._due, key = trial, 0.0, comparable_key(trial)
+        self._trial, key = trial, comparable_key(trial)
         self._expected = named_by[key] if key in named_by else fingerprint(trial).answers
+        self()  # a worker makes its spare import here, before any run
 
     def __call__(self) -> None:
-        if self._expected is None or (began := time.monotonic()) < self._due:
+        if not (self._expected and self._changes(from_spare=True)):
             return
-        answers = _observed(self._trial, with_data=False).get(_ANSWERS)
-        if answers != self._expected and answers == _observed(self._trial, with_data=False).get(_ANSWERS):
+        # The spare's own state, such as a counter, may have made the difference. Two new imports must agree on it.
+        if (changes := self._changes()) and changes & self._changes():
             raise PluginError(
                 f"{self._trial.path} gives other results than when this command began: its data has changed, or "
                 "differs on this worker; run the command again once the data is the same everywhere"
             )
-        if (cost := time.monotonic() - began) > _CHEAP_SECONDS:
-            self._due = time.monotonic() + _WORK_PER_CHECK * cost
+
+    def _changes(self, from_spare: bool = False) -> set[tuple[str, str | None]]:
+        found = _observed(self._trial, with_data=_ANSWERS not in self._expected, from_spare=from_spare)
+        return {(name, found.get(name)) for name, value in self._expected.items() if found.get(name) != value}
 
 
-def _observed(trial: Trial, with_data: bool = True) -> dict[str, str]:
+def _observed(trial: Trial, with_data: bool = True, from_spare: bool = False) -> dict[str, str]:
     sources = pinned(trial.path).sources
     usage = usage_of(sources)
-    contents, found = Contents(sources, usage), dict[str, str]()
+    found: dict[str, str] = {}
 
     def note(moment: str, plugin: Any) -> None:
         if with_data:
-            held = contents.of({"self": plugin, **_modules(sources)})
+            held = Contents(sources, usage, is_exact=usage.is_exact).of({"self": plugin, **_modules(sources)})
             found.update({f"{moment} {name}": value for name, value in held.items()})
 
     with (
         LOCK,
         _fixed_seeds(),
         watching(),
-        private_copy(trial.path),
+        private_copy(trial.path, from_spare),
         housing(),
         np.errstate(all="ignore"),
         suppress(PluginError),  # the checks before a run report a plug-in that fails
@@ -108,7 +113,7 @@ def _observed(trial: Trial, with_data: bool = True) -> dict[str, str]:
     ):
         plugin, questions = trial.begin()
         note("at first", plugin)
-        answers = [_answer(question, contents) for question in questions]
+        answers = [_answer(question, Contents(sources, usage, is_exact=False)) for question in questions]
         note("at last", plugin)  # with any data that it reads only on first use
         if not usage.has_incidental_seed:
             found[_ANSWERS] = digest(answers)
@@ -118,7 +123,8 @@ def _observed(trial: Trial, with_data: bool = True) -> dict[str, str]:
 def module_data(path: str) -> str:
     """A digest of the variables of the plug-in's modules as they now are, which may differ between processes."""
     sources = pinned(path).sources
-    return digest(Contents(sources, usage_of(sources)).of(_modules(sources)))
+    usage = usage_of(sources)
+    return digest(Contents(sources, usage, is_exact=usage.is_exact).of(_modules(sources)))
 
 
 def _modules(sources: Sources) -> dict[str, Any]:

@@ -35,6 +35,7 @@ class _Finder(importlib.abc.MetaPathFinder):
     def __init__(self) -> None:
         self.sources: Sources = {}
         self.data: dict[str, dict[Path, str]] = {}  # by module, the digests of the files that it read
+        self.spares: dict[str, dict[str, ModuleType]] = {}  # by plug-in, an import of its modules that no run uses
         self.unloads = 0
 
     def find_spec(self, name: str, path: Any = None, target: ModuleType | None = None) -> ModuleSpec | None:
@@ -65,17 +66,23 @@ def imported(module: str) -> ModuleType:
 
 
 @contextmanager
-def set_aside(sources: Sources) -> Iterator[None]:
-    """Within it these modules are imported anew, and afterwards the earlier ones return untouched."""
+def set_aside(sources: Sources, copies: dict[str, ModuleType]) -> Iterator[None]:
+    """Within it these modules come from `copies`, which takes any new imports. Afterwards the earlier ones return."""
     names, data = [name for name, source in sources.items() if source.travels], _FINDER.data.copy()
     earlier = {name: sys.modules.pop(name) for name in names if name in sys.modules}
+    sys.modules.update(copies)
     try:
         yield
     finally:
-        for name in names:
-            sys.modules.pop(name, None)
+        copies.update({name: sys.modules.pop(name) for name in names if name in sys.modules})
         sys.modules.update(earlier)
         _FINDER.data = data
+
+
+def spare_of(path: str, is_reused: bool) -> dict[str, ModuleType]:
+    if not (is_reused and path in _FINDER.spares):
+        _FINDER.spares[path] = {}
+    return _FINDER.spares[path]
 
 
 def unloads() -> int:
@@ -119,7 +126,7 @@ def with_files(sources: Sources) -> Sources:
 
 
 def unload() -> None:
-    _FINDER.data, SEARCH.reads = {}, {}
+    _FINDER.data, _FINDER.spares, SEARCH.reads = {}, {}, {}
     _FINDER.unloads += 1
     for name in _FINDER.sources:
         sys.modules.pop(name, None)

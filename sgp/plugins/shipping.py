@@ -15,7 +15,7 @@ class Shipment(NamedTuple):
     tables: list[str]  # of probes
     named: frozenset[Path]  # the problem's files that are in the runs' names
     began: float  # files that are newer are products of the runs
-    answers: dict[str, str | None]  # from the fingerprints that named the runs
+    answers: dict[str, dict[str, str]]  # from the fingerprints that named the runs
 
     @classmethod
     def of(

@@ -7,6 +7,7 @@ values are known by the calls that they come from, since their looks would not t
 import ast
 import functools
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -27,11 +28,18 @@ _INCIDENTAL_CALLS = re.compile(
     r"(time|monotonic|perf_counter|process_time|thread_time)(_ns)?|now|utcnow|today|strftime|ctime|asctime|localtime"
     r"|gmtime|get[acm]time|getp?pid|getuid|getuser|getlogin|get_ident|get_native_id|current_process|current_thread"
     r"|gethostname|getfqdn|getnode|node|uname|platform|machine|processor|python_version|\w*cpu_count|sched_getaffinity"
-    r"|default_timer|id|hash|fileno|getsockname|urandom|SystemRandom|isatty"
+    r"|default_timer|id|hash|fileno|getsockname|urandom|SystemRandom|isatty|getloadavg|getrusage|virtual_memory"
 )
 _INCIDENTAL_ATTRIBUTES = {"argv", "__version__", "version_info", "st_atime", "st_ctime", "st_mtime", "st_mtime_ns"}
 # Environment variables, and what pandas and NumPy take for the present
 _INCIDENTAL_TEXTS = re.compile(r"(SLURM|RAY|PBS|OMP|CUDA)_[A-Z_]+|HOST(NAME)?|USER|LOGNAME|SHELL|TERM|now|today")
+# Arithmetic and square roots give the same bits on every CPU. These functions, and any other library, may not.
+_EXACT_LIBRARIES = {*sys.stdlib_module_names, "sgp", "numpy", "pandas", "pyarrow", "h5py", "openpyxl", "yaml"}
+_INEXACT_CALLS = re.compile(
+    r"(a|arc)?(sin|cos|tan)[hc2]?|exp(2|m1)?|log(2|10|1p|addexp2?)?|(float_)?pow(er)?|cbrt|hypot|angle|(log|geom)space"
+    r"|\w*dot|matmul|einsum|inner|linalg|lstsq|solve|p?inv|svd|eigh?|norm|i?r?fft\w*|\w*fit|roots|convolve|corr\w*|cov"
+    r"|interp\w*|ewm|rolling|std|var|eval|complex"
+)
 _ADDITIONS = {"append", "add", "extend", "insert", "setdefault", "write"}
 _SEEDINGS = {"seed", "Random", "RandomState", "default_rng", "SeedSequence", "manual_seed"}
 
@@ -40,9 +48,10 @@ class Usage(NamedTuple):
     may_read_data: bool  # otherwise the text alone decides what the modules do
     names: frozenset[str]  # all variables that the text mentions, unlike the rest of what `import *` brings
     incidental: frozenset[str]  # variables, attributes and keys that come from the clock, the process or the machine
-    arbitrary: frozenset[str]  # those that begin as uninitialised memory, or list something in the order of a set
+    arbitrary: frozenset[str]  # uninitialised memory, lists in the order of a set, and caches of programs' scores
     has_incidental_seed: bool
     has_sets: bool  # whose order differs between processes
+    is_exact: bool  # they compute nothing whose last bits depend on the CPU, so every digit of their data counts
 
 
 def may_read_data(module: str, sources: Sources) -> bool:
@@ -63,8 +72,8 @@ def _usage(texts: tuple[tuple[str, bytes], ...]) -> Usage:
     for _, text in texts:
         with suppress(SyntaxError, ValueError):  # importing it will say so
             nodes += ast.walk(ast.parse(text))
-    known = _COMPUTING_LIBRARIES | {name.partition(".")[0] for name, _ in texts}
-    libraries = [name for node in nodes for name in _imported(node) if not {name, name.partition(".")[0]} & known]
+    own = {name.partition(".")[0] for name, _ in texts}
+    libraries = {name for node in nodes for name in _imported(node) if name.partition(".")[0] not in own}
     assignments = [pair for node in nodes for pair in _assignments(node)]
     sets = {name for name, value in assignments if _is_set(value)}
 
@@ -72,14 +81,27 @@ def _usage(texts: tuple[tuple[str, bytes], ...]) -> Usage:
     seeds = [seed for node in nodes if _called(node) in _SEEDINGS for seed in [*ast.iter_child_nodes(node)][1:]]
     if has_incidental_seed := any(_is_incidental(seed, incidental) for seed in seeds):
         incidental = _incidental_names(assignments, incidental | {"random"})
+    may_round_differently = any(map(_is_inexact, nodes)) or any(map(_is_set, nodes))  # a sum depends on its order
     return Usage(
-        may_read_data=bool(libraries) or any(map(_is_a_way_out, nodes)),
+        may_read_data=not _are_among(libraries, _COMPUTING_LIBRARIES) or any(map(_is_a_way_out, nodes)),
         names=frozenset(node.id for node in nodes if isinstance(node, ast.Name)),
         incidental=frozenset(incidental),
-        arbitrary=frozenset(name for name, value in assignments if _is_arbitrary(value, sets)),
+        arbitrary=frozenset(name for name, value in assignments if _is_arbitrary(value, sets)) | _caches(nodes),
         has_incidental_seed=has_incidental_seed,
         has_sets=any(map(_is_set, nodes)),
+        is_exact=bool(texts) and _are_among(libraries, _EXACT_LIBRARIES) and not may_round_differently,
     )
+
+
+def _are_among(modules: set[str], libraries: set[str]) -> bool:
+    return all(name in libraries or name.partition(".")[0] in libraries for name in modules)
+
+
+def _is_inexact(node: ast.AST) -> bool:
+    if isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.Pow | ast.MatMult):
+        exponent = node.right if isinstance(node, ast.BinOp) else node.value
+        return not (isinstance(exponent, ast.Constant) and exponent.value in (2, 0.5))
+    return bool(_INEXACT_CALLS.fullmatch(node.name if isinstance(node, ast.alias) else _name(node)))
 
 
 def _imported(node: ast.AST) -> list[str]:
@@ -139,6 +161,26 @@ def _is_incidental(expression: ast.AST, names: set[str]) -> bool:
         return bool(is_unseeded or is_outside) or _name(node) in names or _name(node) in _INCIDENTAL_ATTRIBUTES
 
     return any(map(is_source, ast.walk(expression)))
+
+
+def _caches(nodes: list[ast.AST]) -> set[str]:
+    """The containers that `score` fills under its program's formula. One that is kept on disk grows with each run."""
+    found: set[str] = set()
+    for score in [node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == "score"]:
+        programs, parts = {argument.arg for argument in score.args.args[1:2]}, list(ast.walk(score))
+        keys = {name for part in parts for name, value in _assignments(part) if _has_formula(value, programs)}
+        stores = [part for part in parts if isinstance(part, ast.Subscript) and isinstance(part.ctx, ast.Store)]
+        found |= {_name(at.value) for at in stores if _name(at.slice) in keys or _has_formula(at.slice, programs)}
+    return found
+
+
+def _has_formula(expression: ast.AST, programs: set[str]) -> bool:
+    texts = [
+        node
+        for node in ast.walk(expression)
+        if isinstance(node, ast.FormattedValue) or _called(node) in ("str", "repr")
+    ]
+    return any(_name(part) in programs for text in texts for part in ast.iter_child_nodes(text))
 
 
 def _is_set(node: ast.AST) -> bool:

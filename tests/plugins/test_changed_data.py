@@ -244,17 +244,63 @@ def pick(population, count, rng):
 """
 
 
-@pytest.mark.parametrize("moment", ["init", "score"])
+@pytest.mark.parametrize("moment", ["init", "score", "noisy"])
 def test_a_change_during_a_sweep_fails_the_runs_that_could_have_seen_it(mine, set_level, folder, monkeypatch, moment):
-    mine(PROBLEM.format(**MOMENTS[moment]) + MIDWAY, "process")
-    monkeypatch.setattr("sgp.plugins.fingerprints._CHEAP_SECONDS", 1e9)
+    noisy = MOMENTS["init"] | {"level": "self.level + random.SystemRandom().random() / 100"}
+    mine(PROBLEM.format(**MOMENTS.get(moment, noisy)) + MIDWAY, "process")
     given = [*LEVEL, "budget.generations=3", "engine.selection=mine.pick", "repeats=2"]
     monkeypatch.setenv("MIDWAY", "echo 2 > level.txt")
     with pytest.raises(RunsFailed, match="its data has changed"):
         run("out", *given)
     assert rows_in(folder / "out", "runs") == 0
     monkeypatch.delenv("MIDWAY")
+    assert run("out", *given).runs.best_error.round(1).tolist() == [2, 2]
+
+
+def test_every_run_is_checked_however_slow_the_import(mine, set_level, folder):
+    top = "import time; time.sleep(0.1)"
+    change = """
+def pick(population, count, rng):
+    if population.generation == 2:
+        with open("begun.txt", "a") as begun:
+            begun.write("x")
+        if os.path.getsize("begun.txt") == 3:
+            subprocess.run("echo 2 > level.txt", shell=True)
+    return [0] * count
+"""
+    mine(PROBLEM.format(**MOMENTS["score"] | {"top": top}) + change, "process")
+    with pytest.raises(RunsFailed, match="its data has changed"):
+        run("out", *LEVEL, "budget.generations=3", "engine.selection=mine.pick", "repeats=4")
+    assert library.load("out").runs.best_error.tolist() == [1, 1]
+
+
+def test_more_runs_take_no_more_imports(mine, set_level, capsys):
+    mine(PROBLEM.format(**MOMENTS["init"] | {"top": "print('imported')"}))
+    imports = []
+    for repeats in (1, 2, 6):
+        run(f"out{repeats}", *LEVEL, f"repeats={repeats}")
+        imports.append(capsys.readouterr().out.count("imported"))
+    assert imports[1] == imports[2]
+
+
+@pytest.mark.parametrize("moment", ["import", "cache"])
+def test_runs_that_hold_the_old_data_outlast_a_change(mine, set_level, monkeypatch, moment):
+    mine(PROBLEM.format(**MOMENTS[moment]) + MIDWAY, "process")
+    monkeypatch.setenv("MIDWAY", "echo 2 > level.txt")
+    given = [*LEVEL, "budget.generations=3", "engine.selection=mine.pick", "repeats=2"]
+    assert run("out", *given).runs.best_error.tolist() == [1, 1]
     assert run("out", *given).runs.best_error.tolist() == [2, 2]
+
+
+@pytest.mark.parametrize("held", ["read()", "np.array([0.1, read()])"])
+@pytest.mark.parametrize(("computed", "is_new"), [("({}) ** 2", True), ("np.exp({})", False)])
+def test_the_last_digits_count_unless_they_may_depend_on_the_cpu(mine, set_level, held, computed, is_new):
+    mine(PROBLEM.format(top="", init=f"self.held = {computed.format(held)}", level=1))
+    names = set()
+    for level in (0.3, 0.3 + 1e-15):
+        set_level(level)
+        names.update(run("out", *LEVEL).runs.run_id)
+    assert len(names) == 1 + is_new
 
 
 def test_a_worker_with_other_data_than_the_driver_records_no_run(mine, set_level, shared_head, shared_ray):
@@ -321,6 +367,32 @@ def test_nothing_incidental_makes_a_finished_run_start_again(mine, set_level, fo
     assert "0 done, 1 to run" in sgp("run", *LEVEL, *INLINE, "out=out", "--dry-run").out
 
 
+CACHED_ON_DISK = """
+class Level(Problem):
+    inputs = ["x"]
+
+    def __init__(self):
+        self.level, self.store = read(), sqlite3.connect("scores.db", isolation_level=None)
+        self.store.execute("create table if not exists scores (formula primary key, output)")
+        self.outputs = dict(self.store.execute("select * from scores"))
+
+    def score(self, program):
+        if (key := str(program)) not in self.outputs:
+            self.outputs[key] = program(1.0)
+            self.store.execute("insert or ignore into scores values (?, ?)", (key, self.outputs[key]))
+        return abs(self.outputs[key] - self.level)
+"""
+
+
+def test_a_cache_of_scores_on_disk_is_no_change_of_data(mine, set_level):
+    mine(CACHED_ON_DISK)
+    names = []
+    for level in (1, 1, 2):
+        set_level(level)
+        names += run("out", "problem=mine.Level", "engine.population=10", "budget.generations=1").runs.run_id.tolist()
+    assert names[0] == names[1] != names[2]
+
+
 def test_data_that_the_clock_has_seeded_does_not_count(mine, set_level, monkeypatch):
     init = "np.random.seed(int(time.time())); self.noise = np.random.normal(size=3); self.level = read()"
     mine(PROBLEM.format(top="import time", init=init, level="self.level + self.noise[0]"))
@@ -337,7 +409,7 @@ def test_the_last_bit_of_a_computed_number_does_not_count():
     values = np.random.default_rng(0).normal(size=10_000)
     for form in (np.asarray, np.ndarray.tolist, pd.DataFrame):
         forms = form(values), form(np.nextafter(values, 9)), form(np.append(values[:-1], values[-1] * (1 + 1e-7)))
-        same, rounded, edited = map(Contents([], usage_of({})).digest, forms)
+        same, rounded, edited = map(Contents([], usage_of({}), is_exact=False).digest, forms)
         assert same == rounded != edited
 
 
