@@ -6,9 +6,10 @@ import numpy as np
 
 from sgp.tables.columns import excluding, typed_name
 from sgp.tables.grid import Column, Grid
+from sgp.tables.random_walks import is_random_walk
 
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row|no\.?|nr\.?|#)|.*[a-z]I[Dd]")
-_FEWEST_ROWS = 10
+_FEWEST_ROWS, _FEWEST_IN_A_WALK = 10, 100
 _SAMPLE_ROWS = 1_000
 _EXPECTED_TIES = 5  # so many would occur among random whole numbers, which then all differ less than 1% of the time
 _LIKE_NEIGHBOURS = 0.25  # how much neighbours' targets differ, as a share of how much any two do
@@ -94,18 +95,21 @@ def _is_counter(
 ) -> bool:
     if len(numbers) < _FEWEST_ROWS:
         return False
-    if is_dense and _is_monotonic(numbers):
+    if is_dense and is_monotonic(numbers):
         return True
     order = np.argsort(numbers)
     numbers, target = numbers[order], target[order]
     if is_dense and not may_be_design:
         return _has_like_neighbours(target, has_classes)
-    # Sparse IDs, fractional steps and designs may all be true quantities, so the target must show that it was sorted.
-    is_regular = is_dense or _is_monotonic(order) or bool((numbers % 1).any())
-    return is_regular and _is_sorted_sample(numbers, target, has_classes)
+    # Sparse IDs, fractional steps and designs may all be true quantities, so the target must show a leak.
+    is_regular = is_dense or is_monotonic(order) or bool((numbers % 1).any())
+    if not is_regular:
+        return False
+    may_wander = not has_classes and len(numbers) >= _FEWEST_IN_A_WALK
+    return _is_sorted_sample(numbers, target, has_classes) or (may_wander and is_random_walk(numbers, [], target))
 
 
-def _is_monotonic(values: np.ndarray) -> bool:
+def is_monotonic(values: np.ndarray) -> bool:
     steps = np.diff(values)
     return bool((steps >= 0).all() or (steps <= 0).all())
 
@@ -125,10 +129,10 @@ def _is_sorted_sample(numbers: np.ndarray, target: np.ndarray, has_classes: bool
     """Whether the target never turns, yet moves in jerks. A sorted sample does; a monotonic law is smooth."""
     if has_classes:
         return bool(0 < np.count_nonzero(np.diff(target)) < len(np.unique(target)))
-    if not _is_monotonic(target):
+    if not is_monotonic(target):
         return False
     slopes = np.abs(np.diff(target) / np.diff(numbers))
     low, high = np.minimum(slopes[1:], slopes[:-1]), np.maximum(slopes[1:], slopes[:-1])
     # Steep growth changes its slope by much too, but always in one direction.
     jerks = np.count_nonzero(high > _UNEVEN_SLOPES * low)
-    return not _is_monotonic(slopes) and bool(2 * jerks > np.count_nonzero(high))
+    return not is_monotonic(slopes) and bool(2 * jerks > np.count_nonzero(high))

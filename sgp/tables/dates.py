@@ -22,7 +22,11 @@ Refusal = Callable[[int, str], InputError]
 
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
 _YEAR, _MONTH, _DAY, _TIME = "[12][0-9]{3}", "0?[1-9]|1[0-2]", "[0-9]{1,2}", "(?:[ T,].*)?"
-_YEAR_FIRST = f"{_YEAR}[-/.](?:{_MONTH})[-/.]{_DAY}{_TIME}|{_YEAR}-(?:0[1-9]|1[0-2]|Q[1-4])|{_YEAR}Q[1-4]|[0-9]{{8}}T.*"
+_WEEK_END = f"/{_YEAR}-[0-9]{{2}}-[0-9]{{2}}"  # pandas writes a week as its first and its last day
+_YEAR_FIRST = (
+    f"{_YEAR}[-/.](?:{_MONTH})[-/.]{_DAY}(?:{_WEEK_END}|{_TIME})"
+    f"|{_YEAR}-(?:0[1-9]|1[0-2]|Q[1-4])|{_YEAR}Q[1-4]|[0-9]{{8}}T.*"
+)
 _YEAR_LAST = f"{_DAY}[-/.]{_DAY}[-/.]{_YEAR}{_TIME}"
 _NAMED_MONTH = (
     f"(?:[A-Za-z]{{3,9}},? )?(?:{_DAY}[-. ]+{spelling.MONTH}|{spelling.MONTH}(?:[-. ]+{_DAY})?)[-., ]+{_YEAR}{_TIME}"
@@ -136,6 +140,7 @@ def _instants(texts: pa.ChunkedArray, order: str | None) -> np.ndarray:
     """NaN for a text that is no date. pandas gets the year first or the month by name, so that it guesses no order."""
     if order:
         texts = pc.replace_substring_regex(texts, *_TO_YEAR_FIRST[order])
+    texts = pc.replace_substring_regex(texts, f"{_WEEK_END}$", "")
     if pc.any(pc.match_substring(texts, "Q")).as_py():
         for quarter, month in enumerate(("01", "04", "07", "10"), 1):
             texts = pc.replace_substring_regex(texts, f"-?Q{quarter}$", f"-{month}")

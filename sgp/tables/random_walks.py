@@ -5,19 +5,19 @@ A formula of time fits a random walk's past closely and says nothing of its futu
 
 import numpy as np
 
-_FEWEST_TIMES, _MOST_TIMES, _LONGEST_LAG = 50, 20_000, 100
+_FEWEST_TIMES, _MOST_TIMES, _LONGEST_LAG = 15, 20_000, 100
 _STANDARD_ERRORS = 4.0
+_MOST_WAVES, _TIMES_PER_WAVE = 3, 10
+# In parameters of the BIC. Each is above the true number, since a walk also bends and swings.
+_POWER_COST, _WAVE_COST, _JUMP_COST = 2, 4, 4
+_FINE_GRID = 8  # points for each time, and for each turn of a wave
 _TOWARDS_A_LAW = 0.6  # of the way from a walk's variance ratio to that of pure noise or a smooth curve, in logarithms
 
 
 @np.errstate(all="ignore")
-def is_random_walk(times: np.ndarray, inputs: np.ndarray, target: np.ndarray) -> bool:
-    """Whether what the other `inputs[inputs, rows]` leave of the target has independent steps and no drift.
-
-    This is the variance ratio test of Lo and MacKinlay (1988): a walk's changes over k steps have k times the
-    variance of one step. Noise about a law has less, and a smooth curve has more.
-    """
-    _, moments, counts = np.unique(times, return_inverse=True, return_counts=True)
+def is_random_walk(times: np.ndarray, inputs: np.ndarray | list[np.ndarray], target: np.ndarray) -> bool:
+    """Whether what the other `inputs[inputs, rows]` leave of the target has independent steps and no drift."""
+    distinct, moments, counts = np.unique(times, return_inverse=True, return_counts=True)
     if len(counts) < _FEWEST_TIMES:
         return False
     columns = [*inputs[: len(counts) // 4], target]
@@ -27,10 +27,49 @@ def is_random_walk(times: np.ndarray, inputs: np.ndarray, target: np.ndarray) ->
         return False
     centred = changes - changes.mean(axis=0)
     steps = changes[:, -1] - changes[:, :-1] @ np.linalg.lstsq(centred[:, :-1], centred[:, -1])[0]
-    if not abs(steps.mean()) < _STANDARD_ERRORS * steps.std() / np.sqrt(len(steps)):
+    has_no_drift = abs(steps.mean()) < _STANDARD_ERRORS * steps.std() / np.sqrt(len(steps))
+    if not has_no_drift or _has_dependent_steps(steps):
         return False
+    return not _is_a_curve_with_noise(distinct[-_MOST_TIMES:], steps)
+
+
+def _has_dependent_steps(steps: np.ndarray) -> bool:
+    """The variance ratio test of Lo and MacKinlay (1988), where the ratio is also far from 1.
+
+    A walk's changes over k steps have k times the variance of one step. Noise has less, and a smooth curve has more.
+    """
     path, lags = np.cumsum(steps - steps.mean()), np.arange(2, min(len(steps) // 4, _LONGEST_LAG) + 1)
     squares = np.array([((path[lag:] - path[:-lag]) ** 2).mean() for lag in lags])
     ratios = squares / (lags * (1 - lags / len(steps)) * steps.var())
     errors = np.sqrt(2 * (2 * lags - 1) * (lags - 1) / (3 * lags * len(steps)))
-    return bool((np.abs(np.log(ratios)) < np.minimum(_STANDARD_ERRORS * errors, _TOWARDS_A_LAW * np.log(lags))).all())
+    return bool((np.abs(np.log(ratios)) > np.maximum(_STANDARD_ERRORS * errors, _TOWARDS_A_LAW * np.log(lags))).any())
+
+
+def _is_a_curve_with_noise(times: np.ndarray, steps: np.ndarray) -> bool:
+    """Whether a trend or one jump, with a few waves, predicts the path better than its last value does, by the BIC.
+
+    This decides where a series is too short for the variance ratio.
+    """
+    path, count = np.cumsum([0, *steps]), len(times)
+    places = (times - times[0]) / (times[-1] - times[0])
+    jump = np.arange(count) > np.abs(steps).argmax()
+    shapes = [([places**power for power in range(2, degree + 1)], (degree - 1) * _POWER_COST) for degree in (1, 2, 3)]
+    for bends, cost in [*shapes, ([jump], _JUMP_COST)]:
+        terms = [np.ones(count), places, *bends]
+        for waves in range(min(_MOST_WAVES, count // _TIMES_PER_WAVE) + 1):
+            design = np.column_stack(terms)
+            residuals = path - design @ np.linalg.lstsq(design, path)[0]
+            variance = (residuals**2).sum() / (count - len(terms))
+            if variance * count ** ((1 + cost + _WAVE_COST * waves) / count) < (steps**2).mean():
+                return True
+            phases = 2 * np.pi * _strongest_frequency(places, residuals) * places
+            terms += [np.sin(phases), np.cos(phases)]
+    return False
+
+
+def _strongest_frequency(places: np.ndarray, values: np.ndarray) -> float:
+    """In turns from place 0 to place 1: the peak of the periodogram, for places that may be uneven."""
+    cells = _FINE_GRID * (len(places) - 1)
+    on_grid = np.bincount(np.round(places * cells).astype(np.int64), values)
+    spectrum = np.abs(np.fft.rfft(on_grid, _FINE_GRID * cells))
+    return spectrum[: _FINE_GRID * len(places) // 2].argmax() / _FINE_GRID

@@ -43,7 +43,7 @@ class Splitter:
             count, what, remedy = (
                 len(np.unique(self._beginnings(times))),
                 "values of problem.time",
-                "check problem.time",
+                "set problem.time=none for a random split",
             )
             if groups is not None:
                 what, remedy = "times at which a group begins", "give only problem.group or only problem.time"

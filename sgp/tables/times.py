@@ -9,12 +9,17 @@ import pyarrow as pa
 from sgp.tables import dates
 from sgp.tables.cells import CellReader
 from sgp.tables.columns import latest_rows_note, typed_name
-from sgp.tables.counters import is_numbering
+from sgp.tables.counters import ID_NAME, is_monotonic, is_numbering
 from sgp.tables.encoding import Input
 from sgp.tables.grid import Column, Grid
 from sgp.tables.settings import RANDOM_SPLIT
 
-_TIME_NAME = re.compile(r"(?i:.*(time|date|stamp|epoch|unix|utc|created).*|ts?|.*_(at|ts)|when)")
+# Whole words, since a runtime or a lifetime is a quantity, and so is T.
+_TIME_NAME = re.compile(
+    r"t|(?i:when|.*_at|(.*[^a-z])?((date|unix|start|end)?time(stamp)?|date|stamp|epoch|unix|utc|created|ts)([^a-z].*)?)"
+    r"|.*[a-z](Time|Date|At)([^a-z].*|stamp)?"
+)
+_YEAR_NAME = re.compile(r"(?i:(calendar|fiscal|decimal)?[ _.-]?(year|yr|date|time)|jahr|ann[eé]e|a[nñ]o|anno)")
 _YEAR = 365.25 * 86_400
 _UNIX_YEARS, _RECENT_YEARS, _LONGEST_LOG = (1975, 2070), (2000, 2040), 10
 _CALENDAR_YEARS = (1600, 2050)
@@ -50,24 +55,29 @@ def read_times(reader: CellReader, column: Column) -> np.ndarray:
 
 
 def is_timestamp(name: str, numbers: np.ndarray) -> bool:
-    """Whether numbers are Unix times, in seconds down to nanoseconds, or a run of calendar years.
+    """Whether numbers are Unix times, in seconds down to nanoseconds, or the calendar years of a series.
 
-    Size alone would take a population or a frequency for a time, so the name or the spacing must agree.
+    Size alone would take a population, a frequency or a serial number for a time, so the name or spacing must agree.
     """
     low, high = np.nanmin(numbers), np.nanmax(numbers)
-    if _CALENDAR_YEARS[0] <= low < high <= _CALENDAR_YEARS[1] and is_numbering(numbers):
-        return True
+    if _CALENDAR_YEARS[0] <= low < high <= _CALENDAR_YEARS[1] and _YEAR_NAME.fullmatch(name):
+        known = numbers[~np.isnan(numbers)]  # years that recur in no order, as those of cars do, are no series
+        return is_monotonic(known) or len(np.unique(known)) == len(known)
     for ticks in (1, 1e3, 1e6, 1e9):
         first, last = 1970 + low / ticks / _YEAR, 1970 + high / ticks / _YEAR
         if _UNIX_YEARS[0] <= first <= last <= _UNIX_YEARS[1] and low < high:
+            if _TIME_NAME.fullmatch(name):
+                return True
             known = numbers[~np.isnan(numbers)]
             steps = np.diff(known)
+            if ID_NAME.fullmatch(name) or (is_numbering(known) and (steps % 10).any()):
+                return False
             is_log = _RECENT_YEARS[0] <= first and last <= min(_RECENT_YEARS[1], first + _LONGEST_LOG)
             # Round quantities are whole too, but the ticks of a clock are not all multiples of a million seconds.
-            is_clocked = (steps >= 0).all() or (steps <= 0).all() or (ticks < 1e6 and not (known % 1).any())
+            is_clocked = is_monotonic(known) or (ticks < 1e6 and not (known % 1).any())
             is_round = not (known % (1e6 * ticks)).any()
             is_hourly = not (steps % (3600 * ticks)).any()
-            return bool(_TIME_NAME.fullmatch(name) or (not is_round and (is_hourly or (is_log and is_clocked))))
+            return bool(not is_round and (is_hourly or (is_log and is_clocked)))
     return False
 
 

@@ -17,6 +17,8 @@ COUNTERS = {
     "in steps": 5000 + 25 * ROWS,
     "with gaps": np.sort(RANDOM.choice(3 * N, N, replace=False)),
     "as floats": ROWS + 1.0,
+    "as large as years": ROWS + 1901,
+    "as large as Unix times": ROWS + 10**9,
 }
 SORTED_TARGETS = {
     "numbers": np.sort(RANDOM.normal(size=N)),
@@ -55,8 +57,9 @@ def test_shuffling_does_not_hide_a_counter_of_sorted_rows(load, refused, counter
         {"k": np.tile(ROWS, 2), "x": np.tile(NOISE, 2), "y": np.tile(SORTED_TARGETS["ties"], 2)},
         {"k": np.where(ROWS == 7, np.nan, ROWS), "x": NOISE, "y": SORTED_TARGETS["ties"]},
         {"k": np.arange(3000), "x": RANDOM.normal(size=3000), "y": RANDOM.normal(size=3000)},
+        {"k": np.arange(240) / 10, "x": np.tile(NOISE, 3), "y": np.random.default_rng(0).normal(size=240).cumsum()},
     ],
-    ids=["wide gaps", "pasted twice", "a missing cell", "a long table"],
+    ids=["wide gaps", "pasted twice", "a missing cell", "a long table", "the clock of a random walk"],
 )
 def test_other_counters(load, refused, columns):
     refused(lambda: load(columns, missing="impute"), "'k' counts the rows")

@@ -14,6 +14,7 @@ from sgp.exports import FORMATS
 from sgp.programs.model import Model
 from sgp.tables.dataset import read_table
 from sgp.tables.encoding import read_inputs
+from sgp.tables.random_walks import is_random_walk
 from sgp.tables.settings import TableSettings
 
 DAYS = np.random.default_rng(2).permutation(60) * 7
@@ -68,7 +69,9 @@ def test_so_does_a_typed_date(load, suffix, cells):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
-@pytest.mark.parametrize(("frequency", "days"), [("M", [0, 31, 60, 91]), ("Q", [0, 91, 182, 274])])
+@pytest.mark.parametrize(
+    ("frequency", "days"), [("M", [0, 31, 60, 91]), ("Q", [0, 91, 182, 274]), ("W-TUE", [0, 7, 14, 21])]
+)
 def test_a_period_counts_from_its_start(load, suffix, frequency, days):
     table = load({"p": pd.period_range("2020-01", periods=4, freq=frequency), "y": NOISE[:4]}, suffix)
     assert (table.input_names, table.values[0].tolist()) == (["p_days_since_2020_01_01"], days)
@@ -81,8 +84,16 @@ def test_a_short_log_counts_seconds(load):
 
 @pytest.mark.parametrize(
     ("name", "cells"),
-    [("k", UNIX), ("k", UNIX * 1000), ("k", UNIX + np.arange(60)), ("stamp", UNIX + NOISE), ("k", 1900 + DAYS // 7)],
-    ids=["seconds", "milliseconds", "irregular", "by name", "years"],
+    [
+        ("k", UNIX),
+        ("k", UNIX * 1000),
+        ("k", UNIX + np.arange(60)),
+        ("stamp", UNIX + NOISE),
+        ("createdAt", UNIX + NOISE),
+        ("Year", 1900 + DAYS // 7),
+        ("year", 1900 + DAYS / 8),
+    ],
+    ids=["seconds", "milliseconds", "irregular", "by name", "by a name in camel case", "years", "decimal years"],
 )
 def test_a_numeric_time_keeps_its_unit_and_splits_too(load, name, cells):
     table = load({"x": NOISE, name: cells, "y": range(60)})
@@ -97,6 +108,23 @@ def test_a_numeric_time_keeps_its_unit_and_splits_too(load, name, cells):
 def test_large_numbers_are_no_times(load, cells):
     table = load({"k": cells, "x": NOISE, "y": range(60)})
     assert table.input_names == ["k", "x"] and table.times is None
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        *((name, np.round(1.2e9 + 2e8 * NOISE)) for name in ("runtime_ns", "lifetime", "candidate_votes", "T")),
+        ("rpm", 1600 + DAYS),
+        ("year", 1990 + DAYS % 11),
+    ],
+)
+def test_a_quantity_is_no_time_for_its_size_or_a_part_of_its_name(load, name, cells):
+    assert load({name: cells, "x": NOISE, "y": range(60)}).times is None
+
+
+def test_the_years_of_a_panel_split_it(load):
+    years = np.repeat(np.arange(2001, 2013), 5)
+    assert has_latest_test_rows(load({"year": years, "x": NOISE, "y": range(60)}), years)
 
 
 def test_the_users_own_split_stands(load):
@@ -127,6 +155,21 @@ def test_the_date_stays_an_input_unless_the_target_is_a_random_walk(load, law, i
         table = load(columns)
         assert table.input_names == [NAME] * is_input + ["x"] and set(table.split(0).test_inputs[-1]) == set(x[240:])
     assert load(columns, inputs=["date", "x"]).input_names == [NAME, "x"]
+
+
+@pytest.mark.parametrize("days", [np.arange(45), np.arange(75), np.cumsum(1 + DAYS % 4)], ids=["45", "75", "uneven"])
+def test_a_short_series_is_told_from_a_walk(days):
+    span = days / days[-1]
+    laws = [4 * span, 10 * np.sin(12 * span), 40 * (span - 0.5) ** 2, 20 * np.exp(-5 * span), 10 * (span > 0.4)]
+    laws += [3 * np.sin(days * np.pi / 6) + 3 * np.sin(days / 7)]
+    noises = np.random.default_rng(0).normal(size=(20, len(days)))
+    assert sum(is_random_walk(days, [], np.cumsum(noise)) for noise in noises) >= 15
+    assert all(sum(is_random_walk(days, [], law + noise) for noise in noises) <= 2 for law in laws)
+
+
+def test_noise_does_not_hide_a_long_walk():
+    for steps, noise in np.random.default_rng(0).normal(size=(5, 2, 2000)):
+        assert is_random_walk(np.arange(2000), [], np.cumsum(steps) + noise / 2)
 
 
 def test_a_date_alone_runs_without_asking(load):
@@ -183,7 +226,7 @@ def dated_model(table):
     )
 
 
-@pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y%m%d", "%d.%m.%Y", "%m/%d/%Y", "serial"])
+@pytest.mark.parametrize("form", WRITTEN)
 def test_a_saved_model_and_its_python_export_take_dates(load, tmp_path, form):
     model = dated_model(load({"date": WRITTEN[form], "y": NOISE}))
     assert json.loads(model.to_json())["format"] == 4
@@ -191,6 +234,16 @@ def test_a_saved_model_and_its_python_export_take_dates(load, tmp_path, form):
     for cells in (WRITTEN[form], DATES, DATES.dt.to_period("D"), WRITTEN["%Y-%m-%d 02:00+02:00"]):
         frame = pd.DataFrame({"date": cells})
         assert model.predict(frame).tolist() == exported(frame).tolist() == (3 * DAYS).tolist()
+
+
+def test_the_python_export_reads_each_date_as_the_model_does(load, tmp_path):
+    model = dated_model(load({"date": WRITTEN["%m/%d/%Y"], "y": NOISE}))
+    cells = ["2016Q2", "Mar 2016", "Sept. 3, 2016", "1/2/2016 12:30 AM", "1/2/2016 1:05:09 PM", "2016-01-04/2016-01-10"]
+    cells += ["Tue, 05 Jan 2016 10:00:00 GMT", "2016-01-05 9:15", "20160105T101500Z", "2016-01-05T10:15:00.25-0330"]
+    frame, exported = pd.DataFrame({"date": cells}), script(model, "python", tmp_path)["predict"]
+    assert exported(frame) == pytest.approx(model.predict(frame), rel=1e-12)
+    with pytest.raises(ValueError, match="is not a date"):
+        exported({"date": ["31 Feb 2016"]})
 
 
 @pytest.mark.parametrize("format", sorted(set(FORMATS) - {"excel"}))
