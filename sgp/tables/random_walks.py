@@ -7,7 +7,7 @@ import numpy as np
 
 _FEWEST_TIMES, _MOST_TIMES, _LONGEST_LAG = 15, 20_000, 100
 _STANDARD_ERRORS = 4.0
-_MOST_WAVES, _TIMES_PER_WAVE = 3, 10
+_MOST_WAVES, _TIMES_PER_WAVE, _MOST_IN_A_CURVE = 3, 10, 1_000
 # In parameters of the BIC. Each is above the true number, since a walk also bends and swings.
 _POWER_COST, _WAVE_COST, _JUMP_COST = 2, 4, 4
 _FINE_GRID = 8  # points for each time, and for each turn of a wave
@@ -30,7 +30,7 @@ def is_random_walk(times: np.ndarray, inputs: np.ndarray | list[np.ndarray], tar
     has_no_drift = abs(steps.mean()) < _STANDARD_ERRORS * steps.std() / np.sqrt(len(steps))
     if not has_no_drift or _has_dependent_steps(steps):
         return False
-    return not _is_a_curve_with_noise(distinct[-_MOST_TIMES:], steps)
+    return not _is_a_curve_with_noise(distinct[-_MOST_IN_A_CURVE:], steps[1 - _MOST_IN_A_CURVE :])
 
 
 def _has_dependent_steps(steps: np.ndarray) -> bool:

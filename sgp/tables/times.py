@@ -22,7 +22,7 @@ _TIME_NAME = re.compile(
 _YEAR_NAME = re.compile(r"(?i:(calendar|fiscal|decimal)?[ _.-]?(year|yr|date|time)|jahr|ann[eé]e|a[nñ]o|anno)")
 _YEAR = 365.25 * 86_400
 _UNIX_YEARS, _RECENT_YEARS, _LONGEST_LOG = (1975, 2070), (2000, 2040), 10
-_CALENDAR_YEARS = (1600, 2050)
+_CALENDAR_YEARS, _FEWEST_YEARS = (1600, 2050), 5  # fewer are the levels of a factor, as in a field trial
 _SAME_ORDER = 0.9  # a correlation
 
 
@@ -62,7 +62,8 @@ def is_timestamp(name: str, numbers: np.ndarray) -> bool:
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     if _CALENDAR_YEARS[0] <= low < high <= _CALENDAR_YEARS[1] and _YEAR_NAME.fullmatch(name):
         known = numbers[~np.isnan(numbers)]  # years that recur in no order, as those of cars do, are no series
-        return is_monotonic(known) or len(np.unique(known)) == len(known)
+        years = len(np.unique(known))
+        return years >= _FEWEST_YEARS and (years == len(known) or is_monotonic(known))
     for ticks in (1, 1e3, 1e6, 1e9):
         first, last = 1970 + low / ticks / _YEAR, 1970 + high / ticks / _YEAR
         if _UNIX_YEARS[0] <= first <= last <= _UNIX_YEARS[1] and low < high:

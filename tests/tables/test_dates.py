@@ -116,6 +116,7 @@ def test_large_numbers_are_no_times(load, cells):
         *((name, np.round(1.2e9 + 2e8 * NOISE)) for name in ("runtime_ns", "lifetime", "candidate_votes", "T")),
         ("rpm", 1600 + DAYS),
         ("year", 1990 + DAYS % 11),
+        ("year", np.repeat([2019, 2020], 30)),
     ],
 )
 def test_a_quantity_is_no_time_for_its_size_or_a_part_of_its_name(load, name, cells):
