@@ -34,6 +34,7 @@ class Content:
     curves: dict[str, Curve] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
     seconds: float | None = None
+    last_generation: int = 0  # of a finished run, whose curves end sooner if it has lost rows
 
 
 def of_run(ledger: Ledger, family: Family, seed: int, status: str) -> Content:
@@ -54,7 +55,7 @@ def of_run(ledger: Ledger, family: Family, seed: int, status: str) -> Content:
             reading.worded(name): _signed(name, row[name], reading) for name in _RESULTS if row[name] is not None
         }
         content.tags["stop_reason"] = row["stop_reason"] or ""
-        content.seconds = row["seconds"]
+        content.seconds, content.last_generation = row["seconds"], row["generations"] or 0
         if family.is_lone_run:
             _add_default_model(content, ledger, ledger.outcomes[family.setup_id][seed], [run_id], "Champion")
         else:

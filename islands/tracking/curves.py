@@ -18,17 +18,19 @@ def next_kept(generations: np.ndarray) -> np.ndarray:
 
 
 def thin(rows: pa.Table) -> pa.Table:
-    """Each island's last row in each stretch up to a kept generation, with the stretch's `least_error`.
+    """Each island's last row in each stretch up to a kept generation, with its `least_error` and its `rows`.
 
     Pieces that have been thinned can be joined and thinned again.
     """
     if "kept" not in rows.column_names:
         rows = rows.append_column("kept", pa.array(next_kept(rows["generation"].to_numpy())))
         rows = rows.append_column("least_error", rows["best_error"])
+        rows = rows.append_column("rows", pa.repeat(1, len(rows)))
     last = ["generation", "evaluations", "best_error", "mean_size"]
     stretches = rows.sort_by("generation").group_by(["run_id", "island", "kept"], use_threads=False)
-    thinned = stretches.aggregate([*((name, "last") for name in last), ("least_error", "min")])
-    return thinned.rename_columns({**{f"{name}_last": name for name in last}, "least_error_min": "least_error"})
+    thinned = stretches.aggregate([*((name, "last") for name in last), ("least_error", "min"), ("rows", "sum")])
+    totals = {"least_error_min": "least_error", "rows_sum": "rows"}
+    return thinned.rename_columns({f"{name}_last": name for name in last} | totals)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Curve:
 
 
 def curves(pieces: pa.Table, islands: int, finished: bool, reading: Reading) -> dict[str, Curve]:
-    """Curves by metric name. An unfinished run's stop where its slowest island is, so no point ever changes."""
+    """Curves by metric name. They stop at lost rows, or an unfinished run's slowest island, so no point changes."""
     rows = thin(pieces)
     column = {name: rows[name].to_numpy() for name in rows.column_names if name != "run_id"}
     present, island = np.unique(column["island"], return_inverse=True)
@@ -53,6 +55,7 @@ def curves(pieces: pa.Table, islands: int, finished: bool, reading: Reading) -> 
 
     reached, errors, sizes = grid("generation"), grid("best_error"), grid("mean_size")
     settled = np.full(len(kept), True) if finished else kept <= np.nanmin(np.nanmax(reached, axis=1))
+    settled &= ~(np.nancumsum(grid("rows"), axis=1) <= reached).any(axis=0)
     latest = np.nanmax(reached, axis=0)
     series = {
         "best_error": (latest, reading.sign * np.fmin.accumulate(np.fmin.reduce(grid("least_error")))),

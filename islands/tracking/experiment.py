@@ -212,6 +212,7 @@ def _new_results(run: Logged, content: Content, last_step: int) -> list[Metric]:
     for name, result in content.results.items():
         value = float(result) if math.isfinite(result) else math.nan  # MLflow would turn infinity into 1.8e308
         if repr(value) != repr(run.metrics.get(name)):
-            metrics.append(Metric(name, value, now, last_step if name in content.curves else 0))
+            ends_a_curve = name in content.curves or not content.curves  # which may come when lost rows are remade
+            metrics.append(Metric(name, value, now, max(last_step, content.last_generation) if ends_a_curve else 0))
             run.metrics[name] = value
     return metrics

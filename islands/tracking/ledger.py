@@ -39,6 +39,7 @@ class Ledger:
         self.outcomes: dict[str, dict[int, Outcome]] = defaultdict(dict)  # by set-up and seed
         self.failures: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)  # the last of each seed
         self.generation_rows: Counter[str] = Counter()
+        self._with_model: set[str] = set()
 
     def refresh(self, with_curves: bool) -> None:
         """`runs` is read first, since it is published last."""
@@ -50,11 +51,17 @@ class Ledger:
                 earlier = self.failures[failure["setup_id"]].setdefault(failure["seed"], failure)
                 if failure["time"] > earlier["time"]:
                     earlier.update(failure)
-        for _ in [*self.models.news([]), *self._undefined.news([])]:
+        for rows in self.models.news([]):
+            self._with_model.update(rows["run_id"].to_pylist())
+        for _ in self._undefined.news([]):
             pass
         for rows in self.generations.news([]) if with_curves else []:
             counts = pc.value_counts(rows["run_id"]).to_pylist()
             self.generation_rows.update({count["values"]: count["counts"] for count in counts})
+
+    def extent(self, run_id: str) -> tuple[int, bool]:
+        """How much the record holds of a run. This changes when lost rows are remade."""
+        return self.generation_rows[run_id], run_id in self._with_model
 
     def default_model(self, best: Outcome, among: list[str]) -> SavedModel | None:
         """What `sgp predict` would take from these runs, if the best one's model may be undefined on a test row."""

@@ -72,13 +72,15 @@ class Mirror:
             if run_id in logged or (seed in family.children and (rows or status in ("FINISHED", "FAILED"))):
                 has_begun = True
                 parent = has_parent and (logged[None].first_id if None in logged else "to come")
-                if run_id not in logged or not logged[run_id].shows(status, digest(status, rows, parent)):
+                version = digest(status, self._ledger.extent(run_id), parent)
+                if run_id not in logged or not logged[run_id].shows(status, version):
                     yield partial(self._write_run, experiment, family, seed, status, has_parent)
         if has_parent and has_begun:
             status = next(
                 (worst for worst in ("RUNNING", "KILLED", "FAILED") if worst in statuses.values()), "FINISHED"
             )
-            version = digest(status, len(outcomes), sum(outcomes), failed, len(statuses), len(family.children))
+            extents = sorted(self._ledger.extent(outcome.run_id) for outcome in outcomes.values())
+            version = digest(status, extents, sum(outcomes), failed, len(statuses), len(family.children))
             if None not in logged or not logged[None].shows(status, version):
                 yield partial(self._write_setup, experiment, family, status, failed, version)
 
@@ -99,7 +101,7 @@ class Mirror:
         run = experiment.runs[family.setup_id].get(run_id) or experiment.create(
             family.setup_id, run_id, name, self._start(family, [seed])
         )
-        version = digest(status, self._ledger.generation_rows[run_id], parent.first_id if parent else False)
+        version = digest(status, self._ledger.extent(run_id), parent.first_id if parent else False)
         experiment.write(run, shown, status, version)
 
     def _write_setup(self, experiment: Experiment, family: Family, status: str, failed: int, version: str) -> None:

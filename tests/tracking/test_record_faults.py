@@ -31,3 +31,30 @@ def test_the_model_of_a_set_up_is_defined_on_every_row(tmp_path, seeds):
     (top,) = [run for run in view.runs() if "mlflow.parentRunId" not in run.data.tags]
     assert view.text(top, "formula.txt", tmp_path) == ("front\n" if seeds == 1 else "seed 1\n")
     assert "is undefined on a row" in top.data.tags["mlflow.note.content"]
+
+
+@pytest.mark.parametrize("table", ["generations", "models"])
+def test_a_run_that_was_synced_without_some_rows_is_completed_once_they_are_remade(tmp_path, table):
+    whole, out = tmp_path / "whole", tmp_path / "out"
+    Sweep(whole, seeds=range(2)).complete(9)
+    sweep = Sweep(out, seeds=range(2))
+    for seed in range(2):
+        sweep.evolve([0, 1, 2, 5, 6, 7, 8] if table == "generations" else range(9), seed)
+        sweep.finish(9, seed)
+    sweep.writer.publish()
+    if table == "models":
+        (out / "models").rename(out / "lost")
+    feed(out)
+    if table == "models":
+        (out / "lost").rename(out / "models")
+    else:
+        for seed in range(2):
+            sweep.evolve([3, 4], seed)
+        sweep.writer.publish()
+    assert feed(out) == feed(whole) == 3
+
+    def shown(folder):  # a result that came before its curve is there twice
+        runs = View(folder).everything()
+        return [(*run[:4], {metric: set(points) for metric, points in run[4].items()}, run[5]) for run in runs]
+
+    assert shown(out) == shown(whole)
