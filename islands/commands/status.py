@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections import Counter, defaultdict
 
+import sgp
 from islands.commands.summary import of_setup
 from sgp.record.claims import running
 from sgp.record.losses import lost_rows
@@ -11,7 +12,7 @@ from sgp.record.reader import read, require_record
 from sgp.record.releases import older_runs
 from sgp.record.segments import damaged_segments
 
-_SUMMARISED = ["run_id", "setup_id", "seed", "best_error", "test_error", "solved"]
+_SUMMARISED = ["run_id", "setup_id", "seed", "best_error", "test_error", "solved", "results_version"]
 _SHOWN_SETUPS = 100
 _SHOWN_CAUSES = 10
 
@@ -44,7 +45,9 @@ def main(options: Namespace) -> int:
     whole = Plan(list(setups.values()), [key for plan in plans for key in plan.factors])
     finished = [setup_id for setup_id in dict.fromkeys([*setups, *by_setup]) if setup_id in by_setup]
     for setup_id in finished[:_SHOWN_SETUPS]:
-        label = whole.label(setups[setup_id]) if setup_id in setups else setup_id
+        label = (whole.label(setups[setup_id]) if setup_id in setups else "") or setup_id
+        if (version := by_setup[setup_id][0]["results_version"]) not in (None, sgp.RESULTS_VERSION):
+            label += f" (results version {version})"  # a run of today's version may have the same settings
         config = setups[setup_id].config if setup_id in setups else "{}"
         print(f"{label}: {of_setup(by_setup[setup_id], config)}")
     if len(finished) > _SHOWN_SETUPS:

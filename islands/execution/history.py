@@ -12,6 +12,7 @@ import sgp
 from islands.execution.checkpoints import Checkpoints
 from islands.execution.jobs import ALL_PUBLISHED, NO_GENERATIONS, Checkpoint, Job
 from islands.execution.late_files import key_of
+from islands.topology import sources
 from sgp.errors import InputError
 from sgp.record.losses import lost_rows
 from sgp.record.reader import read, scan
@@ -96,8 +97,7 @@ class History:
             if is_per_generation(table) and is_recorded(table, probes):
                 rows = read(self._out, table, ["generation"], [checkpoint.run_id])
                 counts[table] = len(rows.filter(_is_before(checkpoint, table)))
-        # A checkpoint of release 0.1.0 has no counts, but every island has a row for each generation.
-        made = checkpoint.row_counts or {"generations": len(checkpoint.evaluations) * (checkpoint.generation + 1)}
+        made = checkpoint.row_counts or _rows_implied(checkpoint, job)
         is_whole = all(counts.get(table, 0) >= rows for table, rows in made.items() if is_recorded(table, probes))
         return {table: rows for table, rows in counts.items() if rows} if is_whole else None
 
@@ -111,6 +111,19 @@ class History:
     def _note(self, run_id: str, table: str, generations: list[int] | np.ndarray) -> None:
         known = self._generations[run_id]
         known[table] = np.union1d(known.get(table, NO_GENERATIONS), generations)
+
+
+def _rows_implied(checkpoint: Checkpoint, job: Job) -> dict[str, int]:
+    """By table, the rows that the settings imply, for a checkpoint of release 0.1.0, which has no counts."""
+    settings, last = job.task.settings, checkpoint.generation
+    islands, engines = settings.islands, [settings.engine_of(island) for island in range(settings.islands.count)]
+    senders = [engines[source] for own in sources(islands, job.seed) for source in own]
+    migrations = max(last - 1, 0) // islands.interval
+    return {
+        "generations": len(engines) * (last + 1),
+        "breeding": sum(engine.name == "tree" for engine in engines) * last,
+        "migrations": migrations * sum(islands.migrants_from(engine.individuals) for engine in senders),
+    }
 
 
 def _is_before(checkpoint: Checkpoint, table: str) -> pc.Expression:

@@ -73,6 +73,8 @@ def test_runs_of_an_older_results_version_are_named_with_their_release(monkeypat
     assert "replay it with sgp 0.1.0 at commit a5e1c3b" in refusal("replay", OUT, old)
     for command in (["status", OUT], ["run", *SETTINGS, "--dry-run"]):
         assert "holds 1 run of the older results version 3, from sgp 0.1.0" in sgp(*command).out
+    run(OUT, *SETTINGS)
+    assert sgp("status", OUT).out.count("(results version 3): ") == 1
 
 
 def test_this_results_version_belongs_to_this_release():

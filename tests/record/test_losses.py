@@ -12,7 +12,7 @@ from running import INLINE, SMALL, assert_same_record, assert_same_run, files_in
 
 import sgp as library
 from islands import RunsFailed
-from islands.execution import coordinator, worker
+from islands.execution import checkpoints, coordinator, worker
 from sgp.record import writer
 from sgp.record.schema import ENDINGS
 
@@ -129,6 +129,18 @@ def test_an_origin_that_has_lost_rows_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(library, "RESULTS_VERSION", library.RESULTS_VERSION + 1)
     with pytest.raises(RunsFailed, match=f"origin={origin} has lost rows"):
         run(tmp_path, *settings, "budget.generations=6", f"origin={origin}")
+
+
+@pytest.mark.parametrize("table", ["migrations", "breeding"])
+def test_so_is_one_whose_checkpoints_have_no_counts(tmp_path, monkeypatch, small_files, table):
+    settings = [*ISLANDS, "checkpoint_seconds=0"]
+    (origin,) = run(tmp_path, *settings, "budget.generations=7").runs.run_id
+    for path in (tmp_path / "_checkpoints").rglob("*.npz"):
+        checkpoints.write(path, checkpoints.read(path)._replace(row_counts=None))
+    monkeypatch.setattr(library, "RESULTS_VERSION", library.RESULTS_VERSION + 1)
+    with_rows(tmp_path, table)[1].unlink()
+    with pytest.raises(RunsFailed, match=f"origin={origin} has lost rows"):
+        run(tmp_path, *settings, "budget.generations=9", f"origin={origin}")
 
 
 def test_a_timed_run_is_remade_up_to_where_the_clock_stopped_it(tmp_path):
