@@ -9,7 +9,7 @@ from sgp.tables.grid import Column, Grid
 from sgp.tables.random_walks import is_random_walk
 
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row|no\.?|nr\.?|#)|.*[a-z]I[Dd]")
-_FEWEST_ROWS, _FEWEST_IN_A_WALK = 10, 100
+_FEWEST_ROWS, _FEWEST_IN_A_WALK = 10, 200  # in fewer rows, a noisy peak can pass for a walk
 _SAMPLE_ROWS = 1_000
 _EXPECTED_TIES = 5  # so many would occur among random whole numbers, which then all differ less than 1% of the time
 _LIKE_NEIGHBOURS = 0.25  # how much neighbours' targets differ, as a share of how much any two do

@@ -6,7 +6,8 @@ A formula of time fits a random walk's past closely and says nothing of its futu
 import numpy as np
 
 _FEWEST_TIMES, _MOST_TIMES, _LONGEST_LAG = 15, 20_000, 100
-_STANDARD_ERRORS = 4.0
+_STANDARD_ERRORS, _UNCLIPPED = 4.0, 0.8
+_LIKELIER = 3.0  # a log-likelihood ratio
 _MOST_WAVES, _TIMES_PER_WAVE, _MOST_IN_A_CURVE = 3, 10, 1_000
 # In parameters of the BIC. Each is above the true number, since a walk also bends and swings.
 _POWER_COST, _WAVE_COST, _JUMP_COST = 2, 4, 4
@@ -28,7 +29,9 @@ def is_random_walk(times: np.ndarray, inputs: np.ndarray | list[np.ndarray], tar
     centred = changes - changes.mean(axis=0)
     steps = changes[:, -1] - changes[:, :-1] @ np.linalg.lstsq(centred[:, :-1], centred[:, -1])[0]
     has_no_drift = abs(steps.mean()) < _STANDARD_ERRORS * steps.std() / np.sqrt(len(steps))
-    if not has_no_drift or _has_dependent_steps(steps):
+    # Clipped steps show the noise around a peak or a jump, and those of a walk stay independent.
+    limit = np.quantile(np.abs(steps), _UNCLIPPED)
+    if not (has_no_drift and limit) or _has_dependent_steps(np.clip(steps, -limit, limit)) or _is_smooth(steps):
         return False
     return not _is_a_curve_with_noise(distinct[-_MOST_IN_A_CURVE:], steps[1 - _MOST_IN_A_CURVE :])
 
@@ -43,6 +46,24 @@ def _has_dependent_steps(steps: np.ndarray) -> bool:
     ratios = squares / (lags * (1 - lags / len(steps)) * steps.var())
     errors = np.sqrt(2 * (2 * lags - 1) * (lags - 1) / (3 * lags * len(steps)))
     return bool((np.abs(np.log(ratios)) > np.maximum(_STANDARD_ERRORS * errors, _TOWARDS_A_LAW * np.log(lags))).any())
+
+
+def _is_smooth(steps: np.ndarray) -> bool:
+    """Whether the path's spectrum is likelier for a smooth curve with noise than for a walk with noise.
+
+    A walk's power falls with the square of the frequency, and a smooth curve's falls faster (Harvey 1989).
+    """
+    from scipy.fft import dct
+
+    power = dct(np.cumsum([0, *steps]))[1:] ** 2
+    frequencies = np.sin(np.pi / 2 * np.arange(1, len(power) + 1) / (len(power) + 1))
+    corners = np.geomspace(frequencies[0], 10, 30)[:, np.newaxis]  # above which the noise has more power
+
+    def log_likelihood(exponent: int) -> float:
+        shapes = 1 + (corners / frequencies) ** exponent
+        return -(len(power) * np.log((power / shapes).mean(axis=1)) + np.log(shapes).sum(axis=1)).min() / 2
+
+    return max(log_likelihood(4), log_likelihood(8)) > log_likelihood(2) + _LIKELIER
 
 
 def _is_a_curve_with_noise(times: np.ndarray, steps: np.ndarray) -> bool:

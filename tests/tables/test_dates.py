@@ -168,6 +168,15 @@ def test_a_short_series_is_told_from_a_walk(days):
     assert all(sum(is_random_walk(days, [], law + noise) for noise in noises) <= 2 for law in laws)
 
 
+@pytest.mark.parametrize("count", [240, 900])
+@pytest.mark.parametrize("level", [0, 0.01, 0.03, 0.1])
+def test_a_peak_a_decay_or_a_switch_is_no_walk(count, level):
+    t = np.linspace(0, 8, count)
+    noise = level * np.random.default_rng(count).normal(size=count)
+    for law in (1 / (1 + 7 * (t - 3) ** 2), np.exp(-4 * t), np.exp(-t / 2) * np.cos(5 * t), np.sign(np.sin(3 * t))):
+        assert not is_random_walk(t, [], law + noise)
+
+
 def test_noise_does_not_hide_a_long_walk():
     for steps, noise in np.random.default_rng(0).normal(size=(5, 2, 2000)):
         assert is_random_walk(np.arange(2000), [], np.cumsum(steps) + noise / 2)
