@@ -29,9 +29,8 @@ def is_random_walk(times: np.ndarray, inputs: np.ndarray | list[np.ndarray], tar
     centred = changes - changes.mean(axis=0)
     steps = changes[:, -1] - changes[:, :-1] @ np.linalg.lstsq(centred[:, :-1], centred[:, -1])[0]
     has_no_drift = abs(steps.mean()) < _STANDARD_ERRORS * steps.std() / np.sqrt(len(steps))
-    # Clipped steps show the noise around a peak or a jump, and those of a walk stay independent.
-    limit = np.quantile(np.abs(steps), _UNCLIPPED)
-    if not (has_no_drift and limit) or _has_dependent_steps(np.clip(steps, -limit, limit)) or _is_smooth(steps):
+    # A walk is one throughout, whereas a curve that levels off leaves plain noise in one half.
+    if not has_no_drift or any(map(_has_dependent_steps, [steps, *np.array_split(steps, 2)])) or _is_smooth(steps):
         return False
     return not _is_a_curve_with_noise(distinct[-_MOST_IN_A_CURVE:], steps[1 - _MOST_IN_A_CURVE :])
 
@@ -41,6 +40,10 @@ def _has_dependent_steps(steps: np.ndarray) -> bool:
 
     A walk's changes over k steps have k times the variance of one step. Noise has less, and a smooth curve has more.
     """
+    # Clipped steps show the noise around a peak or a jump, and those of a walk stay independent.
+    if not (limit := np.quantile(np.abs(steps), _UNCLIPPED)):
+        return True
+    steps = np.clip(steps, -limit, limit)
     path, lags = np.cumsum(steps - steps.mean()), np.arange(2, min(len(steps) // 4, _LONGEST_LAG) + 1)
     squares = np.array([((path[lag:] - path[:-lag]) ** 2).mean() for lag in lags])
     ratios = squares / (lags * (1 - lags / len(steps)) * steps.var())
