@@ -113,6 +113,7 @@ def _observed(trial: Trial, with_data: bool = True, from_spare: bool = False) ->
     ):
         plugin, questions = trial.begin()
         note("at first", plugin)
+        _seed_own_generators([plugin, *_modules(sources).values()], usage.incidental)
         answers = [_answer(question, Contents(sources, usage, is_exact=False)) for question in questions]
         note("at last", plugin)  # with any data that it reads only on first use
         if not usage.has_incidental_seed:
@@ -138,6 +139,13 @@ def _answer(question: Callable[[], Any], contents: Contents) -> str:
         return contents.digest(question())
     except (Exception, SystemExit) as error:
         return type(error.__cause__ or error).__name__
+
+
+def _seed_own_generators(holders: list[Any], unseeded: frozenset[str]) -> None:
+    for holder in holders:
+        for name, value in getattr(holder, "__dict__", {}).items():
+            if name in unseeded and isinstance(value, random.Random | np.random.RandomState):
+                value.seed(0)
 
 
 @contextmanager

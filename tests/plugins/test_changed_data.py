@@ -384,6 +384,16 @@ class Level(Problem):
 """
 
 
+def test_noise_from_generators_of_its_own_hides_no_change(mine, set_level):
+    level = "read() + NOISE.random() + self.noise.normal()"
+    mine(PROBLEM.format(top="NOISE = random.Random()", init="self.noise = np.random.RandomState()", level=level))
+    names = []
+    for level in (1, 1, 2):
+        set_level(level)
+        names += run("out", *LEVEL).runs.run_id.tolist()
+    assert names[0] == names[1] != names[2]
+
+
 def test_a_cache_of_scores_on_disk_is_no_change_of_data(mine, set_level):
     mine(CACHED_ON_DISK)
     names = []
