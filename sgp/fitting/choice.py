@@ -23,6 +23,9 @@ from sgp.trees.settings import TreeSettings
 
 _REFITTED_ROWS = 10  # times those of the search
 _SIGNIFICANT = 2.0  # standard errors
+# With outliers in over this share of the rows, the other rows have heavy tails too. Their variance then understates
+# what a useless term gains from them, so formulas cost more.
+_HEAVY_TAILS, _TRIMMED_TAILS = 0.02, 1.5
 
 
 class Chooser:
@@ -91,6 +94,8 @@ class Chooser:
         """The formulas that stand, with the linear model, and last among them the model."""
         settings, rules = self._settings, self._rules
         costs, linear = formula_lengths(trees, self._judged, rules), None
+        if self.noise.outliers > _HEAVY_TAILS * self._fitted.train_rows and self._fitted.scoring.error == "rmse":
+            costs *= _TRIMMED_TAILS
         # Round constants are no fault, so what rounding alone added to the residuals is given back.
         before, after = (residual_lengths(self._judged.errors(forest), self._judged) for forest in (unrounded, trees))
         is_rounded = (trees.sizes == unrounded.sizes) & (before < after) & (after < np.inf)

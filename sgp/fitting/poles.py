@@ -76,7 +76,8 @@ def _are_crowded(values: np.ndarray, rows: np.ndarray) -> bool:
     """Whether few other values lie among those of these rows, and some lie on both sides."""
     below, above = np.count_nonzero(values < values[rows].min()), np.count_nonzero(values > values[rows].max())
     among = len(values) - below - above
-    return min(below, above) >= _CLUSTER and among <= max(3 * _CLUSTER, _CLUSTER_SHARE * len(values))
+    is_inside = below >= _CLUSTER and above >= _CLUSTER
+    return bool(is_inside and among <= max(3 * _CLUSTER, _CLUSTER_SHARE * len(values)))
 
 
 def has_spike(tree: np.ndarray, problem: Regression) -> bool:

@@ -41,7 +41,8 @@ def shed(
         fewer[influential_rows(tree, on_some(problem, counts), settings)] = False
         others = on_some(problem, fewer)
         fitter = Fitter(others, settings, rules, is_thorough=True)
-        trials = Forest.joined([Forest.of([tree]), fitter.in_batches(cut_down(tree, settings, rules))])
+        trials = cut_down(tree, settings, rules)
+        trials = Forest.joined([Forest.of([tree]), trials, fitter.in_batches(trials)])  # a fit brings an intercept back
         best = trials[int(description_lengths(trials, others, rules).argmin())]
         if len(best) >= len(tree):
             break
@@ -94,6 +95,10 @@ def _without_a_part(tree: np.ndarray, has_both_waves: bool) -> Iterator[np.ndarr
         if root in functions:
             for inner in functions[(functions > root - size) & (functions <= root)]:
                 yield np.delete(tree, [inner, root])
+        if tree[root] == SUB_WORD:  # turned round, so that its sign can cancel another
+            start, middle = root + 1 - size, root - sizes[root - 1]
+            turned = [*tree[middle:root], *tree[start:middle], SUB_WORD, constant(-1), MUL_WORD]
+            yield np.concatenate([tree[:start], turned, tree[root + 1 :]])
         is_wave = has_both_waves and tree[root] in (SIN_WORD, COS_WORD)
         if is_wave and tree[root - 1] in (ADD_WORD, SUB_WORD):
             other = tree.copy()

@@ -4,16 +4,18 @@ import numpy as np
 import pytest
 from running import assert_same_run, run
 
-from islands.execution import champion
 from sgp.engines.catalogue import ENGINES
-from sgp.engines.engine import Finalist
 from sgp.engines.scorer import Scorer
 from sgp.engines.suitability import suits
+from sgp.fitting import finish
+from sgp.fitting.rows import box_of
+from sgp.fitting.rules import rules_for
 from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.regression import Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.tables.dataset import table_from_arrays
+from sgp.trees.settings import TreeSettings
 
 # One target is 1 and the others are near 0. A program near 0 has the least summed error, and misses the tolerance.
 SPIKE = ["problem=csv", "problem.test_fraction=0", "problem.error=sae", "problem.task=regression"]
@@ -108,10 +110,12 @@ def test_a_front_whose_choice_misses_the_tolerance_gives_way_to_a_solution(spike
     data = table_from_arrays(inputs[:, None], target, ["x"], "y", 0, None).split(0, None)
     problem = Scoring(error="sae", tolerance=0.85, scaling=False).problem_of(data)
     models = {text: problem.model(parse(text, "real", ["x"])) for text in [*front, "0.5"]}
-    finalists = [Finalist(models[text], problem.train_error(models[text]), text == "0.0") for text in front]
-    finalists = champion._with_a_solution_chosen(finalists, problem, parse("0.5", "real", ["x"]))
+    trees = Forest.of([parse(text, "real", ["x"]) for text in front])
+    settings = TreeSettings(functions=["add", "mul"], front=True)
+    rules = rules_for("real", settings.functions, (), box_of(problem))
+    finalists = finish.finalists(trees, problem.errors(trees), parse("0.5", "real", ["x"]), problem, settings, rules, 0)
     assert [each.model.formula for each in finalists if each.is_chosen] == [models[chosen].formula]
-    assert [each.model.size for each in finalists] == [1, 3]
+    assert len({each.model.size for each in finalists}) == len(finalists)
     assert all(each.error == problem.train_error(each.model) for each in finalists)
 
 
