@@ -18,9 +18,19 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real tables beside the checkout."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
+    return _shared("data")
+
+
+@pytest.fixture(scope="session")
+def shared_faults():
+    """The folder of small, awkward tables beside the checkout."""
+    return _shared("faults")
+
+
+def _shared(name):
+    folder = Path(__file__).parents[2] / "shared" / name
     if not folder.is_dir():
-        pytest.skip("../shared/data is absent")
+        pytest.skip(f"../shared/{name} is absent")
     return folder
 
 

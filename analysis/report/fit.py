@@ -58,7 +58,7 @@ def _front(axes: Axes, front: pd.DataFrame, reading: Reading) -> str:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(title=reading.worded("Front of error and size"), xlabel="nodes", ylabel=reading.worded("error"))
     axes.legend()
-    caption = "Each model on the front fits better than all smaller ones. Test errors had no part in the choice."
+    caption = "Each model is the chosen one or fits better than all smaller ones. Test errors had no part in that."
     return reading.worded(caption)
 
 
