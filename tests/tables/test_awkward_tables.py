@@ -104,7 +104,7 @@ def test_tables_are_read_as_they_are_meant(split):
     assert rows(split("text_no_header.csv")) == 60
     assert {"site=1", "site=2", "site=30"} <= set(split("categorical_codes.parquet").input_names)
     assert split("income.csv").labels == ["<=50K", ">50K"]
-    assert "no" in " ".join(split("column_called_no.csv").input_names).lower().split()
+    assert split("column_called_no.csv").input_names == ["No", "year"]
     merged = split("merged_cells.xlsx")
     is_label = ["category" in entry for entry in merged.encoding]
     assert (merged.train_inputs[is_label].sum(axis=0) == 1).all()
