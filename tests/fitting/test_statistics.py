@@ -43,7 +43,7 @@ def tree_of(text):
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize(("is_relative", "outliers"), itertools.product([False, True], [0, 1, 20]))
+@pytest.mark.parametrize(("is_relative", "outliers"), list(itertools.product([False, True], [0, 1, 20])))
 def test_the_likeliest_noise_is_the_true_one_and_has_scipys_likelihood(seed, is_relative, outliers):
     draws, rows = np.random.default_rng(seed), 200
     law = np.geomspace(1, 1000, rows)

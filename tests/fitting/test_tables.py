@@ -66,14 +66,14 @@ def test_test_rows_change_nothing_but_test_errors(tmp_path):
     assert fronts[0][columns].equals(fronts[1][columns]) and not fronts[0].test_error.equals(fronts[1].test_error)
 
 
-def test_no_model_of_the_front_has_a_pole_between_rows_or_just_beyond(tmp_path):
+def test_noise_buys_no_model_of_the_front_a_pole_between_rows_or_just_beyond(tmp_path):
     x = np.linspace(-2, 2, 40)
-    given = saved(tmp_path, pd.DataFrame({"x": x, "y": 1 / (x - 0.31) + 1 / (2.1 - x)}))
+    given = saved(tmp_path, pd.DataFrame({"x": x, "y": x + np.random.default_rng(0).laplace(size=40)}))
     between = np.linspace(-2.3, 2.3, 100_001)[:, None]
     for is_bounded in (True, False):
-        settings = ["problem.test_fraction=0", "engine.population=200", "budget.generations=15"]
+        settings = ["problem.test_fraction=0", "problem.error=rmse", "engine.population=200", "budget.generations=15"]
         front = run(tmp_path / "out", *given, *settings, f"engine.bounded={is_bounded}").front
-        assert all(np.abs(Model.from_json(text).predict(between)).max() < 5000 for text in front.model) == is_bounded
+        assert all(np.abs(Model.from_json(text).predict(between)).max() < 500 for text in front.model) == is_bounded
 
 
 def test_constant_targets_constant_columns_and_wide_tables(tmp_path):

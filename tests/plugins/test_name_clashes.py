@@ -86,7 +86,7 @@ def test_a_command_works_beside_files_that_come_first_on_the_path(write, command
 def test_a_snapshot_holds_ours_alone(users_analysis, folder):
     run("out", *BRIEF, "engine.mutation=[operators.swap]")
     names = zipfile.ZipFile(save_snapshot(folder)).namelist()
-    assert {name[:4] for name in names if "/analysis" in name} == {"sgp-"}
+    assert {name[:4] for name in names if name.partition("/")[2].startswith("analysis")} == {"sgp-"}
 
 
 @pytest.mark.long

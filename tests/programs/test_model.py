@@ -46,7 +46,7 @@ def test_format_1_stays_readable():
 
 def test_a_newer_format_is_refused():
     with pytest.raises(InputError, match="upgrade"):
-        Model.from_json(saved([1.0], version=4))
+        Model.from_json(saved([1.0], version=99))
 
 
 @pytest.mark.parametrize(
