@@ -1,5 +1,6 @@
 """Rids a formula of the parts that it can do without, and of those that rest on one or two rows."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,7 +13,7 @@ from sgp.fitting.least_squares import gram_matrix, sweep_all
 from sgp.fitting.looks import joined, subtree_sizes
 from sgp.fitting.repair import poles_of, repaired
 from sgp.fitting.rows import reweighted
-from sgp.fitting.rules import ADD_WORD, COS_WORD, DIV_WORD, MUL_WORD, SIN_WORD, SUB_WORD, Rules
+from sgp.fitting.rules import ADD_WORD, COS_WORD, DIV_WORD, EXP_WORD, LOG_WORD, MUL_WORD, SIN_WORD, SUB_WORD, Rules
 from sgp.fitting.simplification import simplified
 from sgp.fitting.sums import terms_in
 from sgp.problems.regression import Regression
@@ -80,7 +81,9 @@ def influential_rows(tree: np.ndarray, problem: Regression, settings: TreeSettin
 def cut_down(tree: np.ndarray, settings: TreeSettings, rules: Rules) -> Forest:
     """The tree, each tree that lacks one of its parts, and forms in which parts can cancel. None has gained a pole."""
     has_both_waves = {"sin", "cos"} <= set(settings.functions)
-    trials = simplified(Forest.of([tree, *_without_a_part(tree, has_both_waves), *_multiplied_out(tree)]), rules)
+    trials = simplified(
+        Forest.of([tree, *_without_a_part(tree, has_both_waves), *_multiplied_out(tree), *_unwrapped(tree)]), rules
+    )
     keeps_poles = poles_of(trials, rules) <= poles_of(Forest.of([tree]), rules)
     return distinct(repaired(trials, rules, settings.bounded, keeps_poles))
 
@@ -124,3 +127,18 @@ def _multiplied_out(tree: np.ndarray) -> Iterator[np.ndarray]:
                 if 1 < len(own) <= _MOST_PRODUCTS:
                     yield np.array([*words[:start], *joined(own, ADD_WORD), *words[root + 1 :]])
         terms.append(own if 0 < len(own) <= _MOST_PRODUCTS else [words[start : root + 1]])
+
+
+def _unwrapped(tree: np.ndarray) -> Iterator[np.ndarray]:
+    """exp(log(x) + y) as exp(y) * x, and log(exp(x) * y) as log(y) + x, for any sign and for a factor of 2."""
+    words, sizes = tree.tolist(), subtree_sizes(tree)
+    for outer, inner, neutral, joins in (
+        (EXP_WORD, LOG_WORD, 0, (MUL_WORD, DIV_WORD)),
+        (LOG_WORD, EXP_WORD, 1, (ADD_WORD, SUB_WORD)),
+    ):
+        for root, place in itertools.product(np.flatnonzero(tree == outer), np.flatnonzero(tree == inner)):
+            if root - sizes[root] < place < root:
+                start = place + 1 - sizes[place]
+                rest = [*words[:start], constant(neutral), *words[place + 1 : root + 1]]
+                for join, times in itertools.product(joins, (1, 2)):
+                    yield np.array([*rest, *[*words[start:place], join] * times, *words[root + 1 :]])

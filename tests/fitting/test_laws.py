@@ -132,7 +132,14 @@ def test_a_constant_model_is_the_mean(tmp_path):
 
 @pytest.mark.parametrize(
     "start",
-    ["log(exp(a * b + c / d))", "log(3 * exp(a * b + c / d))", "sqrt(square(a * b + c / d))", "a * (b + c / (a * d))"],
+    [
+        "log(exp(a * b + c / d))",
+        "log(3 * exp(a * b + c / d))",
+        "sqrt(square(a * b + c / d))",
+        "exp(log(a) + log(b)) + exp(log(c) - log(d))",
+        "log(exp(a * b) * exp(c / d))",
+        "a * (b + c / (a * d))",
+    ],
 )
 def test_idle_wrappers_are_taken_off(tmp_path, start):
     a, b, c, d = inputs = uniform(1, 3, 4)(np.random.default_rng(0), 60)
