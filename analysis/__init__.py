@@ -2,7 +2,7 @@
 
 import warnings
 
-from sgp.name_clashes import explanation, unreported
+from sgp.core.name_clashes import explanation, unreported
 
 for _clash in unreported(__name__):  # a script or notebook would otherwise get our modules and believe them its own
     warnings.warn(explanation(_clash), stacklevel=2)

@@ -5,9 +5,10 @@ import importlib
 from pathlib import Path
 from typing import Any
 
+from sgp.core.registry import is_plugin
 from sgp.errors import unknown
 from sgp.plugins.classes import subclass_at
-from sgp.plugins.code import asking, is_plugin
+from sgp.plugins.code import asking
 
 
 def summaries(package: str) -> dict[str, str]:

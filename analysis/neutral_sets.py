@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from sgp.engines.grammars.grammar import Grammar
+from sgp.engines.grammars.language import Language
+from sgp.engines.grammars.mapping import Mapper
+from sgp.engines.grammars.settings import GggpSettings
 from sgp.errors import InputError, unknown
-from sgp.grammars.grammar import Grammar
-from sgp.grammars.language import Language
-from sgp.grammars.mapping import Mapper
-from sgp.grammars.settings import GggpSettings
 from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.statistics.estimates import Estimate
-from sgp.latex import latex_text
+from sgp.core.latex import latex_text
 
 _FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _ROWS_ON_A_PAGE = 45

@@ -6,10 +6,10 @@ from typing import Any
 
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show
-from sgp.engines.engine import Site
 from sgp.engines.suitability import settings_for
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 
 _CIRCUITS = [("parity", 3), ("parity", 4), ("multiplexer", 6), ("multiplier", 2), ("adder", 2)]
 
@@ -33,7 +33,7 @@ def main(options: Options) -> None:
 
 def _solved_at(chosen: Any, drifts: bool, seed: int, budget: int) -> float:
     settings = settings_for("cartesian", chosen, neutral_drift=drifts, steps=budget // 100)
-    engine = settings.build(chosen.build(None, seed), Site(seed, 0, stream(seed)))
+    engine = settings.build(chosen.build(None, seed), IslandContext(seed, 0, stream(seed)))
     tally = engine.meter.tally
     while not tally.solved_at and tally.evaluations < budget:
         engine.next_generation()

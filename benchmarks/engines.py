@@ -18,13 +18,13 @@ from islands.execution.balance import Balance
 from islands.execution.coordinator import Coordinator
 from islands.execution.host import Host
 from islands.execution.jobs import Job
-from sgp.distributions.induction import Induction
-from sgp.distributions.settings import DistributionSettings
 from sgp.engines.catalogue import ENGINES
-from sgp.engines.engine import Site
+from sgp.engines.distributions.induction import Induction
+from sgp.engines.distributions.settings import DistributionSettings
 from sgp.engines.suitability import settings_for, suits
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 
 _PACE, _MAX_SIZE = 500, 50
 _LARGEST_TREE = 255
@@ -64,7 +64,7 @@ def _speed(problem: str, own: dict[str, Any], options: Options, name: str, max_s
     for seed in options.seeds:
         built, timings = chosen.build(None, seed), []
         for _ in range(options.pick(3, 2)):
-            engine, invalid = settings.build(built, Site(seed, 0, stream(seed))), 0
+            engine, invalid = settings.build(built, IslandContext(seed, 0, stream(seed))), 0
             with _learning() as lessons, stopwatch(collects=False) as elapsed:
                 for _ in range(generations):
                     engine.next_generation()

@@ -5,9 +5,9 @@ import numpy as np
 from benchmarks.support.clocks import stopwatch
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show
+from sgp.engines.t7.census import census
+from sgp.engines.t7.machine import OUTCOMES
 from sgp.randomness import stream
-from sgp.t7.census import census
-from sgp.t7.machine import OUTCOMES
 
 _LENGTH, _STEP_LIMIT = 1024, 100_000
 _AIM = 60  # seconds

@@ -12,12 +12,12 @@ from benchmarks.support import ours
 from benchmarks.support.clocks import cpu_per_call, stopwatch
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show, times
-from sgp.engines.evolution import Evolution
 from sgp.randomness import stream
-from sgp.selectors.cases import Cases
-from sgp.selectors.catalogue import METHODS
-from sgp.selectors.lexicase import select
-from sgp.selectors.medians import epsilons
+from sgp.search.evolution import Evolution
+from sgp.selection.cases import Cases
+from sgp.selection.catalogue import METHODS
+from sgp.selection.lexicase import select
+from sgp.selection.medians import epsilons
 
 Draw = Callable[[int], object]  # so many parents
 

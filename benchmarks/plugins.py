@@ -15,18 +15,18 @@ from benchmarks.support.clocks import cpu_per_call
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show, times
 from islands.garbage import collecting_seldom
-from sgp.engines.engine import Site
 from sgp.plugins.code import asking
 from sgp.plugins.program import Program
 from sgp.plugins.trees import Language, Tree
 from sgp.problems.catalogue import PROBLEMS
-from sgp.programs import sinks
+from sgp.programs import reductions
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch, padded
 from sgp.programs.parser import parse
 from sgp.randomness import normals, stream
-from sgp.selectors.selector import Pool
+from sgp.search.engine import IslandContext
+from sgp.selection.selector import Pool
 from sgp.trees.catalogue import crossover_named, mutation_named
 from sgp.trees.edits import splice
 from sgp.trees.settings import TreeSettings
@@ -73,7 +73,7 @@ def _primitive(name: str, compare: Callable[..., list[float]]) -> dict[str, obje
     for template in ("{}", built_in, f"{_OWN}.{users}"):
         text = functools.reduce(lambda inner, _: template.format(f"({inner} + x)"), range(_CALLS), "y")
         batch = Batch(lower(Forest.of([parse(text, "real", "xy")])), inputs)
-        runs.append(functools.partial(batch.totals, sinks.squares, target))
+        runs.append(functools.partial(batch.totals, reductions.squares, target))
     sums, ours, theirs = (1e9 * seconds / (_CALLS * _ROWS) for seconds in compare(*runs))
     return {
         "Function": name,
@@ -88,7 +88,7 @@ def _operators(size: int, compare: Callable[..., list[float]]) -> list[dict[str,
     given: dict[str, Any] = {"functions": list(_FUNCTIONS), "population": _TREES, "random_constants": (-1, 1)}
     given |= {"initialisation": "sized", "initial_size": (size, size + 1), "max_depth": None}
     engines: list[Any] = [
-        TreeSettings(**given, selection=f"examples.{module}.pick").build(problem, Site(0, 0, stream(0)))
+        TreeSettings(**given, selection=f"examples.{module}.pick").build(problem, IslandContext(0, 0, stream(0)))
         for module in ("selection", "kernels")
     ]
     engines[0].next_generation()

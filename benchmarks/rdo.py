@@ -12,12 +12,12 @@ from benchmarks.support.commands import SGP, seconds_of
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show, times
 from islands.setup import SetupSettings
-from sgp.engines.engine import Site
-from sgp.guided.desired import backpropagated
-from sgp.guided.guide import guide_of
-from sgp.guided.holes import Holes
 from sgp.programs.inverses import ANY
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
+from sgp.semantic.guided.desired import backpropagated
+from sgp.semantic.guided.guide import guide_of
+from sgp.semantic.guided.holes import Holes
 from sgp.trees.engine import TreeEngine
 
 _DESIRES = 250  # one generation's, where half of 500 children come from RDO
@@ -43,7 +43,7 @@ def _search(name: str, problem_settings: dict[str, Any], options: Options) -> di
     engine_settings = {"name": "rdo", "population": options.pick(500, 50), "library_constants": False}
     config = {"problem": problem_settings, "engine": engine_settings, "islands": {}, "budget": {}}
     setup = SetupSettings.from_config(config)
-    engine = setup.engine.build(setup.problem.build(setup.problem.load(), 0), Site(0, 0, stream(0)))
+    engine = setup.engine.build(setup.problem.build(setup.problem.load(), 0), IslandContext(0, 0, stream(0)))
     assert isinstance(engine, TreeEngine)
     for _ in range(options.pick(20, 2)):
         engine.next_generation()

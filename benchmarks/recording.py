@@ -7,8 +7,8 @@ from unittest.mock import patch
 from benchmarks.support import friedman, ours
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show
-from sgp.engines.engine import Site
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 from sgp.trees.engine import TreeEngine
 
 MOST_LOSS = 0.1
@@ -58,7 +58,7 @@ def searching_share(config: ours.Config, seed: int) -> float:
     settings = ours.settings_of(config)
     problem, seconds = ours.problem_of(settings, seed), [0.0, 0.0]
     twins = [
-        settings.engine.build(problem, Site(seed, 0, stream(seed, "island", 0), tables))
+        settings.engine.build(problem, IslandContext(seed, 0, stream(seed, "island", 0), tables))
         for tables in ([], ["breeding"])
     ]
     for generation in range(config["budget"]["generations"]):

@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 from islands.garbage import OBJECTS_BETWEEN_COLLECTIONS
+from sgp.core.name_clashes import explanation, give_way_to_ours
 from sgp.errors import InputError
-from sgp.exports import FORMATS
-from sgp.name_clashes import explanation, give_way_to_ours
+from sgp.programs.exports import FORMATS
 
 _EXAMPLES = """examples:
   sgp run problem=csv problem.path=data.csv problem.target=y

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from sgp.kernel_cache import is_compiling
+from sgp.core.kernel_cache import is_compiling
 
 MESSAGE = "Compiling the code that this run needs. That takes up to a minute, and later runs reuse it."
 _POLL_SECONDS = 0.25

@@ -9,16 +9,16 @@ import numpy as np
 
 from islands import migration
 from islands.lineage import Routes
-from islands.migration import Migrants, Reception
+from islands.migration import Delegation, Reception
 from islands.setup import SetupSettings
-from sgp.engines.engine import Arrays, Site
-from sgp.engines.meter import OutOfBudget, Tally
 from sgp.plugins.residents import housing
 from sgp.probes import convergence
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, stream
 from sgp.record.schema import countable, is_users_table
+from sgp.search.engine import Arrays, IslandContext
+from sgp.search.meter import OutOfBudget, Tally
 
 Rows = dict[str, list[tuple]]  # by table, without the run_id
 State = Arrays
@@ -52,7 +52,7 @@ class Island:
         self.index, self._seed, self._settings = index, seed, settings
         self._rng = stream(seed, "island", 0 if settings.islands.shared_stream else index)
         with housing() as self._plugins:
-            engine, site = settings.engine_of(index), Site(seed, index, self._rng, ["breeding", *probes])
+            engine, site = settings.engine_of(index), IslandContext(seed, index, self._rng, ["breeding", *probes])
             self.engine = engine.build(problem.on_island(self._rng), site)
             self._probes = []
             for table in filter(is_users_table, probes):
@@ -78,7 +78,7 @@ class Island:
         best, solved = (tally.best_error, self._best_generation), (tally.solved_at, self._solved_generation)
         return Status(self.generation, self._is_whole, tally.evaluations, tally.nodes, *best, *solved, *self._outlook)
 
-    def step(self, rows: Rows, arrivals: dict[int, Migrants] | None = None) -> bool:
+    def step(self, rows: Rows, arrivals: dict[int, Delegation] | None = None) -> bool:
         """Takes in any arrivals and makes one generation. Returns whether it can go on."""
         meter, tally, engine = self.meter, self.meter.tally, self.engine
         if tally.evaluations >= meter.max_evaluations or (tally.solved_at and self._settings.budget.stop_on_success):
@@ -114,16 +114,16 @@ class Island:
             rows[table] += [(self.index, self.generation, *row) for row in measured]
         return self._is_whole
 
-    def emigrants(self) -> Migrants:
+    def emigrants(self) -> Delegation:
         """Choosing them has a stream of its own, so it changes nothing here."""
         errors, islands = self.engine.errors, self._settings.islands
         rng = stream(self._seed, "emigrants", self.index, self.generation)
         chosen = migration.emigrants(islands.emigrants, errors, islands.migrants_from(len(errors)), rng)
         routes = [self._routes[line] for line in self.engine.lines[chosen]]
         programs = migration.programs(self.engine, chosen, self._lifters) if self._lifters else []
-        return Migrants(self.engine.emigrants(chosen), routes, self._name, programs)
+        return Delegation(self.engine.emigrants(chosen), routes, self._name, programs)
 
-    def requests(self, arrivals: dict[int, Migrants]) -> dict[int, Arrays]:
+    def requests(self, arrivals: dict[int, Delegation]) -> dict[int, Arrays]:
         """What the engine needs from each source, for the arrivals that the next step will admit."""
         natives = {source for source in arrivals if migration.is_native(self.engine, self._name, arrivals[source])}
         if all(arrivals[source].party.is_whole for source in natives):
@@ -151,7 +151,7 @@ class Island:
         self.engine.restore(state)
         self._outlook = self.engine.is_stuck, self.engine.has_halted
 
-    def _verdict(self, arrivals: dict[int, Migrants], rng: Stream) -> _Verdict:
+    def _verdict(self, arrivals: dict[int, Delegation], rng: Stream) -> _Verdict:
         engine = self.engine
         errors = np.concatenate([engine.errors_of(migrants.party) for migrants in arrivals.values()])
         receptions: list[Reception] = [None] * len(errors)
@@ -164,7 +164,7 @@ class Island:
             receptions[arrival] = "no room"
         return _Verdict(eligible[admitted], places, receptions)
 
-    def _receive(self, arrivals: dict[int, Migrants]) -> list[tuple]:
+    def _receive(self, arrivals: dict[int, Delegation]) -> list[tuple]:
         engine, verdict = self.engine, self._verdict(arrivals, self._rng)
         displaced = dict(zip(verdict.admitted.tolist(), engine.sizes()[verdict.places].tolist(), strict=True))
         for source, members, places, first in _by_source(arrivals, verdict):
@@ -192,7 +192,7 @@ class Island:
         ]
 
 
-def _by_source(arrivals: dict[int, Migrants], verdict: _Verdict) -> Iterator[tuple[int, np.ndarray, np.ndarray, int]]:
+def _by_source(arrivals: dict[int, Delegation], verdict: _Verdict) -> Iterator[tuple[int, np.ndarray, np.ndarray, int]]:
     """Each source that has members admitted, with those members, their places, and the number of its first arrival."""
     first = 0
     for source, migrants in arrivals.items():

@@ -10,8 +10,8 @@ import psutil
 
 from islands.clusters.cores import cgroup_values
 from islands.setup import SetupSettings
-from sgp.engines.engine import Engine
 from sgp.errors import InputError
+from sgp.search.engine import Engine
 
 _ISLAND_BYTES = 30_000  # the objects of an island, however small its population
 _MIGRANT_BYTES = 300  # its row of the record

@@ -7,29 +7,29 @@ from typing import NamedTuple
 import numpy as np
 
 from islands.lineage import Route
-from sgp.engines.engine import Engine, EngineSettings, Party
 from sgp.programs.graph import Graph
 from sgp.randomness import Stream, permutation
-from sgp.selectors import by_key
+from sgp.search.engine import Engine, EngineSettings, Migrants
+from sgp.selection import by_key
 
 _TOURNAMENT_SIZE = 5
 
 Reception = np.ndarray | str | None  # a migrant's lifted genome, the reason to refuse it, or None if it enters as it is
 
 
-class Migrants(NamedTuple):
-    party: Party
+class Delegation(NamedTuple):
+    party: Migrants
     routes: list[Route]
     sender: str  # the name of their engine
     programs: list[Graph | str]  # where an island of another kind may need them: each one's graph, or why it has none
 
 
-def is_native(engine: Engine, name: str, migrants: Migrants) -> bool:
+def is_native(engine: Engine, name: str, migrants: Delegation) -> bool:
     """Whether the engine of that name reads their party itself."""
     return migrants.party.form == engine.form or (migrants.sender == name and not engine.lifts_own_kind)
 
 
-def received(engine: Engine, name: str, migrants: Migrants) -> Sequence[Reception]:
+def received(engine: Engine, name: str, migrants: Delegation) -> Sequence[Reception]:
     if is_native(engine, name, migrants):
         return engine.refusals(migrants.party)
     return [program if isinstance(program, str) else engine.lift(program) for program in migrants.programs]

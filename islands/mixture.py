@@ -4,8 +4,8 @@ from typing import Any
 
 from islands.config.checking import checked, chosen
 from sgp.engines.catalogue import ENGINES
-from sgp.engines.engine import EngineSettings
 from sgp.errors import InputError
+from sgp.search.engine import EngineSettings
 
 Given = dict[str, Any]
 

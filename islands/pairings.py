@@ -6,11 +6,11 @@ from collections import Counter
 import numpy as np
 
 from islands import migration, topology
-from islands.migration import Migrants
+from islands.migration import Delegation
 from islands.setup import SetupSettings
-from sgp.engines.engine import EngineSettings, Site
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
+from sgp.search.engine import EngineSettings, IslandContext
 
 _TRIAL_GENERATIONS = 4
 
@@ -20,7 +20,7 @@ def barren_pairings(settings: SetupSettings, problem: Problem, seed: int) -> lis
     engines = settings.engines
     if len(engines) == 1 or not settings.islands.has_migration:
         return []
-    problem = problem.rehearsal()
+    problem = problem.for_warmup()
     pairs = {
         (source % len(engines), destination % len(engines))
         for destination, sources in enumerate(topology.sources(settings.islands, seed))
@@ -30,7 +30,7 @@ def barren_pairings(settings: SetupSettings, problem: Problem, seed: int) -> lis
     lines = []
     for sender, receiver in sorted(pair for pair in pairs if engines[pair[0]] != engines[pair[1]]):
         rng = stream("trial")
-        engine = engines[receiver].build(problem.on_island(rng), Site(seed, receiver, rng))
+        engine = engines[receiver].build(problem.on_island(rng), IslandContext(seed, receiver, rng))
         outcomes = [
             each for party in bred(sender) for each in migration.received(engine, engines[receiver].name, party)
         ]
@@ -42,10 +42,10 @@ def barren_pairings(settings: SetupSettings, problem: Problem, seed: int) -> lis
     return lines
 
 
-def _bred(settings: EngineSettings, problem: Problem, seed: int) -> list[Migrants]:
+def _bred(settings: EngineSettings, problem: Problem, seed: int) -> list[Delegation]:
     """Without first programs and lone terminals, which say nothing of what the engine's operators make."""
     rng = stream("trial")
-    engine = settings.rehearsal().build(problem.on_island(rng), Site(seed, 0, rng))
+    engine = settings.for_warmup().build(problem.on_island(rng), IslandContext(seed, 0, rng))
     seen, parties = set(), []
     for generation in range(_TRIAL_GENERATIONS):
         engine.next_generation()
@@ -58,5 +58,5 @@ def _bred(settings: EngineSettings, problem: Problem, seed: int) -> list[Migrant
                 programs.append(program)
             seen.add(key)
         if chosen:
-            parties.append(Migrants(engine.emigrants(np.array(chosen)), [], settings.name, programs))
+            parties.append(Delegation(engine.emigrants(np.array(chosen)), [], settings.name, programs))
     return parties

@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
+from sgp.core.registry import is_plugin
+from sgp.core.settings import Count, Natural, Settings
 from sgp.errors import InputError, unknown
-from sgp.plugins.code import is_plugin
 from sgp.record.schema import PROBES, is_users_table
-from sgp.settings import Count, Natural, Settings
 
 DEFAULT_GENERATIONS = 100
 DEFAULT_MIGRANTS = 2

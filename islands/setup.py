@@ -8,16 +8,17 @@ import sgp
 from islands import mixture
 from islands.config.checking import checked, checked_choice, chosen
 from islands.settings import Archipelago, Budget
+from sgp.core.registry import is_plugin
 from sgp.engines.catalogue import ENGINES
-from sgp.engines.engine import EngineSettings
 from sgp.errors import InputError
-from sgp.plugins.code import digests, is_plugin, load, module_of, noting
+from sgp.plugins.code import digests, load, module_of, noting
 from sgp.plugins.marks import is_maximised
 from sgp.problems import precision
 from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.primitives import primitive
 from sgp.record.plans import digest
+from sgp.search.engine import EngineSettings
 
 _MOST_EDGES = 5_000_000
 

@@ -13,7 +13,7 @@ from islands.memory import check_memory, require_memory
 from islands.pairings import barren_pairings
 from islands.settings import Recording
 from islands.setup import SetupSettings
-from sgp.engines.engine import Site
+from sgp.core.settings import Settings
 from sgp.errors import InputError
 from sgp.plugins.code import pinned
 from sgp.plugins.shipping import Shipment
@@ -22,7 +22,7 @@ from sgp.randomness import stream
 from sgp.record.differences import differences
 from sgp.record.plans import Plan, Setup, digest
 from sgp.record.schema import is_users_table
-from sgp.settings import Settings
+from sgp.search.engine import IslandContext
 
 _LISTED_INPUTS = 30
 
@@ -93,7 +93,7 @@ class Sweep:
             for setup_id in setup_ids:
                 settings, seeds, built = self._settings[setup_id], self._setups[setup_id].seeds, []
                 for engine in settings.engines:
-                    built.append(engine.build(problem, Site(seed, 0, stream("check"))))
+                    built.append(engine.build(problem, IslandContext(seed, 0, stream("check"))))
                     lines += [note for note in engine.notes(problem) if note not in lines]
                 if isinstance(cluster, Inline | Local):
                     check_memory(settings, built, range(settings.islands.count), len(seeds), workers)

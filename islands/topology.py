@@ -3,7 +3,7 @@
 import math
 
 from islands.settings import Archipelago
-from sgp.plugins.code import is_plugin
+from sgp.core.registry import is_plugin
 from sgp.randomness import permutation, stream, uniforms
 
 Edge = tuple[int, int]

@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sgp.platforms import require_file_locks
+from sgp.catalogue import register_sources
+from sgp.core.platforms import require_file_locks
 
 if TYPE_CHECKING:
     from sgp.record.frames import Record
 
 require_file_locks()
+register_sources()
 
 # Raise this whenever the same settings and seed give other numbers. It is part of every run's name.
 RESULTS_VERSION = 4

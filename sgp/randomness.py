@@ -6,9 +6,9 @@ import math
 import numpy as np
 from numba import uint64
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import lane, splat
 from sgp.programs.elementary import log
-from sgp.programs.lanes import lane, splat
 
 Stream = np.ndarray  # uint64: a counter and a key
 

@@ -6,11 +6,11 @@ import numpy as np
 from grammar_tools import formulas, problem
 
 from sgp.engines.catalogue import ENGINES
-from sgp.engines.engine import Site
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.parser import parse
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 
 NAMES = ["pipe", "scfg", "peel", "gmpe", "ants"]
 
@@ -18,7 +18,7 @@ NAMES = ["pipe", "scfg", "peel", "gmpe", "ants"]
 def engine(name, on=None, seed=0, **settings):
     """By default with add and mul, on the inputs x, y and z."""
     language = {"functions": ["add", "mul"]} if on is None else on[0].engine_defaults()
-    return ENGINES[name](**language | settings).build((on or problem())[1], Site(seed, 0, stream(seed)))
+    return ENGINES[name](**language | settings).build((on or problem())[1], IslandContext(seed, 0, stream(seed)))
 
 
 def graph(text, names="xyz"):

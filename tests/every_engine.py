@@ -3,10 +3,10 @@
 import functools
 
 from sgp.engines.catalogue import ENGINES
-from sgp.engines.engine import Site
 from sgp.engines.suitability import settings_for, suits
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 
 SAMPLE_PROBLEMS = ["sextic", "multiplexer", "ant"]
 EXPRESSIONS = [name for name in ENGINES if name != "pado"]  # tests/graphs holds PADO to what applies of their tests
@@ -29,7 +29,7 @@ def evolved(engine, problem, generations=0, tables=(), pace=24, **wishes):
     """After generation 0 and so many more. A wish for a setting that the engine lacks is dropped."""
     chosen, built = problem_named(problem)
     settings = settings_for(engine, chosen, **ENGINES[engine].paced(pace), **wishes)
-    search = settings.build(built, Site(0, 0, stream(engine, problem), tables))
+    search = settings.build(built, IslandContext(0, 0, stream(engine, problem), tables))
     for _ in range(generations + 1):
         search.next_generation()
     return search

@@ -3,10 +3,10 @@
 import pandas as pd
 from oracles import trees_of
 
-from sgp.engines.engine import Site
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
 from sgp.record.schema import TABLES
+from sgp.search.engine import IslandContext
 from sgp.trees.settings import TreeSettings
 
 EVERY_MUTATION = ["subtree", "point", "hoist", "shrink", "constant", "size_fair"]
@@ -30,7 +30,7 @@ class Run:
         chosen = PROBLEMS[name](name=name)
         self.problem, self.rng = chosen.build(chosen.load(), 0), stream(seed)
         self.settings = TreeSettings(**{**chosen.engine_defaults(), "population": 30, **settings})
-        self.engine = self.settings.build(self.problem, Site(seed, 0, self.rng, tables))
+        self.engine = self.settings.build(self.problem, IslandContext(seed, 0, self.rng, tables))
         self.scorer, self.scored, self.errors = self.engine.meter, [], []
         # Compiled births score their children themselves, and only tell the meter.
         owner, name = (self.scorer, "note") if self.engine._compiled_births else (self.engine, "_evaluate")

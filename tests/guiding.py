@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from sgp.guided.holes import Holes
 from sgp.problems.labelled import all_cases
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.truth_table import TruthTable
@@ -10,6 +9,7 @@ from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.parser import parse
 from sgp.randomness import stream
+from sgp.semantic.guided.holes import Holes
 from sgp.tables.dataset import Dataset
 from sgp.trees.breeder import TreeBreeder
 from sgp.trees.catalogue import crossover_named, mutation_named

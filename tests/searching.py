@@ -1,12 +1,12 @@
 """One engine on one problem, with nothing around them."""
 
-from sgp.engines.engine import Site
 from sgp.engines.suitability import settings_for
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 
 
 def search_on(engine, problem, own=None, tables=(), **settings):
     """Before generation 0."""
     chosen = PROBLEMS[problem](name=problem, **(own or {}))
-    return settings_for(engine, chosen, **settings).build(chosen.build(None, 0), Site(0, 0, stream(0), tables))
+    return settings_for(engine, chosen, **settings).build(chosen.build(None, 0), IslandContext(0, 0, stream(0), tables))

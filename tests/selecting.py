@@ -3,14 +3,14 @@
 import numpy as np
 
 from sgp.engines.catalogue import ENGINES
-from sgp.engines.engine import Site
 from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.regression import Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.randomness import stream
-from sgp.selectors.catalogue import METHODS
-from sgp.selectors.selector import Pool
+from sgp.search.engine import IslandContext
+from sgp.selection.catalogue import METHODS
+from sgp.selection.selector import Pool
 from sgp.tables.dataset import Dataset
 from sgp.tables.encoding import numeric_encoding
 
@@ -62,7 +62,9 @@ def engine_on(task, name="tree", seed=0, tables=(), **settings):
     problem, suggested = task
     kind = ENGINES[name]
     suggested = {key: value for key, value in suggested.items() if key in kind.model_fields}
-    return kind(**{**suggested, "population": 20, **settings}).build(problem, Site(seed, 0, stream(seed), tables))
+    return kind(**{**suggested, "population": 20, **settings}).build(
+        problem, IslandContext(seed, 0, stream(seed), tables)
+    )
 
 
 def evolved(engine, generations):

@@ -6,8 +6,8 @@ import numpy as np
 from oracles import BOOLEAN, REAL
 
 from islands.setup import SetupSettings
-from sgp.engines.engine import Site
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 
 DISCRETE = {
     "eq": lambda a, b: (a == b) * 1.0,
@@ -23,7 +23,7 @@ def built(name, problem, seed=0, island=0, tables=(), data=None, **settings):
     config = {"problem": problem, "engine": {"name": name, **settings}, "islands": {}, "budget": {}}
     setup = SetupSettings.from_config(config)
     data = data or setup.problem.build(setup.problem.load(), setup.problem.data_seed_of(seed))
-    return setup.engine.build(data, Site(seed, island, stream(seed, "island", island), tables)), data
+    return setup.engine.build(data, IslandContext(seed, island, stream(seed, "island", island), tables)), data
 
 
 def advanced(engine, generations):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sgp.tag.tokens import ARITY, CLOSE, FOOT, NODE, OPEN, ROLE
+from sgp.engines.tag.tokens import ARITY, CLOSE, FOOT, NODE, OPEN, ROLE
 
 
 class Node(NamedTuple):

@@ -12,12 +12,12 @@ import sgp
 from islands.compiling import MESSAGE
 
 MODULES = {
-    "deep": "from sgp.jit import helper\n@helper\ndef number():\n    return 1\n",
+    "deep": "from sgp.core.jit import helper\n@helper\ndef number():\n    return 1\n",
     "middle": (
-        "from sgp import deep\nfrom sgp.jit import helper\n@helper\ndef doubled():\n    return 2 * deep.number()\n"
+        "from sgp import deep\nfrom sgp.core.jit import helper\n@helper\ndef doubled():\n    return 2 * deep.number()\n"
     ),
     "top": """
-from sgp.jit import callback, kernel
+from sgp.core.jit import callback, kernel
 from sgp.middle import (
     doubled,
 )
@@ -137,7 +137,7 @@ def test_a_kernel_that_cannot_be_saved_still_runs(project):
 
 
 def test_a_failed_save_never_leaves_one_signature_with_the_code_of_another(project):
-    (project / "sgp" / "same.py").write_text("from sgp.jit import kernel\n@kernel\ndef same(x):\n    return x\n")
+    (project / "sgp" / "same.py").write_text("from sgp.core.jit import kernel\n@kernel\ndef same(x):\n    return x\n")
     call = "from sgp.same import same\nprint(same({}))"
     (project / "whole.py").write_text(call.format(3))
     (project / "real.py").write_text(with_files_limited_to(3000, call.format(2.5)))  # room for the index alone

@@ -20,7 +20,7 @@ from sgp.engines.suitability import FITS
 from sgp.fitting.settings import FittingSettings
 from sgp.problems.catalogue import PROBLEMS
 from sgp.record.schema import PROBES
-from sgp.selectors.catalogue import METHODS
+from sgp.selection.catalogue import METHODS
 from sgp.trees.catalogue import CROSSOVER_NAMES, MUTATION_NAMES
 
 # By the kinds of `FITS`: problems, each with the settings that keep it small.

@@ -14,8 +14,8 @@ from analysis.checks.support.setups import CROSSOVER_ALONE
 from analysis.experiments import Grid
 from analysis.statistics.estimates import mean
 from analysis.verdicts import Finding, direction
+from sgp.core.settings import Count
 from sgp.errors import InputError
-from sgp.settings import Count
 
 _TOLERANCE = 0.005
 

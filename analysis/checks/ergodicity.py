@@ -16,7 +16,7 @@ from analysis.checks.support.samples import Sample
 from analysis.experiments import Grid
 from analysis.statistics.estimates import LEVEL, Estimate
 from analysis.verdicts import FALSE_ALARMS, Finding, approximate_over_runs, deciding, exact, exact_mean, exact_share
-from sgp.selectors.catalogue import BY_ERROR
+from sgp.selection.catalogue import BY_ERROR
 
 _STEP_TOLERANCE, _FIT_TOLERANCE, _RUN_TOLERANCE = 0.01, 0.01, 0.05
 _LEAST_EXPECTED = 10

@@ -17,12 +17,12 @@ from analysis.figures import plain_ticks
 from analysis.statistics.estimates import Estimate, mean
 from analysis.statistics.success import wilson
 from analysis.verdicts import Finding, approximate, direction
+from sgp.core.settings import Natural
+from sgp.engines.t7.census import census
+from sgp.engines.t7.code import MAX_LENGTH, OPCODES
+from sgp.engines.t7.machine import HALTED_AT_ONCE, OUTCOMES, UNDECIDED
 from sgp.errors import InputError
 from sgp.randomness import stream
-from sgp.settings import Natural
-from sgp.t7.census import census
-from sgp.t7.code import MAX_LENGTH, OPCODES
-from sgp.t7.machine import HALTED_AT_ONCE, OUTCOMES, UNDECIDED
 
 _SLOPE, _SLOPE_TOLERANCE, _SHARE_TOLERANCE = -0.5, 0.1, 0.05
 _JUMPS = 3 / 14  # the share of steps that jump: JUMP, and BVS half of the time

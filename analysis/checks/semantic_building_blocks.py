@@ -13,8 +13,8 @@ from analysis.checks.support.samples import Sample
 from analysis.experiments import Grid
 from analysis.statistics.estimates import mean
 from analysis.verdicts import Finding, level_among
+from sgp.core.settings import Probability
 from sgp.errors import InputError
-from sgp.settings import Probability
 
 _EARLY = 5  # generations
 _BENCHMARKS: list[dict[str, Any]] = [{"problem": "parity", "problem.bits": 4}, {"problem": "multiplexer"}]

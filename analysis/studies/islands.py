@@ -17,9 +17,9 @@ from analysis.statistics.ranks import friedman
 from analysis.statistics.success import expected_running_time, hitting_times, wilson
 from analysis.studies.support.cases import Case, cases_of
 from analysis.studies.support.study import Study
+from sgp.core.settings import Count
 from sgp.errors import InputError
 from sgp.record.frames import Record
-from sgp.settings import Count
 
 _ONE, _ISOLATED = "one population", "isolated islands"
 _DEFAULTS: dict[str, Any] = {

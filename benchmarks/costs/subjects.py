@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, get_args
 from islands.settings import TOPOLOGIES
 from sgp.engines.catalogue import ENGINES
 from sgp.record.schema import PROBES
-from sgp.selectors.catalogue import METHODS
+from sgp.selection.catalogue import METHODS
 from sgp.trees.catalogue import CROSSOVER_NAMES, MUTATION_NAMES
 from sgp.trees.settings import TreeSettings
 

@@ -10,7 +10,7 @@ import sympy
 
 from benchmarks.support.feynman import Law
 from sgp.errors import InputError
-from sgp.exports.sympy_cases import Cases
+from sgp.programs.exports.sympy_cases import Cases
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
 

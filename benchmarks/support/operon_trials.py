@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks.support import friedman, ours
 from benchmarks.support.operon_peer import MOST_ROWS_TO_REPEAT, Operon
 from benchmarks.support.searches import Search
+from sgp.core.simd import WIDTH
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
-from sgp.programs.lanes import WIDTH
 from sgp.programs.primitives import PRIMITIVES
 from sgp.programs.schedule import schedule
 

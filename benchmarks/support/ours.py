@@ -10,11 +10,11 @@ import islands
 from benchmarks.support.clocks import stopwatch
 from benchmarks.support.searches import Search, duplicate_share, sampled_generations
 from islands.setup import SetupSettings
-from sgp.engines.engine import Site
-from sgp.engines.evolution import Evolution
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
+from sgp.search.evolution import Evolution
 
 Config = Mapping[str, Mapping[str, Any]]  # by group
 
@@ -44,7 +44,7 @@ def problem_of(settings: SetupSettings, seed: int) -> Any:
 
 def bare_engine(settings: SetupSettings, problem: Problem, seed: int) -> Evolution:
     """It makes the same generations as a run of one island."""
-    engine = settings.engine.build(problem, Site(seed, 0, stream(seed, "island", 0)))
+    engine = settings.engine.build(problem, IslandContext(seed, 0, stream(seed, "island", 0)))
     assert isinstance(engine, Evolution)
     return engine
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.support.clocks import cpu_per_call
-from sgp.jit import kernel
-from sgp.programs.lanes import WIDTH, load, store
+from sgp.core.jit import kernel
+from sgp.core.simd import WIDTH, load, store
 from sgp.programs.precisions import viewed
 
 _LANES = 8 * WIDTH  # eight registers of AVX-512, which is more chains than an operation has cycles of latency

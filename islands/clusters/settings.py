@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from sgp.settings import Count, Settings
+from sgp.core.settings import Count, Settings
 
 
 class Inline(Settings):

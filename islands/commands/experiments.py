@@ -17,8 +17,8 @@ from islands.execution.jobs import settings_of
 from islands.launch import launch
 from islands.progress import Display
 from islands.sweep import Sweep
+from sgp.core.settings import Settings
 from sgp.errors import InputError, unknown
-from sgp.settings import Settings
 
 Parameters = TypeVar("Parameters", bound=Settings)
 # A user's value for one of these keys also sets aside the defaults that start with any of the others.

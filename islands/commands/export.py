@@ -5,8 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from sgp.errors import InputError
-from sgp.exports import excel, export
-from sgp.exports.saved import Saved
+from sgp.programs.exports import excel, export
+from sgp.programs.exports.saved import Saved
 from sgp.record.default_model import saved_model
 from sgp.record.models import find_run
 from sgp.record.reader import read

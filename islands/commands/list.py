@@ -12,11 +12,11 @@ from islands.config.checking import chosen, key_in
 from islands.config.files import ConfigFiles
 from islands.config.groups import CHOICES, FIXED, GROUPS
 from islands.config.schema import described
+from sgp.core.settings import Settings
 from sgp.engines.suitability import FITS, KINDS
 from sgp.errors import unknown
 from sgp.plugins.code import asking
 from sgp.programs.primitives import PRIMITIVES
-from sgp.settings import Settings
 
 _TOPICS = [*GROUPS, "experiment", "fits", "functions", "run", "checks", "studies"]
 

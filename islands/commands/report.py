@@ -11,12 +11,12 @@ from islands.config.checking import checked_choice
 from islands.config.overrides import split_override, values_of
 from islands.tracking.settings import TRACKING, Mlflow
 from islands.tracking.sync import log_report
+from sgp.core.settings import Settings
 from sgp.errors import InputError
 from sgp.record.frames import Record
 from sgp.record.losses import lost_rows
 from sgp.record.reader import require_record
 from sgp.record.schema import is_recorded
-from sgp.settings import Settings
 
 
 def main(options: Namespace) -> int:

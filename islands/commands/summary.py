@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sgp.plugins.code import is_plugin
+from sgp.core.registry import is_plugin
 from sgp.record.models import load_model, saved_text
 from sgp.record.plans import Plan
 from sgp.record.reader import read

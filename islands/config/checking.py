@@ -5,9 +5,9 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
 
+from sgp.core.registry import is_plugin
+from sgp.core.settings import Settings
 from sgp.errors import InputError, unknown
-from sgp.plugins.code import is_plugin
-from sgp.settings import Settings
 
 Group = TypeVar("Group", bound=Settings)
 _MEANT_AS_OFF = ("false", "none", "off", "no", "inf", "")

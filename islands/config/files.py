@@ -20,8 +20,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from islands.config.groups import GROUPS, PLUGGABLE
 from islands.config.users_files import MOST_BYTES, address_of
+from sgp.core.registry import is_plugin
 from sgp.errors import InputError, unknown
-from sgp.plugins.code import is_plugin
 from sgp.record.plans import flatten
 
 SHIPPED = (Path(__file__).parent.parent / "conf").resolve()

@@ -28,8 +28,9 @@ from islands.mixture import as_changes, kinds_in
 from islands.settings import Launch, Recording
 from islands.setup import SetupSettings
 from islands.sweep import Sweep
+from sgp.core.registry import is_plugin
 from sgp.errors import InputError
-from sgp.plugins.code import asking, is_plugin
+from sgp.plugins.code import asking
 
 _LISTED_OWNERS = 3
 Values = dict[str, list[Any]]  # by key, its one value or its sweep

@@ -9,9 +9,9 @@ from islands.clusters.settings import CLUSTERS
 from islands.config.checking import chosen, key_in
 from islands.settings import Archipelago, Budget, Launch
 from islands.tracking.settings import TRACKING
+from sgp.core.settings import Settings
 from sgp.engines.catalogue import ENGINES
 from sgp.problems.catalogue import PROBLEMS
-from sgp.settings import Settings
 
 CHOICES: dict[str, Any] = {"problem": PROBLEMS, "engine": ENGINES, "cluster": CLUSTERS, "tracking": TRACKING}
 FIXED: dict[str, type[Settings]] = {"islands": Archipelago, "budget": Budget, "": Launch}

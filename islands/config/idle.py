@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from islands.setup import SetupSettings
-from sgp.settings import Settings
+from sgp.core.settings import Settings
 
 
 def idle_notes(given: Iterable[str], setups: list[SetupSettings], cluster: Any) -> list[str]:

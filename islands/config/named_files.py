@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from sgp.engines.grammars.source import with_grammar_read
 from sgp.errors import InputError
-from sgp.grammars.source import with_grammar_read
 
 MOST_CHARACTERS = 20_000_000
 

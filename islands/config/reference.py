@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from islands.config.checking import key_in
 from islands.config.groups import CHOICES, FIXED, GROUPS
 from islands.config.schema import Described, described
-from sgp.settings import Settings
+from sgp.core.settings import Settings
 
 _OPENING = """# Settings
 

@@ -8,8 +8,8 @@ import json
 import typing
 from typing import NamedTuple
 
+from sgp.core.settings import Settings
 from sgp.plugins.code import load
-from sgp.settings import Settings
 
 
 class Described(NamedTuple):

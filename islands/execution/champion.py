@@ -4,12 +4,12 @@ import math
 from typing import Any, NamedTuple
 
 from islands.island import Island, Rows
-from sgp.engines.engine import Arrays, Finalist
 from sgp.problems.predictions import prediction_rows
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.programs.classifier import ClassModel, has_no_label
 from sgp.record.schema import countable
+from sgp.search.engine import Arrays, Finalist
 
 
 class Champion(NamedTuple):

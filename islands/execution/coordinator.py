@@ -17,7 +17,7 @@ from islands.execution.host import Leg, LegReport
 from islands.execution.jobs import ALL_PUBLISHED, Checkpoint, Job
 from islands.execution.late_files import answer_checks, file_rows, key_of
 from islands.island import Rows, Status
-from islands.migration import Migrants
+from islands.migration import Delegation
 from sgp.record.schema import PER_GENERATION, TABLES, is_per_generation
 
 _LEG_SECONDS = 0.5
@@ -56,7 +56,7 @@ class Coordinator:
         self.statuses = self._crew.start(
             job.stops or self._quotas, checkpoint.islands if checkpoint else [None] * count
         )
-        self._travelling: dict[int, Migrants] = {}
+        self._travelling: dict[int, Delegation] = {}
         if self._has_migration_after(self.generation):
             for emigrants in self._crew.call_all("emigrants", self.generation):
                 self._travelling.update(emigrants)

@@ -10,7 +10,7 @@ from islands.execution.balance import Balance
 from islands.execution.host import Mail, Share
 from islands.execution.jobs import Job
 from islands.island import State, Status
-from islands.migration import Migrants
+from islands.migration import Delegation
 
 
 class Hosts(Protocol):
@@ -56,7 +56,7 @@ class Crew:
         self.hosts.call("adopt", {host: (*self._run, shares) for host, shares in arriving.items()})
         self._note_blocks()
 
-    def arrivals(self, travelling: dict[int, Migrants]) -> list[dict[int, Migrants]]:
+    def arrivals(self, travelling: dict[int, Delegation]) -> list[dict[int, Delegation]]:
         """By host, and then by source. Islands fetch here what they lack of them, before any source has moved on."""
         arrivals = [{source: travelling[source] for source in own if source in travelling} for own in self._senders]
         if not all(migrants.party.is_whole for migrants in travelling.values()):

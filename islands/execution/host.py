@@ -11,12 +11,12 @@ from islands.execution.jobs import Task
 from islands.execution.late_files import file_rows
 from islands.island import Island, Rows, State, Status
 from islands.memory import check_memory
-from islands.migration import Migrants
-from sgp.engines.engine import Arrays, EngineSettings, Site
+from islands.migration import Delegation
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
+from sgp.search.engine import Arrays, EngineSettings, IslandContext
 
 _CACHED_PROBLEMS = 4
 
@@ -37,7 +37,7 @@ class Leg(NamedTuple):
 
     last_generation: int
     seconds: float
-    arrivals: dict[int, Migrants]  # by source
+    arrivals: dict[int, Delegation]  # by source
     ends_epoch: bool
 
 
@@ -45,7 +45,7 @@ class LegReport(NamedTuple):
     rows: Rows
     statuses: list[Status]
     seconds: list[float]
-    emigrants: dict[int, Migrants]
+    emigrants: dict[int, Delegation]
 
 
 class Host:
@@ -58,11 +58,13 @@ class Host:
         self._islands: dict[int, Island] = {}  # frees the last run's before new data is built
         self._problem, self._sources = self._problem_of(task, seed), dict[int, list[int]]()
         if task.trajectory not in self._warm:
-            throwaways = [engine.build(self._problem, Site(seed, 0, stream("check"))) for engine in settings.engines]
+            throwaways = [
+                engine.build(self._problem, IslandContext(seed, 0, stream("check"))) for engine in settings.engines
+            ]
             check_memory(settings, throwaways, [share.index for share in shares])
             for engine in settings.engines:
-                with suppress(PluginError, InputError):  # a rehearsal has a tiny population, and every operator
-                    _load_kernels(engine, self._problem.rehearsal())
+                with suppress(PluginError, InputError):  # a warm-up has a tiny population, and every operator
+                    _load_kernels(engine, self._problem.for_warmup())
             self._warm.add(task.trajectory)
         self.adopt(task, seed, shares)
         return [island.status for island in self._islands.values()]
@@ -106,11 +108,11 @@ class Host:
             dict(rows), statuses, list(seconds.values()), self.emigrants(leg.last_generation) if leg.ends_epoch else {}
         )
 
-    def emigrants(self, generation: int) -> dict[int, Migrants]:
+    def emigrants(self, generation: int) -> dict[int, Delegation]:
         present = [island for island in self._islands.values() if island.status[:2] == (generation, True)]
         return {island.index: island.emigrants() for island in present}
 
-    def requests(self, arrivals: dict[int, Migrants]) -> Mail:
+    def requests(self, arrivals: dict[int, Delegation]) -> Mail:
         return {index: self._islands[index].requests(own) for index, own in self._dealt(arrivals).items() if own}
 
     def supplies(self, requests: Mail) -> Mail:
@@ -137,7 +139,7 @@ class Host:
     def files(self) -> set[tuple]:
         return file_rows(self._task)
 
-    def _dealt(self, arrivals: dict[int, Migrants]) -> dict[int, dict[int, Migrants]]:
+    def _dealt(self, arrivals: dict[int, Delegation]) -> dict[int, dict[int, Delegation]]:
         return {
             index: {source: arrivals[source] for source in sources if source in arrivals}
             for index, sources in (self._sources.items() if arrivals else ())
@@ -154,6 +156,6 @@ class Host:
 
 def _load_kernels(settings: EngineSettings, problem: Problem) -> None:
     """A throwaway search, so that compiling is neither timed as search nor charged to a time budget."""
-    engine = settings.rehearsal().build(problem, Site(0, 0, stream("warm-up"), ["breeding"]))
+    engine = settings.for_warmup().build(problem, IslandContext(0, 0, stream("warm-up"), ["breeding"]))
     engine.next_generation()
     engine.next_generation()

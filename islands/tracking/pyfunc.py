@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 
 from sgp.errors import InputError
-from sgp.exports import export
+from sgp.programs.exports import export
 
 FOLDER = "model"
 _CODE, _ENVIRONMENT, _REQUIREMENTS = "model.py", "python_env.yaml", "requirements.txt"

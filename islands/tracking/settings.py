@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints, field_serializer
 
-from sgp.settings import Settings
+from sgp.core.settings import Settings
 
 
 class Mlflow(Settings):

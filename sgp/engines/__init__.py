@@ -1,1 +1,1 @@
-"""What all engines share: their interface, the loop, the meter and the catalogue. Each family has its own folder."""
+"""The engines: their recipes, and one folder for each representation other than trees."""

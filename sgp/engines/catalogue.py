@@ -1,15 +1,15 @@
 """Every engine, by the name that users type."""
 
-from sgp.developmental.settings import CellularSettings, LSystemSettings
-from sgp.distributions.settings import AntsSettings, GmpeSettings, PeelSettings, PipeSettings, ScfgSettings
-from sgp.engines.engine import EngineSettings
-from sgp.grammars.settings import AgeSettings, CgeSettings, GeSettings, GggpSettings
-from sgp.graphs.settings import CartesianSettings, PadoSettings
-from sgp.guided.preset import RdoSettings
-from sgp.linear.settings import LinearSettings, SlpSettings, StackSettings
-from sgp.logic.settings import LogicSettings
+from sgp.engines.developmental.settings import CellularSettings, LSystemSettings
+from sgp.engines.distributions.settings import AntsSettings, GmpeSettings, PeelSettings, PipeSettings, ScfgSettings
+from sgp.engines.grammars.settings import AgeSettings, CgeSettings, GeSettings, GggpSettings
+from sgp.engines.graphs.settings import CartesianSettings, PadoSettings
+from sgp.engines.linear.settings import LinearSettings, SlpSettings, StackSettings
+from sgp.engines.logic.settings import LogicSettings
+from sgp.engines.tag.settings import TagSettings
+from sgp.search.engine import EngineSettings
+from sgp.semantic.guided.preset import RdoSettings
 from sgp.semantic.settings import ClimberSettings, GsgpSettings
-from sgp.tag.settings import TagSettings
 from sgp.trees.random_settings import RandomSettings
 from sgp.trees.settings import TreeSettings
 

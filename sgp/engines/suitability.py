@@ -6,11 +6,11 @@ Building one may compile kernels, so `sgp list` prints FITS, which a test holds 
 from typing import Any
 
 from sgp.engines.catalogue import ENGINES
-from sgp.engines.engine import EngineSettings, Site
 from sgp.errors import InputError
 from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.randomness import stream
+from sgp.search.engine import EngineSettings, IslandContext
 
 KINDS = {
     "real": "regression: csv, diabetes, formula, polynomial and the published targets",
@@ -67,7 +67,7 @@ def suits(engine: str, problem: str, **problem_settings: Any) -> bool:
     built = chosen.build(chosen.load(), 0)
     try:
         chosen.check_engine(engine)
-        settings_for(engine, chosen).build(built, Site(0, 0, stream("suitability")))
+        settings_for(engine, chosen).build(built, IslandContext(0, 0, stream("suitability")))
     except InputError:
         return False
     return True

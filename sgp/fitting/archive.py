@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sgp.engines.engine import Arrays
 from sgp.programs.forest import Forest
-from sgp.selectors import pareto
+from sgp.search.engine import Arrays
+from sgp.selection import pareto
 
 
 class Archive:

@@ -18,7 +18,7 @@ from sgp.fitting.sums import terms_in
 from sgp.problems.classification import Classification
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
-from sgp.selectors import pareto
+from sgp.selection import pareto
 from sgp.trees.settings import TreeSettings
 
 _REFITTED_ROWS = 10  # times those of the search

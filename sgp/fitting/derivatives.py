@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.jit import helper, kernel
 from sgp.fitting.rules import MUL_WORD
-from sgp.jit import helper, kernel
 from sgp.programs.forest import Forest, longest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.parser import parse

@@ -5,10 +5,6 @@ from typing import cast
 
 import numpy as np
 
-from sgp.engines.engine import Arrays, Finalist, Party, Site
-from sgp.engines.evolution import NOBODY
-from sgp.engines.meter import OutOfBudget
-from sgp.engines.scorer import BATCH_OPERATIONS
 from sgp.errors import InputError
 from sgp.fitting.archive import Archive
 from sgp.fitting.copies import are_among, distinct
@@ -31,7 +27,11 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.programs.parser import parse
 from sgp.programs.words import MAX_NODES
-from sgp.selectors.mating import Mating
+from sgp.search.engine import Arrays, Finalist, IslandContext, Migrants
+from sgp.search.evolution import NOBODY
+from sgp.search.meter import OutOfBudget
+from sgp.search.scorer import BATCH_OPERATIONS
+from sgp.selection.mating import Mating
 from sgp.trees.brood import Brood
 from sgp.trees.engine import TreeEngine
 from sgp.trees.settings import TreeSettings
@@ -49,7 +49,7 @@ class FittingEngine(TreeEngine):
 
     meter: FittingScorer
 
-    def __init__(self, settings: TreeSettings, problem: Problem, site: Site) -> None:
+    def __init__(self, settings: TreeSettings, problem: Problem, site: IslandContext) -> None:
         _check(settings, problem)
         rows = sampled(problem, settings.sample_rows, site.seed) if isinstance(problem, Regression) else problem
         scored = rows
@@ -111,7 +111,7 @@ class FittingEngine(TreeEngine):
     def best_error(self) -> float:
         return float(self._losses.errors(self.population, self.errors).min())
 
-    def errors_of(self, party: Party) -> np.ndarray:
+    def errors_of(self, party: Migrants) -> np.ndarray:
         if party.form != self.form:
             return party.errors
         return self._losses.of(Forest.packed(party.arrays["words"], party.sizes), party.errors)
@@ -119,7 +119,7 @@ class FittingEngine(TreeEngine):
     def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
         super().settle(lifted, self._losses.of(lifted, errors), places)
 
-    def refusals(self, party: Party) -> list[str | None]:
+    def refusals(self, party: Migrants) -> list[str | None]:
         return self._refusals(Forest.packed(party.arrays["words"], party.sizes))
 
     def lift(self, program: Graph) -> np.ndarray | str:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.jit import helper
 from sgp.fitting.columns import Columns
 from sgp.fitting.least_squares import BLOCK, LEAST_PIVOT, LEAST_VARIANCE, products, sweep
 from sgp.fitting.pruning import CONSTANTS, DEPTH, DIVIDES, FACTS, FIRST_TERM, NODES, SHIFT
 from sgp.fitting.sums import Terms
-from sgp.jit import helper
 
 _LEAST_VARIATION = 1e-7  # of a term, as a share of its size: linear scaling too takes less for rounding noise
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from sgp.engines.engine import Finalist
 from sgp.fitting.choice import Chooser
+from sgp.fitting.cosmetic_rewrites import without_brackets
 from sgp.fitting.description_length import DISTANCES, formula_lengths, residual_lengths
-from sgp.fitting.looks import without_brackets
 from sgp.fitting.noise import Noise
 from sgp.fitting.regressions import linear_model
 from sgp.fitting.rows import sampled
@@ -17,7 +16,8 @@ from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
-from sgp.selectors import pareto
+from sgp.search.engine import Finalist
+from sgp.selection import pareto
 from sgp.trees.settings import TreeSettings
 
 

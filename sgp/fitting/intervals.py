@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from sgp.borrowing import borrowed
+from sgp.core.borrowing import borrowed
+from sgp.core.jit import helper, kernel, shared
+from sgp.core.simd import WIDTH, call, from_bits
 from sgp.fitting.lending import lent
 from sgp.fitting.rules import (
     ADD_WORD,
@@ -20,8 +22,6 @@ from sgp.fitting.rules import (
     Rules,
     has_trait,
 )
-from sgp.jit import helper, kernel, shared
-from sgp.programs.lanes import WIDTH, call, from_bits
 from sgp.programs.tiles import BLOCK_BYTES
 from sgp.programs.words import arity_of, index_of, is_constant
 

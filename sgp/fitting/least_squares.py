@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sgp.jit import helper, kernel
-from sgp.programs.lanes import WIDTH, Vector, fma, lane, load, splat, store
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import WIDTH, Vector, fma, lane, load, splat, store
 from sgp.programs.tiles import BLOCK_BYTES
 
 # A column that others explain but for this share of its squared length adds nothing that rounding would not swamp.

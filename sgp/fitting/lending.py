@@ -4,7 +4,7 @@ from typing import Any
 
 from numba.extending import intrinsic
 
-from sgp.borrowing import borrowed
+from sgp.core.borrowing import borrowed
 
 
 @intrinsic

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import from_bits, to_bits
 from sgp.fitting.chains import Chain, write_sum
 from sgp.fitting.columns import Columns
 from sgp.fitting.equations import Equations, keep_all, project, propose, set_up
@@ -15,9 +17,7 @@ from sgp.fitting.lending import lent
 from sgp.fitting.pruning import CONSTANTS, FIRST_TERM, POLES, REACH, WEIGHT, Demands, prune
 from sgp.fitting.rules import ALLOWED, SUB_WORD, Rules, has_trait
 from sgp.fitting.sums import Terms, link
-from sgp.jit import helper, kernel
 from sgp.programs.forest import copy_words
-from sgp.programs.lanes import from_bits, to_bits
 
 ERROR, DAMPING, SCORE, FAILURES = range(4)
 _ROUNDING = 1e-13  # of a squared error from normal equations, as a share of the target's squared length

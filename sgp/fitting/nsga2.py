@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sgp.selectors.mating import Mating
-from sgp.selectors.nsga2 import Nsga2
-from sgp.selectors.selector import Pool
+from sgp.selection.mating import Mating
+from sgp.selection.nsga2 import Nsga2
+from sgp.selection.selector import Pool
 
 _TWINS = 1e-4  # errors that differ by less than this share are taken for those of one function
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sgp.core.jit import kernel
 from sgp.fitting.chains import appended
 from sgp.fitting.intervals import new_stack
 from sgp.fitting.lending import lent
@@ -13,7 +14,6 @@ from sgp.fitting.rules import (
     has_trait,
 )
 from sgp.fitting.wrapping import extent, matched, varying_node, with_input, with_subtree, wrapped
-from sgp.jit import kernel
 from sgp.programs.forest import Forest, copy_words, longest, subtree_start
 from sgp.programs.words import arity_of, is_constant
 from sgp.randomness import Stream, below, uniform

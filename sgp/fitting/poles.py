@@ -12,7 +12,7 @@ from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import arity_of, constant, index_of, is_constant, symbol
 from sgp.randomness import stream, uniforms
-from sgp.selectors import pareto
+from sgp.selection import pareto
 from sgp.trees.settings import TreeSettings
 
 PENALTY = 2.0  # each pole multiplies a formula's error by this, and so does a spike

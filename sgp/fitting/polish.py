@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from sgp.fitting.constant_rounding import Tidier
+from sgp.fitting.cosmetic_rewrites import with_positive_rates, without_brackets
 from sgp.fitting.fitter import Fitter
-from sgp.fitting.looks import with_positive_rates, without_brackets
 from sgp.fitting.repair import poles_of, repaired
 from sgp.fitting.rows import reweighted, rounding_of
 from sgp.fitting.rules import Rules
 from sgp.fitting.scorer import solves
 from sgp.fitting.shedding import MOST_SHED, cut_down
 from sgp.fitting.simplification import simplified
-from sgp.fitting.tidying import Tidier
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.trees.settings import TreeSettings

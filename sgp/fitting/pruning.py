@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.jit import kernel
 from sgp.fitting.least_squares import sweep
-from sgp.jit import kernel
 
 FACTS, FIRST_TERM = 8, 2
 NODES, CONSTANTS, DEPTH, SHIFT, REACH, DIVIDES, WEIGHT, POLES = range(FACTS)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.fitting.cosmetic_rewrites import joined, without_brackets
 from sgp.fitting.description_length import counted_rows
 from sgp.fitting.logarithm import log
-from sgp.fitting.looks import joined, without_brackets
 from sgp.fitting.repair import repaired
 from sgp.fitting.ridge import Ridge, ridge
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, EXP_WORD, LOG_WORD, MUL_WORD, SQRT_WORD, Rules

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from sgp.core.jit import kernel
 from sgp.fitting.intervals import HIGH, LOW, POLES, enclosure, new_stack, push
 from sgp.fitting.lending import lent
 from sgp.fitting.rules import Rules
-from sgp.jit import kernel
 from sgp.programs.forest import Forest, longest
 from sgp.programs.words import arity_of, index_of
 

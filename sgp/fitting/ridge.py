@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.simd import WIDTH
 from sgp.fitting.least_squares import LEAST_PIVOT, LEAST_VARIANCE, gram_matrix, sweep, weigh
 from sgp.fitting.logarithm import log, log_binomials
-from sgp.programs.lanes import WIDTH
 
 PENALTIES = (1e-8, 1e-4, 0.01, 0.25, 1.0, 4.0, 16.0, 64.0, 256.0, 1024.0)  # in rows, on standardised inputs
 _MOST_INPUTS = 128  # of a wider table, those that correlate best with the target

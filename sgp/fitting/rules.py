@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.jit import helper
-from sgp.programs.lanes import WIDTH
+from sgp.core.jit import helper
+from sgp.core.simd import WIDTH
 from sgp.programs.primitives import DIV, PRIMITIVES, Domain, primitive, primitives_of
 from sgp.programs.tiles import tile_loop
 from sgp.programs.words import MAX_ARITY, index_of

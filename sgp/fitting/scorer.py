@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sgp.engines.scorer import Scorer
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
+from sgp.search.scorer import Scorer
 
 
 class FittingScorer(Scorer):

@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from sgp.engines.language import LanguageSettings
 from sgp.errors import InputError
+from sgp.search.language import LanguageSettings
 
 OPERATORS = {"terms", "wrap", "unwrap", "new_term"}
 _GROUP = re.compile(r"([\w.]+(?:\+[\w.]+)*)(?::([1-9][0-9]{0,5}))?")

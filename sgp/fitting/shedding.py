@@ -7,10 +7,10 @@ import numpy as np
 
 from sgp.fitting.columns import Design
 from sgp.fitting.copies import distinct
+from sgp.fitting.cosmetic_rewrites import joined, subtree_sizes
 from sgp.fitting.description_length import description_lengths
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.least_squares import gram_matrix, sweep_all
-from sgp.fitting.looks import joined, subtree_sizes
 from sgp.fitting.repair import poles_of, repaired
 from sgp.fitting.rows import reweighted
 from sgp.fitting.rules import ADD_WORD, COS_WORD, DIV_WORD, EXP_WORD, LOG_WORD, MUL_WORD, SIN_WORD, SUB_WORD, Rules

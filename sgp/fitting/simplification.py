@@ -5,6 +5,8 @@ Constants are folded, like terms and like factors are collected or cancelled, an
 
 import numpy as np
 
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import from_bits, to_bits
 from sgp.fitting.chains import (
     DIVIDES,
     Chain,
@@ -32,9 +34,7 @@ from sgp.fitting.rules import (
     Rules,
     has_trait,
 )
-from sgp.jit import helper, kernel
 from sgp.programs.forest import Forest, copy_words, longest, subtree_start
-from sgp.programs.lanes import from_bits, to_bits
 from sgp.programs.words import arity_of, constant, index_of, is_constant
 
 _NO_CHAIN, _SUM, _PRODUCT = range(3)

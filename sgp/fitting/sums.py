@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.jit import helper, kernel
 from sgp.fitting.chains import DIVIDES, END, START, Chain, appended, new_chain, read_sum
 from sgp.fitting.rules import DIV_WORD
-from sgp.jit import helper, kernel
 from sgp.programs.forest import Forest, copy_words, depth_of, longest
 from sgp.programs.words import constant, is_constant
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import to_bits
 from sgp.fitting.chains import appended
 from sgp.fitting.intervals import bounds
 from sgp.fitting.rules import (
@@ -16,9 +18,7 @@ from sgp.fitting.rules import (
     Rules,
     has_trait,
 )
-from sgp.jit import helper, kernel
 from sgp.programs.forest import copy_words, subtree_start
-from sgp.programs.lanes import to_bits
 from sgp.programs.words import arity_of, is_constant, symbol
 from sgp.randomness import Stream, below, uniform
 from sgp.trees.alphabet import Alphabet, first_function

@@ -4,9 +4,6 @@ import math
 
 import numpy as np
 
-from sgp.engines.engine import Arrays, Party, Site
-from sgp.engines.evolution import NOBODY, Evolution, Individuals, Matches
-from sgp.engines.footprint import SAMPLED_INDIVIDUALS, Footprint
 from sgp.errors import InputError
 from sgp.genomes import families, individuals, probes
 from sgp.genomes.individuals import genomes_of, sizes_of
@@ -17,8 +14,11 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, is_reference
 from sgp.programs.model import Model
 from sgp.programs.words import MAX_NODES
-from sgp.selectors.by_key import weighted
-from sgp.selectors.mating import Mating
+from sgp.search.engine import Arrays, IslandContext, Migrants
+from sgp.search.evolution import NOBODY, Evolution, Individuals, Matches
+from sgp.search.footprint import SAMPLED_INDIVIDUALS, Footprint
+from sgp.selection.by_key import weighted
+from sgp.selection.mating import Mating
 
 _FIRST_ATTEMPTS = 50
 _USUAL_LENGTH = 2000  # no first genome has more nodes or instructions, unless a setting asks for it
@@ -33,7 +33,7 @@ class GenomeEngine(Evolution):
     lifts_own_kind = True
     remedy = "raise engine.max_size, engine.max_depth or engine.population"  # for a start without a valid program
 
-    def __init__(self, settings: GenomeSettings, problem: Problem, site: Site) -> None:
+    def __init__(self, settings: GenomeSettings, problem: Problem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self.representation = settings.representation(problem, site.rng)
         self.form = settings.form()
@@ -98,15 +98,15 @@ class GenomeEngine(Evolution):
         super().restore(state)
         self.representation.restore(state)
 
-    def emigrants(self, chosen: np.ndarray) -> Party:
+    def emigrants(self, chosen: np.ndarray) -> Migrants:
         leaving = self.population.take(chosen).compact()
         arrays = {"words": leaving.words, "lengths": leaving.sizes}
-        return Party(self.form, self.true_errors(chosen), sizes_of(leaving), arrays)
+        return Migrants(self.form, self.true_errors(chosen), sizes_of(leaving), arrays)
 
-    def refusals(self, party: Party) -> list[str | None]:
+    def refusals(self, party: Migrants) -> list[str | None]:
         return [None] * len(party.errors)
 
-    def admit(self, party: Party, members: np.ndarray, places: np.ndarray) -> None:
+    def admit(self, party: Migrants, members: np.ndarray, places: np.ndarray) -> None:
         arrivals = Forest.packed(party.arrays["words"], party.arrays["lengths"])
         self.settle(arrivals.take(members), party.errors[members], places)
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sgp.engines.evolution import Matches
-from sgp.jit import kernel
+from sgp.core.jit import kernel
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, successes
+from sgp.search.evolution import Matches
 
 
 def matches(drawn: np.ndarray, count: int, elites: np.ndarray, crossover_rate: float, rng: Stream) -> Matches:

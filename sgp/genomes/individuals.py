@@ -5,7 +5,7 @@ It begins with the bits of the program's size, which is 0 if the genome is inval
 
 import numpy as np
 
-from sgp.jit import kernel
+from sgp.core.jit import kernel
 from sgp.programs.forest import Forest, copy_words
 from sgp.programs.words import symbol
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.engines.engine import Arrays
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
+from sgp.search.engine import Arrays
 
 Crossover = Callable[[Forest, Forest], Forest]  # a child for each parent and its donor
 Mutation = Callable[[Forest], Forest]

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import model_validator
 
-from sgp.engines.engine import Engine, Site
-from sgp.engines.language import LanguageSettings
-from sgp.engines.loop_settings import LoopSettings
 from sgp.errors import InputError
+from sgp.search.engine import Engine, IslandContext
+from sgp.search.language import LanguageSettings
+from sgp.search.loop_settings import LoopSettings
 
 if TYPE_CHECKING:
     from sgp.genomes.representation import Representation
@@ -32,7 +32,7 @@ class GenomeSettings(LoopSettings, LanguageSettings):
     def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
         """Refuses a problem that does not fit."""
 
-    def build(self, problem: "Problem", site: Site) -> Engine:
+    def build(self, problem: "Problem", site: IslandContext) -> Engine:
         from sgp.genomes.engine import GenomeEngine
 
         return GenomeEngine(self, problem, site)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sgp.engines.meter import OutOfBudget
 from sgp.errors import InputError
+from sgp.search.meter import OutOfBudget
 
 _OUR_FRAMES = (f"{Path(__file__).parents[1]}/", "<frozen importlib", contextmanager.__code__.co_filename)
 

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import create_model
 
+from sgp.core.settings import Settings
 from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.code import load
-from sgp.settings import Settings
 
 
 def subclass_at(path: str, base: type) -> Any:

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
+from sgp.core.name_clashes import OUR_PACKAGES, clashes, explanation
+from sgp.core.registry import is_plugin
 from sgp.errors import InputError, unknown
-from sgp.name_clashes import OUR_PACKAGES, clashes, explanation
 from sgp.plugins.blame import PluginError, blamed
 
 if TYPE_CHECKING:
@@ -36,10 +37,6 @@ _is_asked: ContextVar[bool] = ContextVar("is_asked", default=False)
 _notebooks: ContextVar[tuple[set[str], ...]] = ContextVar("notebooks", default=())
 _this_thread = threading.local()
 LOCK = threading.RLock()
-
-
-def is_plugin(name: object) -> bool:
-    return isinstance(name, str) and "." in name and all(part.isidentifier() for part in name.split("."))
 
 
 def module_of(path: str) -> str:

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from sgp.name_clashes import OUR_PACKAGES
+from sgp.core.name_clashes import OUR_PACKAGES
 from sgp.plugins.residents import attributes_of
 from sgp.plugins.trees import Tree
 from sgp.plugins.usage import Usage

@@ -4,11 +4,11 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from sgp.engines.engine import Engine, EngineSettings, Population, Site
-from sgp.engines.language import Bounds, Depth, LanguageSettings, Size
 from sgp.plugins.code import load
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
+from sgp.search.engine import Engine, EngineSettings, IslandContext, Population
+from sgp.search.language import Bounds, Depth, LanguageSettings, Size
 from sgp.trees.settings import Initialisation, TreeSettings
 
 
@@ -89,10 +89,10 @@ class UsersEngineSettings(EngineSettings, LanguageSettings):
         """Only the islands' shares of a budget depend on this: a step may make any number."""
         return self.population
 
-    def rehearsal(self) -> Self:
+    def for_warmup(self) -> Self:
         return self
 
-    def build(self, problem: Problem, site: Site) -> Engine:
+    def build(self, problem: Problem, site: IslandContext) -> Engine:
         from sgp.plugins.search import tried_engine
 
         return tried_engine(self, problem, site)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sgp.engines.scorer import Scorer
 from sgp.errors import InputError
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
+from sgp.search.scorer import Scorer
 from sgp.trees.settings import TreeSettings
 
 

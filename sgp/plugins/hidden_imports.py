@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from sgp.core.name_clashes import clashes, explanation
 from sgp.errors import InputError
-from sgp.name_clashes import clashes, explanation
 from sgp.plugins.sources import Sources, imported_names
 
 

@@ -6,9 +6,9 @@ import numba
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
-from sgp.jit import kernel
+from sgp.core.jit import kernel
+from sgp.core.simd import from_bits
 from sgp.programs.forest import Forest
-from sgp.programs.lanes import from_bits
 from sgp.programs.words import arity_of, is_constant
 from sgp.randomness import Stream
 from sgp.trees.alphabet import FIRST, Alphabet

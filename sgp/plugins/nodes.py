@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgp.jit import kernel, shared
+from sgp.core.jit import kernel, shared
 from sgp.programs.primitives import primitive_at
 from sgp.programs.words import arity_of, index_of, is_constant
 from sgp.trees.subtrees import subtree_sizes

@@ -87,7 +87,7 @@ class Population:
 
     @cached_property
     def _cases(self) -> Any:
-        from sgp.selectors.cases import Cases, WithCases
+        from sgp.selection.cases import Cases, WithCases
 
         if not isinstance(self._problem, WithCases):
             raise InputError("this problem has no rows on which programs have outputs")

@@ -11,7 +11,6 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from sgp.errors import InputError
 from sgp.plugins import vectors
-from sgp.plugins.awkward import disagreement, ordinary_points, tried
 from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.code import load, module_of, once_per_version, pinned
 from sgp.plugins.expansion import expansion_of, with_expansions
@@ -20,6 +19,7 @@ from sgp.plugins.marks import PrimitiveMark, mark_of
 from sgp.plugins.models import VALUES
 from sgp.plugins.rebinding import rebound
 from sgp.plugins.tracing import traced
+from sgp.plugins.validation import disagreement, ordinary_points, tried
 from sgp.plugins.watching import calling
 from sgp.programs.graph import Graph
 from sgp.programs.interpreter import Batch, padded

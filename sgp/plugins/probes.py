@@ -7,7 +7,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from sgp.engines.engine import Engine, EngineSettings
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError, bad_answer
 from sgp.plugins.code import load, pinned
@@ -21,6 +20,7 @@ from sgp.problems.problem import Problem
 from sgp.randomness import stream
 from sgp.record.plans import digest
 from sgp.record.schema import USERS_TABLES, versioned
+from sgp.search.engine import Engine, EngineSettings
 
 _TYPES = {float: pa.float64(), int: pa.int64(), bool: pa.bool_(), str: pa.string()}
 _CONVERSIONS: dict[type, Any] = {int: operator.index}  # int would drop a fraction

@@ -140,7 +140,7 @@ class UsersProblem(problem.Problem):
         other._resident = self._made(rng)
         return other
 
-    def rehearsal(self) -> "UsersProblem":
+    def for_warmup(self) -> "UsersProblem":
         other = copy.copy(self)
         other._is_rehearsal = True
         return other

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numba import uint64
 
-from sgp.jit import kernel
+from sgp.core.jit import kernel
+from sgp.core.simd import WIDTH, lane, splat, store
 from sgp.programs.graph import Graph
 from sgp.programs.interpreter import compute, loop_table
-from sgp.programs.lanes import WIDTH, lane, splat, store
 from sgp.programs.model import Model
 from sgp.programs.primitives import PRIMITIVES
 from sgp.programs.schedule import LOAD, REPORT, schedule

@@ -7,8 +7,6 @@ import itertools
 from functools import partial
 from typing import Any
 
-from sgp.engines.engine import Site
-from sgp.plugins.awkward import ordinary_points
 from sgp.plugins.code import load
 from sgp.plugins.fingerprints import Questions
 from sgp.plugins.kernels import is_kernel
@@ -16,8 +14,10 @@ from sgp.plugins.population import Population
 from sgp.plugins.residents import Resident, takes_rng
 from sgp.plugins.trees import Language
 from sgp.plugins.trials import awkward_trees
+from sgp.plugins.validation import ordinary_points
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 
 _TEXTS = ["", "0", "1", "x", "a b", "x + 1", "(x * x)", "0110", "The quick brown fox jumps over the lazy dog."]
 
@@ -62,7 +62,7 @@ def for_probe(path: str) -> Questions:
 def for_engine(settings: Any, problem: Problem) -> Questions:
     from sgp.plugins.search import UsersEngine
 
-    search = UsersEngine(settings, problem.rehearsal(), Site(0, 0, stream("trial")))
+    search = UsersEngine(settings, problem.for_warmup(), IslandContext(0, 0, stream("trial")))
 
     def next_trees() -> list:
         search.next_generation()

@@ -6,11 +6,6 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from sgp.engines import engine
-from sgp.engines.engine import Arrays, Party, Site
-from sgp.engines.footprint import Footprint
-from sgp.engines.language import LanguageSettings
-from sgp.engines.scorer import Scorer
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError
 from sgp.plugins.classes import instance, settings_class, subclass_at
@@ -27,6 +22,11 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.model import Model
 from sgp.randomness import Stream
+from sgp.search import engine
+from sgp.search.engine import Arrays, IslandContext, Migrants
+from sgp.search.footprint import Footprint
+from sgp.search.language import LanguageSettings
+from sgp.search.scorer import Scorer
 from sgp.trees.breeder import TreeBreeder
 from sgp.trees.settings import TreeSettings
 
@@ -54,12 +54,12 @@ def _has_own_meaning(kind: type, name: str) -> bool:
     return False
 
 
-def tried_engine(settings: UsersEngineSettings, problem: Problem, site: Site) -> "UsersEngine":
+def tried_engine(settings: UsersEngineSettings, problem: Problem, site: IslandContext) -> "UsersEngine":
     """Refuses an engine that fails in its first generations, or does not repeat."""
     searches: dict[Resident, UsersEngine] = {}
 
     def make(rng: Stream) -> Resident:
-        search = UsersEngine(settings, problem.rehearsal(), site._replace(rng=rng, tables=()))
+        search = UsersEngine(settings, problem.for_warmup(), site._replace(rng=rng, tables=()))
         searches[search.resident] = search
         return search.resident
 
@@ -82,7 +82,7 @@ class UsersEngine(engine.Engine):
 
     meter: Scorer
 
-    def __init__(self, settings: UsersEngineSettings, problem: Problem, site: Site) -> None:
+    def __init__(self, settings: UsersEngineSettings, problem: Problem, site: IslandContext) -> None:
         self._path, self._problem, self._tables = settings.name, problem, site.tables
         trees = settings.as_trees()
         self.breeder, self.guards = TreeBreeder(trees, problem, site.rng), Guards(trees, problem)
@@ -163,16 +163,16 @@ class UsersEngine(engine.Engine):
         self.lines, self.meter.champion = state["lines"].copy(), state["champion_words"].copy()
         self.take_stock()
 
-    def emigrants(self, chosen: np.ndarray) -> Party:
+    def emigrants(self, chosen: np.ndarray) -> Migrants:
         trees = self.population.take(chosen).compact()
-        return Party("trees", self.errors[chosen], trees.sizes, {"words": trees.words})
+        return Migrants("trees", self.errors[chosen], trees.sizes, {"words": trees.words})
 
-    def refusals(self, party: Party) -> list[str | None]:
+    def refusals(self, party: Migrants) -> list[str | None]:
         trees = Forest.packed(party.arrays["words"], party.sizes)
         reasons = zip(self.breeder.refusals(trees), self.guards.are_broken(trees).tolist(), strict=True)
         return [reason or (_BREAKS_A_RULE if is_broken else None) for reason, is_broken in reasons]
 
-    def admit(self, party: Party, members: np.ndarray, places: np.ndarray) -> None:
+    def admit(self, party: Migrants, members: np.ndarray, places: np.ndarray) -> None:
         self.settle(Forest.packed(party.arrays["words"], party.sizes).take(members), party.errors[members], places)
 
     def graph_of(self, individual: int) -> Graph:

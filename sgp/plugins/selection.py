@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from sgp.engines.engine import Site
 from sgp.plugins.blame import bad_answer, check_takes
 from sgp.plugins.code import load
 from sgp.plugins.kernels import is_kernel, occasion_of
@@ -12,9 +11,10 @@ from sgp.plugins.trees import Language
 from sgp.plugins.trials import try_once
 from sgp.problems.problem import Problem
 from sgp.randomness import Stream, permutation
-from sgp.selectors.mating import Mating
-from sgp.selectors.selector import Pool, Selector
-from sgp.selectors.settings import SelectionSettings
+from sgp.search.engine import IslandContext
+from sgp.selection.mating import Mating
+from sgp.selection.selector import Pool, Selector
+from sgp.selection.settings import SelectionSettings
 
 
 def check(path: str) -> None:
@@ -23,7 +23,7 @@ def check(path: str) -> None:
 
 
 class UsersSelector(Selector):
-    def __init__(self, settings: SelectionSettings, problem: Problem, site: Site) -> None:
+    def __init__(self, settings: SelectionSettings, problem: Problem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self._language, self._generation = Language.of(settings, problem), 0
         self._count = getattr(settings, "individuals", 1)

@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-from sgp.name_clashes import OUR_PACKAGES
+from sgp.core.name_clashes import OUR_PACKAGES
 
 
 class Source(NamedTuple):

@@ -14,8 +14,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from sgp.jit import helper
-from sgp.programs.lanes import Vector, absolute, any_lane, fma, where
+from sgp.core.jit import helper
+from sgp.core.simd import Vector, absolute, any_lane, fma, where
 from sgp.programs.precisions import converted
 from sgp.programs.primitives import primitive
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sgp.jit import kernel
+from sgp.core.jit import kernel
 from sgp.problems.problem import Problem
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
 
 if TYPE_CHECKING:
-    from sgp.guided.probe import Semantics
+    from sgp.semantic.guided.probe import Semantics
 
 _BATCH_VALUES = 1 << 18
 
@@ -20,7 +20,7 @@ def semantics_probe(problem: Problem, tables: Collection[str]) -> "Semantics | N
     """For one generation, if it is asked for and programs have outputs."""
     if "semantics" not in tables or not isinstance(problem, Supervised):
         return None
-    from sgp.guided.probe import Semantics
+    from sgp.semantic.guided.probe import Semantics
 
     return Semantics(problem)
 

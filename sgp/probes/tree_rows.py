@@ -9,8 +9,8 @@ from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.primitives import primitive_at
 from sgp.programs.words import MAX_ARITY, arity_of, index_of, is_constant
-from sgp.selectors import odds
-from sgp.selectors.mating import Mating
+from sgp.selection import probabilities
+from sgp.selection.mating import Mating
 from sgp.trees.alphabet import FIRST, Alphabet
 from sgp.trees.brood import Brood
 from sgp.trees.edits import CUT_END, CUT_START, GRAFT_END, GRAFT_START
@@ -66,7 +66,7 @@ def traits(
     names = {word: _name(word, input_names) for word in symbols[FIRST:].tolist()}
     for name, word in {name: word for word, name in names.items()}.items():
         held, born = before(word), after(word)
-        expected = odds.moments(weights, held)[0]
+        expected = probabilities.moments(weights, held)[0]
         squares = math.fsum(((born - expected) * (born - expected)).tolist())
         rows.append((name, int(held.sum()) / len(held), expected, len(born), int(born.sum()), squares))
     return rows

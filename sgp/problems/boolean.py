@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from sgp.core.settings import Count, Natural
 from sgp.errors import InputError
 from sgp.problems.labelled import BooleanRows, Rows, all_cases
 from sgp.problems.settings import ProblemSettings
 from sgp.problems.truth_table import TruthTable
 from sgp.randomness import permutation, stream, uniforms
-from sgp.settings import Count, Natural
 
 _MOST_TABLE_BITS = 22
 _MOST_CELLS = 100_000_000

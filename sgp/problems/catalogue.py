@@ -1,5 +1,6 @@
 """Every problem, by the name that users type."""
 
+from sgp.engines.t7.settings import T7
 from sgp.problems import boolean
 from sgp.problems.circuits import Adder, Multiplier
 from sgp.problems.lid import Lid
@@ -13,7 +14,6 @@ from sgp.problems.size import SizeOnly
 from sgp.problems.synthetic import Formula
 from sgp.problems.tabular import Diabetes, UsersTable
 from sgp.problems.text import Text
-from sgp.t7.settings import T7
 
 PROBLEMS: dict[str, type[ProblemSettings]] = {
     "csv": UsersTable,

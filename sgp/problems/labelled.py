@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.problems.supervised import Supervised
-from sgp.programs import bits, sinks
+from sgp.programs import bits, reductions
 from sgp.programs.forest import Forest
 from sgp.programs.interpreter import padded
 from sgp.programs.model import Model
@@ -82,4 +82,4 @@ class DiscreteRows(Labelled):
         return DiscreteRows(self.input_names, self.target_name, self.train.take(rows), self.values, self.classes)
 
     def errors(self, programs: Forest) -> np.ndarray:
-        return self._batch(programs).totals(sinks.misses, self._target)
+        return self._batch(programs).totals(reductions.misses, self._target)

@@ -6,8 +6,8 @@ import numpy as np
 from numba import uint64
 from pydantic import Field, model_validator
 
+from sgp.core.jit import kernel, shared
 from sgp.errors import InputError
-from sgp.jit import kernel, shared
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest, depth_of, longest

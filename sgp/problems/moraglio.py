@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from pydantic import Field, model_validator
 
+from sgp.core.settings import Natural
 from sgp.errors import InputError
 from sgp.problems.labelled import DiscreteRows, Rows, all_cases
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
 from sgp.problems.synthetic import Formula
 from sgp.randomness import stream, uniforms
-from sgp.settings import Natural
 
 _MOST_CASES = 2**20
 

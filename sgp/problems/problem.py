@@ -34,7 +34,7 @@ class Problem(ABC):
         """The problem as one island meets it. One that draws random numbers or keeps state makes a copy."""
         return self
 
-    def rehearsal(self) -> "Problem":
+    def for_warmup(self) -> "Problem":
         """A problem that calls the same kernels, and none of a user's costly code."""
         return self
 

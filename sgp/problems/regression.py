@@ -6,29 +6,29 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from sgp.core.registry import is_plugin
+from sgp.core.settings import Settings
 from sgp.errors import InputError, unknown
-from sgp.plugins.code import is_plugin
 from sgp.problems.precision import check_data
 from sgp.problems.supervised import Supervised
 from sgp.problems.vector_scoring import VectorScoring
-from sgp.programs import sinks
+from sgp.programs import reductions
+from sgp.programs.float32_model import Float32Model
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import UNSCALED, Batch
 from sgp.programs.model import Model, Program, graph_of
-from sgp.programs.narrow import NarrowModel
 from sgp.programs.scaling import Scaler
 from sgp.programs.single import scaled
 from sgp.programs.weights import normalised, weighted_measure, weighted_target
-from sgp.settings import Settings
 from sgp.tables.dataset import Dataset
 
 _MEASURES = {
-    "mse": sinks.squares,
-    "rmse": sinks.squares,
-    "mae": sinks.distances,
-    "sae": sinks.distances,
-    "hits": sinks.misses,
+    "mse": reductions.squares,
+    "rmse": reductions.squares,
+    "mae": reductions.distances,
+    "sae": reductions.distances,
+    "hits": reductions.misses,
 }
 # Below this share of the target's variation, the error from the moments has lost too many digits to cancellation.
 _NEARLY_PERFECT = 1e-4
@@ -96,8 +96,8 @@ class Regression(Supervised):
         self._precision = np.dtype(scoring.precision).type
         self.weights, self._mean_weight = normalised(data.train_weights)
         self._measure = weighted_measure(_MEASURES[scoring.error], self.weights)
-        self._misses = weighted_measure(sinks.misses, self.weights)
-        self._is_squared = _MEASURES[scoring.error] is sinks.squares
+        self._misses = weighted_measure(reductions.misses, self.weights)
+        self._is_squared = _MEASURES[scoring.error] is reductions.squares
         self._target = weighted_target(data.train_target, self.weights)
         self._scaler = Scaler(data.train_target, self.weights) if scoring.scaling else None
         rounding = self._scaler.rounding_in(self._precision) if self._scaler else 0.0
@@ -135,7 +135,7 @@ class Regression(Supervised):
         other._scaler = None
         return other
 
-    def rehearsal(self) -> Self:
+    def for_warmup(self) -> Self:
         step = self.train_rows // _REHEARSED_ROWS
         return self.on_rows(slice(None, None, step)) if step >= 4 else self
 
@@ -168,7 +168,7 @@ class Regression(Supervised):
             slope, intercept = self._scaler.fit(Batch(graph, self.inputs, self._precision))[0][0].tolist()
             line = slope, intercept
         if self._precision is np.float32 and (line is None or line[0]):  # without a slope, no program is left
-            return NarrowModel(graph, line, self.input_names, self.target_name, self.encoding)
+            return Float32Model(graph, line, self.input_names, self.target_name, self.encoding)
         return super().model(scaled(graph, *line) if line else graph)
 
     def train_error(self, model: Model) -> float:
@@ -184,7 +184,7 @@ class Regression(Supervised):
             return None
         error, scaler = self._scoring.error, self._scaler
         measures = self._measure, self._misses if self._tolerance else None, scaler.measure if scaler else None
-        addresses = [sinks.sink(measure).address if measure else 0 for measure in measures]
+        addresses = [reductions.sink(measure).address if measure else 0 for measure in measures]
         trusted = _NEARLY_PERFECT * scaler.variation if scaler and self._is_squared else np.inf
         numbers = [self._divisor(self.train_rows, self._mean_weight), error == "rmse", trusted, self._tolerance]
         numbers += [self._candidate_error, self._scoring.success_error, *(scaler.constants if scaler else (0, 0, 0))]

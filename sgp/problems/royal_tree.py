@@ -6,7 +6,7 @@ import numpy as np
 from numba import uint64
 from pydantic import Field
 
-from sgp.jit import kernel
+from sgp.core.jit import kernel
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.built_ins import ROYAL_LETTERS

@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from typing import Any, ClassVar
 
+from sgp.core.settings import Settings
 from sgp.errors import InputError
 from sgp.problems.problem import Problem
-from sgp.settings import Settings
 
 
 class ProblemSettings(Settings):

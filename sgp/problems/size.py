@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from sgp.core.settings import Count
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
-from sgp.settings import Count
 
 
 class Threshold(Problem):

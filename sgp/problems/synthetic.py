@@ -6,13 +6,13 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, model_validator
 
+from sgp.core.settings import Natural
 from sgp.errors import InputError
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.model import Model
 from sgp.programs.parser import names_in, parse
 from sgp.randomness import normals, stream, uniforms
-from sgp.settings import Natural
 from sgp.tables.dataset import Dataset
 from sgp.tables.encoding import numeric_encoding
 

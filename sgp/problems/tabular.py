@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from sgp.core.settings import Natural
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
-from sgp.settings import Natural
 from sgp.tables.dataset import Dataset, Table, read_table, table_from_arrays
 from sgp.tables.settings import TableSettings
 

@@ -58,7 +58,7 @@ class ScoredText(Problem):
         return other
 
     def errors(self, programs: Forest) -> np.ndarray:
-        """Off an island, as in a rehearsal, the user's function is not called."""
+        """Off an island, as in a warm-up, the user's function is not called."""
         from sgp.plugins.residents import takes_rng
         from sgp.plugins.scores import as_error
 

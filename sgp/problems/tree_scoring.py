@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.jit import helper
+from sgp.core.jit import helper
+from sgp.core.simd import WIDTH
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.problems.truth_table import TruthTable
 from sgp.problems.vector_scoring import new_scratch, score
-from sgp.programs import sinks
+from sgp.programs import reductions
 from sgp.programs.graph import _share
 from sgp.programs.interpreter import _run, loop_table
-from sgp.programs.lanes import WIDTH
 from sgp.programs.primitives import PRIMITIVES, primitive_at
 from sgp.programs.schedule import TILE_ROWS, _schedule
 from sgp.programs.words import index_of
@@ -42,7 +42,11 @@ def evaluator_for(problem: Problem, functions: np.ndarray, most_rows: int) -> Ev
         return None
     if not (scoring := problem.vector_scoring()):
         return None
-    data = np.ascontiguousarray(problem.inputs, np.float64), loops_for(functions), sinks.sink(sinks.unchanged).address
+    data = (
+        np.ascontiguousarray(problem.inputs, np.float64),
+        loops_for(functions),
+        reductions.sink(reductions.unchanged).address,
+    )
     return Evaluator(*data, *scoring)
 
 

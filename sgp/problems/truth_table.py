@@ -4,7 +4,7 @@ import numpy as np
 
 from sgp.problems.labelled import BooleanRows, Rows, all_cases
 from sgp.problems.vector_scoring import VectorScoring
-from sgp.programs import bits, sinks
+from sgp.programs import bits, reductions
 from sgp.programs.forest import Forest
 from sgp.programs.interpreter import padded
 
@@ -19,9 +19,12 @@ class TruthTable(BooleanRows):
         self._target = padded(bits.packed(np.tile(target, self._copies)))
 
     def errors(self, programs: Forest) -> np.ndarray:
-        return self._batch(programs).totals(sinks.differing_bits, self._target) / self._copies
+        return self._batch(programs).totals(reductions.differing_bits, self._target) / self._copies
 
     def vector_scoring(self) -> VectorScoring:
         """What a compiled loop needs to score one vector as `errors` would."""
-        addresses, numbers = [sinks.sink(sinks.differing_bits).address, 0, 0], [self._copies, 0, np.inf, *[0] * 6]
+        addresses, numbers = (
+            [reductions.sink(reductions.differing_bits).address, 0, 0],
+            [self._copies, 0, np.inf, *[0] * 6],
+        )
         return VectorScoring(np.array(addresses), np.array(numbers), self._target[np.newaxis])

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.jit import helper
-from sgp.programs.lanes import call
+from sgp.core.jit import helper
+from sgp.core.simd import call
+from sgp.programs.reductions import INTERCEPT, SLOPE, TALLY, TOLERANCE, total
 from sgp.programs.scaling import fitted
-from sgp.programs.sinks import INTERCEPT, SLOPE, TALLY, TOLERANCE, total
 
 _MEASURE, _MISSES, _MOMENTS = range(3)
 _DIVISOR, _TAKES_ROOT, _TRUSTED, _TOLERANCE, _CANDIDATE, _SUCCESS, _MEAN, _OFFSET, _VARIATION = range(9)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from sgp.jit import helper
-from sgp.programs.lanes import Vector, any_lane, fma, from_bits, gather, to_bits, where
+from sgp.core.jit import helper
+from sgp.core.simd import Vector, any_lane, fma, from_bits, gather, to_bits, where
 from sgp.programs.precisions import LAYOUTS, converted, suited
 
 ROUNDER = LAYOUTS[0].rounder

@@ -7,7 +7,7 @@ ahead, which action is next. Several ants then step in turn, free of branches, a
 import numpy as np
 from numba import uint64
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
 from sgp.programs.forest import Forest, longest
 from sgp.programs.primitives import primitive
 from sgp.programs.words import arity_of, index_of

@@ -6,11 +6,12 @@ A real function's kernel serves both precisions.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sgp.jit import helper
-from sgp.programs import elementary, lanes
+from sgp.core import simd
+from sgp.core.jit import helper
+from sgp.core.simd import Vector, absolute, from_bits, to_bits, where
+from sgp.programs import elementary
 from sgp.programs import inverses as inverse
 from sgp.programs.inverses import Inverses
-from sgp.programs.lanes import Vector, absolute, from_bits, to_bits, where
 
 ROYAL_LETTERS = "ABCDE"
 
@@ -129,12 +130,12 @@ def _rlog(a: Vector) -> Vector:
 
 @_define("real", "sqrt", "square root, unprotected", derivatives="if(y, 0.5 / y, 0)", inverses=inverse.SQRT)
 def _sqrt(a: Vector) -> Vector:
-    return lanes.sqrt(a)
+    return simd.sqrt(a)
 
 
 @_define("real", "psqrt", "the square root of |a|", derivatives="if(y, 0.5 * y / a, 0)", inverses=inverse.PSQRT)
 def _psqrt(a: Vector) -> Vector:
-    return lanes.sqrt(absolute(a))
+    return simd.sqrt(absolute(a))
 
 
 @_define(
@@ -145,7 +146,7 @@ def _psqrt(a: Vector) -> Vector:
     inverses=inverse.SQRT1,
 )
 def _sqrt1(a: Vector) -> Vector:
-    return where(a < 0.0, 1.0, lanes.sqrt(a))
+    return where(a < 0.0, 1.0, simd.sqrt(a))
 
 
 @_define("real", "square", "a * a", derivatives="a + a", inverses=inverse.SQUARE)

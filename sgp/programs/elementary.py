@@ -6,9 +6,9 @@ A branch only skips work that no lane needs: no lane's result depends on its nei
 
 import math
 
-from sgp.jit import helper
+from sgp.core.jit import helper
+from sgp.core.simd import Vector, absolute, any_lane, fma, from_bits, like, sqrt, to_bits, where
 from sgp.programs.angles import reduce_angle
-from sgp.programs.lanes import Vector, absolute, any_lane, fma, from_bits, like, sqrt, to_bits, where
 from sgp.programs.precisions import LAYOUTS, converted, suited
 
 LN2_PARTS = (0.6931471805599453, 2.3190468138462996e-17)

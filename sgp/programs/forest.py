@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numba import int64, uint64
 
-from sgp.jit import helper, kernel
-from sgp.programs.lanes import copy_bytes
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import copy_bytes
 from sgp.programs.words import arity_of
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from sgp.jit import kernel, shared
+from sgp.core.jit import kernel, shared
 from sgp.programs.forest import Forest, longest
 from sgp.programs.words import MAX_ARITY, arity_of, symbol
 

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numba import uint64
 
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import WIDTH, Vector, call, load, store
 from sgp.errors import InputError
-from sgp.jit import helper, kernel
+from sgp.programs import reductions
 from sgp.programs import schedule as scheduling
-from sgp.programs import sinks
 from sgp.programs.built_ins import add, div, mul, sub
 from sgp.programs.graph import Graph
-from sgp.programs.lanes import WIDTH, Vector, call, load, store
 from sgp.programs.precisions import viewed
 from sgp.programs.primitives import ADD, DIV, MUL, PRIMITIVES, SUB
 from sgp.programs.schedule import REPORT, schedule
@@ -56,14 +56,14 @@ class Batch:
     def distinct_outputs(self) -> np.ndarray:
         """One padded row for each distinct program."""
         outputs = np.empty((self._schedule.reports, self._padded_rows))
-        self._run(sinks.unchanged, outputs, outputs.reshape(-1))
+        self._run(reductions.unchanged, outputs, outputs.reshape(-1))
         return outputs
 
     def tallies(
         self, measure: Any, target: np.ndarray, scalings: np.ndarray = UNSCALED, tolerance: float = 0.0
     ) -> np.ndarray:
         """One for each distinct program. `target` is padded."""
-        tallies = sinks.new_tallies(scalings, self.distinct, self._schedule.reports, tolerance)
+        tallies = reductions.new_tallies(scalings, self.distinct, self._schedule.reports, tolerance)
         self._run(measure, tallies, target)
         return tallies
 
@@ -71,11 +71,11 @@ class Batch:
         self, measure: Any, target: np.ndarray, scalings: np.ndarray = UNSCALED, tolerance: float = 0.0
     ) -> np.ndarray:
         """The measure summed over rows for each program, or infinity where that is not finite."""
-        return sinks.first_totals(self.tallies(measure, target, scalings, tolerance), self.distinct)
+        return reductions.first_totals(self.tallies(measure, target, scalings, tolerance), self.distinct)
 
     def _run(self, measure: Any, tallies: np.ndarray, target: np.ndarray) -> None:
         folding, code, primitives, _, _, workspace = self._schedule
-        loops, sink = loop_table(primitives, self._precision), sinks.sink(measure, self._precision).address
+        loops, sink = loop_table(primitives, self._precision), reductions.sink(measure, self._precision).address
         _run(folding, code, workspace, self._tile_rows, loops, sink, tallies, self._inputs, target)
 
 

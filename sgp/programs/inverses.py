@@ -9,10 +9,10 @@ import math
 import sys
 from typing import Any
 
-from sgp.jit import helper
+from sgp.core.jit import helper
+from sgp.core.simd import Vector, absolute, fma, sqrt, where
 from sgp.programs.angles import ROUNDER
 from sgp.programs.elementary import exp, log, power
-from sgp.programs.lanes import Vector, absolute, fma, sqrt, where
 
 Inverses = tuple[tuple[Any, ...], ...]  # for each argument, its branches
 

@@ -10,7 +10,7 @@ Its program is a postfix tree that writes each instruction once, and a `referenc
 import numpy as np
 from numba import uint64
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
 from sgp.programs.forest import Forest, copy_words, longest, subtree_start
 from sgp.programs.graph import Graph, is_reference, reference, referent
 from sgp.programs.words import MAX_ARITY, arity_of

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import lane, splat
 from sgp.programs.elementary import exp, log
-from sgp.programs.lanes import lane, splat
 from sgp.programs.terms import dot
 
 _MOST_STEPS, _MEMORY, _MOST_HALVINGS = 200, 10, 40

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from sgp import exports
 from sgp.errors import InputError
-from sgp.programs import bits
+from sgp.programs import bits, exports
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.graph import Graph, lower
@@ -24,10 +23,10 @@ MODEL_VERSION = 2  # only classifiers need it, so other models are written as fo
 KIND_FORMAT = 3  # of the models below, each known by a key of its own and opened by its class's `from_saved`
 DATES_FORMAT = 4  # of any model with a date among its inputs, which an older sgp would misread
 KINDS = {
-    "float32_nodes": "sgp.programs.narrow:NarrowModel",
+    "float32_nodes": "sgp.programs.float32_model:Float32Model",
     "outputs": "sgp.programs.outputs:CircuitModel",
-    "pado": "sgp.graphs.pado_model:PadoModel",
-    "t7": "sgp.t7.model:T7Model",
+    "pado": "sgp.engines.graphs.pado_model:PadoModel",
+    "t7": "sgp.engines.t7.model:T7Model",
 }
 _SCALING_NODES = 4
 _LONGEST_FORMULA = MAX_NODES + _SCALING_NODES
@@ -109,7 +108,7 @@ class Model:
 
     def to_sympy(self) -> Any:
         """For a classifier, the log-odds of its second label; with more than two labels, a score by label."""
-        from sgp.exports.expression import expression
+        from sgp.programs.exports.expression import expression
 
         return expression(self.to_json())
 

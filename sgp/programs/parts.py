@@ -3,7 +3,7 @@
 import numpy as np
 from numba import uint64
 
-from sgp.jit import kernel
+from sgp.core.jit import kernel
 from sgp.programs.forest import Forest, longest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.interpreter import Batch

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from numba import types
 from numba.extending import intrinsic
 
-from sgp.programs.lanes import Lanes
+from sgp.core.simd import Lanes
 
 
 class Layout(NamedTuple):

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from sgp.jit import helper, kernel
-from sgp.programs import sinks
+from sgp.core.jit import helper, kernel
+from sgp.programs import reductions
 from sgp.programs.interpreter import Batch
-from sgp.programs.sinks import SHIFT, total
+from sgp.programs.reductions import SHIFT, total
 from sgp.programs.weights import weighted_measure, weighted_sum, weighted_target
 
 # An output that varies by less than this share of its size is rounding noise, which a slope must not amplify.
@@ -19,7 +19,7 @@ _ROUNDING: dict[type, float] = {np.float64: 1e-12, np.float32: 1e-5}  # in stand
 class Scaler:
     def __init__(self, target: np.ndarray, weights: np.ndarray | None = None) -> None:
         """`weights` have a mean of 1."""
-        self._rows, self.measure = len(target), weighted_measure(sinks.moments, weights)
+        self._rows, self.measure = len(target), weighted_measure(reductions.moments, weights)
         self._mean = weighted_sum(target, weights) / self._rows
         centred = target - self._mean
         self.centred = weighted_target(centred, weights)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import from_bits
 from sgp.programs.graph import Graph
-from sgp.programs.lanes import from_bits
 from sgp.programs.precisions import LAYOUTS, suited
 from sgp.programs.tiles import BLOCK_BYTES, CONSTANT_FLAG
 from sgp.programs.words import index_of, is_constant

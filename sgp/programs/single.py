@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from sgp.jit import kernel
+from sgp.core.jit import kernel
 from sgp.programs.graph import Graph
 from sgp.programs.primitives import Domain, primitive
 from sgp.programs.words import MAX_ARITY, arity_of, constant, symbol

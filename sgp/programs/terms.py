@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import WIDTH, fma, lane, load, splat
 from sgp.programs.graph import Graph
-from sgp.programs.lanes import WIDTH, fma, lane, load, splat
 from sgp.programs.primitives import ADD, SUB
 from sgp.programs.words import arity_of, index_of, is_constant
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from sgp.jit import callback, helper
-from sgp.programs.lanes import TILE_LOOP, WIDTH, Vector, load, store
+from sgp.core.jit import callback, helper
+from sgp.core.simd import TILE_LOOP, WIDTH, Vector, load, store
 from sgp.programs.precisions import viewed
 
 BLOCK_BYTES = 8 * WIDTH  # so a block has twice the rows in float32

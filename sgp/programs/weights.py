@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from sgp.programs import sinks
+from sgp.core.simd import WIDTH
+from sgp.programs import reductions
 from sgp.programs.interpreter import padded
-from sgp.programs.lanes import WIDTH
 
 
 def normalised(weights: np.ndarray | None) -> tuple[np.ndarray | None, float]:
@@ -27,7 +27,7 @@ def weighted_sum(values: np.ndarray, weights: np.ndarray | None) -> float:
 
 
 def weighted_measure(measure: Any, weights: np.ndarray | None) -> Any:
-    return measure if weights is None else sinks.Weighted(measure)
+    return measure if weights is None else reductions.Weighted(measure)
 
 
 def weighted_target(target: np.ndarray, weights: np.ndarray | None) -> np.ndarray:

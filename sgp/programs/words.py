@@ -6,7 +6,7 @@ the input of that index, otherwise the primitive of that index.
 
 import numpy as np
 
-from sgp.jit import shared
+from sgp.core.jit import shared
 
 MAX_ARITY = 3
 MAX_NODES = 1_000_000  # in one program

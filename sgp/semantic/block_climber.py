@@ -8,12 +8,13 @@ import math
 
 import numpy as np
 
-from sgp.engines.engine import Arrays, Party, Site
 from sgp.errors import InputError
 from sgp.problems.labelled import Labelled
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
+from sgp.programs.leaves import input_leaves
+from sgp.search.engine import Arrays, IslandContext, Migrants
 from sgp.semantic import block_steps
 from sgp.semantic.ancestry import FIRST, NOBODY, chained, lowered
 from sgp.semantic.blocks import labels_of, layout_of
@@ -22,7 +23,6 @@ from sgp.semantic.diagrams import diagram
 from sgp.semantic.forcing import ForcingOperators, forcing_operators
 from sgp.semantic.occupancy import Outlook, occupancy
 from sgp.semantic.settings import ClimberSettings
-from sgp.semantic.templates import input_leaves
 
 _LONGEST_STRETCH = 1 << 16
 _STRETCH_OPERATIONS = 1 << 25
@@ -34,7 +34,7 @@ _UNMERGED_WRITES = 64
 class BlockClimber(Climber):
     _operators: ForcingOperators
 
-    def __init__(self, settings: ClimberSettings, problem: Problem, site: Site) -> None:
+    def __init__(self, settings: ClimberSettings, problem: Problem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         assert isinstance(problem, Labelled)
         self._operators = forcing_operators(settings, problem, site)
@@ -75,7 +75,7 @@ class BlockClimber(Climber):
         self._merged = state["merged"].item()
         self._look_ahead()
 
-    def admit(self, party: Party, members: np.ndarray, places: np.ndarray) -> None:
+    def admit(self, party: Migrants, members: np.ndarray, places: np.ndarray) -> None:
         super().admit(party, members, places)
         self._merged = max(self._merged, int(self._sizes[0]) // 2)
         self._look_ahead()

@@ -7,8 +7,8 @@ number of writes kept until then.
 import numpy as np
 from numba import uint64
 
-from sgp.borrowing import borrowed
-from sgp.jit import helper, kernel
+from sgp.core.borrowing import borrowed
+from sgp.core.jit import helper, kernel
 from sgp.randomness import Stream
 from sgp.semantic.blocks import INPUTS, LABEL_BITS, LABEL_MASK, RANGES, draw_from_sets, draw_varying, pack
 from sgp.semantic.occupancy import NONE, empty_table, slot_of

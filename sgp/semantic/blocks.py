@@ -10,8 +10,8 @@ import hashlib
 import numpy as np
 from numba import uint64
 
+from sgp.core.jit import helper, kernel
 from sgp.errors import InputError
-from sgp.jit import helper, kernel
 from sgp.problems.labelled import Labelled
 from sgp.randomness import Stream, below, permutation, stream
 

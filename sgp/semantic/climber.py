@@ -4,17 +4,17 @@ from abc import abstractmethod
 
 import numpy as np
 
-from sgp.engines.engine import Site
-from sgp.engines.meter import OutOfBudget
 from sgp.probes import locality
 from sgp.problems.problem import Problem
 from sgp.programs import listings
 from sgp.programs.forest import Forest
+from sgp.programs.leaves import input_leaves
+from sgp.search.engine import IslandContext
+from sgp.search.meter import OutOfBudget
 from sgp.semantic.ancestry import NOBODY
 from sgp.semantic.engine import SemanticEngine
 from sgp.semantic.operators import Operators
 from sgp.semantic.settings import ClimberSettings
-from sgp.semantic.templates import input_leaves
 
 _PROBED_MUTANTS = 100  # in a generation
 
@@ -24,7 +24,7 @@ class Climber(SemanticEngine):
     _operators: Operators
     _stretch: int  # the steps between looks at the clock
 
-    def __init__(self, settings: ClimberSettings, problem: Problem, site: Site) -> None:
+    def __init__(self, settings: ClimberSettings, problem: Problem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self._settings, self._probes_locality = settings, "locality" in site.tables
 

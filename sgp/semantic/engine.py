@@ -5,8 +5,6 @@ from collections import defaultdict
 
 import numpy as np
 
-from sgp.engines.engine import Arrays, Engine, Party, Site
-from sgp.engines.meter import Meter
 from sgp.errors import InputError
 from sgp.problems.problem import Problem
 from sgp.problems.supervised import Supervised
@@ -15,6 +13,8 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.programs.model import Model
 from sgp.programs.words import MAX_NODES
+from sgp.search.engine import Arrays, Engine, IslandContext, Migrants
+from sgp.search.meter import Meter
 from sgp.semantic import exchange
 from sgp.semantic.ancestry import ID, NOBODY, Ancestry, lowered
 from sgp.semantic.settings import SemanticSettings
@@ -26,7 +26,7 @@ _SCORED_OTHERWISE = "semantic engines score three or more classes in their own w
 class SemanticEngine(Engine):
     vectors: np.ndarray  # a row for each individual
 
-    def __init__(self, settings: SemanticSettings, problem: Problem, site: Site) -> None:
+    def __init__(self, settings: SemanticSettings, problem: Problem, site: IslandContext) -> None:
         if not isinstance(problem, Supervised):
             raise InputError(
                 f"engine={settings.name} needs a problem with rows of inputs and a target; use engine=tree"
@@ -83,14 +83,14 @@ class SemanticEngine(Engine):
         self._champion = state["champion"].item()
         self.ancestry.restore(state)
 
-    def emigrants(self, chosen: np.ndarray) -> Party:
+    def emigrants(self, chosen: np.ndarray) -> Migrants:
         arrays = {"ids": self.ancestry.records[self.records[chosen], ID], "vectors": self.vectors[chosen]}
-        return Party(self.form, self.errors[chosen], self._sizes[chosen], arrays, is_whole=False)
+        return Migrants(self.form, self.errors[chosen], self._sizes[chosen], arrays, is_whole=False)
 
-    def refusals(self, party: Party) -> list[str | None]:
+    def refusals(self, party: Migrants) -> list[str | None]:
         return [None if party.form == self.form else f"made of {party.form}, not {self.form}"] * len(party.errors)
 
-    def request(self, admitted: dict[int, tuple[Party, np.ndarray]]) -> dict[int, Arrays]:
+    def request(self, admitted: dict[int, tuple[Migrants, np.ndarray]]) -> dict[int, Arrays]:
         self._fetch = exchange.Fetch(self.ancestry)
         return self._fetch.requests({source: party.arrays["ids"][at] for source, (party, at) in admitted.items()})
 
@@ -101,7 +101,7 @@ class SemanticEngine(Engine):
         assert self._fetch
         return self._fetch.receive(supplies)
 
-    def admit(self, party: Party, members: np.ndarray, places: np.ndarray) -> None:
+    def admit(self, party: Migrants, members: np.ndarray, places: np.ndarray) -> None:
         known = self.ancestry.places()
         self.records[places] = [known[member] for member in party.arrays["ids"][members].tolist()]
         self.vectors[places] = party.arrays["vectors"][members]

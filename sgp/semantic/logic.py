@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from sgp.jit import kernel
+from sgp.core.jit import kernel
 from sgp.programs.forest import Forest, copy_words
 from sgp.programs.parser import parse
 from sgp.programs.primitives import Domain, primitive

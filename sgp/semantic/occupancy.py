@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
 from sgp.semantic.blocks import CLASSES, LABEL_BITS, RANGES, pack
 
 NONE = -1

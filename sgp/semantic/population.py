@@ -4,28 +4,28 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sgp.engines.engine import Site
-from sgp.engines.footprint import SAMPLED_INDIVIDUALS, Footprint
-from sgp.engines.meter import OutOfBudget
-from sgp.engines.scorer import find_solutions
 from sgp.errors import InputError
 from sgp.probes import geometry, locality
 from sgp.problems.labelled import Labelled
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
+from sgp.programs.leaves import input_leaves
 from sgp.randomness import successes
-from sgp.selectors.selector import Pool
+from sgp.search.engine import IslandContext
+from sgp.search.footprint import SAMPLED_INDIVIDUALS, Footprint
+from sgp.search.meter import OutOfBudget
+from sgp.search.scorer import find_solutions
+from sgp.selection.selector import Pool
 from sgp.semantic.ancestry import FIRST, NOBODY, SECOND, linked
 from sgp.semantic.engine import SemanticEngine
 from sgp.semantic.forcing import forcing_operators
 from sgp.semantic.operators import LARGEST_RANDOM_TREE, Operators
 from sgp.semantic.real import real_operators
 from sgp.semantic.settings import GsgpSettings
-from sgp.semantic.templates import input_leaves
 
 if TYPE_CHECKING:
-    from sgp.guided.probe import Semantics
+    from sgp.semantic.guided.probe import Semantics
 
 _BATCH_PROGRAMS = 1024
 _BATCH_VALUES = 1 << 21  # between looks at the clock
@@ -33,7 +33,7 @@ _MOST_VALUES = 1 << 29
 
 
 class Gsgp(SemanticEngine):
-    def __init__(self, settings: GsgpSettings, problem: Problem, site: Site) -> None:
+    def __init__(self, settings: GsgpSettings, problem: Problem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self._settings, self.elites, self._has_probe = settings, settings.elites, "geometry" in site.tables
         self._tables = site.tables

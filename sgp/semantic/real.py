@@ -2,20 +2,21 @@
 
 import numpy as np
 
-from sgp.engines.engine import Site
 from sgp.errors import InputError
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
+from sgp.programs.leaves import constant_leaves
 from sgp.programs.parser import parse
 from sgp.programs.words import is_constant
 from sgp.randomness import uniforms
+from sgp.search.engine import IslandContext
 from sgp.semantic.operators import Operators
 from sgp.semantic.settings import SemanticSettings
-from sgp.semantic.templates import constant_leaves, written
+from sgp.semantic.templates import written
 
 
 class RealOperators(Operators):
-    def __init__(self, settings: SemanticSettings, problem: Supervised, site: Site) -> None:
+    def __init__(self, settings: SemanticSettings, problem: Supervised, site: IslandContext) -> None:
         if settings.block != "point" or settings.founders == "table":
             given = "founders=table" if settings.block == "point" else f"block={settings.block}"
             raise InputError(f"engine.{given} is for Boolean and classifier problems, not for real ones")
@@ -56,7 +57,7 @@ class PolynomialOperators(RealOperators):
 
     points_at_parents = False
 
-    def __init__(self, settings: SemanticSettings, problem: Supervised, site: Site) -> None:
+    def __init__(self, settings: SemanticSettings, problem: Supervised, site: IslandContext) -> None:
         if len(problem.input_names) != 1:
             raise InputError(f"engine.variant=polynomial needs a problem of one input, not {len(problem.input_names)}")
         super().__init__(settings, problem, site)
@@ -92,5 +93,5 @@ class PolynomialOperators(RealOperators):
         return 2 * self._shares(count * len(self._places)).reshape(count, len(self._places)) - 1
 
 
-def real_operators(settings: SemanticSettings, problem: Supervised, site: Site) -> RealOperators:
+def real_operators(settings: SemanticSettings, problem: Supervised, site: IslandContext) -> RealOperators:
     return (PolynomialOperators if settings.variant == "polynomial" else RealOperators)(settings, problem, site)

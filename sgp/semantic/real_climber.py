@@ -4,18 +4,18 @@ works out many at once, and a compiled loop then tries them in turn.
 
 import numpy as np
 
-from sgp.engines.engine import Site
-from sgp.engines.meter import BestSolution
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.problems.vector_scoring import new_scratch, score
 from sgp.programs.forest import Forest
+from sgp.programs.leaves import input_leaves
+from sgp.search.engine import IslandContext
+from sgp.search.meter import BestSolution
 from sgp.semantic.ancestry import NOBODY, chained
 from sgp.semantic.climber import Climber
 from sgp.semantic.real import PolynomialOperators, RealOperators, real_operators
 from sgp.semantic.settings import ClimberSettings
-from sgp.semantic.templates import input_leaves
 
 _LONGEST_STRETCH = 1000
 _STRETCH_VALUES = 1 << 18
@@ -29,7 +29,7 @@ class RealClimber(Climber):
 
     _operators: RealOperators
 
-    def __init__(self, settings: ClimberSettings, problem: Problem, site: Site) -> None:
+    def __init__(self, settings: ClimberSettings, problem: Problem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         assert isinstance(problem, Regression)
         self._problem = problem.on(problem.inputs)  # so that the founder too is scored as a vector

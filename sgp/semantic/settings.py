@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
-from sgp.engines.engine import Engine, EngineSettings, Site
-from sgp.engines.language import Bounds
+from sgp.core.settings import Count, Probability
 from sgp.errors import InputError
-from sgp.selectors.settings import SelectionSettings
-from sgp.settings import Count, Probability
+from sgp.search.engine import Engine, EngineSettings, IslandContext
+from sgp.search.language import Bounds
+from sgp.selection.settings import SelectionSettings
 
 if TYPE_CHECKING:
     from sgp.problems.problem import Problem
@@ -87,7 +87,7 @@ class GsgpSettings(SelectionSettings, SemanticSettings):
     def individuals(self) -> int:
         return self.population
 
-    def build(self, problem: "Problem", site: Site) -> Engine:
+    def build(self, problem: "Problem", site: IslandContext) -> Engine:
         from sgp.semantic.population import Gsgp
 
         return Gsgp(self, problem, site)
@@ -95,7 +95,7 @@ class GsgpSettings(SelectionSettings, SemanticSettings):
     def evaluations_in(self, generation: int) -> int:
         return self.population
 
-    def rehearsal(self) -> "GsgpSettings":
+    def for_warmup(self) -> "GsgpSettings":
         return self.model_copy(update={"population": 24, "elites": 1, "crossover_rate": 0.5, "mutation_rate": 0.5})
 
 
@@ -118,7 +118,7 @@ class ClimberSettings(SemanticSettings):
     def individuals(self) -> int:
         return 1
 
-    def build(self, problem: "Problem", site: Site) -> Engine:
+    def build(self, problem: "Problem", site: IslandContext) -> Engine:
         from sgp.semantic.block_climber import BlockClimber
         from sgp.semantic.real_climber import RealClimber
 
@@ -127,5 +127,5 @@ class ClimberSettings(SemanticSettings):
     def evaluations_in(self, generation: int) -> int:
         return self.steps if generation else 1
 
-    def rehearsal(self) -> "ClimberSettings":
+    def for_warmup(self) -> "ClimberSettings":
         return self.model_copy(update={"steps": 200, "accept_ties": True})

@@ -4,26 +4,13 @@ import functools
 
 import numpy as np
 
-from sgp.jit import kernel
+from sgp.core.jit import kernel
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.programs.primitives import Domain
 from sgp.programs.words import arity_of, index_of, is_constant, symbol
 
 _MOST_OPERANDS = 4
-
-
-def leaves(words: np.ndarray) -> Forest:
-    places = np.arange(len(words) + 1)
-    return Forest(words, places[:-1], places[1:].copy())
-
-
-def input_leaves(indices: np.ndarray) -> Forest:
-    return leaves(symbol(indices, 0))  # type: ignore[arg-type]
-
-
-def constant_leaves(values: np.ndarray) -> Forest:
-    return leaves(np.ascontiguousarray(values, np.float64).view(np.int64))
 
 
 def written(domain: Domain, text: str, **operands: Forest) -> Forest:

@@ -10,11 +10,11 @@ import numpy as np
 
 from sgp.errors import InputError
 from sgp.tables.copies import first_copies, row_keys
-from sgp.tables.doubts import doubts
 from sgp.tables.encoding import Encoding, Label, impute, input_name, numeric_encoding, trained, with_imputed_values
 from sgp.tables.settings import TableSettings
 from sgp.tables.source import listed
 from sgp.tables.splits import Splitter
+from sgp.tables.warnings import doubts
 
 _LARGEST_COUNT = 10**9
 

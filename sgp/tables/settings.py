@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator, model_validator
 
+from sgp.core.settings import Natural, Settings
 from sgp.errors import InputError
-from sgp.settings import Natural, Settings
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 DECIMAL_NAMES = {"point": ".", "comma": ","}

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sgp.core.jit import helper
+from sgp.core.simd import from_bits, to_bits
 from sgp.errors import InputError
-from sgp.jit import helper
-from sgp.programs.lanes import from_bits, to_bits
 from sgp.programs.primitives import Domain, primitive, takes_constant
 from sgp.programs.words import constant, symbol
 from sgp.randomness import Stream, below, uniform

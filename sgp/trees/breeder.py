@@ -4,9 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sgp.engines.evolution import Matches
 from sgp.errors import InputError
-from sgp.guided.settings import INITIALISATIONS
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
@@ -14,8 +12,10 @@ from sgp.programs.parser import parse
 from sgp.programs.single import expanded, expanded_size
 from sgp.programs.words import MAX_NODES
 from sgp.randomness import Stream
-from sgp.selectors.by_key import weighted
-from sgp.selectors.selector import Selector
+from sgp.search.evolution import Matches
+from sgp.selection.by_key import weighted
+from sgp.selection.selector import Selector
+from sgp.semantic.guided.settings import INITIALISATIONS
 from sgp.trees import growth
 from sgp.trees.alphabet import alphabet
 from sgp.trees.brood import Brood, Mutated
@@ -42,7 +42,7 @@ class TreeBreeder:
         )
         self.guide = None
         if settings.guided_methods():
-            from sgp.guided.guide import Guide
+            from sgp.semantic.guided.guide import Guide
 
             self.guide = Guide(settings, problem, self._symbols, rng)
         self.variation = Variation(
@@ -124,7 +124,7 @@ class TreeBreeder:
             return growth.sized(self._symbols, sizes, limits.depth, self._rng)
         if settings.initialisation not in INITIALISATIONS:
             return self._ramped(settings.initialisation)
-        from sgp.guided import seeding
+        from sgp.semantic.guided import seeding
 
         if settings.initialisation == "behavioural":
             return seeding.behavioural(self.variation, lambda: self._ramped("ramped"))

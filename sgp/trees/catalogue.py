@@ -2,16 +2,17 @@
 
 import pkgutil
 
+from sgp.core.registry import is_plugin
 from sgp.errors import InputError, unknown
-from sgp.guided import settings as guided
-from sgp.plugins.code import is_plugin, load
+from sgp.plugins.code import load
 from sgp.problems.problem import Problem
+from sgp.semantic.guided import settings as guided
 from sgp.trees.crossover import CROSSOVERS, Crossover
 from sgp.trees.mutation import MUTATIONS, Mutation
 from sgp.trees.variation import Variation
 
 _OTHER_CROSSOVERS: dict[str, str] = {**guided.CROSSOVERS, "terms": "sgp.fitting.operators:crossover"}
-_OTHER_MUTATIONS = {**guided.MUTATIONS, "archive": "sgp.selectors.archive:archive_mutation"}
+_OTHER_MUTATIONS = {**guided.MUTATIONS, "archive": "sgp.selection.archive:archive_mutation"}
 _OTHER_MUTATIONS |= {name: f"sgp.fitting.operators:{name}" for name in ("wrap", "unwrap", "new_term")}
 CROSSOVER_NAMES, MUTATION_NAMES = [*CROSSOVERS, *_OTHER_CROSSOVERS], [*MUTATIONS, *_OTHER_MUTATIONS]
 

@@ -9,8 +9,8 @@ from sgp.errors import InputError
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
 from sgp.programs.words import constant, value_of
-from sgp.selectors import by_key, odds
-from sgp.selectors.mating import Mating
+from sgp.selection import by_key, probabilities
+from sgp.selection.mating import Mating
 from sgp.trees.settings import SIZE_TARGET_INPUTS, TreeSettings
 
 _STRONGEST = 1e100  # size then outweighs any error that matters
@@ -59,9 +59,9 @@ def penalty(settings: TreeSettings, errors: np.ndarray, sizes: np.ndarray, targe
 
 def proportionate_penalty(fitness: np.ndarray, sizes: np.ndarray, target: float) -> Penalty:
     """Exact, with the least offset that keeps every penalised fitness from being clipped."""
-    mean, variance = odds.moments(np.ones(len(sizes)), sizes)
+    mean, variance = probabilities.moments(np.ones(len(sizes)), sizes)
     mean_fitness = math.fsum(fitness.tolist()) / len(fitness)
-    covariance = mean_fitness * (odds.moments(fitness, sizes)[0] - mean)
+    covariance = mean_fitness * (probabilities.moments(fitness, sizes)[0] - mean)
     growth = target - mean
     # Out of reach: chances in proportion to size, or the strongest penalty that clips nobody.
     fallbacks = [Penalty(-_STRONGEST, False), Penalty(float((fitness / sizes).min()) / _MARGIN, False)]
@@ -79,7 +79,7 @@ def proportionate_penalty(fitness: np.ndarray, sizes: np.ndarray, target: float)
 
     def miss(penalty: Penalty) -> float:
         weights = np.maximum(fitness + penalty.offset - penalty.coefficient * sizes, 0)
-        return abs(odds.moments(weights, sizes)[0] - target)
+        return abs(probabilities.moments(weights, sizes)[0] - target)
 
     return min(fallbacks, key=miss)
 

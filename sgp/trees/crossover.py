@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sgp.jit import kernel
+from sgp.core.jit import kernel
 from sgp.programs.forest import Forest, subtree_start
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, below

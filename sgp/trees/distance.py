@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
 from sgp.programs.forest import Forest, subtree_start
 from sgp.programs.words import arity_of
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
 from sgp.programs.forest import Forest, copy_words, depth_of, longest
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, below, uniform

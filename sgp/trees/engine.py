@@ -5,9 +5,6 @@ from typing import cast
 
 import numpy as np
 
-from sgp.engines.engine import Arrays, Party, Site
-from sgp.engines.evolution import NOBODY, Evolution, Individuals
-from sgp.engines.footprint import Footprint
 from sgp.errors import InputError
 from sgp.probes import tree_rows
 from sgp.problems.problem import Problem
@@ -15,8 +12,11 @@ from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.randomness import permutation, successes
-from sgp.selectors.catalogue import BY_ERROR
-from sgp.selectors.mating import Mating
+from sgp.search.engine import Arrays, IslandContext, Migrants
+from sgp.search.evolution import NOBODY, Evolution, Individuals
+from sgp.search.footprint import Footprint
+from sgp.selection.catalogue import BY_ERROR
+from sgp.selection.mating import Mating
 from sgp.trees import covariant, equalisation
 from sgp.trees.breeder import TreeBreeder
 from sgp.trees.brood import Brood
@@ -28,7 +28,7 @@ class TreeEngine(Evolution):
     settings: TreeSettings
     form = "trees"
 
-    def __init__(self, settings: TreeSettings, problem: Problem, site: Site) -> None:
+    def __init__(self, settings: TreeSettings, problem: Problem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         if settings.intron_deletion and not isinstance(problem, Supervised):
             raise InputError("engine.intron_deletion needs a problem with rows of inputs and a target")
@@ -73,14 +73,14 @@ class TreeEngine(Evolution):
         super().restore(state)
         self._first_mean, self._best_of_run = state["past"][1:].tolist()
 
-    def emigrants(self, chosen: np.ndarray) -> Party:
+    def emigrants(self, chosen: np.ndarray) -> Migrants:
         trees = self.population.take(chosen).compact()
-        return Party(self.form, self.true_errors(chosen), trees.sizes, {"words": trees.words})
+        return Migrants(self.form, self.true_errors(chosen), trees.sizes, {"words": trees.words})
 
-    def refusals(self, party: Party) -> list[str | None]:
+    def refusals(self, party: Migrants) -> list[str | None]:
         return self.breeder.refusals(_trees_of(party))
 
-    def admit(self, party: Party, members: np.ndarray, places: np.ndarray) -> None:
+    def admit(self, party: Migrants, members: np.ndarray, places: np.ndarray) -> None:
         self.settle(_trees_of(party).take(members), party.errors[members], places)
 
     def lift(self, program: Graph) -> np.ndarray | str:
@@ -162,11 +162,11 @@ class TreeEngine(Evolution):
         return brood
 
     def _delete_introns(self, brood: Brood) -> None:
-        from sgp.selectors.introns import without_introns
+        from sgp.selection.introns import without_introns
 
         chosen = successes(self._rng, brood.elites, len(brood.parents), self.settings.intron_deletion)
         brood.children.put(chosen, without_introns(brood.children.take(chosen), cast(Supervised, self._problem)))
 
 
-def _trees_of(party: Party) -> Forest:
+def _trees_of(party: Migrants) -> Forest:
     return Forest.packed(party.arrays["words"], party.sizes)

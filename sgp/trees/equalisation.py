@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sgp.engines.evolution import Individuals
 from sgp.programs.forest import Forest
-from sgp.selectors import by_key
+from sgp.search.evolution import Individuals
+from sgp.selection import by_key
 from sgp.trees.alphabet import Alphabet
 from sgp.trees.growth import feasible_sizes
 from sgp.trees.settings import TreeSettings

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sgp.core.jit import helper, kernel
 from sgp.errors import InputError
-from sgp.jit import helper, kernel
 from sgp.programs.forest import Forest
 from sgp.programs.words import MAX_ARITY, arity_of
 from sgp.randomness import Stream, below

@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from sgp.probes import geometry, locality, tree_rows
-from sgp.probes.price import PriceTerms
 from sgp.problems.problem import Problem
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
-from sgp.selectors.mating import Mating
+from sgp.selection.mating import Mating
 from sgp.trees.brood import Brood
 from sgp.trees.edits import Limits, splice
+from sgp.trees.price import PriceTerms
 from sgp.trees.settings import TreeSettings
 from sgp.trees.variation import Variation
 

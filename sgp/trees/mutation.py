@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import from_bits, to_bits
 from sgp.programs.forest import Forest, subtree_start
-from sgp.programs.lanes import from_bits, to_bits
 from sgp.programs.words import arity_of, is_constant
 from sgp.randomness import Stream, below, normal, uniform
 from sgp.trees import size_fair

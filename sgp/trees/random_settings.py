@@ -4,9 +4,9 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import model_validator
 
-from sgp.engines.engine import Engine, EngineSettings, Population, Site
-from sgp.engines.language import Bounds, Depth, LanguageSettings, Size
 from sgp.problems.problem import Problem
+from sgp.search.engine import Engine, EngineSettings, IslandContext, Population
+from sgp.search.language import Bounds, Depth, LanguageSettings, Size
 from sgp.trees.settings import TreeSettings
 
 
@@ -43,10 +43,10 @@ class RandomSettings(EngineSettings, LanguageSettings):
     def unused(self) -> set[str]:
         return {"initial_depth" if self.initialisation == "sized" else "initial_size"}
 
-    def rehearsal(self) -> Self:
+    def for_warmup(self) -> Self:
         return self.model_copy(update={"population": 24, "max_size": 15, "initial_size": (1, 15)})
 
-    def build(self, problem: Problem, site: Site) -> Engine:
+    def build(self, problem: Problem, site: IslandContext) -> Engine:
         from sgp.trees.random_search import RandomSearch
 
         return RandomSearch(self.as_trees(), problem, site)

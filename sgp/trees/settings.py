@@ -4,18 +4,18 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from sgp.engines.engine import Engine, Site
-from sgp.engines.language import Bounds, Depth, Size
-from sgp.engines.loop_settings import LoopSettings
+from sgp.core.settings import Probability
 from sgp.errors import InputError
 from sgp.fitting.preset import fitted_defaults
 from sgp.fitting.settings import OPERATORS, FittingSettings
-from sgp.guided import settings as guided
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.parser import parse
-from sgp.selectors.catalogue import BY_ERROR
-from sgp.settings import Probability
+from sgp.search.engine import Engine, IslandContext
+from sgp.search.language import Bounds, Depth, Size
+from sgp.search.loop_settings import LoopSettings
+from sgp.selection.catalogue import BY_ERROR
+from sgp.semantic.guided import settings as guided
 from sgp.trees.catalogue import check_crossover, check_mutations
 
 SIZE_TARGET_INPUTS = ["t", "start", "mean"]
@@ -149,7 +149,7 @@ class TreeSettings(LoopSettings, FittingSettings, guided.GuidedSettings):
         is_error_given = "error" in problem.model_fields_set
         return problem.engine_defaults() | fitted_defaults(choices, problem.suits_the_fitted_search, is_error_given)
 
-    def build(self, problem: Problem, site: Site) -> Engine:
+    def build(self, problem: Problem, site: IslandContext) -> Engine:
         if self.refines or OPERATORS & {self.crossover, *self.mutation}:
             from sgp.fitting.engine import FittingEngine
 
@@ -158,8 +158,8 @@ class TreeSettings(LoopSettings, FittingSettings, guided.GuidedSettings):
 
         return TreeEngine(self, problem, site)
 
-    def rehearsal(self) -> "TreeSettings":
+    def for_warmup(self) -> "TreeSettings":
         # Uniform trees that are larger than the run's own might not keep its depth limit.
         largest = min(15, self.initial_size[1], self.max_size or 15) if self.initialisation == "uniform" else 15
         small = {"max_size": 15, "initial_size": (1, largest), "initial_programs": []}
-        return super().rehearsal().model_copy(update=small)
+        return super().for_warmup().model_copy(update=small)

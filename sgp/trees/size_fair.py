@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
 from sgp.programs.forest import Forest, longest, subtree_start
 from sgp.programs.words import MAX_NODES
 from sgp.randomness import Stream, below, uniform

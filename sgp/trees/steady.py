@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from sgp.engines.evolution import Evolution
-from sgp.engines.meter import OutOfBudget
-from sgp.engines.scorer import BATCH_OPERATIONS
 from sgp.problems.problem import Problem
 from sgp.problems.tree_scoring import Evaluator, evaluator_for
 from sgp.programs.forest import Forest
+from sgp.search.evolution import Evolution
+from sgp.search.meter import OutOfBudget
+from sgp.search.scorer import BATCH_OPERATIONS
 from sgp.trees.alphabet import functions_of
 from sgp.trees.settings import TreeSettings
 from sgp.trees.steady_steps import KINDS, Recipe, Totals, births

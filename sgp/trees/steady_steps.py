@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.jit import helper, kernel
-from sgp.probes.price import MUTATIONS, add_births, add_mutations
+from sgp.core.jit import helper, kernel
 from sgp.problems.tree_scoring import Evaluator, errors_of
 from sgp.programs.forest import copy_words, with_room
 from sgp.randomness import Stream, below, uniform
-from sgp.selectors.by_key import losers, tournament, weighted
+from sgp.selection.by_key import losers, tournament, weighted
 from sgp.trees.alphabet import Alphabet
 from sgp.trees.crossover import _subtree
 from sgp.trees.edits import _splice, no_edits
 from sgp.trees.growth import _grown
 from sgp.trees.mutation import _constant, _point, _random_cuts
+from sgp.trees.price import MUTATIONS, add_births, add_mutations
 from sgp.trees.subtrees import _mean_subtree_sizes
 
 KINDS = ["subtree", "point", "constant"]

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import uint64
 
-from sgp.jit import helper, kernel
+from sgp.core.jit import helper, kernel
 from sgp.programs.forest import Forest, longest
 from sgp.programs.words import arity_of
 from sgp.trees.edits import UNIFORM_POINTS

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
+from sgp.core.jit import helper, kernel
 from sgp.errors import InputError
-from sgp.jit import helper, kernel
 from sgp.programs.forest import Forest, depth_of
 from sgp.programs.words import MAX_NODES, arity_of
 from sgp.randomness import Stream, below, stream, uniform

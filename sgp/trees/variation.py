@@ -15,8 +15,8 @@ from sgp.trees.growth import feasible_sizes
 
 if TYPE_CHECKING:
     from sgp.fitting.rules import Rules
-    from sgp.guided.guide import Guide
-    from sgp.selectors.selector import Selector
+    from sgp.selection.selector import Selector
+    from sgp.semantic.guided.guide import Guide
 
 _ALWAYS_GROWN = 4096  # nodes
 

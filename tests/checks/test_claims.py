@@ -7,7 +7,7 @@ from running import run
 from analysis.checks.support.births import size_terms
 from analysis.checks.support.price_split import price_split
 from analysis.checks.support.samples import samples_of
-from sgp.selectors import by_key
+from sgp.selection import by_key
 from sgp.trees import crossover
 from sgp.trees.edits import CUT_END, CUT_START, GRAFT_END, GRAFT_START, Edits
 

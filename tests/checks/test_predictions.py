@@ -16,7 +16,7 @@ from analysis.checks.support.price_split import price_split
 from analysis.checks.support.programs import Language
 from analysis.checks.support.schemata import Parents, matches, schema_of, tree_of
 from sgp.errors import InputError
-from sgp.selectors import by_key, odds
+from sgp.selection import by_key, probabilities
 from sgp.trees.covariant import proportionate_penalty
 
 LANGUAGE = Language("real", ["x", "y"], [])
@@ -150,14 +150,14 @@ def test_the_chance_of_one_program():
     ("weights", "expected"),
     [
         (lambda: FITNESS, 39 / 11),
-        (lambda: odds.tournament_odds(-FITNESS, 2), 29 / 8),
-        (lambda: odds.tournament_odds(-FITNESS, 3), 123 / 32),
+        (lambda: probabilities.tournament_odds(-FITNESS, 2), 29 / 8),
+        (lambda: probabilities.tournament_odds(-FITNESS, 3), 123 / 32),
         (lambda: by_key.truncation_weights(-FITNESS, 1), 4),
         (lambda: by_key.truncation_weights(-FITNESS, 3), 11 / 3),
     ],
 )
 def test_expected_size(weights, expected):
-    assert odds.moments(weights(), SIZES)[0] == pytest.approx(expected)
+    assert probabilities.moments(weights(), SIZES)[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("target", "coefficient"), [(3, 0.75), (3.2, -0.75), (2.8, 1.557692)])

@@ -7,7 +7,7 @@ from running import refusal, run
 
 from analysis.checks.support import black_boxes
 from analysis.checks.support.behaviours import Draws
-from sgp.selectors import by_key
+from sgp.selection import by_key
 from sgp.trees import growth, mutation, uniform
 
 FEW_STEPS = ["repeats=40", "budget.generations=20", "engine.mutation_rate=1"]

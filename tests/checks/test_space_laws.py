@@ -20,10 +20,10 @@ from analysis.checks.support.black_boxes import evolving, in_order, inferring
 from analysis.checks.support.error_classes import class_names, classes_of, counts_in
 from analysis.checks.support.population_chain import PopulationChain
 from analysis.checks.support.spaces import Space, every_tree
-from sgp.engines.engine import Site
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 from sgp.trees.alphabet import FIRST, alphabet
 
 A, B, C = 0b0001, 0b0111, 0b0101  # m0 AND m1, m0 OR m1, and m1
@@ -125,7 +125,7 @@ def test_a_chain_of_crossover_is_that_of_enumerated_children():
 def test_the_engine_steps_as_the_chain_says_where_errors_tie(settings):
     first = {"initial_programs": ["d0", "and(d1, d1)"], "mutation_rate": 0.8, "mutation_depth": 1}
     space = majority(**first | settings)
-    chain, engine = PopulationChain(space), space.settings.build(space.problem, Site(0, 0, stream(0)))
+    chain, engine = PopulationChain(space), space.settings.build(space.problem, IslandContext(0, 0, stream(0)))
 
     def state():
         members = [chain.programs.index(tuple(engine.population[each].tolist())) for each in range(len(engine.errors))]

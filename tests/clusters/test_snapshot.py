@@ -30,7 +30,7 @@ def test_a_snapshot_holds_our_packages_and_what_the_user_imports(tmp_path):
     before = trees_of_a_snapshot(tmp_path)
     ours, users = sorted(before)
     assert before[users] == kept
-    assert {"sgp/jit.py", "analysis/__init__.py", "islands/clusters/templates/array.sh"} <= before[ours]
+    assert {"sgp/core/jit.py", "analysis/__init__.py", "islands/clusters/templates/array.sh"} <= before[ours]
 
     (tmp_path / "plugin.py").write_text("edited = True")
     after = trees_of_a_snapshot(tmp_path)

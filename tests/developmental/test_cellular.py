@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from every_engine import evolved
 
-from sgp.developmental.cellular import serial_and_cut
-from sgp.developmental.settings import CellularSettings
+from sgp.engines.developmental.cellular import serial_and_cut
+from sgp.engines.developmental.settings import CellularSettings
 from sgp.errors import InputError
 from sgp.problems.boolean import OddParity
 from sgp.programs import listings

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from every_engine import problem_named
 
-from sgp.developmental.settings import LSystemSettings
+from sgp.engines.developmental.settings import LSystemSettings
 from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower

@@ -10,7 +10,7 @@ from estimating import derivations, engine, learned, shares, teach
 from grammar_tools import LECTURE
 from pytest import approx
 
-from sgp.distributions import merging
+from sgp.engines.distributions import merging
 from sgp.randomness import stream
 
 EXACT = {"exploration": 0, "sample_weight": 1}

@@ -7,10 +7,10 @@ from estimating import NAMES, assert_same_state, engine, graph, shares
 from grammar_tools import PAGIE, problem
 from running import refusal, run, sgp
 
-from sgp.engines.meter import OutOfBudget
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
-from sgp.selectors.catalogue import METHODS
+from sgp.search.meter import OutOfBudget
+from sgp.selection.catalogue import METHODS
 
 every_engine = pytest.mark.parametrize("name", NAMES)
 

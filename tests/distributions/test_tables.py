@@ -8,7 +8,7 @@ from estimating import derivations, engine, learned, shares, teach
 from grammar_tools import problem
 from pytest import approx
 
-from sgp.distributions.tables import USED
+from sgp.engines.distributions.tables import USED
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
 

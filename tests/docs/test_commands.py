@@ -15,8 +15,8 @@ from islands import cli
 from islands.commands import experiments, run
 from islands.progress import Display
 from sgp.errors import InputError
-from sgp.exports import FORMATS
 from sgp.plugins import importing
+from sgp.programs.exports import FORMATS
 
 _IN_A_SENTENCE = re.compile(r"`((?:sgp (?:check|study|list)|python -m benchmarks|make) [^`]+)`")
 _PLACEHOLDER = re.compile(r"\b(NAME|mine\.My\w+)\b")

@@ -5,8 +5,8 @@ import pytest
 from evolving import COPYING, EVERY_MUTATION, Run
 from oracles import assert_distributed, depth, size, trees_of
 
-from sgp.engines.engine import Site
 from sgp.programs.formula import formula
+from sgp.search.engine import IslandContext
 
 REPLACEMENTS = {
     "generational": {},
@@ -207,7 +207,7 @@ def test_one_program_that_is_not_finite_still_breeds(replacement, selection):
 def test_a_tree_2000_deep_breeds():
     language = {"functions": ["neg"], "max_depth": 2000, "initial_programs": ["neg(" * 2000 + "x" + ")" * 2000]}
     run = Run(**language, mutation=EVERY_MUTATION)
-    engine = run.settings.build(run.problem, Site(0, 0, run.rng))
+    engine = run.settings.build(run.problem, IslandContext(0, 0, run.rng))
     for _ in range(5):
         engine.next_generation()
         assert engine.population.depths().tolist() == (engine.population.sizes - 1).tolist()

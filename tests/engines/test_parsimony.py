@@ -10,8 +10,8 @@ from oracles import assert_distributed
 
 from sgp.errors import InputError
 from sgp.randomness import stream
-from sgp.selectors import odds
-from sgp.selectors.mating import Mating
+from sgp.selection import probabilities
+from sgp.selection.mating import Mating
 from sgp.trees import covariant
 from sgp.trees.settings import TreeSettings
 
@@ -39,7 +39,7 @@ def test_tournament_odds_match_enumeration(entrants):
     rng = np.random.default_rng(entrants)
     for count in [1, 2, 5, 6, 6, 6]:
         keys = rng.choice([-0.0, 0.0, 1.0, 2.5, np.inf], count)
-        assert odds.tournament_odds(keys, entrants) == pytest.approx(enumerated_odds(keys, entrants))
+        assert probabilities.tournament_odds(keys, entrants) == pytest.approx(enumerated_odds(keys, entrants))
 
 
 @pytest.mark.parametrize(
@@ -74,8 +74,8 @@ def test_a_fixed_penalty_changes_the_draws_as_it_should(given, parsimony, weight
 
 
 def test_moments_are_those_of_the_weighted_draw():
-    assert odds.moments(np.array([1.0, 3, 6, 6]), SIZES) == pytest.approx((29 / 8, 232 / 16 - (29 / 8) ** 2))
-    assert odds.moments(np.zeros(4), SIZES) == (3, 2)
+    assert probabilities.moments(np.array([1.0, 3, 6, 6]), SIZES) == pytest.approx((29 / 8, 232 / 16 - (29 / 8) ** 2))
+    assert probabilities.moments(np.zeros(4), SIZES) == (3, 2)
 
 
 @pytest.mark.parametrize(("target", "coefficient"), [(3, 0.75), (3.2, -0.75), (2.8, 1.557692)])

@@ -4,16 +4,19 @@ import numpy as np
 import pytest
 from every_engine import evolved, problem_named
 
-from sgp.engines.engine import Site
 from sgp.engines.suitability import settings_for
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 
 
 def test_every_generation_is_a_first_generation_of_trees():
     chosen, problem = problem_named("sextic")
-    search, rng = settings_for("random", chosen, population=30).build(problem, Site(0, 0, stream(1))), stream(1)
+    search, rng = (
+        settings_for("random", chosen, population=30).build(problem, IslandContext(0, 0, stream(1))),
+        stream(1),
+    )
     for _ in range(3):
-        trees = settings_for("tree", chosen, population=30).build(problem, Site(0, 0, rng))
+        trees = settings_for("tree", chosen, population=30).build(problem, IslandContext(0, 0, rng))
         trees.next_generation()
         search.next_generation()
         np.testing.assert_array_equal(search.population.compact().words, trees.population.compact().words)

@@ -7,7 +7,7 @@ from running import run
 from walking import combination, outcome, write_table
 
 from sgp.engines.catalogue import ENGINES
-from sgp.selectors.catalogue import METHODS
+from sgp.selection.catalogue import METHODS
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import pytest
 from running import assert_same_run, run
 
 from sgp.engines.catalogue import ENGINES
-from sgp.engines.scorer import Scorer
 from sgp.engines.suitability import suits
 from sgp.fitting import finish
 from sgp.fitting.rows import box_of
@@ -14,6 +13,7 @@ from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.regression import Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
+from sgp.search.scorer import Scorer
 from sgp.tables.dataset import table_from_arrays
 from sgp.trees.settings import TreeSettings
 

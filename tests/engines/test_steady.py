@@ -5,17 +5,17 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from sgp.engines.engine import Site
-from sgp.engines.meter import OutOfBudget
 from sgp.engines.suitability import settings_for
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
+from sgp.search.meter import OutOfBudget
 
 
 def history(problem, tables, budget, **wishes):
     chosen = PROBLEMS[problem["name"]](**problem)
     settings, rng = settings_for("tree", chosen, replacement="steady_state", **wishes), stream("steady")
-    engine, seen = settings.build(chosen.build(None, 1), Site(0, 0, rng, tables)), []
+    engine, seen = settings.build(chosen.build(None, 1), IslandContext(0, 0, rng, tables)), []
     engine.meter.max_evaluations = budget
     with suppress(OutOfBudget):
         while True:

@@ -12,9 +12,9 @@ from exporting import Compiled, script
 from running import refusal, run, sgp
 
 from sgp.engines.suitability import FITS
-from sgp.exports import FORMATS
 from sgp.plugins import trust
 from sgp.problems.predictions import SAMPLE_ROWS
+from sgp.programs.exports import FORMATS
 
 SHORT = ["budget.generations=4", "budget.stop_on_success=false"]
 TINY = [*SHORT, "engine.population=30"]

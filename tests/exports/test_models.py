@@ -23,7 +23,7 @@ from exporting import (
 )
 
 from sgp.errors import InputError
-from sgp.exports import FORMATS, export
+from sgp.programs.exports import FORMATS, export
 
 GRID = np.array([[a, b] for a in range(-2, 3) for b in range(-2, 3)], float)
 LABELS = [["no", 'say "yes"'], [False, True], [7, 3, -1], ["=1+1", "b", "*/"]]

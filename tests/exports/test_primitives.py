@@ -10,7 +10,7 @@ import sympy
 from exporting import Compiled, model_of, recalculated, script
 from oracles import random_tree, words_of
 
-from sgp.exports import FORMATS
+from sgp.programs.exports import FORMATS
 from sgp.programs.model import Model
 from sgp.programs.primitives import PRIMITIVES
 

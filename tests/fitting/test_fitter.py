@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.optimize import curve_fit
 
+from sgp.fitting.constant_rounding import Tidier
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.polish import Polisher
 from sgp.fitting.preset import fitted_defaults
 from sgp.fitting.rows import box_of, sampled
 from sgp.fitting.rules import rules_for
-from sgp.fitting.tidying import Tidier
 from sgp.problems.regression import Regression, Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula

@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 from every_engine import problem_named
 
-from sgp.engines.engine import Site
-from sgp.engines.meter import OutOfBudget
 from sgp.errors import InputError
 from sgp.genomes import families, individuals
 from sgp.genomes.individuals import genomes_of
@@ -17,6 +15,8 @@ from sgp.genomes.settings import GenomeSettings
 from sgp.programs.forest import Forest
 from sgp.programs.words import constant
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
+from sgp.search.meter import OutOfBudget
 
 INF = np.inf
 
@@ -54,7 +54,7 @@ class NumberSettings(GenomeSettings):
 
 def begun(**settings):
     given = NumberSettings(**{"functions": ["add"], "population": 10, **settings})
-    engine = given.build(problem_named("sextic")[1], Site(0, 0, stream(0)))
+    engine = given.build(problem_named("sextic")[1], IslandContext(0, 0, stream(0)))
     engine.next_generation()
     return engine
 

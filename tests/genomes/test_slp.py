@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from oracles import CORRECTLY_ROUNDED, arities, assert_distributed, depth, size, trees_of, words_of
 
+from sgp.engines.linear.blocks import block_crossover, transplanted
+from sgp.engines.linear.settings import SlpSettings
 from sgp.errors import InputError
-from sgp.linear.blocks import block_crossover, transplanted
-from sgp.linear.settings import SlpSettings
 from sgp.problems.catalogue import PROBLEMS
 from sgp.programs import listings
 from sgp.programs.forest import Forest

@@ -5,8 +5,8 @@ import pytest
 from grammar_tools import LECTURE, formulas, genomes, problem, representation, sentences
 from oracles import REAL, arities, assert_distributed, evaluate, forest_of, random_tree, subtrees, trees_of
 
-from sgp.grammars.codons import codons_of
-from sgp.grammars.definedness import Definedness
+from sgp.engines.grammars.codons import codons_of
+from sgp.engines.grammars.definedness import Definedness
 from sgp.randomness import stream
 
 UNITS = """

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from grammar_tools import PAGIE, problem, representation
 
+from sgp.engines.grammars import bnf
+from sgp.engines.grammars.grammar import Grammar
 from sgp.errors import InputError
-from sgp.grammars import bnf
-from sgp.grammars.grammar import Grammar
 
 
 def written(text, dialect="ponyge2"):

@@ -5,7 +5,7 @@ import pytest
 from grammar_tools import formulas, genomes, lists, problem, representation, sentences
 from oracles import subtrees, trees_of
 
-from sgp.grammars.codons import codons_of
+from sgp.engines.grammars.codons import codons_of
 from sgp.programs.forest import Forest
 from sgp.programs.listings import effective, written_out
 

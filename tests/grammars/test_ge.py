@@ -7,10 +7,10 @@ import pytest
 from grammar_tools import LECTURE, bnf, formulas, genomes, lists, plain_mapping, problem, representation, sentences
 from oracles import assert_distributed
 
+from sgp.engines.grammars import codons, nodes
+from sgp.engines.grammars.codons import codons_of
+from sgp.engines.grammars.geometric import Geometric
 from sgp.errors import InputError
-from sgp.grammars import codons, nodes
-from sgp.grammars.codons import codons_of
-from sgp.grammars.geometric import Geometric
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
 

@@ -3,7 +3,7 @@ import pytest
 from grammar_tools import LECTURE, formulas, problem, representation, sentences
 from oracles import assert_distributed
 
-from sgp.grammars import nodes
+from sgp.engines.grammars import nodes
 from sgp.programs.forest import Forest
 from sgp.programs.model import graph_of
 from sgp.programs.parser import parse

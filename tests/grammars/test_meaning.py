@@ -9,9 +9,9 @@ import pytest
 from grammar_tools import PAGIE, bnf, formulas, genomes, problem, pythons_value, representation, sentences
 from oracles import forest_of
 
+from sgp.engines.grammars.reader import Reader
+from sgp.engines.grammars.texts import encoded
 from sgp.errors import InputError
-from sgp.grammars.reader import Reader
-from sgp.grammars.texts import encoded
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch
 from sgp.programs.words import constant

@@ -10,10 +10,10 @@ from oracles import forest_of, random_tree
 from running import INLINE, refusal, run, sgp
 from searching import search_on
 
+from sgp.engines.graphs.pado_machine import FOOD, MOVE, NONE, RIGHT, WIDTH
+from sgp.engines.graphs.pado_model import PadoModel
 from sgp.errors import InputError
 from sgp.genomes.individuals import genomes_of
-from sgp.graphs.pado_machine import FOOD, MOVE, NONE, RIGHT, WIDTH
-from sgp.graphs.pado_model import PadoModel
 from sgp.problems.labelled import all_cases
 from sgp.problems.santa_fe import trail
 from sgp.programs.forest import Forest

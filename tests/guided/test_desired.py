@@ -7,10 +7,10 @@ import pytest
 from guiding import Bench, table, truth_table
 from oracles import BOOLEAN, REAL, evaluate, replaced, subtrees, trees_of, words_of
 
-from sgp.guided.desired import backpropagated, contexts
-from sgp.guided.holes import Holes
 from sgp.programs.inverses import ANY
 from sgp.programs.primitives import primitives_of
+from sgp.semantic.guided.desired import backpropagated, contexts
+from sgp.semantic.guided.holes import Holes
 from sgp.trees.growth import ramped
 
 PI = math.pi

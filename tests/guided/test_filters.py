@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from guiding import Bench, table, truth_table
 
-from sgp.guided import filters
 from sgp.problems.boolean import Parity
 from sgp.programs.graph import lower
 from sgp.semantic.covers import diagrams_of, new_manager
+from sgp.semantic.guided import filters
 from sgp.trees.growth import ramped
 
 X = np.linspace(-1, 1, 9)

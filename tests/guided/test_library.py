@@ -5,9 +5,9 @@ import pytest
 from guiding import Bench, table, truth_table
 from oracles import assert_distributed, forest_of, subtrees, trees_of
 
-from sgp.guided.desired import backpropagated
-from sgp.guided.holes import Holes
 from sgp.programs.inverses import ANY
+from sgp.semantic.guided.desired import backpropagated
+from sgp.semantic.guided.holes import Holes
 from sgp.trees.growth import ramped
 
 ROOMY = np.array([[1000, 1000]])

@@ -13,8 +13,8 @@ from scipy.stats import spearmanr
 from analysis import semantics
 from analysis.studies.rdo_2013.comparison import mean_ranks
 from analysis.studies.rdo_2013.setups import SETUPS
-from sgp.guided.probe import Semantics, rank_correlation
 from sgp.record.schema import TABLES
+from sgp.semantic.guided.probe import Semantics, rank_correlation
 
 
 def row_of(probe, programs, errors):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from guiding import Bench, table, truth_table
 
-from sgp.guided.desired import backpropagated
-from sgp.guided.holes import Holes
+from sgp.semantic.guided.desired import backpropagated
+from sgp.semantic.guided.holes import Holes
 from sgp.trees.growth import ramped
 
 X = np.linspace(-1, 1, 9)

@@ -6,7 +6,7 @@ import pytest
 from evolving import Run
 from running import INLINE, refusal, run, sgp, table_of, tables_in
 
-from sgp.guided.settings import CROSSOVERS, INITIALISATIONS, MUTATIONS
+from sgp.semantic.guided.settings import CROSSOVERS, INITIALISATIONS, MUTATIONS
 from sgp.trees.breeder import TreeBreeder
 
 # Each is a crossover, a mutation, an initialisation and a library. Together they hold every method.

@@ -5,8 +5,8 @@ import pytest
 from guiding import Bench, table, truth_table
 from scipy.optimize import linprog
 
-from sgp.guided.hull import holds
-from sgp.guided.seeding import Hull
+from sgp.semantic.guided.hull import holds
+from sgp.semantic.guided.seeding import Hull
 
 X = np.linspace(-1, 1, 5)
 

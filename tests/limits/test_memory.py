@@ -13,9 +13,9 @@ from islands import memory
 from islands.clusters.cores import cgroup_values
 from islands.execution import host
 from sgp.engines.catalogue import ENGINES
-from sgp.engines.engine import Site
 from sgp.engines.suitability import settings_for
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 from sgp.trees import growth
 from sgp.trees.alphabet import alphabet
 from sgp.trees.mean_sizes import mean_sizes
@@ -108,7 +108,9 @@ def test_the_estimate_is_near_the_measured_peak(engine):
     chosen, problem = problem_named(problems_for(engine)[0])
 
     def built(population):
-        return settings_for(engine, chosen, population=population, climb=False).build(problem, Site(0, 0, stream(0)))
+        return settings_for(engine, chosen, population=population, climb=False).build(
+            problem, IslandContext(0, 0, stream(0))
+        )
 
     def evolve(search):
         search.next_generation()

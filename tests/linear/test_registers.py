@@ -6,8 +6,16 @@ import numpy as np
 import pytest
 from every_engine import evolved, problem_named
 
+from sgp.engines.linear.registers import (
+    FIRST_FUNCTION,
+    SKIP,
+    RegisterMachine,
+    instruction,
+    operand_of,
+    operation_of,
+    target_of,
+)
 from sgp.errors import InputError
-from sgp.linear.registers import FIRST_FUNCTION, SKIP, RegisterMachine, instruction, operand_of, operation_of, target_of
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.model import Model

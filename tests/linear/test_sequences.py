@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from every_engine import evolved
 
+from sgp.engines.linear.settings import LinearSettings
 from sgp.errors import InputError
-from sgp.linear.settings import LinearSettings
 from sgp.programs.forest import Forest
 
 LONGEST = 6

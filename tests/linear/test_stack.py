@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from every_engine import evolved
 
-from sgp.linear.stack import DUP, SWAP
+from sgp.engines.linear.stack import DUP, SWAP
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
 from sgp.programs.primitives import primitive, primitive_at

@@ -8,9 +8,9 @@ from exporting import script, tool
 from running import INLINE, refusal, run, sgp
 from searching import search_on
 
+from sgp.engines.logic.attributes import Attribute
+from sgp.engines.logic.horn import horn_clauses
 from sgp.genomes.individuals import genomes_of
-from sgp.logic.attributes import Attribute
-from sgp.logic.horn import horn_clauses
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.parser import parse

@@ -61,7 +61,7 @@ def test_what_only_we_have_is_still_imported(users_analysis, write):
 
 
 def test_a_folder_without_python_and_a_checkout_are_no_clash(write):
-    for name in ("sgp/sgp/jit.py", "sgp/islands/cli.py", "islands/map.csv"):
+    for name in ("sgp/sgp/core/jit.py", "sgp/islands/cli.py", "islands/map.csv"):
         write("", name)
     run("analysis", *BRIEF)
     assert sgp("status", "analysis").err == ""

@@ -9,12 +9,12 @@ from running import INLINE, refusal, run, sgp
 
 from islands.execution.jobs import settings_of
 from sgp.engines.catalogue import ENGINES
+from sgp.engines.grammars.language import definedness_for
 from sgp.errors import InputError
-from sgp.grammars.language import definedness_for
 from sgp.problems.catalogue import PROBLEMS
+from sgp.programs.float32_model import Float32Model
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
-from sgp.programs.narrow import NarrowModel
 from sgp.programs.parser import parse
 
 NARROW = ["problem.precision=float32", "budget.generations=4", "budget.stop_on_success=false"]
@@ -41,7 +41,7 @@ def problem_of(record):
 
 
 def narrow(formula, line=None):
-    return NarrowModel(parse(formula, "real", ["a", "b"]), line, ["a", "b"], "y")
+    return Float32Model(parse(formula, "real", ["a", "b"]), line, ["a", "b"], "y")
 
 
 def write_table(path, **columns):
@@ -60,7 +60,7 @@ def test_an_engine_refuses_float32_or_its_model_has_the_recorded_errors(tmp_path
         assert engine != "tree" and f"engine={engine}" in str(error)
         return
     model, data, row = record.model(), problem_of(record).data, record.runs.iloc[0]
-    assert isinstance(model, NarrowModel)
+    assert isinstance(model, Float32Model)
     assert rmse(model, data.train_inputs, data.train_target) == pytest.approx(row.best_error, rel=1e-12)
     assert rmse(model, data.test_inputs, data.test_target) == pytest.approx(row.test_error, rel=1e-12)
 

@@ -9,7 +9,6 @@ import pytest
 from running import run
 
 from sgp.engines.catalogue import ENGINES
-from sgp.engines.engine import Site
 from sgp.engines.suitability import FITS, settings_for
 from sgp.errors import InputError
 from sgp.problems.maximum import Maximum
@@ -18,6 +17,7 @@ from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 
 LETTERS = "xABCDE"
 
@@ -125,7 +125,7 @@ def test_an_engine_holds_wide_functions_or_refuses_them(engine):
     problem = chosen.build(None, 0)
     try:
         settings = settings_for(engine, chosen, **ENGINES[engine].paced(40))
-        search = settings.build(problem, Site(0, 0, stream(engine)))
+        search = settings.build(problem, IslandContext(0, 0, stream(engine)))
     except InputError:
         assert "wide" not in FITS[engine]
         return

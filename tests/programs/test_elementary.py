@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from numba import njit
 
+from sgp.core.simd import load, store
 from sgp.programs import angles, elementary
-from sgp.programs.lanes import load, store
 
 # Each takes the library to compute with: mpmath or NumPy.
 ORACLES = {

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from oracles import CORRECTLY_ROUNDED, REAL, arities, forest_of, random_tree
 
-from sgp.programs import schedule, sinks
+from sgp.programs import reductions, schedule
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch, padded
 
@@ -101,9 +101,9 @@ def test_errors_are_the_float64_sums_over_its_outputs(rows):
     inputs = np.random.default_rng(rows).normal(size=(3, rows))
     narrow, target = batch(programs(REAL), inputs), padded(inputs[0] / 3)
     as_inputs = batch(list(range(200)), narrow.outputs(), np.float64)
-    totals = narrow.totals(sinks.squares, target)
+    totals = narrow.totals(reductions.squares, target)
     assert np.isfinite(totals).sum() > 50
-    np.testing.assert_array_equal(totals, as_inputs.totals(sinks.squares, target))
+    np.testing.assert_array_equal(totals, as_inputs.totals(reductions.squares, target))
 
 
 def digest():
@@ -111,7 +111,7 @@ def digest():
     inputs = np.stack([numbers, numbers[::-1], np.linspace(-20, 20, len(numbers))])
     trees = [(name, index) for name in ELEMENTARY for index in (0, 2)] + programs(CORRECTLY_ROUNDED, 20)
     made = batch(trees, inputs)
-    results = np.append(made.outputs(), made.totals(sinks.squares, padded(inputs[2])))
+    results = np.append(made.outputs(), made.totals(reductions.squares, padded(inputs[2])))
     return hashlib.sha256(bits(results).tobytes()).hexdigest()
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from oracles import BOOLEAN, CORRECTLY_ROUNDED, REAL, arguments, arities, evaluate, forest_of, random_tree, subtrees
 
-from sgp.programs import schedule, sinks
+from sgp.programs import reductions, schedule
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch, padded
 from sgp.programs.primitives import primitives_of
@@ -78,7 +78,9 @@ def test_boolean_programs_match_numpy(words):
     batch = Batch(lower(forest_of(trees, "boolean")), packed)
     expected = np.array([evaluate(tree, cases, BOOLEAN) for tree in trees])
     np.testing.assert_array_equal(np.ascontiguousarray(batch.outputs()).view(np.uint8), np.packbits(expected, axis=1))
-    np.testing.assert_array_equal(batch.totals(sinks.differing_bits, padded(packed[3])), (expected != cases[3]).sum(1))
+    np.testing.assert_array_equal(
+        batch.totals(reductions.differing_bits, padded(packed[3])), (expected != cases[3]).sum(1)
+    )
 
 
 def test_equal_subexpressions_are_one_node():

@@ -7,16 +7,16 @@ from oracles import FALSE_ALARM
 from scipy.stats import norm
 from semantic_runs import advanced, built, outputs_of, training_inputs
 
-from sgp.engines.engine import Site
-from sgp.engines.meter import OutOfBudget
 from sgp.errors import InputError
 from sgp.problems.labelled import all_cases
 from sgp.problems.truth_table import TruthTable
+from sgp.programs.leaves import input_leaves
 from sgp.programs.model import Model
+from sgp.search.engine import IslandContext
+from sgp.search.meter import OutOfBudget
 from sgp.semantic import block_climber
 from sgp.semantic.blocks import ANY, Blocks, labels_of
 from sgp.semantic.real import real_operators
-from sgp.semantic.templates import input_leaves
 
 KINDS = ["point", "fixed", "alternative", "varying", "multiple_size"]
 PROBLEMS = {
@@ -82,7 +82,7 @@ def test_a_block_climber_takes_the_steps_of_a_plain_one(case, kind, ties):
 def test_a_real_climber_takes_the_steps_of_a_plain_one(given, settings, ties):
     engine, problem = built("sshc", given, accept_ties=ties, steps=100, **settings)
     current, error = advanced(engine, 1).vectors[0].copy(), engine.errors[0]
-    operators = real_operators(engine._settings, problem, Site(0, 0, engine._rng.copy()))
+    operators = real_operators(engine._settings, problem, IslandContext(0, 0, engine._rng.copy()))
     changes = np.concatenate([problem.vectors(operators.changes(100)) for _ in range(4)])
     champion, best_at, solved_at, leaf = current, 1, engine.meter.tally.solved_at, input_leaves(np.arange(1))
     for evaluation, change in enumerate(changes, 2):

@@ -11,12 +11,13 @@ from semantic_runs import advanced, built, outputs_of, training_inputs
 from sgp.errors import InputError
 from sgp.problems.catalogue import PROBLEMS
 from sgp.programs.forest import Forest
+from sgp.programs.leaves import constant_leaves
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
 from sgp.randomness import stream
 from sgp.semantic import ancestry
 from sgp.semantic.blocks import ANY, Blocks, labels_of
-from sgp.semantic.templates import constant_leaves, written
+from sgp.semantic.templates import written
 
 SMALL = {"population": 12, "initial_depth": [1, 3]}
 CASES = {

@@ -7,8 +7,8 @@ from running import refusal, sgp
 from analysis.studies.semantic_methods.contests import contests, longer
 from analysis.studies.semantic_methods.methods import METHODS
 from analysis.studies.support.cases import Case
-from sgp.guided.settings import CROSSOVERS, INITIALISATIONS, MUTATIONS
-from sgp.selectors import catalogue
+from sgp.selection import catalogue
+from sgp.semantic.guided.settings import CROSSOVERS, INITIALISATIONS, MUTATIONS
 
 
 def test_every_semantic_method_takes_part():

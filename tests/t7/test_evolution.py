@@ -10,11 +10,11 @@ import pytest
 from running import assert_same_run, run, sgp
 
 from islands.island import Island
+from sgp.engines.t7.code import assembled
+from sgp.engines.t7.settings import T7
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
-from sgp.t7.code import assembled
-from sgp.t7.settings import T7
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "t7_3"
 SMALL = [

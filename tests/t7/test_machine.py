@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from sgp.engines.t7.census import census
+from sgp.engines.t7.code import OPCODES, A, assembled, drawn, field_of, spelled
+from sgp.engines.t7.machine import HALTED_AT_ONCE, HALTED_LATER, LOOPS, UNDECIDED, run
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
-from sgp.t7.census import census
-from sgp.t7.code import OPCODES, A, assembled, drawn, field_of, spelled
-from sgp.t7.machine import HALTED_AT_ONCE, HALTED_LATER, LOOPS, UNDECIDED, run
 
 CLEAR = np.zeros((1, 1, 12), np.uint8)
 

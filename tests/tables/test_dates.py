@@ -10,7 +10,7 @@ from exporting import model_of, recalculated, script
 from running import run, sgp
 
 from islands import SymbolicRegressor
-from sgp.exports import FORMATS
+from sgp.programs.exports import FORMATS
 from sgp.programs.model import Model
 from sgp.tables.dataset import read_table
 from sgp.tables.encoding import read_inputs

@@ -10,14 +10,14 @@ from oracles import assert_distributed
 from running import INLINE, refusal
 from tag_tools import Node, expand, parsed, subtrees
 
+from sgp.engines.grammars.growth import GROW
+from sgp.engines.tag.lifting import genome_of
+from sgp.engines.tag.tokens import ADJOINS, ARITY, FIRST_CHILD, FOOT, NODE, ROLE
 from sgp.errors import InputError
-from sgp.grammars.growth import GROW
 from sgp.programs.forest import Forest
 from sgp.programs.model import graph_of
 from sgp.programs.parser import parse
 from sgp.randomness import stream
-from sgp.tag.lifting import genome_of
-from sgp.tag.tokens import ADJOINS, ARITY, FIRST_CHILD, FOOT, NODE, ROLE
 
 CLASSIC = "<E> ::= <E><O><E> | <U>(<E>) | <V>\n<O> ::= +\n<U> ::= sin\n<V> ::= x | y"
 LAYERED = "<e> ::= <e>+<t> | <t> | z\n<t> ::= <t>*<f> | <f>\n<f> ::= (<e>) | sin(<f>) | x | y"

@@ -11,13 +11,13 @@ from every_engine import evolved
 from oracles import depth, forest_of, random_tree, size
 from running import INLINE, refusal, run, sgp, table_of
 
-from sgp.engines.engine import Site
 from sgp.engines.suitability import settings_for
 from sgp.genomes.individuals import sizes_of
 from sgp.problems.lid import Lid
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 
 EVERY_MUTATION = ["subtree", "insertion", "deletion", "relocation", "duplication", "truncation", "transposition"]
 
@@ -55,7 +55,7 @@ def test_compiled_steps_give_the_bits_of_plain_ones(wishes):
     chosen, outcomes = Lid(name="lid", depth=6, leaves=24), []
     settings = settings_for("tag3p", chosen, climb=True, steps=100, **wishes)
     for is_plain in False, True:
-        climber, history = settings.build(chosen.build(None, 0), Site(0, 0, stream("lid"))), []
+        climber, history = settings.build(chosen.build(None, 0), IslandContext(0, 0, stream("lid"))), []
         if is_plain:
             climber._replace_all = lambda step=climber._step: [step() for _ in range(settings.steps)]
         for _ in range(5):

@@ -8,7 +8,7 @@ from grammar_tools import lists, representation
 from oracles import assert_distributed
 from tag_tools import addresses, bare, parsed, subtrees
 
-from sgp.tag.tokens import ADJOINS, FOOT, LEXEME, ROLE
+from sgp.engines.tag.tokens import ADJOINS, FOOT, LEXEME, ROLE
 
 TWO_LABELS = "<e> ::= (<e>+<e>) | sin(<s>) | x\n<s> ::= cos(<s>) | y | z"
 MUTATIONS = ["subtree", "insertion", "deletion", "relocation", "duplication", "truncation", "transposition", "lexeme"]

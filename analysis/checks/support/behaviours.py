@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.checks.support.behaviour_laws import Instruction
-from sgp.linear.registers import FIRST_FUNCTION, WIDTH, RegisterMachine, instruction
+from sgp.engines.linear.registers import FIRST_FUNCTION, WIDTH, RegisterMachine, instruction
 from sgp.problems.boolean import Parity
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, stream
-from sgp.selectors.by_key import weighted
+from sgp.selection.by_key import weighted
 from sgp.trees.alphabet import alphabet
 from sgp.trees.uniform import uniform_trees
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from analysis.checks.support.spaces import Space, Words
-from sgp.engines.engine import Site
 from sgp.errors import InputError
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
+from sgp.search.engine import IslandContext
 
 _MOST_GENERATIONS = 30
 Errors = tuple[float, ...]  # a fitness function: the error of each program of a space
@@ -40,7 +40,7 @@ def evolving(space: Space, programs: Sequence[Words], population: int, seed: int
 
     def search(errors: Errors) -> list[int]:
         table = _Table(space.problem, programs, errors)
-        engine = settings.build(table, Site(seed, 0, stream(seed, "black box")))
+        engine = settings.build(table, IslandContext(seed, 0, stream(seed, "black box")))
         for _ in range(_MOST_GENERATIONS):
             if len(table.tried) < len(programs) - 1:
                 engine.next_generation()

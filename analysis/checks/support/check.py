@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from analysis.checks.support.samples import Sample
 from analysis.experiments import Experiment, Grid
 from analysis.verdicts import Finding
-from sgp.settings import Settings
+from sgp.core.settings import Settings
 
 MAIN = "claim"  # the arm that the claim is judged on
 

@@ -13,7 +13,7 @@ from analysis.checks.support.spaces import Space, Words
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 from sgp.programs.words import arity_of
-from sgp.selectors.mating import Mating
+from sgp.selection.mating import Mating
 
 _MOST_PROGRAMS, _MOST_STATES = 30, 1000
 Law = Mapping[Words, float]

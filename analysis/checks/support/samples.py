@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from sgp.core.registry import is_plugin
 from sgp.errors import InputError
-from sgp.plugins.code import is_plugin
 from sgp.record.frames import Record
 from sgp.record.plans import engines_of, flatten
 from sgp.record.schema import PROBES

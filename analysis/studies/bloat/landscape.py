@@ -14,9 +14,9 @@ from analysis.report.page import Picture, Section, Table
 from analysis.statistics.estimates import median
 from analysis.studies.bloat.sampling import Chains, random_trees
 from analysis.studies.support.cases import Case
-from sgp.engines.scorer import Scorer
 from sgp.randomness import stream
-from sgp.selectors.by_key import adjusted_fitness
+from sgp.search.scorer import Scorer
+from sgp.selection.by_key import adjusted_fitness
 from sgp.trees.counts import choices_in, trees_of_size
 from sgp.trees.growth import feasible_sizes
 from sgp.trees.uniform import uniform_trees

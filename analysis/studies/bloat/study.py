@@ -11,8 +11,8 @@ from analysis.studies.bloat import controls, landscape, theories
 from analysis.studies.bloat.growth import measured
 from analysis.studies.support.cases import cases_of
 from analysis.studies.support.study import Study
+from sgp.core.settings import Count, Natural, Probability
 from sgp.record.frames import Record
-from sgp.settings import Count, Natural, Probability
 
 _NONE = "no control"
 _DEFAULTS: dict[str, Any] = {

@@ -10,9 +10,9 @@ from analysis.report.page import Section
 from analysis.studies.gsgp_2012 import comparison
 from analysis.studies.gsgp_2012.rows import METHODS, PUBLISHED_RUNS, ROWS, Method, Row
 from analysis.studies.support.study import Study
+from sgp.core.settings import Count
 from sgp.errors import InputError, unknown
 from sgp.record.frames import Record
-from sgp.settings import Count
 
 _ENGINES = {"GP": "tree", "GPt": "tree", "SSHC": "sshc", "SGP": "gsgp"}
 _GENERATIONAL = {"engine.tournament_size": 5, "engine.crossover_rate": 1, "engine.mutation_rate": 1, "engine.elites": 0}

@@ -14,8 +14,8 @@ from analysis.studies.semantic_methods.contests import PLAIN, Contest, contests,
 from analysis.studies.semantic_methods.methods import METHODS
 from analysis.studies.support.cases import cases_of
 from analysis.studies.support.study import Study
+from sgp.core.settings import Count
 from sgp.record.frames import Record
-from sgp.settings import Count
 
 _DEFAULTS: dict[str, Any] = {
     "problem": ["parity", "multiplexer", "comparator", "sextic", "friedman1", "diabetes"],

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from analysis.experiments import Experiment
 from analysis.report.page import Section
+from sgp.core.settings import Settings
 from sgp.record.frames import Record
-from sgp.settings import Settings
 
 
 class Study(Settings):

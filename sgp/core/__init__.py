@@ -1,0 +1,1 @@
+"""What every other layer stands on: compiling, SIMD, settings and the registry of parts."""

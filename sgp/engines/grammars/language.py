@@ -1,0 +1,114 @@
+"""A grammar as one engine uses it on one problem: which derivations are valid, and what they compute."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sgp.engines.grammars import nodes
+from sgp.engines.grammars.definedness import Definedness
+from sgp.engines.grammars.grammar import MOST_NODES
+from sgp.engines.grammars.growth import FULL, ROOTED
+from sgp.engines.grammars.loading import translator_for
+from sgp.engines.grammars.settings import GrammarSettings
+from sgp.errors import InputError
+from sgp.genomes.representation import Expressed
+from sgp.problems.precision import refusal
+from sgp.problems.problem import Problem
+from sgp.problems.regression import Regression
+from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph
+from sgp.programs.single import expanded_size
+from sgp.programs.words import MAX_NODES
+from sgp.randomness import Stream
+
+_FIRST_ROUNDS = 60
+_LARGEST_FIRST = 2000  # nodes in a first derivation, unless the grammar needs more
+
+Draw = Callable[[np.ndarray, np.ndarray], Forest]  # genomes for these depths and levels of `growth`
+
+
+class Language:
+    def __init__(self, settings: GrammarSettings, problem: Problem) -> None:
+        self._settings, self._problem = settings, problem
+        self.translator = translator_for(settings, problem)
+        self.grammar, self.is_text = self.translator.grammar, problem.domain == "text"
+        self.max_depth = settings.max_derivation_depth or MOST_NODES  # of derivations
+        self.largest_first = max(_LARGEST_FIRST, 4 * int(self.grammar.least_size[0]))
+        self._definedness = definedness_for(settings, problem)
+        if self.grammar.least_depth[0] > self.max_depth:
+            least = self.grammar.least_depth[0]
+            raise InputError(f"engine.max_derivation_depth={self.max_depth} is below the grammar's least, {least}")
+
+    def express(self, derivations: Forest, fits: bool = True) -> Expressed:
+        """Invalid if a derivation is empty, breaks a condition or a limit, or has a rejected undefined part."""
+        settings = self._settings
+        derivations = nodes.only(derivations, derivations.sizes <= MOST_NODES)
+        if settings.max_derivation_depth:
+            derivations = nodes.only(derivations, nodes.depths(derivations, self.grammar) <= self.max_depth)
+        programs = self.translator.programs(self.translator.attributes.admitted(derivations))
+        sizes = programs.sizes
+        is_kept = sizes <= (settings.max_size or MAX_NODES) + self.is_text
+        if not self.is_text and settings.max_depth is not None:
+            doubtful = np.flatnonzero(is_kept & (sizes > settings.max_depth + 1))
+            is_kept[doubtful] = programs.take(doubtful).depths() <= settings.max_depth
+        programs = nodes.only(programs, is_kept)
+        if fits and self.translator.may_have_parameters:
+            programs = self._fitted(programs)
+        if self._definedness:
+            programs = nodes.only(programs, self._definedness(programs))
+        if not self.is_text:
+            return Expressed(programs, sizes=programs.sizes)
+        sizes, is_valid = programs.sizes, programs.sizes > 0  # a text loses its final 0, and an empty one has size 1
+        return Expressed(Forest(programs.words, programs.starts, programs.ends - is_valid), sizes=sizes - (sizes > 1))
+
+    def is_valid(self, derivations: Forest) -> np.ndarray:
+        return np.asarray(self.express(derivations, fits=self._definedness is not None).sizes) > 0
+
+    def derivation(self, program: Graph) -> np.ndarray | str:
+        if expanded_size(program) > MAX_NODES:
+            return "over engine.max_size"
+        found = self.translator.derivation(program)
+        if isinstance(found, str) or nodes.depths(Forest.of([found]), self.grammar)[0] <= self.max_depth:
+            return found
+        return "over engine.max_derivation_depth"
+
+    def grown(self, depths: np.ndarray, levels: np.ndarray, rng: Stream) -> Forest:
+        return self.translator.grown(np.zeros(len(depths), np.int64), depths, levels, self.largest_first, rng)
+
+    def first_derivations(self, count: int, rng: Stream) -> Forest:
+        return self.ramped(count, lambda depths, levels: self.grown(depths, levels, rng), self.is_valid)
+
+    def ramped(self, count: int, draw: Draw, is_valid: Callable[[Forest], np.ndarray]) -> Forest:
+        """Sensible initialisation (Ryan and Azad 2003). An invalid genome is drawn again, a step smaller."""
+        least = int(self.grammar.least_depth[0])
+        low, high = (min(least + depth, self.max_depth) for depth in self._settings.initial_depth)
+        turns = np.arange(count) % (2 * (high - low + 1)) + 2 * (low - least)
+        genomes, lacking = None, np.arange(count)
+        for _ in range(_FIRST_ROUNDS):
+            drawn = draw(least + turns[lacking] // 2, np.where(turns[lacking] % 2, FULL, ROOTED))
+            if genomes is None:
+                genomes = drawn
+            else:
+                genomes.put(lacking, drawn)
+            if not len(lacking := lacking[~is_valid(drawn)]):
+                break
+            turns = (turns - 1) % (2 * (high - least + 1))
+        assert genomes is not None
+        return genomes
+
+    def _fitted(self, programs: Forest) -> Forest:
+        from sgp.engines.grammars.parameters import Parameters, is_parameter
+
+        if not is_parameter(programs.compact().words).any():
+            return programs
+        if not isinstance(self._problem, Regression) or self._problem.scores_terms:
+            raise InputError("engine.grammar has c[i], which is fitted by least squares and so needs a real target")
+        if self._problem.scoring.precision != "float64":
+            raise refusal("fitting the c[i] of engine.grammar")
+        return Parameters(self._problem)(programs)
+
+
+def definedness_for(settings: GrammarSettings, problem: Problem) -> Definedness | None:
+    if not (settings.reject_undefined and isinstance(problem, Regression)):
+        return None
+    return Definedness(problem.inputs, np.dtype(problem.scoring.precision).type)

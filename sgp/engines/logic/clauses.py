@@ -1,0 +1,125 @@
+"""A genome is a set of clauses. A clause is the number of its head, and then a word of 0 or 1 for each value of each
+attribute. It fires on a row all of whose values have a 1.
+"""
+
+import functools
+
+import numpy as np
+
+from sgp.core.jit import helper, kernel
+from sgp.engines.logic.attributes import attributes_of, spelling_of
+from sgp.engines.logic.covering import cover
+from sgp.engines.logic.lowering import lowered
+from sgp.engines.logic.settings import LogicSettings
+from sgp.errors import InputError
+from sgp.genomes.representation import Expressed, Representation
+from sgp.problems.labelled import Labelled
+from sgp.problems.problem import Problem
+from sgp.programs.forest import Forest, copy_words
+from sgp.programs.graph import Graph
+from sgp.randomness import Stream, below, uniform
+
+_MOST_BITS, _MOST_ON_AN_ISLAND = 100_000, 20_000_000
+_GENERALITY, _RULED_OUT = 0.75, 3
+_FLIP, _ADD, _DROP, _HEAD = range(4)
+
+Shape = tuple[int, int, int, float]  # the words in a clause, the heads, the most clauses, and the generality
+
+
+class Clauses(Representation):
+    def __init__(self, settings: LogicSettings, problem: Problem, rng: Stream) -> None:
+        self.attributes = attributes_of(problem, settings.functions)
+        *fixed, after_heads = spelling_of(problem, settings.functions)
+        self._pieces = Forest.of([*fixed, *after_heads, *(test for each in self.attributes for test in each.tests)])
+        self.fields = np.cumsum([1] + [len(attribute.values) for attribute in self.attributes])  # where each begins
+        self.width, self._heads = int(self.fields[-1]), len(after_heads)
+        bits = settings.clauses * self.width
+        if bits > _MOST_BITS or bits * settings.largest_pool > _MOST_ON_AN_ISLAND:
+            raise InputError(
+                f"a set of clauses here has up to {bits:,} bits, of {_MOST_BITS:,} allowed, and an island may hold "
+                f"{_MOST_ON_AN_ISLAND:,}; lower engine.clauses or engine.population"
+            )
+        usual = max(_GENERALITY, 1 - _RULED_OUT / (self.width - 1))  # or on many attributes no new clause would fire
+        generality = usual if settings.generality is None else settings.generality
+        self._shape = self.width, self._heads, settings.clauses, generality
+        self._problem, self._rng, self.crossover = problem, rng, ("subset", self._crossed)
+        kinds = {"flip": _FLIP, "add": _ADD, "drop": _DROP} | ({"head": _HEAD} if self._heads > 1 else {})
+        self.mutations = [(name, functools.partial(self._mutated, kind)) for name, kind in kinds.items()]
+
+    def first_genomes(self, count: int) -> Forest:
+        return Forest.packed(*_drawn(count, self._shape, self._rng))
+
+    def express(self, genomes: Forest) -> Expressed:
+        return Expressed(lowered(genomes, self.fields, self._heads, self._pieces))
+
+    def lift(self, program: Graph) -> np.ndarray | str:
+        if not isinstance(self._problem, Labelled):
+            return "a table's formula is no set of clauses"
+        return cover(program, self._problem, self._shape[2])
+
+    def _crossed(self, parents: Forest, donors: Forest) -> Forest:
+        both = ((each.words, each.starts, each.ends) for each in (parents, donors))
+        return Forest.packed(*_crossed(*both, parents.nodes + donors.nodes, self._shape, self._rng))
+
+    def _mutated(self, kind: int, genomes: Forest) -> Forest:
+        room = genomes.nodes + self.width * len(genomes)
+        return Forest.packed(*_mutated(genomes.words, genomes.starts, genomes.ends, room, kind, self._shape, self._rng))
+
+
+@kernel
+def _drawn(count: int, shape: Shape, rng: Stream) -> tuple[np.ndarray, np.ndarray]:
+    words, lengths, used = np.empty(count * shape[2] * shape[0], np.int64), np.empty(count, np.int64), 0
+    for genome in range(count):
+        clauses = 1 + below(rng, shape[2])
+        for _ in range(clauses):
+            used = _new_clause(words, used, shape, rng)
+        lengths[genome] = clauses * shape[0]
+    return words[:used], lengths
+
+
+@kernel
+def _crossed(receiving: tuple, giving: tuple, room: int, shape: Shape, rng: Stream) -> tuple[np.ndarray, np.ndarray]:
+    """A random half of the parent's clauses gives way to a random half of the donor's. An empty child is its parent."""
+    (parents, starts, ends), (donors, donor_starts, donor_ends) = receiving, giving
+    words, lengths, used, width = np.empty(room, np.int64), np.empty_like(starts), 0, shape[0]
+    for child in range(len(starts)):
+        first = used
+        for at in range(starts[child], ends[child], width):
+            if uniform(rng) < 0.5:
+                used = copy_words(words, used, parents, at, at + width)
+        for at in range(donor_starts[child], donor_ends[child], width):
+            if uniform(rng) < 0.5 and used - first < shape[2] * width:
+                used = copy_words(words, used, donors, at, at + width)
+        if used == first:
+            used = copy_words(words, used, parents, starts[child], ends[child])
+        lengths[child] = used - first
+    return words[:used], lengths
+
+
+@kernel
+def _mutated(
+    genomes: np.ndarray, starts: np.ndarray, ends: np.ndarray, room: int, kind: int, shape: Shape, rng: Stream
+) -> tuple[np.ndarray, np.ndarray]:
+    """A full set gains no clause, and a lone clause is not dropped."""
+    words, lengths, used, width = np.empty(room, np.int64), np.empty_like(starts), 0, shape[0]
+    for child in range(len(starts)):
+        first, clauses = used, (ends[child] - starts[child]) // width
+        used, chosen = copy_words(words, used, genomes, starts[child], ends[child]), first + width * below(rng, clauses)
+        if kind == _FLIP:
+            words[chosen + 1 + below(rng, width - 1)] ^= 1
+        elif kind == _HEAD:
+            words[chosen] = below(rng, shape[1])
+        elif kind == _ADD and clauses < shape[2]:
+            used = _new_clause(words, used, shape, rng)
+        elif kind == _DROP and clauses > 1:
+            used = copy_words(words, chosen, genomes, starts[child] + chosen - first + width, ends[child])
+        lengths[child] = used - first
+    return words[:used], lengths
+
+
+@helper
+def _new_clause(words: np.ndarray, at: int, shape: Shape, rng: Stream) -> int:
+    words[at] = below(rng, shape[1])
+    for bit in range(at + 1, at + shape[0]):
+        words[bit] = uniform(rng) < shape[3]
+    return at + shape[0]

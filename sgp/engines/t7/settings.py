@@ -1,0 +1,72 @@
+"""The settings of the problem that T7 programs are evolved on."""
+
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from sgp.core.settings import Natural
+from sgp.engines.t7.code import OPCODES
+from sgp.engines.t7.model import MOST_INPUTS, MOST_STEPS, Rules
+from sgp.engines.t7.problem import ByteFunction, Cases
+from sgp.errors import InputError
+from sgp.problems.settings import ProblemSettings
+from sgp.programs.model import Model
+from sgp.programs.parser import names_in, parse
+from sgp.randomness import stream, uniforms
+
+_MOST_PROGRAM_STEPS = 100_000_000  # over all rows: under a second
+
+
+class T7(ProblemSettings):
+    """Machine code with jumps, which may never halt, for a function of bytes. It needs engine=linear."""
+
+    formula: str = "x + y"
+    """The target, rounded down and taken modulo 256. Its inputs, in the order of their names, fill memory again and
+    again, a byte each. The answer is the last byte."""
+    rows: int = Field(100, ge=1, le=100_000)
+    """Training cases. Each input is drawn from 0 to 255."""
+    test_rows: int = Field(1000, ge=0, le=100_000)
+    """So many more are drawn for testing, and any that are among the training cases left out."""
+    steps: int = Field(1000, ge=1, le=MOST_STEPS)
+    """The most instructions that a program executes on one case."""
+    non_halting: Literal["penalise", "read"] = "penalise"
+    """A run that has not halted by then has every bit wrong, or its memory is read as it stands."""
+    data_seed: Natural | None = None
+    """The seed of the cases. By default the run's, so that set-ups meet the same data."""
+
+    only_engine: ClassVar[str | None] = "linear"
+
+    @model_validator(mode="after")
+    def _fits_the_machine(self) -> Self:
+        if not 0 < len(names := names_in(self.formula)) <= MOST_INPUTS:
+            raise InputError(f"problem.formula needs from 1 to {MOST_INPUTS} inputs on the T7, not {len(names)}")
+        if self.rows * self.steps > _MOST_PROGRAM_STEPS:
+            raise InputError(f"problem.rows times problem.steps may be {_MOST_PROGRAM_STEPS:,} at most")
+        parse(self.formula, "real", names)
+        return self
+
+    def engine_defaults(self) -> dict[str, Any]:
+        """Crossover moves whole instructions, so only mutation can find one whose three addresses are right."""
+        return {"functions": OPCODES, "mutation_rate": 1.0}
+
+    def data_seed_of(self, seed: int) -> int:
+        return seed if self.data_seed is None else self.data_seed
+
+    def build(self, source: Any, seed: int) -> ByteFunction:
+        names = names_in(self.formula)
+        train, test = (
+            (256 * uniforms(stream(seed, "bytes", part), rows * len(names))).astype(np.uint8).reshape(rows, len(names))
+            for part, rows in (("train", self.rows), ("test", self.test_rows))
+        )
+        seen = set(map(bytes, train))
+        unseen = test[np.array([bytes(row) not in seen for row in test], bool)]
+        rules = Rules(self.steps, self.non_halting == "penalise")
+        return ByteFunction(names, self._cases(names, train), self._cases(names, unseen), rules)
+
+    def _cases(self, names: list[str], rows: np.ndarray) -> Cases:
+        values = Model("real", parse(self.formula, "real", names), names, "target").predict(rows.astype(np.float64))
+        if not (is_exact := np.abs(values) < 2.0**53).all():
+            where = ", ".join(map("{}={}".format, names, rows[is_exact.argmin()].tolist()))
+            raise InputError(f"problem.formula is undefined, or too large to have an exact last byte, at {where}")
+        return rows, (np.floor(values) % 256).astype(np.uint8)

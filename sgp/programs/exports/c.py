@@ -1,0 +1,63 @@
+"""A C99 file that needs the standard library alone."""
+
+from sgp.programs.exports.meanings import IN_FLOATING_POINT
+from sgp.programs.exports.notation import (
+    ARITHMETIC,
+    ATOM,
+    LOGIC,
+    SUM,
+    Form,
+    Notation,
+    Text,
+    calls,
+    infix,
+    listing,
+    signed,
+)
+from sgp.programs.exports.saved import Saved
+from sgp.programs.exports.source import render
+from sgp.programs.exports.steps import expand, meanings_for
+
+_FORMS = {
+    **ARITHMETIC,
+    **calls("sin cos tanh exp log log1p sqrt square hypot pow float32", str),
+    "abs": Form("fabs({0})"),
+    "where": Form("{0} ? {1} : {2}", 0, (LOGIC, SUM, SUM)),
+    "equal": infix("==", LOGIC),
+    "unequal": infix("!=", LOGIC),
+    "and": infix("&&", LOGIC),
+    "or": infix("||", LOGIC),
+    "xor": infix("!=", LOGIC),
+    "not": Form("!{0}", LOGIC, (ATOM,)),
+}
+_ASSIGNMENTS_A_FUNCTION = 200  # compilers take far more than linear time over one long function
+
+
+def write(model: Saved) -> str:
+    def input_text(index: int) -> Text:
+        entry = model.encoding[index]
+        return Text(f"filled(x[{index}], {float(entry['imputed'])!r})" if "imputed" in entry else f"x[{index}]")
+
+    program = expand(model, "c", meanings_for(model, IN_FLOATING_POINT))
+    code = listing(program, Notation(_FORMS, lambda value: signed(repr(value)), input_text), "t[{}]")
+    starts = range(0, len(code.assignments), _ASSIGNMENTS_A_FUNCTION)
+    *parts, last = [code.assignments[start : start + _ASSIGNMENTS_A_FUNCTION] for start in starts] or [[]]
+    return render(
+        "c.jinja",
+        model=model,
+        code=code,
+        parts=parts,
+        last=last,
+        literal=_literal,
+        squares=any(step.operation == "square" for step in program.steps),
+        imputes=any("imputed" in model.encoding[index] for index in model.used),
+        indicators=[(index, entry) for index, entry in enumerate(model.encoding) if "category" in entry],
+    )
+
+
+def _literal(text: object) -> str:
+    """In UTF-8. A question mark could start a trigraph."""
+    data = str(text).encode(errors="replace")
+    return (
+        '"' + "".join(chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}" for byte in data) + '"'
+    )

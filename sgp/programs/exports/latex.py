@@ -1,0 +1,114 @@
+"""The content of a displayed equation, for amsmath."""
+
+import itertools
+import re
+import unicodedata
+
+from sgp.core.latex import latex_text
+from sgp.errors import InputError
+from sgp.programs.exports.notation import (
+    ARITHMETIC,
+    ATOM,
+    LOGIC,
+    POWER,
+    PRODUCT,
+    Form,
+    Notation,
+    Text,
+    infix,
+    signed,
+    written_out,
+)
+from sgp.programs.exports.saved import Saved
+from sgp.programs.exports.steps import ARGUMENTS, Steps, definition, expand, functions_with_cases, meanings_for
+
+LONGEST, DEEPEST = 20_000, 60  # TeX has 255 levels of groups, and one of ours can take several
+_MOST_STACKED = 3  # in brackets, each further fraction would double the height
+_BRACKETS = r"\left({}\right)"
+_FORMS = {
+    **ARITHMETIC,
+    **{name: Form(rf"\{name}\left({{all}}\right)") for name in ("sin", "cos", "tanh", "exp", "min", "max")},
+    "log": Form(r"\ln\left({0}\right)"),
+    "mul": Form(r"{0} \cdot {1}", PRODUCT, (PRODUCT, POWER)),
+    "div": Form(r"\frac{{{0}}}{{{1}}}", POWER),
+    "slash": infix("/", PRODUCT),
+    "square": Form("{0}^{{2}}", POWER, (ATOM,)),
+    "pow": Form("{0}^{{{1}}}", POWER, (ATOM, 0)),
+    "sqrt": Form(r"\sqrt{{{0}}}", POWER),
+    "abs": Form(r"\left|{0}\right|"),
+    "where": Form(r"\begin{{cases}} {1} & \text{{if }} {0} \\ {2} & \text{{otherwise}} \end{{cases}}", 0),
+    "equal": infix("=", LOGIC),
+    "and": infix(r"\land", LOGIC),
+    "or": infix(r"\lor", LOGIC),
+    "xor": infix(r"\oplus", LOGIC),
+    "not": Form(r"\lnot {0}", POWER, (POWER,)),
+}
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+
+
+def write(model: Saved) -> str:
+    """A function with cases keeps its name, and is defined below the equation."""
+    meanings = meanings_for(model)
+    defined = functions_with_cases(model, meanings)
+    named = {*defined, *(name for name in model.functions if name not in meanings)}
+    notation = Notation(_FORMS, _number, lambda index: Text(_name(model.inputs[index])), _function, _BRACKETS)
+    texts = written_out(_with_slashes(expand(model, "latex", meanings, named, needs_values=False)), notation, LONGEST)
+    if texts is None or sum(map(len, texts)) > LONGEST:
+        raise InputError(f"this model needs more than {LONGEST:,} characters of latex; export it as python, c or dot")
+    if max(map(_nesting, texts)) > DEEPEST:
+        raise InputError(f"this model nests deeper than {DEEPEST} levels, too deep for latex; export it as python")
+    equations = list(zip(map(_name, model.output_names), texts, strict=True))
+    equations += [_definition(name, meaning) for name, meaning in defined.items()]
+    if len(equations) == 1:
+        return " = ".join(equations[0]) + "\n"
+    return "\\begin{aligned}\n" + " \\\\\n".join(map(" &= ".join, equations)) + "\n\\end{aligned}\n"
+
+
+def _with_slashes(program: Steps) -> Steps:
+    steps, stacked = [], list[int]()
+    for step in program.steps:
+        below = max((stacked[operand] for operand in step.operands), default=0)
+        steps.append(step._replace(operation="slash") if step.operation == "div" and below == _MOST_STACKED else step)
+        stacked.append(below + (steps[-1].operation == "div"))
+    return Steps(steps, program.roots)
+
+
+def _definition(name: str, meaning: str) -> tuple[str, str]:
+    notation = Notation(_FORMS, _number, lambda place: Text(ARGUMENTS[place]), _function, _BRACKETS)
+    call, value = written_out(definition(name, meaning), notation) or []
+    return call, value
+
+
+def _function(name: str) -> Form:
+    escaped = _text(name).replace("{", "{{").replace("}", "}}")
+    return Form(escaped + r"\left({all}\right)")
+
+
+def _number(value: float) -> Text:
+    digits, _, exponent = repr(value).removesuffix(".0").partition("e")
+    return Text(rf"{digits} \cdot 10^{{{int(exponent)}}}", PRODUCT) if exponent else signed(digits)
+
+
+def _name(name: str) -> str:
+    if match := re.fullmatch(f"([A-Za-z{_GREEK}])([0-9]*)", name):
+        return _letter(match[1]) + f"_{{{match[2]}}}" * bool(match[2])
+    return _text(name)
+
+
+def _text(text: str) -> str:
+    """Without what needs a package, or a font, that a paper may not load."""
+    escaped = latex_text(text.replace("µ", "μ")).replace(r"\textquotedbl{}", r"\texttt{\char34}")
+    return r"\text{" + re.sub(f"[{_GREEK}]", lambda found: f"${_letter(found[0])}$", escaped) + "}"
+
+
+def _letter(letter: str) -> str:
+    if letter not in _GREEK:
+        return letter
+    name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+    return "\\" + (name.capitalize() if letter.isupper() else name.lower())
+
+
+def _nesting(text: str) -> int:
+    changes = {"{": 1, r"\left": 1, "}": -1, r"\right": -1}
+    tokens = re.findall(r"\\left|\\right|\\.|[{}]", text)
+    return max(itertools.accumulate(changes.get(token, 0) for token in tokens), default=0)

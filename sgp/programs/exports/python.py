@@ -1,0 +1,55 @@
+"""A Python module that needs NumPy alone."""
+
+from typing import Any
+
+from sgp.programs.exports.meanings import IN_FLOATING_POINT
+from sgp.programs.exports.notation import ARITHMETIC, LOGIC, Form, Notation, Text, calls, infix, listing, signed
+from sgp.programs.exports.saved import Saved
+from sgp.programs.exports.source import VARIABLE, identifiers, render, with_constant_divisions
+from sgp.programs.exports.steps import expand, meanings_for
+from sgp.tables import spelling
+
+_FORMS = {
+    **ARITHMETIC,
+    **calls("sin cos tanh exp log log1p sqrt square abs hypot where", "np.{}".format),
+    "float32": Form("float32({0})"),
+    "pow": Form("np.power({all})"),
+    "constant_div": Form("np.divide({all})"),
+    "equal": infix("==", LOGIC),
+    "unequal": infix("!=", LOGIC),
+    "and": infix("&", LOGIC),
+    "or": infix("|", LOGIC),
+    "xor": infix("^", LOGIC),
+    "not": ARITHMETIC["neg"]._replace(pattern="~{0}"),
+}
+_NUMBERS_AT_ONCE, _LEAST_ROWS_AT_ONCE = 1 << 24, 256
+
+
+def write(model: Saved) -> str:
+    program = with_constant_divisions(expand(model, "python", meanings_for(model, IN_FLOATING_POINT)))
+    names = dict(
+        zip(model.used, identifiers((model.inputs[index] for index in model.used), ["np", "float32"]), strict=True)
+    )
+    notation = Notation(_FORMS, lambda value: signed(repr(value)), lambda index: Text(names[index]))
+    code = listing(program, notation, VARIABLE)
+    used = [_described(model, index) for index in model.used]
+    return render(
+        "python.jinja",
+        model=model,
+        names=names.values(),
+        code=code,
+        used=used,
+        has_categories=any("category" in entry for entry in used),
+        has_dates=any("origin" in entry for entry in used),
+        rows_at_once=max(_LEAST_ROWS_AT_ONCE, _NUMBERS_AT_ONCE // max(code.variables, 16)),
+        truth=spelling.TRUTH,
+        no_number=sorted(spelling.NO_NUMBER),
+        no_category=sorted(spelling.NO_CATEGORY),
+    )
+
+
+def _described(model: Saved, index: int) -> dict[str, Any]:
+    entry = {"index": index, **{key: value for key, value in model.encoding[index].items() if key != "place"}}
+    if categories := model.categories(model.encoding[index]["column"]):
+        entry["are_numbers"] = all(map(spelling.is_number, categories))
+    return entry

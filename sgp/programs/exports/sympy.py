@@ -1,0 +1,111 @@
+"""A Python script that builds a SymPy expression."""
+
+import builtins
+from collections.abc import Mapping
+from importlib import resources
+
+from sgp.errors import InputError
+from sgp.programs.exports.notation import (
+    ARITHMETIC,
+    ATOM,
+    LOGIC,
+    POWER,
+    Form,
+    Notation,
+    Text,
+    calls,
+    infix,
+    listing,
+    signed,
+    written_out,
+)
+from sgp.programs.exports.saved import Saved
+from sgp.programs.exports.source import VARIABLE, identifiers, render, with_constant_divisions
+from sgp.programs.exports.steps import ARGUMENTS, Steps, definition, expand, functions_with_cases, meanings_for
+
+LARGEST, DEEPEST = 20_000, 50  # SymPy recurses over an expression as a tree
+FUNCTIONS = {
+    **{name: name for name in ("sin", "cos", "tanh", "exp", "log", "sqrt")},
+    **{name: name.capitalize() for name in ("abs", "min", "max", "pow", "and", "or", "xor", "not")},
+    **{"equal": "Eq", "greater": "Gt"},
+}
+_FORMS = {
+    **ARITHMETIC,
+    **calls(" ".join(FUNCTIONS), lambda name: f"sympy.{FUNCTIONS[name]}"),
+    "constant_div": ARITHMETIC["div"]._replace(pattern="sympy.S({0}) / {1}"),
+    "square": Form("{0}**2", POWER, (ATOM,)),
+    "where": Form("sympy.Piecewise(({1}, {0}), ({2}, True))"),
+    "and": infix("&", LOGIC),
+    "or": infix("|", LOGIC),
+}
+_OWN_MEANINGS = {  # lambdify fails on ITE, and on an And of a number and an array
+    "boolean": {"if": "(a and b) or (not a and c)"},
+    "discrete": {"and": "(1 if b > 0 else 0) if a > 0 else 0"},
+}
+_FLATTENED = {"add": "add", "sub": "add", "mul": "mul", "and": "and", "or": "or", "xor": "xor"}
+_HARMLESS_ABOVE_CASES = {"add", "sub", "mul", "neg", "intron"}
+
+
+def write(model: Saved) -> str:
+    program, defined = steps_of(model)
+    reserved = ["sympy", "cases", "Cases", "inputs", "expression", "scores", *map(python_name, defined), *dir(builtins)]
+    names = identifiers(model.inputs, reserved + ["outputs"] * bool(model.outputs))
+    code = listing(with_constant_divisions(program), _notation(names), VARIABLE)
+    definitions, arguments = [], [f"_{argument}" for argument in ARGUMENTS]
+    for name, meaning in defined.items():
+        steps, (call, value) = definition(name, meaning)
+        (body,) = written_out(Steps(steps, [value]), _notation(arguments)) or []
+        definitions.append((python_name(name), arguments[: len(steps[call].operands)], body))
+    cases = resources.files(__package__).joinpath("sympy_cases.py").read_text("utf-8").partition("\n\n")[2]
+    return render("sympy.jinja", model=model, names=names, code=code, cases=cases, definitions=definitions)
+
+
+def number(value: float) -> float:
+    """Whole numbers are exact in SymPy."""
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def python_name(function: str) -> str:
+    return f"{function}_" if function in ("if", "and") else function
+
+
+def steps_of(model: Saved) -> tuple[Steps, dict[str, str]]:
+    """And the meanings of the functions that stay whole, since a Piecewise within another is multiplied out."""
+    meanings = meanings_for(model) | _OWN_MEANINGS.get(model.domain, {})
+    defined = functions_with_cases(model, meanings)
+    defined = defined if _has_buried_cases(model, defined) else {}
+    program = expand(model, "sympy", meanings, defined)
+    _check_limits(program)
+    return program, defined
+
+
+def _notation(names: list[str]) -> Notation:
+    return Notation(
+        _FORMS,
+        lambda value: signed(repr(number(value))),
+        lambda index: Text(names[index]),
+        lambda function: Form(python_name(function) + "({all})"),
+    )
+
+
+def _has_buried_cases(model: Saved, with_cases: Mapping[str, str]) -> bool:
+    holds_cases: list[bool] = []
+    for node in model.nodes:
+        name, arguments = (node[0], node[1:]) if isinstance(node, list) else ("", [])
+        is_above = any(holds_cases[argument] for argument in arguments)
+        if is_above and name not in _HARMLESS_ABOVE_CASES:
+            return True
+        holds_cases.append(is_above or name in with_cases)
+    return False
+
+
+def _check_limits(program: Steps) -> None:
+    sizes, depths = list[int](), list[int]()
+    for step in program.steps:
+        family = _FLATTENED.get(step.operation, "none")
+        below = (depths[at] + (_FLATTENED.get(program.steps[at].operation) != family) for at in step.operands)
+        sizes.append(1 + sum(sizes[operand] for operand in step.operands))
+        depths.append(max(below, default=0))
+        if sizes[-1] > LARGEST or depths[-1] > DEEPEST:
+            excess = f"{LARGEST:,} nodes" if sizes[-1] > LARGEST else f"{DEEPEST} levels"
+            raise InputError(f"written out, this model has more than {excess}, too many for sympy; export it as python")

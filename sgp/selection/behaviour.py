@@ -1,0 +1,92 @@
+"""Behavioural GP (Krawiec and O'Reilly 2014): judges a program by a decision tree on the outputs of its subtrees."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import sklearn
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from sgp.problems.problem import Problem
+from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph, lower
+from sgp.programs.interpreter import Batch
+from sgp.programs.parts import Parts
+from sgp.search.engine import Arrays, IslandContext
+from sgp.selection import pareto
+from sgp.selection.archive import Archive
+from sgp.selection.by_cases import ByCases
+from sgp.selection.cases import MOST_VALUES, Cases
+from sgp.selection.mating import Mating
+from sgp.selection.memo import Memo
+from sgp.selection.selector import Pool
+from sgp.selection.settings import SelectionSettings
+
+_ARCHIVE_SIZE = 50
+_LARGEST_FEATURE = 1e30  # scikit-learn's trees read float32
+
+
+class Appraisal(NamedTuple):
+    """Of one program's decision tree. Its error and complexity lie between 0 and 1."""
+
+    error: float
+    complexity: float
+    parts: np.ndarray  # those that it reads, numbered as in `Parts` of that program alone
+
+
+class Behavioural(ByCases):
+    def __init__(self, settings: SelectionSettings, problem: Problem, site: IslandContext) -> None:
+        super().__init__(settings, problem, site)
+        self.archive = Archive(settings.archive_size or _ARCHIVE_SIZE)
+        self._feeds_archive = "archive" in (getattr(settings, "mutation", None) or ())
+        self._memos: dict[Cases, Memo[Appraisal]] = {}
+
+    def keys(self, pool: Pool) -> np.ndarray:
+        objectives = [super().keys(pool), pool.sizes]
+        if self.settings.model_objectives:
+            objectives += list(np.array([appraisal[:2] for appraisal in self._appraisals(pool)]).T)
+        return pareto.keys(np.stack(objectives))
+
+    def mating(self, pool: Pool) -> Mating:
+        if self._feeds_archive:
+            subtrees, weights = [], []
+            for place, (error, _, parts) in enumerate(self._appraisals(pool)):
+                subtrees.append(Parts(pool.programs.take(slice(place, place + 1))).trees.take(parts))
+                weights += [1 / ((1 + error) * len(parts)) for _ in parts]
+            self.archive.add(Forest.joined(subtrees), np.array(weights), self.cases.problem, self.rng)
+        return super().mating(pool)
+
+    def state(self) -> Arrays:
+        return {**super().state(), **self.archive.state()}
+
+    def restore(self, state: Arrays) -> None:
+        super().restore(state)
+        self.archive.restore(state)
+
+    def _appraisals(self, pool: Pool) -> list[Appraisal]:
+        if self.cases not in self._memos:
+            self._memos = {self.cases: Memo(partial(appraisals, self.cases))}
+        return self._memos[self.cases](pool.programs, forgets_others=True)
+
+
+def appraisals(cases: Cases, programs: Forest) -> list[Appraisal]:
+    with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
+        return [_appraisal(cases, lower(programs.take(slice(place, place + 1)))) for place in range(len(programs))]
+
+
+def _appraisal(cases: Cases, graph: Graph) -> Appraisal:
+    """A program of too many subtrees to tabulate is judged by its last ones."""
+    problem, target = cases.problem, cases.target
+    nodes = np.arange(1, len(graph.words), dtype=np.uint32)[-(MOST_VALUES // len(target)) :]
+    outputs = problem.by_row(Batch(Graph(graph.words, graph.arguments, nodes), problem.inputs).outputs())
+    outputs = np.where(np.isfinite(outputs).all(axis=1, keepdims=True), outputs, 0.0)
+    features = np.clip(outputs, -_LARGEST_FEATURE, _LARGEST_FEATURE).astype(np.float32).T
+    # On two labels squared error splits as Gini impurity does, and the regressor starts far more quickly.
+    kind = DecisionTreeClassifier if cases.has_labels and np.ptp(target) > 1 else DecisionTreeRegressor
+    # One seed, so that a program is always appraised alike.
+    model = kind(random_state=0).fit(features, target, cases.weights, check_input=False)
+    misses = np.abs(model.predict(features, check_input=False) - target)
+    is_wrong = (misses > 0.5) | (misses == 0.5) & (target > target.min())  # an even leaf says the lower label
+    total = float((cases.weights * (is_wrong if cases.has_labels else misses)).sum())
+    read = np.unique(model.tree_.feature[model.tree_.feature >= 0])
+    return Appraisal(1 - 1 / (1 + total), 1 - 1 / model.tree_.node_count, nodes[read].astype(np.int64) - 1)

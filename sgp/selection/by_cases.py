@@ -1,0 +1,113 @@
+"""What the methods that look at cases share: the choice of cases, and the screening of children on them."""
+
+from functools import partial
+
+import numpy as np
+
+from sgp.problems.problem import Problem
+from sgp.programs.forest import Forest
+from sgp.search.engine import Arrays, IslandContext
+from sgp.selection import by_key
+from sgp.selection.cases import Cases, WithCases, check_cases
+from sgp.selection.memo import Memo
+from sgp.selection.screening import Screening
+from sgp.selection.selector import Pool, Selector
+from sgp.selection.settings import SelectionSettings
+
+_FEWEST_CASES = 8  # on fewer, linear scaling fits almost any program
+_BATCH_NODES = 200_000
+
+
+class Sample(Cases):
+    """Some of a problem's cases. It runs a program once, though both screening and selection ask."""
+
+    def __init__(self, problem: WithCases, rows: np.ndarray) -> None:
+        super().__init__(problem.on_rows(rows))
+        self.rows, self._memo = rows, Memo(Cases(self.problem).outputs)
+        self.program_errors = Memo(partial(_errors, self.problem))
+
+    def outputs(self, programs: Forest) -> np.ndarray:
+        return np.array(self._memo(programs)).reshape(len(programs), len(self.rows))
+
+
+class ByCases(Selector):
+    """With a share of the cases, each generation's children are run on a new sample, by which they are then chosen."""
+
+    problem: WithCases
+
+    def __init__(self, settings: SelectionSettings, problem: Problem, site: IslandContext) -> None:
+        super().__init__(settings, problem, site)
+        self._check_room()
+        rows = problem.train_rows
+        self.sample_size = min(rows, max(_FEWEST_CASES, round(settings.share_of_cases * rows)))
+        self.all_cases, self._is_due = Cases(self.problem), False
+        self.samples: list[Sample] = []
+        self._screening: Screening | None = None
+        if self.sample_size < rows:
+            confirmed = max(settings.confirmed_share, settings.elites / settings.individuals)
+            self.scored = self._screening = Screening(problem, self._screen, confirmed, self.sample_size / rows)
+
+    @property
+    def cases(self) -> Cases:
+        return self.samples[0] if self.samples else self.all_cases
+
+    def outputs(self, pool: Pool) -> np.ndarray:
+        """NaN for an individual that must rank last."""
+        outputs = self.cases.outputs(pool.programs)
+        outputs[self.is_unfit(pool)] = np.nan
+        return outputs
+
+    def passes(self, pool: Pool) -> np.ndarray:
+        return self.cases.passed(self.cases.marks(self.outputs(pool)))
+
+    def is_unfit(self, pool: Pool) -> np.ndarray:
+        return pool.sizes == 0 if self._screening else pool.errors == np.inf
+
+    def begin(self, generation: int) -> None:
+        self._is_due = True
+
+    def keys(self, pool: Pool) -> np.ndarray:
+        return np.where(self.is_unfit(pool), np.inf, self._estimates(pool.programs)) if self.samples else pool.errors
+
+    def elites(self, pool: Pool) -> np.ndarray:
+        elites = super().elites(pool)
+        if self._screening:
+            self._screening.elites = pool.programs.take(elites)
+        return elites
+
+    def true_errors(self, pool: Pool, chosen: np.ndarray | slice) -> np.ndarray:
+        errors = pool.errors[chosen].copy()
+        if self._screening and len(unknown := np.flatnonzero((errors == np.inf) & ~self.is_unfit(pool)[chosen])):
+            errors[unknown] = _errors(self.problem, pool.programs.take(chosen).take(unknown))
+        return errors
+
+    def state(self) -> Arrays:
+        return {"sampled_rows": np.array([sample.rows for sample in self.samples], np.int64)}
+
+    def restore(self, state: Arrays) -> None:
+        self.samples = [Sample(self.problem, rows) for rows in state["sampled_rows"]]
+
+    def _check_room(self) -> None:
+        check_cases(self.settings, self.problem, self.settings.share_of_cases)
+
+    def _survival_keys(self, pool: Pool) -> np.ndarray:
+        keys = self.keys(pool)
+        if self._screening:
+            keys[pool.errors.argmin()] = -np.inf
+        return keys
+
+    def _draw_rows(self) -> list[np.ndarray]:
+        """Those of each sample."""
+        return [by_key.anyone(self.problem.train_rows, self.sample_size, self.rng)]
+
+    def _estimates(self, programs: Forest) -> np.ndarray:
+        return self.cases.totals(self.cases.outputs(programs))
+
+    def _screen(self, programs: Forest) -> np.ndarray:
+        if self._is_due:
+            self.samples, self._is_due = [Sample(self.problem, np.sort(rows)) for rows in self._draw_rows()], False
+        return self._estimates(programs)
+
+
+def _errors(problem: Problem, programs: Forest) -> np.ndarray:
+    return np.concatenate([problem.errors(batch) for batch in programs.batches(_BATCH_NODES)])

@@ -1,0 +1,98 @@
+"""The exact distances from each program's outputs to the nearest others.
+
+Two programs are at least as far apart as their distances to any third differ. So with the distances to a few pivots in
+hand, and programs in the order of the first, most pairs need no look at their outputs.
+"""
+
+import math
+
+import numpy as np
+
+from sgp.core.jit import helper, kernel
+from sgp.core.simd import WIDTH, absolute, any_lane, load
+from sgp.programs.terms import dot
+from sgp.selection.matrices import kinds_of
+
+_BLOCK = 32  # programs that stay in cache while others pass them
+_ROUNDING, _UNDERFLOW = 1e-9, 1e-140
+
+
+def novelty(outputs: np.ndarray, weights: np.ndarray, is_discrete: bool, neighbours: int) -> np.ndarray:
+    """Each row's mean distance from its nearest others: Hamming for labels, and otherwise Euclidean."""
+    if len(outputs) < 2:
+        return np.zeros(len(outputs))
+    kinds, neighbours = kinds_of(outputs), min(neighbours, len(outputs) - 1)
+    measure = np.sqrt(weights), 1.0 if is_discrete else np.inf
+    radii = _radii(outputs, kinds.firsts, *measure)
+    order = np.argsort(radii[:, 0], kind="stable")
+    means = np.empty(len(order))
+    means[order] = _novelty(outputs[kinds.firsts[order]], kinds.counts[order], radii[order], *measure, neighbours)
+    return means[kinds.of_row]
+
+
+@kernel
+def _radii(outputs: np.ndarray, rows: np.ndarray, roots: np.ndarray, cap: float) -> np.ndarray:
+    """By row and pivot. Each pivot is the row that lies farthest from those before it."""
+    radii, gaps = np.empty((len(rows), WIDTH)), np.empty(len(roots))
+    apart, farthest = np.full(len(rows), np.inf), 0
+    for pivot in range(WIDTH):
+        centre = outputs[rows[farthest]]
+        for place in range(len(rows)):
+            radii[place, pivot] = math.sqrt(_squared(outputs[rows[place]], centre, roots, cap, gaps))
+            apart[place] = min(apart[place], radii[place, pivot])
+        for place in range(len(rows)):
+            farthest = place if apart[place] > apart[farthest] else farthest
+    return radii
+
+
+@kernel
+def _novelty(
+    outputs: np.ndarray, counts: np.ndarray, radii: np.ndarray, roots: np.ndarray, cap: float, wanted: int
+) -> np.ndarray:
+    """Blocks that are near in order meet first, so that the bounds soon tighten."""
+    kinds, base, is_discrete = len(outputs), np.int64(radii.ctypes.data), cap < np.inf
+    nearest, reach, gaps = np.full((kinds, wanted), np.inf), np.empty(kinds), np.empty(len(roots))
+    for kind in range(kinds):
+        _insert(nearest, kind, 0.0, counts[kind] - 1)
+        reach[kind] = nearest[kind, wanted - 1] + _UNDERFLOW
+    for offset in range(0, kinds, _BLOCK):
+        for first in range(0, kinds - offset, _BLOCK):
+            for other in range(first + offset, min(first + offset + _BLOCK, kinds)):
+                theirs = load(base + 8 * WIDTH * other, WIDTH)
+                for kind in range(first, min(first + _BLOCK, other)):
+                    ours = load(base + 8 * WIDTH * kind, WIDTH)
+                    if any_lane(absolute(ours - theirs) - (ours + theirs) * _ROUNDING > max(reach[kind], reach[other])):
+                        continue
+                    squared = _squared(outputs[kind], outputs[other], roots, cap, gaps)
+                    distance = squared if is_discrete else math.sqrt(squared)
+                    for one, another in ((kind, other), (other, kind)):
+                        if distance < nearest[one, wanted - 1]:
+                            _insert(nearest, one, distance, counts[another])
+                            last = nearest[one, wanted - 1]
+                            reach[one] = (math.sqrt(last) if is_discrete else last) + _UNDERFLOW
+    means = np.zeros(kinds)
+    for kind in range(kinds):
+        for place in range(wanted):
+            means[kind] += nearest[kind, place]
+        means[kind] /= wanted
+    return means
+
+
+@helper
+def _squared(ours: np.ndarray, theirs: np.ndarray, roots: np.ndarray, cap: float, gaps: np.ndarray) -> float:
+    for case in range(len(gaps)):
+        gap = abs(ours[case] - theirs[case])
+        gaps[case] = (gap if gap < cap else cap) * roots[case]
+    return dot(gaps, gaps)
+
+
+@helper
+def _insert(nearest: np.ndarray, kind: int, distance: float, copies: int) -> None:
+    for _ in range(copies):
+        place = nearest.shape[1] - 1
+        if distance >= nearest[kind, place]:
+            break
+        while place and nearest[kind, place - 1] > distance:
+            nearest[kind, place] = nearest[kind, place - 1]
+            place -= 1
+        nearest[kind, place] = distance

@@ -1,0 +1,128 @@
+"""Subtree crossover and mutation that draw several candidates, and choose among them by their outputs.
+
+A candidate that breaks a limit is never chosen. Where none passes, one more is drawn and kept unseen.
+"""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from sgp.programs.forest import Forest
+from sgp.semantic.guided.guide import guide_of
+from sgp.semantic.guided.holes import Holes, among, grafts_of
+from sgp.trees import crossover, mutation
+from sgp.trees.edits import Edits
+from sgp.trees.variation import Variation
+
+# (whose candidates they are, the children, the old subtrees, the grafts) -> costs, infinite for those that fail
+Costs = Callable[[np.ndarray, Forest, Forest, Forest], np.ndarray]
+Judge = Callable[[list[Forest], Variation], Costs]  # takes the parents, and any donors
+
+
+def _is_new(family: list[Forest], variation: Variation) -> Costs:
+    """Beadle and Johnson (2008, 2009): the child computes another function than each parent."""
+    guide, sample = guide_of(variation), guide_of(variation).sample
+    known = [sample.fingerprints(sample.semantics(trees)) for trees in family]
+
+    def costs(owners: np.ndarray, children: Forest, *_: Forest) -> np.ndarray:
+        own, is_clone = sample.fingerprints(sample.semantics(children)), np.zeros(len(owners), bool)
+        for trees, fingerprints in zip(family, known, strict=True):
+            alike = np.flatnonzero((own == fingerprints[owners]) & ~is_clone)
+            is_clone[alike] = guide.are_equivalent(children.take(alike), trees.take(owners[alike]))
+        return np.where(is_clone, np.inf, 0)
+
+    return costs
+
+
+def _subtree_distance(family: list[Forest], variation: Variation, has_upper_limit: bool = False) -> Costs:
+    """Nguyen and others (2009, 2011): the graft differs from the old subtree, but perhaps not by much."""
+    sample, (low, high) = guide_of(variation).sample, guide_of(variation).settings.semantic_distance
+
+    def costs(owners: np.ndarray, children: Forest, old: Forest, grafts: Forest) -> np.ndarray:
+        distances = sample.distances(sample.vectors(old), sample.vectors(grafts))
+        return np.where((distances > low) & (distances < (high if has_upper_limit else np.inf)), distances, np.inf)
+
+    return costs
+
+
+_similar_subtree = functools.partial(_subtree_distance, has_upper_limit=True)
+
+
+def _detour(family: list[Forest], variation: Variation, combined: np.ufunc = np.add) -> Costs:
+    """Krawiec and Lichocki (2009): the child's distances to its parents."""
+    sample = guide_of(variation).sample
+    parents = [sample.semantics(trees) for trees in family]
+
+    def costs(owners: np.ndarray, children: Forest, *_: Forest) -> np.ndarray:
+        outputs = sample.semantics(children)
+        return combined(*(sample.distances(outputs, theirs[owners], is_euclidean=True) for theirs in parents))
+
+    return costs
+
+
+def _crossover(name: str, judge: Judge, takes_first: bool) -> crossover.Crossover:
+    def propose(family: list[Forest], variation: Variation) -> Edits:
+        return crossover.subtree(family[0], np.arange(len(family[0])), family[1], variation)
+
+    def operator(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
+        family = [parents.take(crossing), donors]
+        return among(parents, crossing, _filtered(name, propose, judge, takes_first, family, variation))
+
+    return operator
+
+
+def _mutation(name: str, judge: Judge, takes_first: bool) -> mutation.Mutation:
+    def propose(family: list[Forest], variation: Variation) -> Edits:
+        return mutation.subtree(family[0], variation)
+
+    return lambda parents, variation: _filtered(name, propose, judge, takes_first, [parents], variation)
+
+
+sdc, sdm = _crossover("sdc", _is_new, True), _mutation("sdm", _is_new, True)
+sac, sam = _crossover("sac", _subtree_distance, True), _mutation("sam", _subtree_distance, True)
+ssc, ssm = _crossover("ssc", _similar_subtree, True), _mutation("ssm", _similar_subtree, True)
+mssc, mssm = _crossover("mssc", _subtree_distance, False), _mutation("mssm", _subtree_distance, False)
+klx = _crossover("klx", _detour, False)
+klx_plus = _crossover("klx_plus", functools.partial(_detour, combined=np.maximum), False)  # d1 + d2 + |d1 - d2|, halved
+
+
+def _filtered(
+    name: str,
+    propose: Callable[[list[Forest], Variation], Edits],
+    judge: Judge,
+    takes_first: bool,
+    family: list[Forest],
+    variation: Variation,
+) -> Edits:
+    """For each parent the first candidate that passes, or else the one of least cost."""
+    guide, parents, limits = guide_of(variation), family[0], variation.limits
+    chosen, grafts = Holes(parents, parents.take(slice(None))), parents.take(slice(None))
+    least = np.full(len(parents), np.inf)
+
+    def drawn(places: np.ndarray) -> tuple[Holes, Forest]:
+        edits = propose([trees.take(places) for trees in family], variation)
+        return Holes.cut_by(parents.take(places), edits), grafts_of(edits)
+
+    def keep(places: np.ndarray, old: Forest, new: Forest) -> None:
+        chosen.subtrees.starts[places], chosen.subtrees.ends[places] = old.starts, old.ends
+        grafts.put(places, new)
+
+    for batch in guide.sample.batches(*family):
+        costs_of, pending = judge([trees.take(batch) for trees in family], variation), np.arange(len(parents))[batch]
+        for _ in range(guide.tries(name)):
+            holes, new = drawn(pending)
+            children = holes.filled(new)
+            costs = costs_of(pending - batch.start, children, holes.subtrees, new)
+            is_better = (costs < least[pending]) & (children.sizes <= limits.size) & (children.depths() <= limits.depth)
+            keep(pending[is_better], holes.subtrees.take(is_better), new.take(is_better))
+            least[pending[is_better]] = costs[is_better]
+            guide.rejected += len(pending)
+            if takes_first and not len(pending := pending[~is_better]):
+                break
+    if len(failed := np.flatnonzero(least == np.inf)):
+        holes, new = drawn(failed)
+        keep(failed, holes.subtrees, new)
+    guide.rejected -= len(parents) - len(failed)
+    guide.given_up += len(failed)
+    return chosen.edits(grafts)

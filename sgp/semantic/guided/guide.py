@@ -1,0 +1,133 @@
+"""What the semantic operators of one island share. It carries nothing from one generation to the next."""
+
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sgp.errors import InputError
+from sgp.problems.problem import Problem
+from sgp.problems.supervised import Supervised
+from sgp.problems.truth_table import TruthTable
+from sgp.programs.forest import Forest
+from sgp.programs.graph import lower
+from sgp.programs.primitives import primitive_at
+from sgp.randomness import Stream, stream
+from sgp.semantic.guided.desired import inverse_loops, inverses_of
+from sgp.semantic.guided.enumeration import every_tree
+from sgp.semantic.guided.library import Library
+from sgp.semantic.guided.sample import Sample
+from sgp.semantic.guided.settings import BACKPROPAGATING, INITIALISATIONS, TRIES, WITH_LIBRARY
+from sgp.trees.alphabet import Alphabet, functions_of
+from sgp.trees.variation import Variation
+
+if TYPE_CHECKING:
+    from sgp.trees.settings import TreeSettings
+
+_MOST_VALUES = 1 << 26  # in a library or a first population: 512 MB, which is held up to three times
+
+
+class Guide:
+    def __init__(self, settings: "TreeSettings", problem: Problem, symbols: Alphabet, rng: Stream) -> None:
+        """Refuses a problem or a function that some operator cannot work with."""
+        methods = settings.guided_methods()
+        if not isinstance(problem, Supervised):
+            raise InputError(f"{min(methods)} compares programs' outputs on rows, which this problem does not have")
+        self.settings, self.problem, self._symbols, self._rng = settings, problem, symbols, rng
+        self.rejected = 0  # this generation's candidates that were evaluated and not kept
+        self.given_up = 0  # and its loops that ran out of tries
+        self._population = Forest.of([])
+        self._fixed_sample = Sample(problem, settings.semantic_rows, stream("semantic rows"))
+        self._has_every_row = problem.inputs.shape[1] <= settings.semantic_rows
+        wants_constants = (
+            settings.random_constants if settings.library_constants is None else settings.library_constants
+        )
+        self.search = settings.library_distance == "squared", bool(wants_constants) and problem.domain == "real"
+        self._check_inverses(methods)
+        self._check_memory(methods)
+
+    def begin(self, population: Forest) -> None:
+        """Before each generation, with the one before it."""
+        self._population, self.rejected, self.given_up = population.take(slice(None)), 0, 0
+        vars(self).pop("sample", None)
+        vars(self).pop("library", None)
+
+    def end(self) -> tuple[int, int]:
+        """Frees the generation's library, since a host may have many islands. Returns its row of `retries`."""
+        retries = self.rejected, self.given_up
+        self.begin(Forest.of([]))
+        return retries
+
+    @cached_property
+    def sample(self) -> Sample:
+        return (
+            self._fixed_sample if self._has_every_row else Sample(self.problem, self.settings.semantic_rows, self._rng)
+        )
+
+    @cached_property
+    def library(self) -> Library:
+        sample, most = self.sample, self.settings.library_size
+        if self.settings.library == "population":
+            return Library.of_subtrees(sample, self._population, most, *self.search, self._rng)
+        return _static_library(self, sample)
+
+    def tries(self, method: str) -> int:
+        return self.settings.semantic_tries or TRIES[method]
+
+    def are_equivalent(self, first: Forest, second: Forest) -> np.ndarray:
+        """Of pairs that agree on the sample. Only Boolean programs are compared on all other inputs too."""
+        is_table = isinstance(self.problem, TruthTable) and self._has_every_row
+        if self.problem.domain != "boolean" or is_table or not len(first):
+            return np.ones(len(first), bool)
+        from sgp.semantic.covers import diagrams_of
+
+        try:
+            diagrams = diagrams_of(lower(Forest.joined([first, second])), _diagram_manager(len(self.problem.inputs)))
+        except InputError:  # they are too large, so the sample has the last word
+            return np.ones(len(first), bool)
+        return np.array([a == b for a, b in zip(diagrams[: len(first)], diagrams[len(first) :], strict=True)])
+
+    @cached_property
+    def static_trees(self) -> Forest:
+        """From a stream of its own, so that a resumed run builds it again without a trace."""
+        bounds = self.settings.library_depth, self.settings.library_size
+        return every_tree(self._fixed_sample, self._symbols, *bounds, stream("static library"))
+
+    def _check_inverses(self, methods: set[str]) -> None:
+        if (grafting := methods & WITH_LIBRARY) and self.problem.domain == "discrete":
+            raise InputError(f"{min(grafting)} needs real or Boolean programs; choose another operator")
+        if (inverting := methods & BACKPROPAGATING) and self.problem.domain == "real":
+            functions = map(primitive_at, functions_of(self._symbols).tolist())
+            if lacking := sorted({function.name for function in functions if not inverses_of(function)}):
+                raise InputError(
+                    f"{min(inverting)} needs an inverse of {', '.join(lacking)}; "
+                    "supply one, or take the function out of engine.functions"
+                )
+            inverse_loops(tuple(functions_of(self._symbols).tolist()))  # compiled now, and not on the search's clock
+
+    def _check_memory(self, methods: set[str]) -> None:
+        most = _MOST_VALUES // self._fixed_sample.width
+        for key, users in (("library_size", WITH_LIBRARY), ("population", {INITIALISATIONS[-1]})):
+            if methods & users and getattr(self.settings, key) > most:
+                raise InputError(
+                    f"{min(methods & users)} keeps the outputs of {getattr(self.settings, key):,} trees in memory; "
+                    f"lower engine.semantic_rows, or engine.{key} to {most:,}"
+                )
+
+
+@lru_cache(maxsize=1)
+def _static_library(guide: Guide, sample: Sample) -> Library:
+    trees = guide.static_trees
+    return Library(sample, trees, trees.depths(), sample.vectors(trees), *guide.search)
+
+
+@lru_cache(maxsize=1)
+def _diagram_manager(inputs: int) -> Any:
+    from sgp.semantic.covers import new_manager
+
+    return new_manager(inputs)
+
+
+def guide_of(variation: Variation) -> Guide:
+    assert variation.guide
+    return variation.guide
