@@ -58,7 +58,7 @@ class Registry(Mapping[str, Part]):
         return self[name]
 
     def __getitem__(self, name: str) -> Part:
-        """A module that is named after the part is imported first, so that a run imports little that it does not use."""
+        """A module that is named after the part is imported first, so that a run imports few others."""
         if name not in self._parts:
             for module in sorted(self._modules(), key=lambda module: not module.endswith(f".{name}")):
                 importlib.import_module(module)
