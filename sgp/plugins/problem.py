@@ -20,6 +20,7 @@ from sgp.plugins.residents import UNREPEATABLE, Resident, housing, repeats, take
 from sgp.plugins.scores import as_error, error_name, first_to_reach
 from sgp.plugins.watching import absolute, file_digest, watching
 from sgp.problems import problem
+from sgp.problems.capabilities import Capability, Offer, Signature
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model, graph_of
@@ -57,6 +58,9 @@ class UsersProblemSettings(ProblemSettings):
 
     def engine_defaults(self) -> dict[str, Any]:
         return {name: getattr(load(self._plugin), name) for name in _ENGINE_DEFAULTS}
+
+    def offer(self) -> Offer:
+        return Offer(Signature("real", "real"), Capability.NONE, name=f"problem={self.name}")
 
     def loading_key(self) -> str:
         return self.model_dump_json()

@@ -10,6 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from sgp.core.settings import Count, Natural
 from sgp.errors import InputError
+from sgp.problems.capabilities import Capability
 from sgp.problems.labelled import BooleanRows, Rows, all_cases
 from sgp.problems.settings import ProblemSettings
 from sgp.problems.truth_table import TruthTable
@@ -20,6 +21,7 @@ _MOST_CELLS = 100_000_000
 
 
 class BooleanBenchmark(ProblemSettings):
+    builds = BooleanRows
     has_random_target: ClassVar[bool] = False
 
     bits: int = Field(6, ge=1, le=4096)
@@ -38,6 +40,9 @@ class BooleanBenchmark(ProblemSettings):
         if self.rows and (self.rows + self.test_rows) * self.bits > _MOST_CELLS:
             raise InputError(f"problem.rows and problem.test_rows ask for more than {_MOST_CELLS:,} input values")
         return self
+
+    def further_capabilities(self) -> Capability:
+        return Capability.NONE if self.rows else Capability.ALL_CASES
 
     def unused(self) -> set[str]:
         return set() if self.rows else {"test_rows"} if self.has_random_target else {"test_rows", "data_seed"}

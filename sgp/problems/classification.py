@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from sgp.errors import InputError
+from sgp.problems.capabilities import Capability
 from sgp.problems.regression import Regression, Scoring
 from sgp.programs.classifier import ClassModel, scored
 from sgp.programs.forest import Forest
@@ -36,12 +37,16 @@ class Classification(Regression):
     Two classes may instead be an ordinary regression on 0 and 1, which serves any measure of error.
     """
 
+    interface_of = Capability.CLASS_LABELS
+    capabilities = Regression.capabilities | Capability.CLASS_LABELS
     may_score_terms = True
 
     def __init__(self, data: Dataset, scoring: Scoring) -> None:
         assert data.labels
         super().__init__(data, scoring)
         self.labels, self._classes = data.labels, data.train_target.astype(np.int64)
+        if len(self.labels) == 2:
+            self.capabilities |= Capability.TWO_CLASSES
         self.scores_terms = self.may_score_terms and self._is_squared and scoring.scaling
         if len(self.labels) > 2 and not self.scores_terms:
             raise InputError(f"{len(self.labels)} classes need problem.error=rmse or mse, and problem.scaling=true")
@@ -102,6 +107,18 @@ class Classification(Regression):
         assert isinstance(model, ClassModel)
         data = self.data
         return wrong_share(model, data.test_inputs, data.test_target, data.test_weights) if self.test_rows else None
+
+    def prediction_rows(self, model: Model) -> dict[str, list[tuple]]:
+        """The confusion matrix. None stands for a class that training lacks, and for an undefined prediction."""
+        if not isinstance(model, ClassModel):
+            return super().prediction_rows(model)
+        is_test, inputs, target = self._reported_rows()
+        names, scores = [*map(str, model.labels), None], model.outputs(inputs)
+        predicted = np.where(np.isnan(scores).any(axis=0), len(model.labels), scores.argmax(axis=0))
+        cells, counts = np.unique(target.astype(np.int64) % len(names) * len(names) + predicted, return_counts=True)
+        pairs = zip(cells.tolist(), counts.tolist(), strict=True)
+        rows = [(is_test, names[cell // len(names)], names[cell % len(names)], count) for cell, count in pairs]
+        return {"confusion": rows}
 
     def _explained(self, graph: Graph) -> np.ndarray:
         terms, members, starts = terms_of(graph)

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.problems.supervised import Supervised
+from sgp.problems.capabilities import Capability
+from sgp.problems.supervised import CaseScoring, Supervised
+from sgp.problems.vector_scoring import CompiledScorer, boolean_scorer
 from sgp.programs import bits, reductions
 from sgp.programs.forest import Forest
 from sgp.programs.interpreter import padded
@@ -12,7 +14,7 @@ from sgp.programs.model import Model
 
 
 class Rows(NamedTuple):
-    """Values and classes are counted from 0."""
+    """Cases with their target classes. Values and classes are counted from 0."""
 
     cases: np.ndarray  # uint8[inputs, rows]
     labels: np.ndarray  # uint8[rows]
@@ -22,11 +24,15 @@ class Rows(NamedTuple):
 
 
 def all_cases(inputs: int, values: int = 2) -> np.ndarray:
-    """Of shape (inputs, values^inputs). Case c spells c, with the first input as its most significant digit."""
+    """Returns every case, in shape (inputs, values^inputs). Case c spells c, most significant digit first."""
     return np.indices((values,) * inputs, np.uint8).reshape(inputs, values**inputs)
 
 
 class Labelled(Supervised):
+    """Each input takes one of `values` values, and the target one of `classes`. The error counts wrong rows."""
+
+    interface_of = Capability.FINITE_VALUES
+    capabilities = Supervised.capabilities | Capability.FINITE_VALUES
     error_name = "wrong cases"
     values = classes = 2
     first = 0  # what programs call the first value and the first class
@@ -42,12 +48,33 @@ class Labelled(Supervised):
     def test_error(self, model: Model) -> float | None:
         return self._wrong(model, self._test) if self._test and self.test_rows else None
 
+    def case_scoring(self) -> CaseScoring:
+        return CaseScoring(
+            np.ones(self.train_rows),
+            tolerance=0.0,
+            has_labels=True,
+            is_discrete=True,
+            counts_misses=True,
+            is_squared=False,
+            has_pass_mark=True,
+        )
+
+    def input_values(self) -> range:
+        return range(self.first, self.first + self.values)
+
+    def target_values(self) -> range:
+        return range(self.first, self.first + self.classes)
+
     def _wrong(self, model: Model, rows: Rows) -> float:
         return float(np.count_nonzero(model.predict(rows.cases.T + np.uint8(self.first)) - self.first != rows.labels))
 
 
 class BooleanRows(Labelled):
+    """A Boolean problem on any rows. A vector packs 64 of them into each word."""
+
     domain = "boolean"
+    interface_of = Capability.BOOLEAN_CASES
+    capabilities = Labelled.capabilities | Capability.BOOLEAN_CASES
 
     def __init__(self, input_names: list[str], target_name: str, train: Rows, test: Rows | None = None) -> None:
         super().__init__(input_names, target_name, train, test)
@@ -56,7 +83,6 @@ class BooleanRows(Labelled):
         self.cost = self.inputs.shape[1]
 
     def on_rows(self, rows: np.ndarray) -> "BooleanRows":
-        """The same problem on some of its training rows, with no test rows."""
         return BooleanRows(self.input_names, self.target_name, self.train.take(rows))
 
     def errors(self, programs: Forest) -> np.ndarray:
@@ -66,9 +92,12 @@ class BooleanRows(Labelled):
     def by_row(self, vectors: np.ndarray) -> np.ndarray:
         return bits.unpacked(vectors, self.train_rows)
 
+    def compiled_scorer(self) -> CompiledScorer:
+        return boolean_scorer(self.inputs, self.train.labels[np.newaxis])
+
 
 class DiscreteRows(Labelled):
-    """The discrete evaluator keeps a small whole number in each float64."""
+    """A problem on whole numbers from 1 up. A vector keeps one of them in each float64."""
 
     domain, first = "discrete", 1
 

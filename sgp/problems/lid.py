@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from sgp.core.jit import kernel, shared
 from sgp.errors import InputError
+from sgp.problems.capabilities import Capability
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest, depth_of, longest
@@ -17,7 +18,10 @@ _DAIDAS_MAX_DEPTH = 512
 
 
 class Shape(Problem):
+    """Scores a tree by how close its depth and its number of leaves are to `target`."""
+
     domain = "real"
+    interface_of = capabilities = Capability.TARGET_SHAPE
     target_name = "none"
     error_name = "100 less Daida's score"
     train_rows, cost = 0, 1
@@ -31,6 +35,8 @@ class Shape(Problem):
 
 class Lid(ProblemSettings):
     """Find a binary tree with this depth and so many leaves. No program is run."""
+
+    builds = Shape
 
     depth: int = Field(30, ge=1, lt=MAX_NODES // 2)
     """The edges on the tree's longest path."""

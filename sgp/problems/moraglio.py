@@ -19,6 +19,8 @@ _MOST_CASES = 2**20
 class Polynomial(Scoring, ProblemSettings):
     """A polynomial with coefficients drawn from [-1, 1], on evenly spaced points there."""
 
+    builds = Regression
+
     degree: int = Field(3, ge=1, le=100)
     """The target's degree."""
     rows: int = Field(20, ge=1, le=1_000_000)
@@ -46,6 +48,8 @@ class Polynomial(Scoring, ProblemSettings):
 
 class Classifier(ProblemSettings):
     """The class ((x1 + x2) mod classes) + 1, on every combination of some discrete inputs."""
+
+    builds = DiscreteRows
 
     variables: int = Field(3, ge=2, le=20)
     """The number of inputs."""

@@ -1,6 +1,7 @@
 """Fitting a real target."""
 
 import copy
+import math
 from typing import Literal, Self
 
 import numpy as np
@@ -9,9 +10,11 @@ from pydantic import Field, field_validator, model_validator
 from sgp.core.registry import is_plugin
 from sgp.core.settings import Settings
 from sgp.errors import InputError, unknown
+from sgp.problems.capabilities import Capability
+from sgp.problems.input_ranges import InputRanges
 from sgp.problems.precision import check_data
-from sgp.problems.supervised import Supervised
-from sgp.problems.vector_scoring import VectorScoring
+from sgp.problems.supervised import CaseScoring, Supervised
+from sgp.problems.vector_scoring import CompiledScorer, VectorScoring
 from sgp.programs import reductions
 from sgp.programs.float32_model import Float32Model
 from sgp.programs.forest import Forest
@@ -34,6 +37,7 @@ _MEASURES = {
 _NEARLY_PERFECT = 1e-4
 _LARGEST_TARGET = 1e150
 _REHEARSED_ROWS = 2500
+SAMPLE_ROWS = 200  # the most predictions that the record keeps of a model
 
 
 class Scoring(Settings):
@@ -67,6 +71,9 @@ class Scoring(Settings):
             raise InputError("problem.error=hits needs problem.tolerance, the distance that counts as a hit")
         return self
 
+    def further_capabilities(self) -> Capability:
+        return Capability.FLOAT32 if self.precision == "float32" else Capability.NONE
+
     def problem_of(self, data: Dataset) -> "Regression":
         if self.precision == "float32":
             check_data(data)
@@ -82,7 +89,11 @@ class Scoring(Settings):
 
 
 class Regression(Supervised):
+    """Symbolic regression: programs are scored by how close their outputs come to a real target."""
+
     domain = "real"
+    interface_of = Capability.RESIDUALS
+    capabilities = Supervised.capabilities | Capability.RESIDUALS
     scores_terms = False  # whether `errors` weighs a program's terms one by one, instead of comparing it with `target`
 
     def __init__(self, data: Dataset, scoring: Scoring) -> None:
@@ -93,6 +104,8 @@ class Regression(Supervised):
         self.error_name = "misses" if scoring.error == "hits" else scoring.error.upper()
         self.train_rows, self.test_rows, self.notes = len(data.train_target), len(data.test_target), tuple(data.notes)
         self.cost, self.merged_rows = self.train_rows, data.merged_rows
+        self.capabilities |= scoring.further_capabilities()
+        self._ranges = InputRanges(self.inputs)
         self._precision = np.dtype(scoring.precision).type
         self.weights, self._mean_weight = normalised(data.train_weights)
         self._measure = weighted_measure(_MEASURES[scoring.error], self.weights)
@@ -126,7 +139,6 @@ class Regression(Supervised):
         return self._tolerance
 
     def on_rows(self, rows: np.ndarray | slice) -> Self:
-        """The same problem on some of its training rows, with no test rows."""
         return type(self)(self.data.on_rows(rows), self._scoring)
 
     def as_written(self) -> Self:
@@ -178,8 +190,44 @@ class Regression(Supervised):
         data = self.data
         return self._error(model, data.test_inputs, data.test_target, data.test_weights) if self.test_rows else None
 
+    def case_scoring(self) -> CaseScoring:
+        scoring, has_labels = self._scoring, Capability.CLASS_LABELS in self.capabilities
+        return CaseScoring(
+            np.ones(self.train_rows) if self.weights is None else self.weights,
+            tolerance=0.0 if self.scores_terms else self._tolerance,
+            has_labels=has_labels,
+            is_discrete=self.scores_terms,
+            counts_misses=self.scores_terms or scoring.error == "hits",
+            is_squared=scoring.error in ("mse", "rmse"),
+            has_pass_mark=has_labels or bool(scoring.tolerance),
+        )
+
+    def input_box(self) -> np.ndarray:
+        return self._ranges.box
+
+    def input_spacings(self) -> np.ndarray:
+        return self._ranges.spacings
+
+    def input_values(self) -> range | None:
+        return _whole_range(self.inputs)
+
+    def target_values(self) -> range | None:
+        return _whole_range(self.target)
+
+    def prediction_rows(self, model: Model) -> dict[str, list[tuple]]:
+        is_test, inputs, target = self._reported_rows()
+        if len(target) > SAMPLE_ROWS:
+            rows = np.arange(SAMPLE_ROWS) * len(target) // SAMPLE_ROWS
+            inputs, target = inputs.take(rows, axis=1), target[rows]
+        pairs = zip(target.tolist(), model.batch(inputs).outputs()[0].tolist(), strict=True)
+        return {"predictions": [(is_test, actual, value if math.isfinite(value) else None) for actual, value in pairs]}
+
+    def compiled_scorer(self) -> CompiledScorer | None:
+        scoring = None if self.scores_terms else self.vector_scoring()
+        return scoring and CompiledScorer(self.inputs, scoring)
+
     def vector_scoring(self) -> VectorScoring | None:
-        """What a compiled loop needs to score one vector as `errors` and `first_solution` would, if one can."""
+        """Returns what a compiled loop needs to score one vector as `errors` and `first_solution` would, if it can."""
         if self._precision is not np.float64:
             return None
         error, scaler = self._scoring.error, self._scaler
@@ -190,6 +238,13 @@ class Regression(Supervised):
         numbers += [self._candidate_error, self._scoring.success_error, *(scaler.constants if scaler else (0, 0, 0))]
         targets = np.stack([self._target, scaler.centred if scaler else self._target])
         return VectorScoring(np.array(addresses), np.array(numbers, np.float64), targets)
+
+    def _reported_rows(self) -> tuple[bool, np.ndarray, np.ndarray]:
+        """Whether there are test rows, and their inputs and target; or else those of the training rows."""
+        data = self.data
+        if self.test_rows:
+            return True, data.test_inputs, data.test_target
+        return False, data.train_inputs, data.train_target
 
     def _batch(self, programs: Forest) -> Batch:
         return Batch(lower(programs), self.inputs, self._precision)
@@ -206,3 +261,7 @@ class Regression(Supervised):
 
     def _divisor(self, rows: int, mean_weight: float) -> float:
         return 1 / mean_weight if self._scoring.error in ("sae", "hits") else rows
+
+
+def _whole_range(values: np.ndarray) -> range | None:
+    return range(int(values.max()) + 1) if (values % 1 == 0).all() and values.min() >= 0 else None

@@ -7,6 +7,7 @@ from numba import uint64
 from pydantic import Field
 
 from sgp.core.jit import kernel
+from sgp.problems.capabilities import Capability
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.built_ins import ROYAL_LETTERS
@@ -16,7 +17,7 @@ from sgp.programs.graph import Graph
 from sgp.programs.model import Model, Program
 from sgp.programs.single import expanded
 from sgp.programs.text import TextModel
-from sgp.programs.words import arity_of
+from sgp.programs.words import MAX_ARITY, arity_of
 
 
 class Royal(Problem):
@@ -29,6 +30,7 @@ class Royal(Problem):
 
     def __init__(self, level: int) -> None:
         self.input_names, self._level, self.perfect_score = ["x"], level, 1.0
+        self.capabilities = _capabilities_at(level)
         for arity in range(1, level + 1):
             self.perfect_score *= 4 * arity
 
@@ -43,15 +45,24 @@ class Royal(Problem):
 class RoyalTree(ProblemSettings):
     """Punch's Royal Tree: find the tree whose every letter stands over the letter before it. No program is run."""
 
+    builds = Royal
+
     level: int = Field(3, ge=1, le=len(ROYAL_LETTERS))
     """The perfect tree's root, from 1 for A to 5 for E. That is also its arity, and the depth limit.
     Above 3 it needs an engine that holds trees."""
+
+    def further_capabilities(self) -> Capability:
+        return _capabilities_at(self.level)
 
     def engine_defaults(self) -> dict[str, Any]:
         return {"functions": list(ROYAL_LETTERS[: self.level]), "max_depth": self.level}
 
     def build(self, source: Any, seed: int) -> Royal:
         return Royal(self.level)
+
+
+def _capabilities_at(level: int) -> Capability:
+    return Capability.WIDE_FUNCTIONS if level > MAX_ARITY else Capability.NONE
 
 
 @kernel

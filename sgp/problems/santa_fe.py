@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from sgp.problems.capabilities import Capability
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.ant import ACTIONS, Trail
@@ -32,7 +33,10 @@ def trail() -> np.ndarray:
 
 
 class Ant(Problem):
+    """Scores a program by the pellets that its ant has not eaten after `steps` actions."""
+
     domain = "ant"
+    interface_of = capabilities = Capability.TRAIL
     target_name = "food"
     error_name = "pellets left"
 
@@ -46,6 +50,8 @@ class Ant(Problem):
 
 class SantaFe(ProblemSettings):
     """The Santa Fe ant: eat the 89 pellets of a broken trail."""
+
+    builds = Ant
 
     steps: int = Field(600, ge=1, le=100_000)
     """The moves and turns that an ant may make. Koza's book says 400; the programs in use since allow 600."""

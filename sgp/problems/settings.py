@@ -5,14 +5,29 @@ from typing import Any, ClassVar
 
 from sgp.core.settings import Settings
 from sgp.errors import InputError
+from sgp.problems.capabilities import Capability, Offer, Signature
 from sgp.problems.problem import Problem
 
 
 class ProblemSettings(Settings):
     name: str
+    builds: ClassVar[type[Problem] | None] = None  # the class that `build` returns, for early refusals
+    undecided: ClassVar[Capability] = Capability.NONE  # the capabilities that only the data can settle
     suits_the_fitted_search: ClassVar[bool] = False  # so the tree engine's default is engine.preset=fitted
     needs_a_grammar: ClassVar[bool] = False
     only_engine: ClassVar[str | None] = None  # the one that makes its kind of program
+
+    def offer(self) -> Offer:
+        """Returns what the problem will offer, as far as that is known before it is built."""
+        if self.builds is None:
+            return Offer(None, Capability.NONE, ~Capability.NONE, f"problem={self.name}")
+        signature = Signature(self.builds.domain, self.builds.domain)
+        capabilities = self.builds.capabilities | self.further_capabilities()
+        return Offer(signature, capabilities, self.undecided, f"problem={self.name}")
+
+    def further_capabilities(self) -> Capability:
+        """Returns those that these settings add to the capabilities of the class `builds`."""
+        return Capability.NONE
 
     def check_engine(self, engine: str) -> None:
         if self.only_engine not in (None, engine):

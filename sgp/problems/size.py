@@ -29,6 +29,8 @@ class Threshold(Problem):
 class SizeOnly(ProblemSettings):
     """Tiny programs are unfit and all others equally fit. No program is run, and none is a solution."""
 
+    builds = Threshold
+
     min_size: Count = 4
     """The fewest nodes in a fit program. With 1, fitness is flat."""
 

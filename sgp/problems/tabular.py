@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from sgp.core.settings import Natural
+from sgp.problems.capabilities import Capability
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
 from sgp.tables.dataset import Dataset, Table, read_table, table_from_arrays
@@ -18,6 +19,7 @@ _READING = set(TableSettings.model_fields) - {"fold"}  # the folds of a sweep sh
 
 
 class _Tabular(Scoring, ProblemSettings):
+    builds = Regression
     suits_the_fitted_search = True
 
     def engine_defaults(self) -> dict[str, Any]:
@@ -47,6 +49,8 @@ def _heaviest_first(data: Dataset) -> Dataset:
 
 class UsersTable(_Tabular, TableSettings):
     """Your own table: delimited text, a workbook or Parquet. Needs problem.path."""
+
+    undecided = Capability.CLASS_LABELS | Capability.TWO_CLASSES
 
     def identity(self) -> dict[str, Any]:
         """The table's digest speaks for the settings that read it."""

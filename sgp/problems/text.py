@@ -8,6 +8,7 @@ from pydantic import field_validator
 
 from sgp.errors import InputError
 from sgp.plugins.code import load
+from sgp.problems.capabilities import Capability
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
@@ -16,29 +17,11 @@ from sgp.programs.text import TextModel
 from sgp.randomness import Stream
 
 
-class Text(ProblemSettings):
-    """Text from engine.grammar, with your own function to score it: problem.error=mine.distance."""
-
-    error: str
-    """The import path of a function of one string. Less is better, unless sgp.plugins.error marks it otherwise."""
-
-    needs_a_grammar: ClassVar[bool] = True
-
-    @field_validator("error")
-    @classmethod
-    def _can_be_called(cls, path: str) -> str:
-        if not callable(load(path)):
-            raise InputError(f"problem.error={path} must be a function of one string")
-        return path
-
-    def build(self, source: Any, seed: int) -> "ScoredText":
-        return ScoredText(self.error)
-
-
 class ScoredText(Problem):
     """A program's words are the bytes of its text."""
 
     domain = "text"  # type: ignore[assignment]  # it has no primitives
+    capabilities = Capability.TEXT
     target_name, train_rows = "score", 0
     cost = 1_000_000  # so that the clock is looked at every few texts
 
@@ -79,6 +62,27 @@ class ScoredText(Problem):
 
     def model(self, program: Program) -> TextModel:
         return TextModel(_text(np.asarray(program)))
+
+
+class Text(ProblemSettings):
+    """Text from engine.grammar, with your own function to score it: problem.error=mine.distance."""
+
+    builds = ScoredText
+
+    error: str
+    """The import path of a function of one string. Less is better, unless sgp.plugins.error marks it otherwise."""
+
+    needs_a_grammar: ClassVar[bool] = True
+
+    @field_validator("error")
+    @classmethod
+    def _can_be_called(cls, path: str) -> str:
+        if not callable(load(path)):
+            raise InputError(f"problem.error={path} must be a function of one string")
+        return path
+
+    def build(self, source: Any, seed: int) -> ScoredText:
+        return ScoredText(self.error)
 
 
 def _text(words: np.ndarray) -> str:

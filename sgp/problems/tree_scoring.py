@@ -1,4 +1,4 @@
-"""The evaluator, for a loop that is compiled whole. Its errors are the problem's own, to the bit."""
+"""Runs and scores trees inside a compiled loop. The errors are the problem's own, to the bit."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,7 @@ import numpy as np
 from sgp.core.jit import helper
 from sgp.core.simd import WIDTH
 from sgp.problems.problem import Problem
-from sgp.problems.regression import Regression
-from sgp.problems.truth_table import TruthTable
-from sgp.problems.vector_scoring import new_scratch, score
+from sgp.problems.vector_scoring import new_scratch, score, wrong_bits
 from sgp.programs import reductions
 from sgp.programs.graph import _share
 from sgp.programs.interpreter import _run, loop_table
@@ -17,10 +15,12 @@ from sgp.programs.primitives import PRIMITIVES, primitive_at
 from sgp.programs.schedule import TILE_ROWS, _schedule
 from sgp.programs.words import index_of
 
-_MOST_INPUTS = 4096  # with more, the evaluator sees to its own limits of memory
+_MOST_INPUTS = 4096  # with more, only the interpreter's own batching keeps memory within bounds
 
 
 class Evaluator(NamedTuple):
+    """A problem's `CompiledScorer`, with the compiled code of the functions that trees may have."""
+
     inputs: np.ndarray
     loops: np.ndarray
     keeper: int  # the address of the sink that keeps outputs
@@ -30,28 +30,27 @@ class Evaluator(NamedTuple):
 
 
 def loops_for(functions: np.ndarray) -> np.ndarray:
+    """Returns the interpreter's table of compiled loops for the functions with these words."""
     return loop_table(np.isin(np.arange(len(PRIMITIVES)), index_of(functions)))
 
 
 def evaluator_for(problem: Problem, functions: np.ndarray, most_rows: int) -> Evaluator | None:
-    """For trees of those functions, if compiled code can score them."""
-    if not isinstance(problem, Regression | TruthTable) or type(problem) not in (Regression, TruthTable):
+    """Returns the evaluator for trees of these functions, or None if compiled code cannot score them.
+
+    It is None too for vectors of over `most_rows` words, on which a call from Python costs little beside the work.
+    """
+    is_too_large = problem.cost > most_rows or len(problem.input_names) > _MOST_INPUTS
+    if is_too_large or any(primitive_at(word).plugin for word in functions):
         return None
-    inputs, rows = problem.inputs.shape
-    if rows > most_rows or inputs > _MOST_INPUTS or any(primitive_at(word).plugin for word in functions):
+    if not (scorer := problem.compiled_scorer()):
         return None
-    if not (scoring := problem.vector_scoring()):
-        return None
-    data = (
-        np.ascontiguousarray(problem.inputs, np.float64),
-        loops_for(functions),
-        reductions.sink(reductions.unchanged).address,
-    )
-    return Evaluator(*data, *scoring)
+    inputs, keeper = np.ascontiguousarray(scorer.inputs, np.float64), reductions.sink(reductions.unchanged).address
+    return Evaluator(inputs, loops_for(functions), keeper, *scorer.scoring)
 
 
 @helper
 def errors_of(evaluator: Evaluator, trees: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Returns the error of each tree `trees[starts[i]:ends[i]]`."""
     inputs, loops, targets = evaluator.inputs, evaluator.loops, evaluator.targets
     rows = inputs.shape[1]
     padded = rows + -rows % WIDTH
@@ -64,7 +63,10 @@ def errors_of(evaluator: Evaluator, trees: np.ndarray, starts: np.ndarray, ends:
     _run(folding, code, space, tile, loops, evaluator.keeper, outputs, inputs, targets[0])
     found, errors = np.empty(reports), np.empty(len(starts))
     for report in range(reports):
-        found[report] = score(outputs[report], rows, evaluator.sinks, evaluator.numbers, targets, scratch)[0]
+        if len(evaluator.sinks) == 0:
+            found[report] = wrong_bits(outputs[report], targets[0], targets[1])
+        else:
+            found[report] = score(outputs[report], rows, evaluator.sinks, evaluator.numbers, targets, scratch)[0]
     for at in range(len(starts)):
         errors[at] = found[distinct[at]]
     return errors

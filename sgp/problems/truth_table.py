@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from sgp.problems.capabilities import Capability
 from sgp.problems.labelled import BooleanRows, Rows, all_cases
-from sgp.problems.vector_scoring import VectorScoring
 from sgp.programs import bits, reductions
 from sgp.programs.forest import Forest
 from sgp.programs.interpreter import padded
 
 
 class TruthTable(BooleanRows):
-    """Its words have no spare bits, so errors are counted as the programs run."""
+    """A Boolean problem on every case. Its vectors have no spare bits, so errors are counted as the programs run."""
+
+    capabilities = BooleanRows.capabilities | Capability.ALL_CASES
 
     def __init__(self, input_names: list[str], target_name: str, target: np.ndarray) -> None:
         super().__init__(input_names, target_name, Rows(all_cases(len(input_names)), target.astype(np.uint8)))
@@ -20,11 +22,3 @@ class TruthTable(BooleanRows):
 
     def errors(self, programs: Forest) -> np.ndarray:
         return self._batch(programs).totals(reductions.differing_bits, self._target) / self._copies
-
-    def vector_scoring(self) -> VectorScoring:
-        """What a compiled loop needs to score one vector as `errors` would."""
-        addresses, numbers = (
-            [reductions.sink(reductions.differing_bits).address, 0, 0],
-            [self._copies, 0, np.inf, *[0] * 6],
-        )
-        return VectorScoring(np.array(addresses), np.array(numbers), self._target[np.newaxis])

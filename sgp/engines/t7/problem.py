@@ -4,6 +4,7 @@ import numpy as np
 
 from sgp.engines.t7.code import DATA_BITS
 from sgp.engines.t7.model import Rules, T7Model
+from sgp.problems.capabilities import Capability
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model, Program
@@ -17,6 +18,7 @@ class ByteFunction(Problem):
     """A program's words are its instructions. Where it gives no answer, every bit is wrong."""
 
     domain = "t7"  # type: ignore[assignment]  # it has no primitives
+    capabilities = Capability.MACHINE_CODE
     target_name, error_name = "target", "wrong bits a row"
     needs_trees = False
 

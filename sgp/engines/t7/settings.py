@@ -21,6 +21,8 @@ _MOST_PROGRAM_STEPS = 100_000_000  # over all rows: under a second
 class T7(ProblemSettings):
     """Machine code with jumps, which may never halt, for a function of bytes. It needs engine=linear."""
 
+    builds = ByteFunction
+
     formula: str = "x + y"
     """The target, rounded down and taken modulo 256. Its inputs, in the order of their names, fill memory again and
     again, a byte each. The answer is the last byte."""
