@@ -9,8 +9,17 @@ def register_sources() -> None:
         {
             "engine": PartSources(("sgp.engines.recipes.*",), "sgp.plugins.search:engine_settings"),
             "engine.selection": PartSources(("sgp.selection.methods.*",), "sgp.plugins.selection:selector_class"),
-            "problem": PartSources(("sgp.problems.built_in.*",), "sgp.plugins.problem:problem_settings"),
-            "problem.error": PartSources((), "sgp.plugins.regression:users_error"),
+            "problem": PartSources(
+                (
+                    "sgp.problems.built_in.*",
+                    *(f"sgp.problems.{name}" for name in ("boolean", "lid", "maximum", "moraglio", "royal_tree")),
+                    *(f"sgp.problems.{name}" for name in ("santa_fe", "synthetic", "tabular")),
+                    "sgp.engines.t7.settings",
+                    "sgp.plugins.text_problem",
+                ),
+                "sgp.plugins.problem:problem_settings",
+            ),
+            "problem.error": PartSources(("sgp.problems.built_in_errors",), "sgp.plugins.regression:users_error"),
             "function": PartSources(("sgp.programs.functions.*",), "sgp.plugins.primitives:users_primitive"),
             "kind of model": PartSources(("sgp.programs.models.*",)),
         }

@@ -11,12 +11,16 @@ COLUMN_TYPES = (float, int, bool, str)
 
 
 class PrimitiveMark(NamedTuple):
+    """What `@primitive` says about a function."""
+
     derivative: Sequence[Scalar] = ()
     inverse: Sequence[Scalar] = ()
     formula: str | None = None
 
 
 class ErrorMark(NamedTuple):
+    """What `@error` says about a function."""
+
     higher_is_better: bool = False
     goal: float | None = None
 
@@ -29,10 +33,11 @@ def primitive(
     inverse: Scalar | Sequence[Scalar] = (),
     formula: str | None = None,
 ) -> Any:
-    """A derivative and an inverse are given for each argument, and take the same arguments as the function.
+    """Marks a user's primitive with its derivative, its inverse and its formula.
 
-    The inverse for an argument gets the wanted output in its place. `formula` is what exports print: the function
-    in built-in ones, with the arguments under their own names.
+    A derivative and an inverse are given for each argument, and take the same arguments as the function. The inverse
+    for an argument gets the wanted output in its place. `formula` is what exports print: the function in built-in ones,
+    with the arguments under their own names.
     """
     partials, inverses = (tuple(given) if isinstance(given, Sequence) else (given,) for given in (derivative, inverse))
     marking = _marking(PrimitiveMark(partials, inverses, formula))
@@ -40,13 +45,13 @@ def primitive(
 
 
 def error(function: Any = None, /, *, higher_is_better: bool = False, goal: float | None = None) -> Any:
-    """A program that reaches `goal` solves the problem."""
+    """Marks a user's error function with its direction, and with the `goal` at which a program solves the problem."""
     marking = _marking(ErrorMark(higher_is_better, goal))
     return marking(function) if function else marking
 
 
 def probe(**columns: type) -> Any:
-    """Takes the columns of the probe's table, such as depth=int, share=float."""
+    """Marks a user's probe with the columns of its table, such as depth=int, share=float."""
     for name, kind in columns.items():
         if kind not in COLUMN_TYPES or name in ("run_id", "island", "generation", "seed", "setup_id"):
             raise InputError(f"the column {name} must be a float, int, bool or str, and not one that the record adds")
@@ -61,7 +66,10 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def mark_of(function: Any, default: Any) -> Any:
-    """A partial keeps its function's direction or columns. A primitive's mark would not follow its arguments."""
+    """Returns the function's mark if it is of the type of `default`, and otherwise `default`.
+
+    A `functools.partial` has its function's mark, except that of a primitive, which depends on the arguments.
+    """
     mark = getattr(function, "sgp_mark", None)
     if mark is None and isinstance(function, functools.partial) and not isinstance(default, PrimitiveMark):
         return mark_of(function.func, default)
@@ -69,7 +77,7 @@ def mark_of(function: Any, default: Any) -> Any:
 
 
 def is_maximised(scorer: Any) -> bool:
-    """Of an error function, or of a problem's class."""
+    """Whether higher scores are better, for an error function or a problem's class."""
     return bool(getattr(scorer, "higher_is_better", False) or mark_of(scorer, ErrorMark()).higher_is_better)
 
 

@@ -1,17 +1,19 @@
-"""A problem that scores each program by the user's own code."""
+"""Problems that users write: a short form that scores one program at a time, and the loader of both forms."""
 
 import copy
 import functools
+import inspect
 import math
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from pydantic import create_model
 
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError, blamed
-from sgp.plugins.classes import instance, settings_class
+from sgp.plugins.classes import instance, settings_class, subclass_at
 from sgp.plugins.code import load, once_per_version, pinned, private_copy
 from sgp.plugins.fingerprints import Questions
 from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
@@ -20,7 +22,6 @@ from sgp.plugins.residents import UNREPEATABLE, Resident, housing, repeats, take
 from sgp.plugins.scores import as_error, error_name, first_to_reach
 from sgp.plugins.watching import absolute, file_digest, watching
 from sgp.problems import problem
-from sgp.problems.capabilities import Capability, Offer, Signature
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model, graph_of
@@ -29,12 +30,16 @@ from sgp.programs.words import constant, symbol
 from sgp.randomness import Stream, stream
 from sgp.record.plans import digest
 
-_AWKWARD = [constant(0.0), constant(-1e300), symbol(0, 0)]
+_TRIAL_LEAVES = [constant(0.0), constant(-1e300), symbol(0, 0)]
 _ENGINE_DEFAULTS = ("functions", "random_constants", "max_size")
 
 
 class Problem(ABC):
-    """Subclass this. Each island has an instance of its own; a method `test`, like `score`, gives the test error."""
+    """The short way to write a problem: subclass this, name the `inputs`, and write `score`.
+
+    Annotated attributes become settings. Each island has an instance of its own. An optional method `test`, like
+    `score`, gives the test error. For the full interface, subclass `sgp.problems.settings.ProblemSettings` instead.
+    """
 
     inputs: list[str]
     higher_is_better: bool = False
@@ -45,28 +50,94 @@ class Problem(ABC):
 
     @abstractmethod
     def score(self, program: Program, *_: Any) -> float:
-        """With a parameter named `rng`, it gets the island's random numbers."""
+        """Returns the program's score. With a parameter named `rng`, it gets the island's random numbers."""
 
 
-class _Files(NamedTuple):
+class UsersProblem(problem.Problem):
+    """Presents a user's `Problem` through the core interface, calling it on one program at a time."""
+
+    domain, target_name, train_rows, needs_trees = "real", "output", 0, False
+    cost = 5_000_000  # so that the clock is looked at every few programs
+
+    def __init__(self, settings: "UsersProblemSettings") -> None:
+        self._settings, self._path, self._is_warmup = settings, settings.name, False
+        with housing():
+            self._resident = self._new_instance(stream("problem"))
+        own = self._resident.code
+        names = getattr(own, "inputs", None)
+        are_names = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+        if not (are_names and names and len(set(names)) == len(names)):
+            raise PluginError(f'{self._path} needs a list of different names, such as inputs = ["position", "speed"]')
+        for name in ("higher_is_better", *_ENGINE_DEFAULTS):
+            if getattr(own, name) != getattr(type(own), name):
+                raise PluginError(f"{self._path} must set {name} in the class itself, and not in __init__")
+        self.input_names, self._is_maximised = list(names), is_maximised(type(own))
+        self._goal = mark_of(type(own), ErrorMark()).goal if own.goal is None else own.goal
+        self.error_name = error_name(self._path, self._is_maximised)
+        self._methods_with_rng = {name for name in ("score", "test") if takes_rng(getattr(own, name, lambda: None))}
+        if not repeats(self._new_instance, self._trial):  # a simulator may be noisy beyond the user's reach
+            self.notes = (f"These runs will not repeat: {self._path} {UNREPEATABLE}.",)
+
+    def on_island(self, rng: Stream) -> "UsersProblem":
+        other = copy.copy(self)
+        other._resident = self._new_instance(rng)
+        return other
+
+    def for_warmup(self) -> "UsersProblem":
+        other = copy.copy(self)
+        other._is_warmup = True
+        return other
+
+    def errors(self, programs: Forest) -> np.ndarray:
+        callables = (Program(graph_of(programs[index]), self.input_names) for index in range(len(programs)))
+        if self._is_warmup:
+            return np.array([float(len(program)) for program in callables])
+        return np.array([self._error(self._resident, "score", program) for program in callables])
+
+    def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
+        return first_to_reach(errors, self._goal, self._is_maximised)
+
+    def test_error(self, model: Model) -> float | None:
+        """A new instance gives the test error, with the same random numbers for every run's champion."""
+        if not hasattr(self._resident.code, "test"):
+            return None
+        return self._error(self._new_instance(stream("test")), "test", Program(model.graph, self.input_names))
+
+    def _new_instance(self, rng: Stream) -> Resident:
+        return _resident(self._settings, rng)
+
+    def _trial(self, resident: Resident) -> list[float]:
+        programs = [Program(graph_of(np.array([word])), self.input_names) for word in _TRIAL_LEAVES]
+        return [self._error(resident, "score", program, f"when tried on the program {program}") for program in programs]
+
+    def _error(self, resident: Resident, method: str, program: Program, occasion: str = "") -> float:
+        with resident.running(occasion) as (own, rng), np.errstate(all="ignore"):
+            try:
+                score = getattr(own, method)(program, **({"rng": rng} if method in self._methods_with_rng else {}))
+            except (NotFinite, OverflowError):
+                return math.inf
+        return as_error(self._path, score, self._is_maximised)
+
+
+class _DataFiles(NamedTuple):
     digest: str
     named: frozenset[Path]
 
 
 class UsersProblemSettings(ProblemSettings):
-    _plugin: ClassVar[str]
+    """The base of the settings class that is made from a user's `Problem`."""
+
+    builds = UsersProblem
+    _plugin: ClassVar[str]  # the import path
 
     def engine_defaults(self) -> dict[str, Any]:
         return {name: getattr(load(self._plugin), name) for name in _ENGINE_DEFAULTS}
 
-    def offer(self) -> Offer:
-        return Offer(Signature("real", "real"), Capability.NONE, name=f"problem={self.name}")
-
     def loading_key(self) -> str:
         return self.model_dump_json()
 
-    def load(self) -> _Files:
-        """The files in settings of type Path, and those that `__init__` reads, are part of a run's name."""
+    def load(self) -> _DataFiles:
+        """Digests the files in settings of type Path and those that `__init__` reads, for the run ID."""
         digests, named = [], set[Path]()
         for name, value in self:
             if isinstance(value, Path) and not value.is_dir():
@@ -76,10 +147,13 @@ class UsersProblemSettings(ProblemSettings):
                     raise InputError(f"cannot read problem.{name}={value}: {error.strerror}") from None
                 named.add(absolute(value))
         read = self._read_by_init() and self._read_by_init()  # only the first has the files of a library's import
-        return _Files(digest(digests, sorted(read.values())), frozenset({*named, *read}))
+        return _DataFiles(digest(digests, sorted(read.values())), frozenset({*named, *read}))
 
     def _read_by_init(self) -> dict[Path, str]:
-        """From a new import, since a cache in the module would hide the files that another set-up has read."""
+        """Returns the digest of each file that `__init__` reads.
+
+        The module is imported anew, since a cache in it would hide the files that another set-up has read.
+        """
         if not pinned(self._plugin).may_read_data:
             return {}
         with private_copy(self._plugin), watching() as watch, blamed(self._plugin):
@@ -87,7 +161,7 @@ class UsersProblemSettings(ProblemSettings):
         return watch.inputs()
 
     def questions(self) -> Questions:
-        """For its fingerprint: the scores and test scores of a few fixed programs."""
+        """Returns the calls that fingerprint the plug-in: its scores and test scores of a few fixed programs."""
         resident = _resident(self, stream("trial"))
         names = list(resident.code.inputs)
         inputs = [f"x{place}" for place in range(len(names))]
@@ -103,7 +177,7 @@ class UsersProblemSettings(ProblemSettings):
 
         return resident.code, [functools.partial(answer, *call) for call in calls]
 
-    def build(self, source: Any, seed: int) -> "UsersProblem":
+    def build(self, source: Any, seed: int) -> UsersProblem:
         return UsersProblem(self)
 
 
@@ -111,70 +185,18 @@ def _resident(settings: UsersProblemSettings, rng: Stream) -> Resident:
     return Resident(settings.name, rng, make=lambda kind, _: instance(kind, settings))
 
 
+class _PluginQuestions(ProblemSettings):
+    """What the run asks of every plug-in problem, added to a user's subclass of `ProblemSettings`."""
+
+    def questions(self) -> Questions:
+        """No call is made, so the plug-in's fingerprint is that of its data alone."""
+        return load(self.name), []
+
+
 @once_per_version
-def problem_settings(path: str) -> type[UsersProblemSettings]:
+def problem_settings(path: str) -> type[ProblemSettings]:
+    """Returns the settings class of a plug-in: a subclass of `Problem`, or of `ProblemSettings` like a built-in."""
+    if inspect.isclass(kind := load(path)) and issubclass(kind, ProblemSettings):
+        subclass_at(path, ProblemSettings)  # refuses one that lacks `build`
+        return create_model(kind.__name__, __base__=(kind, _PluginQuestions), __doc__=kind.__doc__ or path)
     return settings_class(path, Problem, UsersProblemSettings)
-
-
-class UsersProblem(problem.Problem):
-    domain, target_name, train_rows, needs_trees = "real", "output", 0, False
-    cost = 5_000_000  # so that the clock is looked at every few programs
-
-    def __init__(self, settings: UsersProblemSettings) -> None:
-        self._settings, self._path, self._is_rehearsal = settings, settings.name, False
-        with housing():
-            self._resident = self._made(stream("problem"))
-        own = self._resident.code
-        names = getattr(own, "inputs", None)
-        are_names = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
-        if not (are_names and names and len(set(names)) == len(names)):
-            raise PluginError(f'{self._path} needs a list of different names, such as inputs = ["position", "speed"]')
-        for name in ("higher_is_better", *_ENGINE_DEFAULTS):
-            if getattr(own, name) != getattr(type(own), name):
-                raise PluginError(f"{self._path} must set {name} in the class itself, and not in __init__")
-        self.input_names, self._is_maximised = list(names), is_maximised(type(own))
-        self._goal = mark_of(type(own), ErrorMark()).goal if own.goal is None else own.goal
-        self.error_name = error_name(self._path, self._is_maximised)
-        self._methods_with_rng = {name for name in ("score", "test") if takes_rng(getattr(own, name, lambda: None))}
-        if not repeats(self._made, self._trial):  # a simulator may be noisy beyond the user's reach
-            self.notes = (f"These runs will not repeat: {self._path} {UNREPEATABLE}.",)
-
-    def on_island(self, rng: Stream) -> "UsersProblem":
-        other = copy.copy(self)
-        other._resident = self._made(rng)
-        return other
-
-    def for_warmup(self) -> "UsersProblem":
-        other = copy.copy(self)
-        other._is_rehearsal = True
-        return other
-
-    def errors(self, programs: Forest) -> np.ndarray:
-        callables = (Program(graph_of(programs[index]), self.input_names) for index in range(len(programs)))
-        if self._is_rehearsal:
-            return np.array([float(len(program)) for program in callables])
-        return np.array([self._error(self._resident, "score", program) for program in callables])
-
-    def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
-        return first_to_reach(errors, self._goal, self._is_maximised)
-
-    def test_error(self, model: Model) -> float | None:
-        """By a new instance, and with the same random numbers for every run's champion."""
-        if not hasattr(self._resident.code, "test"):
-            return None
-        return self._error(self._made(stream("test")), "test", Program(model.graph, self.input_names))
-
-    def _made(self, rng: Stream) -> Resident:
-        return _resident(self._settings, rng)
-
-    def _trial(self, resident: Resident) -> list[float]:
-        programs = [Program(graph_of(np.array([word])), self.input_names) for word in _AWKWARD]
-        return [self._error(resident, "score", program, f"when tried on the program {program}") for program in programs]
-
-    def _error(self, resident: Resident, method: str, program: Program, occasion: str = "") -> float:
-        with resident.running(occasion) as (own, rng), np.errstate(all="ignore"):
-            try:
-                score = getattr(own, method)(program, **({"rng": rng} if method in self._methods_with_rng else {}))
-            except (NotFinite, OverflowError):
-                return math.inf
-        return as_error(self._path, score, self._is_maximised)

@@ -22,7 +22,10 @@ class NotFinite(ArithmeticError):
 
 
 class Program:
-    """`program(x, v)` is its output for one value of each input. `len` is its size, and `str` its formula."""
+    """What a user's problem scores.
+
+    `program(x, v)` is its output at one point, `len` its size and `str` its formula.
+    """
 
     def __init__(self, graph: Graph, input_names: list[str]) -> None:
         self._model = Model("real", graph, input_names, "output")
@@ -43,7 +46,7 @@ class Program:
         raise NotFinite
 
     def predict(self, rows: Any) -> np.ndarray:
-        """For an array of shape (rows, inputs)."""
+        """Returns the outputs for an array of shape (rows, inputs). Raises `NotFinite` unless all are finite."""
         if np.isfinite(outputs := self._model.predict(rows)).all():
             return outputs
         raise NotFinite

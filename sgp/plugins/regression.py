@@ -3,6 +3,7 @@
 import functools
 import inspect
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,8 @@ _SAMPLE_COPIES = 4  # of a row of the mean weight
 
 
 class ErrorFunction:
+    """A user's function of (actual, predicted), called safely and with the weights in the form that it takes."""
+
     def __init__(self, path: str) -> None:
         self.path, self._function = path, load(path)
         if inspect.isclass(self._function):
@@ -47,16 +50,20 @@ class ErrorFunction:
     def errors(
         self, actual: np.ndarray, outputs: np.ndarray, weights: np.ndarray | None, occasion: str = ""
     ) -> list[float]:
-        """One for each program's outputs. The function never sees one that is not finite, nor can it change data."""
+        """Returns an error for each program's outputs.
+
+        The function never sees an output that is not finite, nor can it change the data. `occasion` is for the message
+        if it raises.
+        """
         given: dict[str, Any] = {}
         if weights is not None and not self._weights_name:
-            if (copies := _copies(weights)) is None:  # a sample's, as the table's own have been checked
+            if (copies := _copies(weights)) is None:  # only a sample's weights can fail: the table's were checked
                 copies = np.maximum((_SAMPLE_COPIES * weights).round(), 1).astype(np.int64)
             rows = np.repeat(np.arange(len(actual)), copies)
             actual, outputs = actual[rows], outputs[:, rows]
         elif self._weights_name and (weights is not None or self._needs_weights):
-            given[self._weights_name] = _frozen(np.ones(len(actual)) if weights is None else weights)
-        actual, are_finite = _frozen(actual), np.isfinite(outputs).reshape(len(outputs), -1).all(axis=1).tolist()
+            given[self._weights_name] = _read_only(np.ones(len(actual)) if weights is None else weights)
+        actual, are_finite = _read_only(actual), np.isfinite(outputs).reshape(len(outputs), -1).all(axis=1).tolist()
         with blamed(self.path, occasion), np.errstate(all="ignore"):
             return [
                 as_error(self.path, self._function(actual, predicted, **given), self.higher_is_better)
@@ -66,12 +73,13 @@ class ErrorFunction:
             ]
 
     def check_weights(self, weights: np.ndarray | None) -> None:
+        """Refuses weights that the function does not take, unless repeating rows can stand for them."""
         if weights is not None and not self._weights_name and _copies(weights) is None:
             raise PluginError(f"these rows have weights, so {self.path} needs a third parameter, named weights")
 
 
 def _copies(weights: np.ndarray) -> np.ndarray | None:
-    """Weights that only count duplicate rows need no support from the function."""
+    """Returns how often to repeat each row in place of these weights, or None if no small whole numbers do."""
     for least in _LEAST_COPIES:
         copies = weights * (least / weights.min())
         if np.allclose(copies, copies.round(), 0, 1e-6) and copies.sum() <= max(_BATCH_VALUES, 100 * len(weights)):
@@ -80,41 +88,45 @@ def _copies(weights: np.ndarray) -> np.ndarray | None:
 
 
 class UsersRegression(Regression):
-    """Linear scaling, where it is on, is still by least squares."""
+    """Regression under a user's error function. Linear scaling, where it is on, is still by least squares."""
 
     def __init__(self, data: Dataset, scoring: Scoring) -> None:
         super().__init__(data, scoring.model_copy(update={"error": "rmse"}))
-        self._scoring, self._judge = scoring, ErrorFunction(scoring.error)
-        self.error_name = error_name(scoring.error, self._judge.higher_is_better)
-        self._goal = scoring.success_error or self._judge.goal
+        self._scoring, self._function = scoring, ErrorFunction(scoring.error)
+        self.error_name = error_name(scoring.error, self._function.higher_is_better)
+        self._goal = scoring.success_error or self._function.goal
 
-    def tried(self) -> "UsersRegression":
+    def try_error_function(self) -> None:
+        """Tries the function on edge cases, so that a mistake shows before the run, as an error or a note."""
         for weights in (self.weights, normalised(self.data.test_weights)[0]):
-            self._judge.check_weights(weights)
+            self._function.check_weights(weights)
         errors = []
-        for name, predicted in self._awkward().items():
+        for name, predicted in self._edge_cases().items():
             arguments = self._actual(self.target), np.array([predicted]), self.weights
-            first, second = (self._judge.errors(*arguments, f"when tried on predictions of {name}") for _ in range(2))
+            first, second = (
+                self._function.errors(*arguments, f"when tried on predictions of {name}") for _ in range(2)
+            )
             if first != second:
-                raise PluginError(f"{self._judge.path} gives different values for the same predictions")
+                raise PluginError(f"{self._function.path} gives different values for the same predictions")
             errors += first
         if math.inf > errors[0] > max(filter(math.isfinite, errors[1:]), default=math.inf):
-            remedy = f"@sgp.plugins.error(higher_is_better={not self._judge.higher_is_better})"
-            self.notes += (f"{self._judge.path} ranks a perfect prediction last. If it should not, mark it {remedy}.",)
-        return self
+            remedy = f"@sgp.plugins.error(higher_is_better={not self._function.higher_is_better})"
+            self.notes += (
+                f"{self._function.path} ranks a perfect prediction last. If it should not, mark it {remedy}.",
+            )
 
     def questions(self) -> Questions:
-        """For the function's fingerprint: its values on awkward predictions, and on better and worse ones."""
-        judge, actual = ErrorFunction(self._judge.path), self._actual(self.target)
-        predictions = [*self._awkward().values(), *map(self._disturbed, (0.01, 0.3, 3.0))]
-        calls = [functools.partial(judge.errors, actual, np.array([each]), self.weights) for each in predictions]
-        return load(judge.path), list(calls)
+        """Returns the calls that fingerprint the function: on edge cases, and on better and worse predictions."""
+        function, actual = ErrorFunction(self._function.path), self._actual(self.target)
+        predictions = [*self._edge_cases().values(), *map(self._noisy_predictions, (0.01, 0.3, 3.0))]
+        calls = [functools.partial(function.errors, actual, np.array([each]), self.weights) for each in predictions]
+        return load(function.path), list(calls)
 
-    def _disturbed(self, noise: float) -> np.ndarray:
+    def _noisy_predictions(self, noise: float) -> np.ndarray:
         return self.target + noise * np.ptp(self.target) * (uniforms(stream("trial"), len(self.target)) - 0.5)
 
-    def _awkward(self) -> dict[str, np.ndarray]:
-        """The first is perfect."""
+    def _edge_cases(self) -> dict[str, np.ndarray]:
+        """Returns predictions to try the function on, by description. The first is perfect."""
         constants = {name: np.full(self.train_rows, float(name)) for name in ("0", "-1", "1e300")}
         return {"the target itself": self.target, "the target in reverse": self.target[::-1], **constants}
 
@@ -128,12 +140,12 @@ class UsersRegression(Regression):
                 slopes, intercepts = self._scaler.fit(batch)[0][distinct].T[:, :, None]
                 with np.errstate(all="ignore"):
                     outputs = intercepts + slopes * outputs
-            errors[first : first + step] = np.array(self._judge.errors(self.target, outputs, self.weights))[copies]
+            errors[first : first + step] = np.array(self._function.errors(self.target, outputs, self.weights))[copies]
         return errors
 
     def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
         """An exact fit need not be what the user's function prefers, so it counts only with problem.tolerance."""
-        solutions = [first_to_reach(errors, self._goal, self._judge.higher_is_better)]
+        solutions = [first_to_reach(errors, self._goal, self._function.higher_is_better)]
         if self._scoring.tolerance is not None:
             batch = self._batch(programs)
             scalings = self._scaler.fit(batch)[0] if self._scaler else UNSCALED
@@ -146,7 +158,7 @@ class UsersRegression(Regression):
         return None
 
     def _error(self, model: Model, inputs: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
-        return self._judge.errors(self._actual(target), self._outputs(model, inputs), normalised(weights)[0])[0]
+        return self._function.errors(self._actual(target), self._outputs(model, inputs), normalised(weights)[0])[0]
 
     def _actual(self, target: np.ndarray) -> np.ndarray:
         return target
@@ -156,7 +168,7 @@ class UsersRegression(Regression):
 
 
 class UsersClassification(UsersRegression, Classification):
-    """In the search as at its end, a program is judged by the probabilities of the model that is made from it."""
+    """Classification under a user's error function, which gets the probabilities of each program's finished model."""
 
     train_error, test_error = Regression.train_error, Regression.test_error
 
@@ -168,12 +180,12 @@ class UsersClassification(UsersRegression, Classification):
         _, distinct, copies = np.unique(lower(programs).roots, return_index=True, return_inverse=True)
         return np.array([self.train_error(self.model(programs[index])) for index in distinct])[copies]
 
-    def _awkward(self) -> dict[str, np.ndarray]:
+    def _edge_cases(self) -> dict[str, np.ndarray]:
         sure = np.eye(len(self.labels))[self._classes]
         chances = {"the true labels": sure, "wrong labels": np.roll(sure, 1, 1), "even odds": 0 * sure + sure.mean()}
         return {name: self._predicted(values) for name, values in chances.items()}
 
-    def _disturbed(self, noise: float) -> np.ndarray:
+    def _noisy_predictions(self, noise: float) -> np.ndarray:
         sure = np.eye(len(self.labels))[self._classes]
         chances = sure + noise * uniforms(stream("trial"), sure.size).reshape(sure.shape)
         return self._predicted(chances / chances.sum(axis=1, keepdims=True))
@@ -189,11 +201,19 @@ class UsersClassification(UsersRegression, Classification):
         return chances[:, 1] if len(self.labels) == 2 else chances
 
 
-def under_users_error(data: Dataset, scoring: Scoring) -> UsersRegression:
-    return (UsersClassification if data.labels else UsersRegression)(data, scoring).tried()
+def users_error(path: str) -> Callable[[Dataset, Scoring], Regression]:
+    """Checks a user's error function, and returns the function that makes a problem under it."""
+    ErrorFunction(path)
+    return _problem_under_users_error
 
 
-def _frozen(values: np.ndarray) -> np.ndarray:
+def _problem_under_users_error(data: Dataset, scoring: Scoring) -> UsersRegression:
+    problem = (UsersClassification if data.labels else UsersRegression)(data, scoring)
+    problem.try_error_function()
+    return problem
+
+
+def _read_only(values: np.ndarray) -> np.ndarray:
     view = values.view()
     view.flags.writeable = False
     return view

@@ -11,7 +11,8 @@ from pydantic import Field, field_validator, model_validator
 from sgp.core.settings import Count, Natural
 from sgp.errors import InputError
 from sgp.problems.capabilities import Capability
-from sgp.problems.labelled import BooleanRows, Rows, all_cases
+from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.labelled import BooleanRows, LabelledCases, all_cases
 from sgp.problems.settings import ProblemSettings
 from sgp.problems.truth_table import TruthTable
 from sgp.randomness import permutation, stream, uniforms
@@ -21,6 +22,8 @@ _MOST_CELLS = 100_000_000
 
 
 class BooleanBenchmark(ProblemSettings):
+    """The settings that the Boolean benchmarks share. A subclass gives the `target` function."""
+
     builds = BooleanRows
     has_random_target: ClassVar[bool] = False
 
@@ -61,17 +64,18 @@ class BooleanBenchmark(ProblemSettings):
         train, test = self._drawn(self.rows, seed, "train"), self._drawn(self.test_rows, seed, "test")
         seen = set(_keys(train))
         unseen = test[:, np.array([key not in seen for key in _keys(test)], bool)]
-        parts = (Rows(cases, self.target(cases, seed).astype(np.uint8)) for cases in (train, unseen))
+        parts = (LabelledCases(cases, self.target(cases, seed).astype(np.uint8)) for cases in (train, unseen))
         return BooleanRows(self.input_names(), self.name, *parts)
 
     def input_names(self) -> list[str]:
         return [f"d{index}" for index in range(self.bits)]
 
     @abstractmethod
-    def target(self, cases: np.ndarray, seed: int) -> np.ndarray: ...
+    def target(self, cases: np.ndarray, seed: int) -> np.ndarray:
+        """Returns the wanted output for each of `cases[inputs, rows]`. `seed` is for a random target."""
 
     def _drawn(self, rows: int, seed: int, part: str) -> np.ndarray:
-        """More rows extend the same sample."""
+        """Draws cases of shape (bits, rows), in such a way that more rows extend the same sample."""
         pieces = -(-self.bits // 32)
         numbers = (uniforms(stream(seed, "rows", part), rows * pieces) * 2**32).astype("<u4").reshape(rows, pieces)
         return np.ascontiguousarray(np.unpackbits(numbers.view(np.uint8), axis=1, count=self.bits).T)
@@ -85,6 +89,7 @@ def _number(digits: np.ndarray) -> np.ndarray:
     return sum((row.astype(np.int64) << place for place, row in enumerate(digits[::-1])), np.zeros(1, np.int64))
 
 
+@PROBLEMS.register("parity")
 class Parity(BooleanBenchmark):
     """Even parity: true when the number of ones is even."""
 
@@ -92,6 +97,7 @@ class Parity(BooleanBenchmark):
         return cases.sum(axis=0) % 2 == 0
 
 
+@PROBLEMS.register("odd_parity")
 class OddParity(BooleanBenchmark):
     """True when the number of ones is odd."""
 
@@ -99,6 +105,7 @@ class OddParity(BooleanBenchmark):
         return cases.sum(axis=0) % 2 == 1
 
 
+@PROBLEMS.register("always_true")
 class AlwaysTrue(BooleanBenchmark):
     """True whatever the inputs are."""
 
@@ -106,6 +113,7 @@ class AlwaysTrue(BooleanBenchmark):
         return np.ones(cases.shape[1], bool)
 
 
+@PROBLEMS.register("majority")
 class Majority(BooleanBenchmark):
     """True when more than half of the inputs are."""
 
@@ -113,6 +121,7 @@ class Majority(BooleanBenchmark):
         return 2 * cases.sum(axis=0) > self.bits
 
 
+@PROBLEMS.register("comparator")
 class Comparator(BooleanBenchmark):
     """True when the first half of the inputs spells a smaller number than the second."""
 
@@ -132,6 +141,7 @@ class Comparator(BooleanBenchmark):
 _ADDRESS_BITS = {address + 2**address: address for address in range(1, 12)}
 
 
+@PROBLEMS.register("multiplexer")
 class Multiplexer(BooleanBenchmark):
     """The address inputs, a0 the most significant, pick one of the data inputs."""
 
@@ -154,6 +164,7 @@ class Multiplexer(BooleanBenchmark):
         return cases[address + _number(cases[:address]), np.arange(cases.shape[1])]
 
 
+@PROBLEMS.register("random_boolean")
 class RandomTable(BooleanBenchmark):
     """A truth table of fair coin flips."""
 
@@ -166,6 +177,7 @@ class RandomTable(BooleanBenchmark):
         return np.array([hashlib.sha256(rng.tobytes() + key).digest()[0] < 128 for key in _keys(cases)], bool)
 
 
+@PROBLEMS.register("conjunction")
 class Conjunction(BooleanBenchmark):
     """True when some inputs, chosen at random, all have the values chosen for them."""
 
@@ -189,6 +201,7 @@ class Conjunction(BooleanBenchmark):
         return np.all(chosen == (uniforms(rng, self.literals) < 0.5)[:, None], axis=0)
 
 
+@PROBLEMS.register("dnf")
 class RandomDnf(Conjunction):
     """True when any of several random conjunctions is."""
 

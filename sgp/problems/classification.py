@@ -22,12 +22,13 @@ from sgp.tables.dataset import Dataset
 from sgp.tables.samples import by_weight
 
 _BATCH_VALUES = 8_000_000
-SEARCH_RIDGE = 10.0  # both are on standardised terms
+SEARCH_RIDGE = 10.0  # both ridge penalties are on standardised terms
 _LINK_RIDGE = 1.0
 _LINK_ROWS = 20_000  # the link has few coefficients, so it needs no more of a large table
 
 
 def wrong_share(model: ClassModel, inputs: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
+    """Returns the weighted share of rows to which the model gives the wrong label."""
     return weighted_sum((model.places(inputs) != target).astype(np.float64), normalised(weights)[0]) / len(target)
 
 
@@ -58,13 +59,13 @@ class Classification(Regression):
         self._variation = weighted_sum(totals, 1 - totals / self.train_rows)
 
     def on(self, vectors: np.ndarray) -> Self:
-        """A vector has no terms, so it is compared with the number of each row's class."""
+        """A vector has no terms, so the result compares it with the number of each row's class."""
         other = super().on(vectors)
         other.scores_terms = False
         return other
 
     def on_sample(self, count: int) -> Self:
-        """The same problem on about so many rows, among which no class is lost for being rare."""
+        """Returns the same problem on about `count` rows, among which no class is lost for being rare."""
         rows, weights = self._stratified(count)
         return type(self)(replace(self.data.on_rows(rows), train_weights=weights), self._scoring)
 
@@ -97,19 +98,19 @@ class Classification(Regression):
         return ClassModel(builder.whole(roots), self.input_names, self.target_name, self.encoding, self.labels)
 
     def train_error(self, model: Model) -> float:
-        """The RMSE of its probabilities."""
+        """Returns the RMSE of the model's probabilities."""
         assert isinstance(model, ClassModel)
         total = weighted_sum(squared_misses(model.outputs(self.inputs), self._classes), self.weights)
         return math.sqrt(total / self.train_rows) if math.isfinite(total) else math.inf
 
     def test_error(self, model: Model) -> float | None:
-        """The share of wrong labels."""
+        """Returns the share of wrong labels."""
         assert isinstance(model, ClassModel)
         data = self.data
         return wrong_share(model, data.test_inputs, data.test_target, data.test_weights) if self.test_rows else None
 
     def prediction_rows(self, model: Model) -> dict[str, list[tuple]]:
-        """The confusion matrix. None stands for a class that training lacks, and for an undefined prediction."""
+        """Returns the confusion matrix. None stands for a class that training lacks, or an undefined prediction."""
         if not isinstance(model, ClassModel):
             return super().prediction_rows(model)
         is_test, inputs, target = self._reported_rows()
@@ -121,6 +122,7 @@ class Classification(Regression):
         return {"confusion": rows}
 
     def _explained(self, graph: Graph) -> np.ndarray:
+        """Returns the variation of the class indicators that each program's terms explain."""
         terms, members, starts = terms_of(graph)
         outputs = np.ascontiguousarray(Batch(terms, self.inputs).outputs())
         standardise(outputs, self._row_weights)

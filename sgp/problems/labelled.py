@@ -13,14 +13,14 @@ from sgp.programs.interpreter import padded
 from sgp.programs.model import Model
 
 
-class Rows(NamedTuple):
+class LabelledCases(NamedTuple):
     """Cases with their target classes. Values and classes are counted from 0."""
 
     cases: np.ndarray  # uint8[inputs, rows]
     labels: np.ndarray  # uint8[rows]
 
-    def take(self, rows: np.ndarray) -> "Rows":
-        return Rows(self.cases.take(rows, axis=1), self.labels[rows])
+    def take(self, rows: np.ndarray) -> "LabelledCases":
+        return LabelledCases(self.cases.take(rows, axis=1), self.labels[rows])
 
 
 def all_cases(inputs: int, values: int = 2) -> np.ndarray:
@@ -37,7 +37,9 @@ class Labelled(Supervised):
     values = classes = 2
     first = 0  # what programs call the first value and the first class
 
-    def __init__(self, input_names: list[str], target_name: str, train: Rows, test: Rows | None = None) -> None:
+    def __init__(
+        self, input_names: list[str], target_name: str, train: LabelledCases, test: LabelledCases | None = None
+    ) -> None:
         self.input_names, self.target_name, self.train, self._test = input_names, target_name, train, test
         self.train_rows, self.test_rows = len(train.labels), len(test.labels) if test else 0
         self.target = train.labels + np.uint8(self.first)
@@ -65,7 +67,7 @@ class Labelled(Supervised):
     def target_values(self) -> range:
         return range(self.first, self.first + self.classes)
 
-    def _wrong(self, model: Model, rows: Rows) -> float:
+    def _wrong(self, model: Model, rows: LabelledCases) -> float:
         return float(np.count_nonzero(model.predict(rows.cases.T + np.uint8(self.first)) - self.first != rows.labels))
 
 
@@ -76,7 +78,9 @@ class BooleanRows(Labelled):
     interface_of = Capability.BOOLEAN_CASES
     capabilities = Labelled.capabilities | Capability.BOOLEAN_CASES
 
-    def __init__(self, input_names: list[str], target_name: str, train: Rows, test: Rows | None = None) -> None:
+    def __init__(
+        self, input_names: list[str], target_name: str, train: LabelledCases, test: LabelledCases | None = None
+    ) -> None:
         super().__init__(input_names, target_name, train, test)
         self.inputs, self._target = bits.packed(train.cases), bits.packed(train.labels)
         self._is_row = bits.packed(np.ones(self.train_rows)).view(np.uint64)
@@ -101,7 +105,9 @@ class DiscreteRows(Labelled):
 
     domain, first = "discrete", 1
 
-    def __init__(self, input_names: list[str], target_name: str, train: Rows, values: int, classes: int) -> None:
+    def __init__(
+        self, input_names: list[str], target_name: str, train: LabelledCases, values: int, classes: int
+    ) -> None:
         super().__init__(input_names, target_name, train)
         self.values, self.classes, self.cost = values, classes, self.train_rows
         self.inputs, self._target = train.cases + float(self.first), padded(self.target.astype(np.float64))

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from sgp.core.jit import kernel, shared
 from sgp.errors import InputError
 from sgp.problems.capabilities import Capability
+from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest, depth_of, longest
@@ -33,6 +34,7 @@ class Shape(Problem):
         return _errors(programs.words, programs.starts, programs.ends, *self.target)
 
 
+@PROBLEMS.register("lid")
 class Lid(ProblemSettings):
     """Find a binary tree with this depth and so many leaves. No program is run."""
 
@@ -59,7 +61,7 @@ class Lid(ProblemSettings):
 
 @shared
 def lid_error(depth: int, leaves: int, wanted_depth: int, wanted_leaves: int) -> float:
-    """The depth is worth 30 points. The leaves are worth 70, but only at the right depth."""
+    """Returns 100 less Daida's score. The depth is worth 30 points, and the leaves 70, but only at the right depth."""
     if depth != wanted_depth:
         return 70 + 30 * abs(wanted_depth - depth) / wanted_depth
     return 70 * abs(wanted_leaves - leaves) / wanted_leaves

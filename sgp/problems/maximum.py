@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
@@ -17,8 +18,11 @@ from sgp.programs.words import constant, symbol
 _LEAF = 0.5
 
 
-class Largest(Problem):
-    """The leaf is an input while the search runs, since some genomes need one, and a constant in the model."""
+class MaxProblem(Problem):
+    """Scores a tree by its value.
+
+    The leaf is an input while the search runs, since some genomes need one, and a constant in the model.
+    """
 
     domain = "real"
     target_name = "value"
@@ -29,7 +33,7 @@ class Largest(Problem):
         self.input_names, self._depth, self.optimum = ["half"], depth, math.ldexp(1, 2 ** (depth - 2))
 
     def errors(self, programs: Forest) -> np.ndarray:
-        """A ratio, because a difference from so large an optimum would round most values away."""
+        """The error is a ratio, because a difference from so large an optimum would round most values away."""
         values = Batch(lower(programs), np.array([[_LEAF]])).outputs()[:, 0]
         counts = (programs.depths() <= self._depth) & (values > 0) & (values < np.inf)
         with np.errstate(all="ignore"):
@@ -40,10 +44,11 @@ class Largest(Problem):
         return super().model(graph._replace(words=np.where(graph.words == symbol(0, 0), constant(_LEAF), graph.words)))
 
 
+@PROBLEMS.register("max")
 class Maximum(ProblemSettings):
     """Max: find the tree of add, mul and 0.5 with the largest value that its depth allows."""
 
-    builds = Largest
+    builds = MaxProblem
 
     depth: int = Field(5, ge=3, le=11)
     """The most edges from root to leaf; a deeper program is unfit. The optimum is 4^(2^(depth - 3))."""
@@ -51,5 +56,5 @@ class Maximum(ProblemSettings):
     def engine_defaults(self) -> dict[str, Any]:
         return {"functions": ["add", "mul"], "max_depth": self.depth}
 
-    def build(self, source: Any, seed: int) -> Largest:
-        return Largest(self.depth)
+    def build(self, source: Any, seed: int) -> MaxProblem:
+        return MaxProblem(self.depth)

@@ -1,21 +1,18 @@
-"""The polynomial and classifier problems of Moraglio, Krawiec and Johnson (2012)."""
+"""The random polynomials of Moraglio, Krawiec and Johnson (2012)."""
 
 from typing import Any
 
-import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from sgp.core.settings import Natural
-from sgp.errors import InputError
-from sgp.problems.labelled import DiscreteRows, Rows, all_cases
+from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
 from sgp.problems.synthetic import Formula
 from sgp.randomness import stream, uniforms
 
-_MOST_CASES = 2**20
 
-
+@PROBLEMS.register("polynomial")
 class Polynomial(Scoring, ProblemSettings):
     """A polynomial with coefficients drawn from [-1, 1], on evenly spaced points there."""
 
@@ -44,30 +41,3 @@ class Polynomial(Scoring, ProblemSettings):
         horner = " + x*(".join(map(repr, coefficients)) + ")" * self.degree
         shared = self.model_dump(include={*Scoring.model_fields, "name", "rows", "test_rows"})
         return Formula(formula=horner, sampling="grid", **shared).build(source, seed)
-
-
-class Classifier(ProblemSettings):
-    """The class ((x1 + x2) mod classes) + 1, on every combination of some discrete inputs."""
-
-    builds = DiscreteRows
-
-    variables: int = Field(3, ge=2, le=20)
-    """The number of inputs."""
-    values: int = Field(3, ge=2, le=100)
-    """Each input takes the values from 1 to this."""
-    classes: int = Field(2, ge=2, le=100)
-    """The classes run from 1 to this."""
-
-    @model_validator(mode="after")
-    def _is_not_too_large(self) -> "Classifier":
-        if self.values**self.variables > _MOST_CASES:
-            raise InputError(f"problem.values to the power problem.variables exceeds {_MOST_CASES:,} cases")
-        return self
-
-    def engine_defaults(self) -> dict[str, Any]:
-        return {"functions": ["if", "eq"], "constants": list(range(1, max(self.values, self.classes) + 1))}
-
-    def build(self, source: Any, seed: int) -> DiscreteRows:
-        cases, names = all_cases(self.variables, self.values), [f"x{index + 1}" for index in range(self.variables)]
-        labels = (cases[0] + cases[1] + 2) % np.uint8(self.classes)
-        return DiscreteRows(names, "class", Rows(cases, labels), self.values, self.classes)

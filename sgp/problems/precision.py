@@ -14,11 +14,12 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 def refusal(part: str, remedy: str = "") -> InputError:
+    """Returns the error for a part that cannot compute in float32."""
     return InputError(f"{part} needs problem.precision=float64{remedy and f'; for float32, use {remedy}'}")
 
 
 def check_engine(engine: Any) -> None:
-    """Given its settings."""
+    """Refuses engine settings that cannot compute in float32."""
     if engine.name in _ENGINES_IN_FLOAT64:
         raise refusal(f"engine={engine.name}", "engine=tree")
     for key in _SETTINGS_IN_FLOAT64:
@@ -29,6 +30,7 @@ def check_engine(engine: Any) -> None:
 
 
 def check_data(data: Dataset) -> None:
+    """Refuses data that float32 cannot serve: classes, and inputs beyond its range."""
     if data.labels is not None:
         raise refusal(f"classifying {data.target_name!r}")
     for inputs in (data.train_inputs, data.test_inputs):

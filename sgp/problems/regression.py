@@ -1,15 +1,16 @@
-"""Fitting a real target."""
+"""Symbolic regression, and the settings that say how its programs are scored."""
 
 import copy
 import math
+from collections.abc import Callable
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from sgp.core.registry import is_plugin
+from sgp.core.registry import Registry
 from sgp.core.settings import Settings
-from sgp.errors import InputError, unknown
+from sgp.errors import InputError
 from sgp.problems.capabilities import Capability
 from sgp.problems.input_ranges import InputRanges
 from sgp.problems.precision import check_data
@@ -26,7 +27,7 @@ from sgp.programs.single import scaled
 from sgp.programs.weights import normalised, weighted_measure, weighted_target
 from sgp.tables.dataset import Dataset
 
-_MEASURES = {
+REDUCTIONS = {  # how the interpreter sums each built-in error over the rows
     "mse": reductions.squares,
     "rmse": reductions.squares,
     "mae": reductions.distances,
@@ -36,11 +37,15 @@ _MEASURES = {
 # Below this share of the target's variation, the error from the moments has lost too many digits to cancellation.
 _NEARLY_PERFECT = 1e-4
 _LARGEST_TARGET = 1e150
-_REHEARSED_ROWS = 2500
+_WARMUP_ROWS = 2500
 SAMPLE_ROWS = 200  # the most predictions that the record keeps of a model
+# By the value of problem.error: the function that makes the problem from its data.
+ERRORS: Registry[Callable[[Dataset, "Scoring"], "Regression"]] = Registry("problem.error")
 
 
 class Scoring(Settings):
+    """The settings that say how programs' outputs are compared with a target."""
+
     error: str = "rmse"
     """mse, rmse, mae, sae (summed absolute), hits (the number of cases outside `tolerance`), or your own function,
     such as mine.huber."""
@@ -57,12 +62,7 @@ class Scoring(Settings):
     @field_validator("error")
     @classmethod
     def _error_exists(cls, name: str) -> str:
-        if is_plugin(name):
-            from sgp.plugins.regression import ErrorFunction
-
-            ErrorFunction(name)
-        elif name not in _MEASURES:
-            raise unknown("problem.error", name, _MEASURES)
+        ERRORS.find(name)
         return name
 
     @model_validator(mode="after")
@@ -72,20 +72,14 @@ class Scoring(Settings):
         return self
 
     def further_capabilities(self) -> Capability:
+        """Returns the capabilities that these settings add to a problem."""
         return Capability.FLOAT32 if self.precision == "float32" else Capability.NONE
 
     def problem_of(self, data: Dataset) -> "Regression":
+        """Returns the regression or classification of this data under these settings."""
         if self.precision == "float32":
             check_data(data)
-        if is_plugin(self.error):
-            from sgp.plugins.regression import under_users_error
-
-            return under_users_error(data, self)
-        if data.labels is None:
-            return Regression(data, self)
-        from sgp.problems.classification import Classification
-
-        return Classification(data, self)
+        return ERRORS.find(self.error)(data, self)
 
 
 class Regression(Supervised):
@@ -108,9 +102,9 @@ class Regression(Supervised):
         self._ranges = InputRanges(self.inputs)
         self._precision = np.dtype(scoring.precision).type
         self.weights, self._mean_weight = normalised(data.train_weights)
-        self._measure = weighted_measure(_MEASURES[scoring.error], self.weights)
+        self._measure = weighted_measure(REDUCTIONS[scoring.error], self.weights)
         self._misses = weighted_measure(reductions.misses, self.weights)
-        self._is_squared = _MEASURES[scoring.error] is reductions.squares
+        self._is_squared = REDUCTIONS[scoring.error] is reductions.squares
         self._target = weighted_target(data.train_target, self.weights)
         self._scaler = Scaler(data.train_target, self.weights) if scoring.scaling else None
         rounding = self._scaler.rounding_in(self._precision) if self._scaler else 0.0
@@ -142,13 +136,13 @@ class Regression(Supervised):
         return type(self)(self.data.on_rows(rows), self._scoring)
 
     def as_written(self) -> Self:
-        """The same problem for programs that have their own coefficients, which no linear scaling may then change."""
+        """Returns the same problem without linear scaling, for programs whose own coefficients must not change."""
         other = copy.copy(self)
         other._scaler = None
         return other
 
     def for_warmup(self) -> Self:
-        step = self.train_rows // _REHEARSED_ROWS
+        step = self.train_rows // _WARMUP_ROWS
         return self.on_rows(slice(None, None, step)) if step >= 4 else self
 
     def errors(self, programs: Forest) -> np.ndarray:
@@ -251,11 +245,12 @@ class Regression(Supervised):
 
     def _error(self, model: Model, inputs: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
         weights, mean_weight = normalised(weights)
-        measure = weighted_measure(_MEASURES[self._scoring.error], weights)
+        measure = weighted_measure(REDUCTIONS[self._scoring.error], weights)
         totals = model.batch(inputs).totals(measure, weighted_target(target, weights), UNSCALED, self._tolerance)
         return float(self._finished(totals, len(target), mean_weight)[0])
 
     def _finished(self, totals: np.ndarray, rows: int, mean_weight: float | None = None) -> np.ndarray:
+        """Turns sums over the rows into errors."""
         errors = totals / self._divisor(rows, mean_weight or self._mean_weight)
         return np.sqrt(errors) if self._scoring.error == "rmse" else errors
 

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from sgp.core.jit import kernel
 from sgp.problems.capabilities import Capability
+from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.built_ins import ROYAL_LETTERS
@@ -20,8 +21,8 @@ from sgp.programs.text import TextModel
 from sgp.programs.words import MAX_ARITY, arity_of
 
 
-class Royal(Problem):
-    """A letter is known by its arity, and the leaf is the letter before A."""
+class RoyalTreeProblem(Problem):
+    """Scores a tree against the perfect one. A letter is known by its arity, and the leaf is the letter before A."""
 
     domain = "royal"
     target_name = "none"
@@ -42,10 +43,11 @@ class Royal(Problem):
         return TextModel(formula(expanded(program) if isinstance(program, Graph) else program, self.input_names))
 
 
+@PROBLEMS.register("royal_tree")
 class RoyalTree(ProblemSettings):
     """Punch's Royal Tree: find the tree whose every letter stands over the letter before it. No program is run."""
 
-    builds = Royal
+    builds = RoyalTreeProblem
 
     level: int = Field(3, ge=1, le=len(ROYAL_LETTERS))
     """The perfect tree's root, from 1 for A to 5 for E. That is also its arity, and the depth limit.
@@ -57,8 +59,8 @@ class RoyalTree(ProblemSettings):
     def engine_defaults(self) -> dict[str, Any]:
         return {"functions": list(ROYAL_LETTERS[: self.level]), "max_depth": self.level}
 
-    def build(self, source: Any, seed: int) -> Royal:
-        return Royal(self.level)
+    def build(self, source: Any, seed: int) -> RoyalTreeProblem:
+        return RoyalTreeProblem(self.level)
 
 
 def _capabilities_at(level: int) -> Capability:
@@ -67,7 +69,7 @@ def _capabilities_at(level: int) -> Capability:
 
 @kernel
 def _scores(words: np.ndarray, starts: np.ndarray, ends: np.ndarray, level: int) -> np.ndarray:
-    """A tree that is deeper than the level, or has a later letter, could outscore the perfect one. It scores -inf."""
+    """Returns each tree's score. One that is too deep, or has too late a letter, could beat the perfect one: -inf."""
     room, totals = longest(starts, ends), np.empty(len(starts))
     scores, are_perfect = np.empty(room), np.empty(room, np.bool_)
     letters, depths = np.empty(room, np.int64), np.empty(room, np.int64)

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from sgp.problems.capabilities import Capability
+from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.ant import ACTIONS, Trail
@@ -24,6 +25,7 @@ _DOWN = (
 
 
 def trail() -> np.ndarray:
+    """Returns the Santa Fe trail as a 32 by 32 grid that is true where there is food."""
     food = np.zeros((32, 32), bool)
     for row, column, length in _ACROSS:
         food[row, column : column + length] = True
@@ -48,6 +50,7 @@ class Ant(Problem):
         return (self.train_rows - self.trail.eaten(programs, self.steps)).astype(np.float64)
 
 
+@PROBLEMS.register("ant")
 class SantaFe(ProblemSettings):
     """The Santa Fe ant: eat the 89 pellets of a broken trail."""
 

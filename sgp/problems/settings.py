@@ -1,4 +1,4 @@
-"""What every problem's settings can do."""
+"""The base class of every problem's settings."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar
@@ -10,6 +10,8 @@ from sgp.problems.problem import Problem
 
 
 class ProblemSettings(Settings):
+    """What the user can say about one problem, and how to build it. Register a subclass with `PROBLEMS`."""
+
     name: str
     builds: ClassVar[type[Problem] | None] = None  # the class that `build` returns, for early refusals
     undecided: ClassVar[Capability] = Capability.NONE  # the capabilities that only the data can settle
@@ -36,25 +38,28 @@ class ProblemSettings(Settings):
             )
 
     def engine_defaults(self) -> dict[str, Any]:
-        """The engine settings that suit this problem, unless the user gives others."""
+        """Returns the engine settings that suit this problem, which apply unless the user gives others."""
         return {}
 
     def load(self) -> Any:
-        """Whatever comes from files, read once by the driver. It has a `digest` of its content."""
+        """Reads whatever comes from files, once, in the driver.
+
+        The result has a `digest` of its content, or is None.
+        """
         return None
 
     def loading_key(self) -> str:
-        """Settings with equal keys load the same thing."""
+        """Returns a key that is equal for settings that `load` the same thing. Override both or neither."""
         return ""
 
     def data_seed_of(self, seed: int) -> int:
-        """The seed that `build` gets in a run. Runs for which it is equal share one problem."""
+        """Returns the seed that `build` gets in a run with this seed. Runs for which it is equal share one problem."""
         return 0
 
     def sampled_bytes(self) -> int:
-        """The memory that `build` needs for cases that it draws itself, where that can be much."""
+        """Returns the memory that `build` needs for cases that it draws itself, where that can be much."""
         return 0
 
     @abstractmethod
     def build(self, source: Any, seed: int) -> Problem:
-        """`source` is what `load` returned."""
+        """Returns the problem. `source` is what `load` returned, and `seed` what `data_seed_of` did."""

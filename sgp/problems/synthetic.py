@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from sgp.core.settings import Natural
 from sgp.errors import InputError
+from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.model import Model
@@ -20,6 +21,7 @@ _MOST_CELLS = 500_000_000
 _BYTES_FOR_A_CELL = 25  # at the peak of sampling, as measured
 
 
+@PROBLEMS.register("formula")
 class Formula(Scoring, ProblemSettings):
     """A target given as a formula, such as problem.formula=x**2+sin(x)."""
 

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from sgp.core.settings import Natural
 from sgp.problems.capabilities import Capability
+from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
 from sgp.tables.dataset import Dataset, Table, read_table, table_from_arrays
@@ -19,6 +20,8 @@ _READING = set(TableSettings.model_fields) - {"fold"}  # the folds of a sweep sh
 
 
 class _Tabular(Scoring, ProblemSettings):
+    """What problems on a loaded table share."""
+
     builds = Regression
     suits_the_fitted_search = True
 
@@ -38,7 +41,7 @@ class _Tabular(Scoring, ProblemSettings):
 
 
 def _heaviest_first(data: Dataset) -> Dataset:
-    """Linear scaling takes its sums about the first row, which under extreme weights must be one that counts."""
+    """Puts the heaviest row first. Linear scaling takes its sums about the first row, so that row must count."""
     if data.train_weights is None or not (heaviest := int(data.train_weights.argmax())):
         return data
     order = np.arange(len(data.train_weights))
@@ -47,13 +50,14 @@ def _heaviest_first(data: Dataset) -> Dataset:
     return replace(data, train_inputs=inputs, train_target=target, train_weights=weights)
 
 
+@PROBLEMS.register("csv")
 class UsersTable(_Tabular, TableSettings):
     """Your own table: delimited text, a workbook or Parquet. Needs problem.path."""
 
     undecided = Capability.CLASS_LABELS | Capability.TWO_CLASSES
 
     def identity(self) -> dict[str, Any]:
-        """The table's digest speaks for the settings that read it."""
+        """The settings that read the table are left out, since the table's digest is in the run ID instead."""
         return {key: value for key, value in super().identity().items() if key not in _READING}
 
     def loading_key(self) -> str:
@@ -63,7 +67,8 @@ class UsersTable(_Tabular, TableSettings):
         return read_table(self)
 
 
-class Diabetes(_Tabular):
+@PROBLEMS.register("diabetes")
+class DiabetesSettings(_Tabular):
     """Disease progression in 442 patients (Efron, Hastie, Johnstone and Tibshirani 2004), from scikit-learn."""
 
     test_fraction: float = Field(0.25, ge=0, lt=1)

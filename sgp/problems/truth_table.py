@@ -3,7 +3,7 @@
 import numpy as np
 
 from sgp.problems.capabilities import Capability
-from sgp.problems.labelled import BooleanRows, Rows, all_cases
+from sgp.problems.labelled import BooleanRows, LabelledCases, all_cases
 from sgp.programs import bits, reductions
 from sgp.programs.forest import Forest
 from sgp.programs.interpreter import padded
@@ -15,7 +15,7 @@ class TruthTable(BooleanRows):
     capabilities = BooleanRows.capabilities | Capability.ALL_CASES
 
     def __init__(self, input_names: list[str], target_name: str, target: np.ndarray) -> None:
-        super().__init__(input_names, target_name, Rows(all_cases(len(input_names)), target.astype(np.uint8)))
+        super().__init__(input_names, target_name, LabelledCases(all_cases(len(input_names)), target.astype(np.uint8)))
         self._copies = max(1, 64 // len(target))  # a short table is repeated to fill one word
         self.inputs = bits.packed(np.tile(self.train.cases, self._copies))
         self._target = padded(bits.packed(np.tile(target, self._copies)))

@@ -24,7 +24,7 @@ def _byte_of(run_id: str) -> int:
 
 
 def _is_held(descriptor: int, start: int, length: int) -> bool:
-    """By another process."""
+    """Whether another process has locked any of these bytes."""
     os.lseek(descriptor, start, os.SEEK_SET)
     try:
         os.lockf(descriptor, os.F_TEST, length)
@@ -34,6 +34,8 @@ def _is_held(descriptor: int, start: int, length: int) -> bool:
 
 
 class Claims:
+    """One process's locks on runs. Get it from `open_claims`."""
+
     def __init__(self, descriptor: int) -> None:
         self._file = descriptor
         self._touched: set[str] = set()
@@ -43,7 +45,7 @@ class Claims:
             self._read_up_to = os.fstat(descriptor).st_size // _ID_BYTES * _ID_BYTES if is_alone else 0
 
     def hold(self, run_ids: Iterable[str]) -> list[str]:
-        """Lock those of the runs that nobody else holds."""
+        """Locks those of the runs that nobody else holds, and returns them."""
         held = []
         for run_id in run_ids:
             try:
@@ -54,7 +56,7 @@ class Claims:
         return held
 
     def announce(self, held: list[str]) -> set[str]:
-        """Journal the intent to write these runs. Returns those that another may have written since we opened."""
+        """Journals the intent to write these runs. Returns those that another may have written since we opened."""
         with self._journal():
             size = os.fstat(self._file).st_size // _ID_BYTES * _ID_BYTES
             news = os.pread(self._file, size - self._read_up_to, self._read_up_to)
@@ -67,6 +69,7 @@ class Claims:
         return self._touched.intersection(held)
 
     def release(self, run_ids: Iterable[str]) -> None:
+        """Unlocks the runs."""
         for run_id in run_ids:
             fcntl.lockf(self._file, fcntl.LOCK_UN, 1, _byte_of(run_id))
 
@@ -81,12 +84,16 @@ class Claims:
 
 @contextmanager
 def open_claims(out: Path) -> Iterator[Claims]:
+    """Opens the claims of the record in `out`. Leaving the block releases all that are held."""
     with _THREAD_TURNS[out.resolve()], (out / _FILE).open("ab"), (out / _FILE).open("r+b") as file:
         yield Claims(file.fileno())
 
 
 def running(out: Path, run_ids: Iterable[str]) -> set[str]:
-    """Those of the runs that a living process holds. Not for a writer's process: closing the file drops its locks."""
+    """Returns those of the runs that a living process holds.
+
+    A writer's process must not call this, since closing the file would drop its own locks.
+    """
     if not (out / _FILE).exists():
         return set()
     with (out / _FILE).open("rb", buffering=0) as file:

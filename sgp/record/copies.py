@@ -29,6 +29,7 @@ class Selection(NamedTuple):
     is_kept: np.ndarray | None = None
 
     def of(self, rows: pa.Table) -> pa.Table:
+        """Returns those of the segment's rows that count."""
         rows = rows.slice(0, self.length)
         return rows if self.is_kept is None else rows.filter(self.is_kept[: len(rows)])
 
@@ -47,7 +48,10 @@ class _ChosenCopy:
 def select_rows(
     out: Path, table: str, run_ids: Collection[str] | None = None, skip_damaged: bool = False
 ) -> dict[Path, Selection]:
-    """By segment, leaving out some that hold none of these runs. The choice is made for these runs alone."""
+    """Returns which rows of each segment of a table count.
+
+    With `run_ids`, the choice is made for those runs alone, and segments that hold none of them may be left out.
+    """
     paths = [path for path in segments(out, table) if path.name != NO_ROWS]
     finished = [path for path in segments(out, "runs") if path.name != NO_ROWS] if paths else []
     if len({writer_of(path) for path in [*paths, *finished]}) <= 1:
@@ -108,7 +112,7 @@ def _one_copy(
 ) -> dict[Path, Selection]:
     writers = sorted({writer_of(path) for path in lengths})
     keys = _group_keys(out, table, lengths, shared)
-    offers = [_offers(table, own, writer_of(path), writers, chosen) for path, own in keys.items()]
+    offers = [_candidate_groups(table, own, writer_of(path), writers, chosen) for path, own in keys.items()]
     key, preference, writer, size = np.concatenate(offers, axis=1)
     order = np.lexsort((-preference, key))
     groups, first, group_of = np.unique(key[order], return_index=True, return_inverse=True)
@@ -144,8 +148,10 @@ def _group_keys(out: Path, table: str, lengths: dict[Path, int], shared: pa.Arra
     return keys
 
 
-def _offers(table: str, keys: np.ndarray, writer: str, writers: list[str], chosen: list[_ChosenCopy]) -> np.ndarray:
-    """The groups of one segment that may count, as four rows: key, preference, writer and size."""
+def _candidate_groups(
+    table: str, keys: np.ndarray, writer: str, writers: list[str], chosen: list[_ChosenCopy]
+) -> np.ndarray:
+    """Returns the groups of one segment that may count, as four rows: key, preference, writer and size."""
     groups, sizes = np.unique(keys[keys >= 0], return_counts=True)
     runs, run_of = np.unique(groups >> _GROUP_BITS, return_inverse=True)
     copies = [chosen[run] for run in runs.tolist()]

@@ -13,6 +13,8 @@ from sgp.record.readings import Reading
 
 
 class SavedModel(NamedTuple):
+    """A model as the record holds it."""
+
     run_id: str
     formula: str
     model: str  # JSON
@@ -67,5 +69,5 @@ def _champion(out: Path, run_id: str) -> SavedModel:
 
 
 def _is_finite(error: float, test_error: float | None) -> bool:
-    """An undefined row makes an error infinite, unless that is a share of wrong labels."""
+    """Whether both errors are. An undefined row makes an error infinite, unless that is a share of wrong labels."""
     return error < math.inf and (test_error is None or test_error < math.inf)

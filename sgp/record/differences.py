@@ -17,6 +17,8 @@ _GLOSSES = {"engine.fit_steps": "constant fitting"}  # for those whose names do 
 
 
 class Difference(NamedTuple):
+    """A setting whose effective value is not the same in all the set-ups that are compared."""
+
     setting: str
     sides: tuple[tuple[str, str], ...]  # each value, and the set-ups that have it
     problems: tuple[str, ...]  # those on which it is so; empty for all
@@ -32,7 +34,10 @@ class Difference(NamedTuple):
 
 
 def differences(configs_by_problem: Mapping[str, Sequence[str]], factors: Sequence[str]) -> list[Difference]:
-    """Among the set-ups of each problem. A factor, which differs by design, counts only where it does not reach."""
+    """Returns the differences among the set-ups of each problem, given their configs as JSON.
+
+    A factor differs by design, so it is reported only if some set-ups do not use it.
+    """
     found: dict[tuple[str, tuple], list[str]] = defaultdict(list)
     compared = {problem: configs for problem, configs in configs_by_problem.items() if len(configs) > 1}
     for problem, texts in compared.items():
@@ -54,7 +59,7 @@ def differences(configs_by_problem: Mapping[str, Sequence[str]], factors: Sequen
 
 
 def _effective(config: dict[str, Any]) -> dict[str, str]:
-    """Where the islands' engines differ, a setting has a value for each."""
+    """Returns the settings that take effect, as typed. Where the islands' engines differ, each one's value is given."""
     settings = {
         key: _typed(value) for key, value in flatten({group: config.get(group, {}) for group in _GROUPS}).items()
     }
@@ -67,7 +72,11 @@ def _effective(config: dict[str, Any]) -> dict[str, str]:
 
 @functools.lru_cache(maxsize=4096)
 def _of_engine(text: str) -> dict[str, str]:
-    """What a config of an earlier release lacks has its neutral value. Those that a preset filled in speak for it."""
+    """Returns the settings of one engine that take effect.
+
+    A setting that a stored config lacks has its default. `preset` is left out, as the settings that it filled in are
+    there.
+    """
     from sgp.engines.catalogue import ENGINES
     from sgp.plugins.engine_settings import UsersEngineSettings
 

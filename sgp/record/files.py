@@ -25,7 +25,10 @@ class DamagedFile(InputError):
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write to a dot-file, which readers ignore, and rename it once it is on disk."""
+    """Yields a file that takes the place of `path` once it is on disk.
+
+    Until then it is a dot-file, which readers skip.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
@@ -44,13 +47,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_parquet(path: Path, table: pa.Table) -> None:
+    """Writes the table whole or not at all, with checksums."""
     repetitive = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
     with replacing(path) as file:
         pq.write_table(table, file, use_dictionary=repetitive, write_page_checksum=True)
 
 
 def retried_if_stale(read: Callable[[], Read]) -> Read:
-    """On NFS, a file that another node replaces goes stale under its readers, who must open it again."""
+    """Calls `read` until it meets no stale handle, which NFS gives for a file that another node has replaced."""
     for pause in _STALE_PAUSES:
         try:
             return read()
@@ -62,7 +66,7 @@ def retried_if_stale(read: Callable[[], Read]) -> Read:
 
 
 def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
-    """Those of the columns that the file has."""
+    """Reads those of the columns that a file of the record has. A damaged file raises `DamagedFile`."""
 
     def read() -> pa.Table:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
@@ -84,5 +88,5 @@ def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
 
 
 def _is_stale(error: Exception) -> bool:
-    """Arrow passes on some errors of the system by their text alone."""
+    """Whether the error is a stale NFS handle. Arrow passes on some errors of the system by their text alone."""
     return getattr(error, "errno", None) == errno.ESTALE or os.strerror(errno.ESTALE) in str(error)

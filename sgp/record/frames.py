@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Record:
-    """`record.runs`, `record.generations`, `record["migrations"]` and so on; each is read when first asked for.
+    """The tables of a record: `record.runs`, `record["migrations"]` and so on. Each is read when first asked for.
 
     Given a plan, it shows that plan's runs alone. The runs in `left_out` count as missing.
     """
@@ -36,7 +36,7 @@ class Record:
         self._frames: dict[str, pd.DataFrame] = {}
 
     def __getitem__(self, table: str) -> pd.DataFrame:
-        """The import path of a user's probe stands for the table of its latest code."""
+        """Returns a table. The import path of a user's probe stands for the table of its latest code."""
         if table not in TABLES:
             named = {key: name for name in self._users_tables for key in (name.partition("-")[0], name)}
             if table not in named:
@@ -101,7 +101,7 @@ class Record:
 
     @cached_property
     def _users_tables(self) -> list[str]:
-        """Oldest first, and those of a given plan last."""
+        """The tables of users' probes, oldest first, and those of a given plan last."""
         folders = sorted(self.out.glob("*.*-*"), key=lambda folder: folder.stat().st_mtime_ns)
         planned = [name for plan in self.plans for name in json.loads(plan.recording).get("probes", [])]
         found = [folder.name for folder in folders]
@@ -109,12 +109,12 @@ class Record:
 
     @cached_property
     def _finished(self) -> pd.DataFrame:
-        """Read once, so that `runs`, `setups` and `missing` agree while a sweep is still writing."""
+        """The finished runs, read once, so that `runs`, `setups` and `missing` agree while a sweep is writing."""
         runs = self._categorised("runs", ["config", "environment"])
         return runs[~runs["run_id"].isin(self._left_out)] if self._left_out else runs
 
     def _categorised(self, table: str, repetitive: list[str]) -> pd.DataFrame:
-        """Texts that repeat are encoded a segment at a time, since they would be most of the memory."""
+        """Reads a table with these columns as categories, a segment at a time: as text they would fill the memory."""
 
         def encoded(rows: pa.Table) -> pa.Table:
             for name in repetitive:

@@ -29,7 +29,7 @@ def lost_rows(
 
 
 def _expected_rows(out: Path, runs: pa.Table, run_ids: Collection[str] | None) -> dict[str, np.ndarray]:
-    """By table, how many rows each run made. Without a note of its ending, the tables of every run still tell."""
+    """Returns, by table, how many rows each run made. For a run with no ending, only three tables are known."""
     expected = {table: np.ones(len(runs), np.int64) for table in ("models", "islands")}
     islands = read(out, "islands", ["run_id", "generations"], run_ids, skip_damaged=True)
     generations = islands["generations"].fill_null(0).to_numpy() + 1
@@ -53,5 +53,5 @@ def _summed_by_run(run_ids: pa.Array, numbers: np.ndarray, runs: pa.Table) -> np
 
 
 def _places(run_ids: pa.Array, runs: pa.Table) -> np.ndarray:
-    """Among `runs`, or -1."""
+    """Returns each run's index among `runs`, or -1."""
     return pc.index_in(run_ids, runs["run_id"]).fill_null(-1).to_numpy()

@@ -34,6 +34,7 @@ def find_run(out: Path, typed: str | None, among: Collection[str] | None = None)
 
 
 def load_model(out: Path, run_id: str) -> "Model":
+    """Returns the run's champion."""
     from sgp.programs.model import Model  # needs Numba
 
     return Model.from_json(saved_text(out, run_id, "model"))

@@ -24,10 +24,12 @@ _SCHEMA = versioned(
 
 
 def digest(*parts: Any) -> str:
+    """Returns 16 hex digits that identify these JSON values."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def run_name(setup_id: str, seed: int) -> str:
+    """Returns the ID of the run of a set-up with one seed."""
     return hashlib.sha256(f"{setup_id} {seed}".encode()).hexdigest()[:16]
 
 
@@ -76,6 +78,8 @@ class Setup:
 
 @dataclass(frozen=True)
 class Plan:
+    """The set-ups that one command was to run."""
+
     setups: list[Setup]
     factors: list[str]  # the keys that were swept; settings derived from them are not among them
     recording: str = "{}"  # JSON: probes and checkpoints, which change no result
@@ -89,7 +93,7 @@ class Plan:
         return sum(len(setup.seeds) for setup in self.setups)
 
     def runs(self) -> Iterator[tuple[str, Setup, int]]:
-        """(run_id, set-up, seed), a seed at a time, so that an unfinished sweep is still a paired comparison."""
+        """Yields (run_id, set-up, seed), a seed at a time, so that an unfinished sweep is still a paired comparison."""
         remaining, repeat = self.setups, 0
         while remaining := [setup for setup in remaining if len(setup.seeds) > repeat]:
             for setup in remaining:
@@ -97,27 +101,30 @@ class Plan:
             repeat += 1
 
     def label(self, setup: Setup) -> str:
+        """Returns the settings that tell this set-up from the plan's others, as a user would type them."""
         settings = flatten(json.loads(setup.config))
         return " ".join(f"{key}={settings[key]}" for key in self._label_keys if key in settings)
 
     @cached_property
     def _label_keys(self) -> list[str]:
-        """A swept file, such as an experiment, is known by the settings that it changes."""
+        """The keys in a label. A swept file, such as an experiment, is known by the settings that it changes."""
         setups = [flatten(json.loads(setup.config)) for setup in self.setups]
         return distinguishing(setups, self.factors) or ["problem", "engine"]
 
     def save(self, out: Path) -> None:
+        """Writes the plan into the record in `out`."""
         rows = [{**vars(setup), "factors": self.factors, "recording": self.recording} for setup in self.setups]
         write_parquet(out / "_plans" / f"{self.plan_id}.parquet", pa.Table.from_pylist(rows, _SCHEMA))
 
 
 def read_plan(out: Path, plan_id: str) -> Plan:
+    """Returns one plan of the record in `out`."""
     rows = read_parquet(out / "_plans" / f"{plan_id}.parquet").to_pylist()
     setups = [Setup(row["setup_id"], row["trajectory"], row["config"], row["seeds"]) for row in rows]
     return Plan(setups, rows[0]["factors"], rows[0].get("recording", "{}"))
 
 
 def read_plans(out: Path) -> list[Plan]:
-    """Oldest first."""
+    """Returns all the plans of the record in `out`, oldest first."""
     paths = sorted((out / "_plans").glob("[!.]*.parquet"), key=lambda path: path.stat().st_mtime_ns)
     return [read_plan(out, path.stem) for path in paths]

@@ -12,6 +12,7 @@ from sgp.record.segments import read_segments, schema_in
 
 
 def require_record(out: Path) -> Path:
+    """Returns `out`, or raises `InputError` if it holds no record."""
     if not (out / "runs").is_dir():
         raise InputError(f"{out} holds no record; give the folder that `sgp run out=...` wrote")
     return out
@@ -24,7 +25,10 @@ def scan(
     run_ids: Collection[str] | None = None,
     skip_damaged: bool = False,
 ) -> Iterator[pa.Table]:
-    """A damaged file is refused by name, unless `skip_damaged` has it taken as absent."""
+    """Yields the rows of a table, a segment at a time, optionally of some columns and runs only.
+
+    A damaged file is refused by name, unless `skip_damaged` has it taken as absent.
+    """
     schema, selections = schema_in(out, table), select_rows(out, table, run_ids, skip_damaged)
     if run_ids is None:
         for path, rows in read_segments(selections, schema, columns, skip_damaged):
@@ -44,6 +48,7 @@ def read(
     run_ids: Collection[str] | None = None,
     skip_damaged: bool = False,
 ) -> pa.Table:
+    """Returns all that `scan` yields, as one table."""
     empty = schema_in(out, table).empty_table()
     rows = scan(out, table, columns, run_ids, skip_damaged)
     return pa.concat_tables([empty.select(columns or empty.column_names), *rows])

@@ -11,7 +11,10 @@ _RELEASES = {1: "0.1.0 at commit 13d31a8", 2: "0.1.0 at commit c24fc09", 3: "0.1
 
 
 def release_of(results_version: int, recorded: str | None = None) -> str:
-    """`recorded` is the release that a run's `environment` names, which serves for one later than this."""
+    """Names the release that gives a results version.
+
+    `recorded` is the release in a run's `environment`, which serves for a version later than this one.
+    """
     release = _RELEASES.get(results_version, recorded)
     return f"sgp {release}" if release else "the sgp that made it"
 

@@ -12,6 +12,7 @@ _TEXT, _INTEGER, _REAL, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_(
 
 
 def versioned(**columns: pa.DataType) -> pa.Schema:
+    """Returns a schema of these columns that carries the format version."""
     return pa.schema(columns.items(), metadata={VERSION_KEY: str(FORMAT_VERSION)})
 
 
@@ -199,16 +200,17 @@ USERS_TABLES: dict[str, pa.Schema] = {}  # of the users' probes that this proces
 
 
 def countable(size: float) -> int | None:
-    """A size for a column of whole numbers, which stays empty if the size is too large to be exact."""
+    """Returns a size for a column of whole numbers, or None if it is too large to be exact."""
     return int(size) if size <= 2**53 else None
 
 
 def is_users_table(name: str) -> bool:
-    """It is named by its probe's import path and the digest of its code, and has rows for each generation."""
+    """Whether this is the table of a user's probe, whose name is the probe's import path and the digest of its code."""
     return re.fullmatch(r"\w+(\.\w+)+-[0-9a-f]{8}", name) is not None
 
 
 def is_per_generation(table: str) -> bool:
+    """Whether the table has rows for each generation."""
     return table in PER_GENERATION or is_users_table(table)
 
 
@@ -218,6 +220,7 @@ def is_recorded(table: str, probes: Collection[str]) -> bool:
 
 
 def schema_of(table: str) -> pa.Schema:
+    """Returns the schema of a built-in table, or of a user's probe that this process has loaded."""
     if table == ENDINGS:
         return _ENDINGS
     return TABLES[table] if table in TABLES else USERS_TABLES[table]

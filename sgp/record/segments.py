@@ -15,21 +15,22 @@ NO_ROWS = "0-columns.parquet"  # lets pandas open a table before its first row
 
 
 def tables_in(out: Path) -> list[str]:
+    """Returns the names of the tables that the record in `out` has."""
     return sorted(path.name for path in out.glob("*") if path.name in TABLES or is_users_table(path.name))
 
 
 def segments(out: Path, table: str) -> list[Path]:
-    """Those of the oldest writer first."""
+    """Returns the files of a table, those of the oldest writer first."""
     return sorted((out / table).glob("[!._]*.parquet"))
 
 
 def writer_of(segment: Path) -> str:
-    """A later writer's name sorts after an earlier one's. A file that somebody renamed is its own writer."""
+    """Returns the name of a segment's writer. Later writers sort later, and a renamed file is its own writer."""
     return re.sub(r"^([0-9a-f]+-[0-9a-f]{8})-\d+$", r"\1", segment.stem)
 
 
 def schema_in(out: Path, table: str) -> pa.Schema:
-    """That of a user's probe comes from its files, so reading it takes none of their code."""
+    """Returns a table's schema. That of a user's probe comes from its files, so reading it runs none of their code."""
     if table in TABLES or table in USERS_TABLES or table == ENDINGS:
         return schema_of(table)
     for path in reversed(segments(out, table)):
@@ -39,7 +40,7 @@ def schema_in(out: Path, table: str) -> pa.Schema:
 
 
 def read_segment(path: Path, schema: pa.Schema, columns: list[str] | None = None) -> pa.Table:
-    """A column that came after the file was written is null."""
+    """Reads one file in this schema. A column that the file lacks is null."""
     fields = [schema.field(name) for name in columns or schema.names]
     rows = read_parquet(path, list(dict.fromkeys(["run_id", *(field.name for field in fields)])))
     held = set(rows.column_names)
@@ -50,6 +51,7 @@ def read_segment(path: Path, schema: pa.Schema, columns: list[str] | None = None
 def read_segments(
     paths: Iterable[Path], schema: pa.Schema, columns: list[str] | None, skip_damaged: bool
 ) -> Iterator[tuple[Path, pa.Table]]:
+    """Yields each path with its rows. A damaged file raises `DamagedFile`, unless `skip_damaged`."""
     for path in paths:
         try:
             yield path, read_segment(path, schema, columns)
@@ -59,7 +61,10 @@ def read_segments(
 
 
 def read_endings(out: Path, run_ids: Collection[str] | None = None) -> pa.Table:
-    """Oldest first, with each row's `writer`. A damaged file is passed over, since it holds no result."""
+    """Returns the runs' endings, oldest first, each with its `writer`.
+
+    A damaged file holds no result, and is skipped.
+    """
     schema = schema_of(ENDINGS)
     parts = [schema.empty_table().append_column("writer", pa.array([], pa.string()))]
     wanted = None if run_ids is None else pa.array(list(run_ids), pa.string())
@@ -70,7 +75,7 @@ def read_endings(out: Path, run_ids: Collection[str] | None = None) -> pa.Table:
 
 
 def damaged_segments(out: Path) -> list[Path]:
-    """Those that are empty or cut short. Only their footers are read."""
+    """Returns the segments that are empty or cut short. Only their footers are read."""
     damaged = []
     for path in (path for table in tables_in(out) for path in segments(out, table)):
         try:
@@ -81,6 +86,6 @@ def damaged_segments(out: Path) -> list[Path]:
 
 
 def set_aside(segment: Path) -> None:
-    """Under a name that sgp and pandas ignore."""
+    """Renames a damaged segment so that sgp and pandas ignore it."""
     with suppress(FileNotFoundError):  # another command did so first
         segment.replace(segment.with_name(f".{segment.name}.damaged"))

@@ -16,6 +16,8 @@ ALWAYS_PRESENT = ("runs", "generations", "migrations", "failures")
 
 
 class Writer:
+    """Buffers rows, and writes them to segments of its own in the record in `out`."""
+
     def __init__(self, out: Path) -> None:
         self._out = out
         self._name = f"{time.time_ns():x}-{secrets.token_hex(4)}"
@@ -27,12 +29,14 @@ class Writer:
                 write_parquet(empty, TABLES[name].empty_table())
 
     def add(self, tables: dict[str, pa.Table]) -> None:
+        """Buffers rows, by table. Nothing is written until `publish`."""
         for name, rows in tables.items():
             if len(rows):
                 self._open[name].append(rows)
                 self._changed.add(name)
 
     def publish(self) -> None:
+        """Writes the tables that have new rows, in the order that `TABLES` explains."""
         files, islands, *others = TABLES
         users = sorted(self._changed - TABLES.keys() - {ENDINGS})
         for name in [name for name in (files, ENDINGS, islands, *users, *others) if name in self._changed]:

@@ -10,16 +10,17 @@ from sgp.tables import spelling
 from sgp.tables.cells import CellReader, matches
 from sgp.tables.columns import excluding
 from sgp.tables.encoding import MAX_CATEGORIES, MAX_CLASSES, MAX_DECLARED_CATEGORIES, in_order, is_free_text
-from sgp.tables.grid import Column, Grid
+from sgp.tables.grid import CellGrid, Column
 from sgp.tables.source import counted, listed
 
 
 def other_uses(column: Column) -> str:
+    """Returns the remedies for a column that cannot be read as it stands."""
     return f"leave the column out with {excluding(column)}, or list it in problem.categorical"
 
 
 def categories_of(reader: CellReader, column: Column, declared: bool) -> list[str] | None:
-    """The sorted categories, or None for a numeric column."""
+    """Returns the sorted categories, or None for a numeric column. `declared` means that it must be categorical."""
     if not declared and reader.is_numeric(column):
         return None
     grid = reader.grid
@@ -44,8 +45,8 @@ def categories_of(reader: CellReader, column: Column, declared: bool) -> list[st
     return categories
 
 
-def refuse_quantities(grid: Grid, column: Column, otherwise: str, as_date: str = "") -> None:
-    """Text that would lose its order as categories."""
+def refuse_quantities(grid: CellGrid, column: Column, otherwise: str, as_date: str = "") -> None:
+    """Refuses dates, times and decorated numbers such as 12%, which would lose their order as categories."""
     given = len(column.cells) - pc.sum(pc.equal(column.cells, "")).as_py()
     found = matches(column.cells, spelling.DATE_OR_TIME)
     if 2 * found.sum() > given:
@@ -77,4 +78,4 @@ def _refuse_other_text(
             f"looks like free text or an ID ({len(categories):,} different values in {rows:,} rows; "
             f"the limit is {MAX_CATEGORIES}, or half of the rows); " + other_uses(column),
         )
-    reader.refuse_twins(column, categories, labels, codes)
+    reader.refuse_variant_spellings(column, categories, labels, codes)

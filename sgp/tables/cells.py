@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sgp.tables import spelling
-from sgp.tables.grid import Column, Grid
+from sgp.tables.grid import CellGrid, Column
 from sgp.tables.settings import DECIMAL_NAMES
 from sgp.tables.source import shown
 
@@ -17,23 +17,25 @@ MARK_NAMES = {mark: name for name, mark in DECIMAL_NAMES.items()}
 
 
 def matches(cells: pa.ChunkedArray, pattern: str) -> np.ndarray:
+    """Returns whether the pattern matches the whole of each cell."""
     return pc.match_substring_regex(cells, f"^(?:{pattern})$").fill_null(False).to_numpy()
 
 
 def among(cells: pa.ChunkedArray, words: frozenset[str]) -> np.ndarray:
+    """Returns whether each cell, in lower case, is one of the words."""
     return pc.is_in(pc.ascii_lower(cells), pa.array(list(words))).to_numpy()
 
 
 class CellReader:
     """Reads the columns of one grid, all with one decimal mark."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: CellGrid) -> None:
         self.grid = grid
         self.source = grid.source
         self._declared_mark = DECIMAL_NAMES.get(grid.source.settings.decimal or "")
 
     def is_numeric(self, column: Column) -> bool:
-        """One number is enough, so that a stray word never turns numbers into categories."""
+        """Whether the column holds numbers. One is enough, so that a stray word never turns numbers into categories."""
         if not column.is_text:
             return True
         for cells in (column.cells[:SAMPLE_ROWS], column.cells):
@@ -42,7 +44,7 @@ class CellReader:
         return bool(among(column.cells, spelling.NO_NUMBER | spelling.TRUTH.keys()).all())
 
     def numbers(self, column: Column, remedy: str = "correct it") -> np.ndarray:
-        """NaN stands for a missing or infinite cell."""
+        """Returns the column as floats, with NaN for a missing or infinite cell. `remedy` is for a refusal."""
         if column.is_text:
             values = self._parse(column, remedy)
         elif column.cells.type == pa.float64():
@@ -52,7 +54,7 @@ class CellReader:
         return np.where(np.isfinite(values), values, np.nan)
 
     def labels(self, column: Column, as_numbers: bool = True) -> tuple[list[str], np.ndarray]:
-        """The distinct cells, and each row's index among them. Numbers get one spelling: 2.0 is 2."""
+        """Returns the distinct cells, and each row's index among them. Numbers get one spelling: 2.0 is 2."""
         cells = column.cells
         if not column.is_text or (as_numbers and self._only_numbers(column)):
             distinct, codes = np.unique(self.numbers(column) + 0.0, return_inverse=True)
@@ -62,8 +64,10 @@ class CellReader:
         merged = [index_of.setdefault(spelling.tidy(label), len(index_of)) for label in distinct.to_pylist()]
         return list(index_of), np.array(merged)[pc.index_in(cells, distinct).to_numpy()]
 
-    def refuse_twins(self, column: Column, categories: list[str], labels: list[str], codes: np.ndarray) -> None:
-        """Refuses two `categories` that may be one. `labels` and `codes` say where they are."""
+    def refuse_variant_spellings(
+        self, column: Column, categories: list[str], labels: list[str], codes: np.ndarray
+    ) -> None:
+        """Refuses two `categories` that may be spellings of one. `labels` and `codes` locate them for the message."""
         spellings: dict[str, str] = {}
         for category in categories:
             twin = spellings.setdefault(spelling.canonical(category), category)
@@ -127,7 +131,7 @@ class CellReader:
         raise self.grid.refusal(column, row, f"is not a number; {remedy}")
 
     def _refuse_ambiguous(self, column: Column, mark: str | None, has_point: bool, has_comma: bool) -> None:
-        """1,234 needs other cells to show that the comma is decimal, or that this column groups thousands."""
+        """Refuses a cell such as 1,234, unless other cells show whether its comma is decimal or groups thousands."""
         # Semicolons come from places where 1.234 is often a thousand and more.
         point_in_doubt = mark == "," or (mark is None and self.grid.delimiter == ";")
         doubtful = "." * (has_point and point_in_doubt) + "," * (has_comma and mark != ",")

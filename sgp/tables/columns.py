@@ -6,7 +6,7 @@ from collections import Counter
 from sgp.errors import unknown
 from sgp.tables import dates
 from sgp.tables.cells import matches
-from sgp.tables.grid import Column, Grid
+from sgp.tables.grid import CellGrid, Column
 from sgp.tables.settings import RANDOM_SPLIT, TableSettings
 
 INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__")
@@ -14,7 +14,7 @@ TARGET_NAME = re.compile(r"((?:y|target|output|outcome|response)[ _.-]?)\d+", re
 _KEYWORDS = {"true", "false", "null", "inf", "nan"}  # Hydra does not take these as text
 
 
-def _find(grid: Grid, setting: str, name: str) -> list[Column]:
+def _find(grid: CellGrid, setting: str, name: str) -> list[Column]:
     found = grid.matching(name) or [column for column in grid.columns if str(column.position) == name]
     if not found:
         raise grid.source.refusal(f"problem.{setting}: {unknown('column', name, (c.name for c in grid.columns))}")
@@ -23,12 +23,16 @@ def _find(grid: Grid, setting: str, name: str) -> list[Column]:
     return found
 
 
-def find_all(grid: Grid, setting: str, names: list[str]) -> list[Column]:
+def find_all(grid: CellGrid, setting: str, names: list[str]) -> list[Column]:
+    """Returns the columns with these names or positions, which the user gave as `problem.<setting>`."""
     return list(dict.fromkeys(column for name in names for column in _find(grid, setting, name)))
 
 
-def choose_columns(grid: Grid, settings: TableSettings) -> tuple[Column, list[Column], dict[str, Column]]:
-    """The target, the inputs, and by setting the columns with another role. Those are inputs only if listed."""
+def choose_columns(grid: CellGrid, settings: TableSettings) -> tuple[Column, list[Column], dict[str, Column]]:
+    """Returns the target, the inputs, and the weight, group and time columns by setting.
+
+    Those three are inputs too only if problem.inputs lists them.
+    """
     source = grid.source
     given = {"weight": settings.weight, "group": settings.group, "time": settings.time}
     if settings.time == RANDOM_SPLIT and not grid.matching(RANDOM_SPLIT):
@@ -82,13 +86,14 @@ def choose_columns(grid: Grid, settings: TableSettings) -> tuple[Column, list[Co
 
 
 def latest_rows_note(column: Column) -> str:
+    """Returns the note that tells the user of a split by this column's times."""
     return (
         f"Column {column.name!r} holds times, so the test rows are the latest. For a random split, set "
         f"problem.time={RANDOM_SPLIT}."
     )
 
 
-def _without_other_targets(grid: Grid, target: Column, inputs: list[Column]) -> list[Column]:
+def _without_other_targets(grid: CellGrid, target: Column, inputs: list[Column]) -> list[Column]:
     """Beside the target y2, a column y1 is another outcome, and would give the answer away."""
     if not (family := TARGET_NAME.fullmatch(target.name)):
         return inputs
@@ -101,7 +106,7 @@ def _without_other_targets(grid: Grid, target: Column, inputs: list[Column]) -> 
     return [column for column in inputs if column not in others]
 
 
-def _is_row_index(grid: Grid, column: Column) -> bool:
+def _is_row_index(grid: CellGrid, column: Column) -> bool:
     """Whether this is the column of row labels that pandas and R write."""
     unnamed_first = grid.has_header and not column.named and column.position == 1 and column.is_text
     if INDEX_NAME.fullmatch(column.name):
@@ -110,10 +115,11 @@ def _is_row_index(grid: Grid, column: Column) -> bool:
 
 
 def typed_name(column: Column) -> str:
-    """As a setting takes it: by name, or by position if the name would need quotes."""
+    """Returns the column as a setting takes it: by name, or by position if the name would need quotes."""
     is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", column.name) and column.name.lower() not in _KEYWORDS
     return column.name if is_plain else str(column.position)
 
 
 def excluding(column: Column) -> str:
+    """Returns the setting that leaves the column out."""
     return f"problem.exclude=[{typed_name(column)}]"

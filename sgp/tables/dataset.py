@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.tables.copies import first_copies, row_keys
 from sgp.tables.encoding import Encoding, Label, impute, input_name, numeric_encoding, trained, with_imputed_values
+from sgp.tables.row_hashes import first_copies, row_keys
 from sgp.tables.settings import TableSettings
 from sgp.tables.source import listed
 from sgp.tables.splits import Splitter
-from sgp.tables.warnings import doubts
+from sgp.tables.warnings import table_warnings
 
 _LARGEST_COUNT = 10**9
 
 
 @dataclass
 class Dataset:
-    """Inputs are float64 in C order, with shape [inputs, rows]."""
+    """The training and test rows of one run. Inputs are float64 in C order, with shape [inputs, rows]."""
 
     train_inputs: np.ndarray
     train_target: np.ndarray
@@ -40,7 +40,7 @@ class Dataset:
 
     @property
     def observations(self) -> int:
-        """How much evidence the training rows are. Merged copies count, and so do whole weights, in lowest terms."""
+        """The number of observations that the training rows stand for, with merged copies and whole weights."""
         rows, weights = len(self.train_target) + self.merged_rows, self.train_weights
         if weights is None or (weights != np.floor(weights)).any() or weights.max() > _LARGEST_COUNT:
             return rows
@@ -48,7 +48,7 @@ class Dataset:
         return max(rows, int(counts.sum() // np.gcd.reduce(counts)))
 
     def on_rows(self, rows: np.ndarray | slice) -> "Dataset":
-        """Those training rows, and no test rows."""
+        """Returns a data set of those training rows, and no test rows."""
         return replace(
             self,
             train_inputs=np.ascontiguousarray(self.train_inputs[:, rows]),
@@ -61,7 +61,7 @@ class Dataset:
         )
 
     def canonical(self) -> "Dataset":
-        """With the copies of a training row merged into its weight, and the rows in an order set by their content.
+        """Returns the data with copies of a training row merged into its weight, in an order set by the rows' content.
 
         So a model depends neither on the order of the rows, nor on whether a row is repeated or weighted.
         """
@@ -82,6 +82,8 @@ class Dataset:
 
 @dataclass
 class Table:
+    """A whole table as numbers, with all that decides how `split` divides it for each run."""
+
     values: np.ndarray
     """[inputs and then the target, rows]. NaN is a cell to impute."""
     encoding: Encoding
@@ -95,14 +97,14 @@ class Table:
     labels: list[Label] | None = None
     """For classes: the target holds places in this list."""
     weights: np.ndarray | None = None
-    """By row, and above 0."""
+    """Each row's weight, which is above 0."""
     test_weights: np.ndarray | None = None
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
     folds: int | None = None
     keeps_copies_together: bool = True
     digest: str = field(init=False)
-    """Names all that decides a split, apart from the run's seed and fold."""
+    """A hash of all that decides a split, apart from the run's seed and fold."""
 
     def __post_init__(self) -> None:
         rows = self.values.shape[1]
@@ -113,7 +115,7 @@ class Table:
             )
         self.notes = [
             *self.notes,
-            *doubts(self.values, self.test_values, self.encoding, self.target_name, self.labels),
+            *table_warnings(self.values, self.test_values, self.encoding, self.target_name, self.labels),
         ]
         self._splitter = None
         if self.held_out:
@@ -152,7 +154,10 @@ class Table:
         return max(1, round((1 / self.folds if self.folds else self.test_fraction) * self.values.shape[1]))
 
     def split(self, seed: int, fold: int | None = None) -> Dataset:
-        """Both parts come shuffled. Where no rows are held out, the table's order stays. `fold` counts from 1."""
+        """Returns one run's training and test rows, both shuffled. `fold` counts from 1.
+
+        Where no rows are held out, the table's order stays.
+        """
         if self._splitter:
             if self.folds and fold is None:  # one shuffle, so that seeds from any first one test each row once
                 seed, fold = 0, seed % self.folds + 1
@@ -182,9 +187,17 @@ class Table:
 
 
 def read_table(settings: TableSettings) -> Table:
-    from sgp.tables.training import parse_training
+    """Reads the file that the settings name. Whatever is unclear in it raises `InputError`, with the remedy."""
+    from sgp.tables.training import parse_training  # Arrow is slow to import
 
-    return parse_training(settings)
+    return Table(
+        **parse_training(settings),
+        test_fraction=settings.test_fraction,
+        split_seed=settings.split_seed,
+        imputing=settings.missing == "impute",
+        folds=settings.folds,
+        keeps_copies_together=settings.duplicates == "together",
+    )
 
 
 def table_from_arrays(
@@ -196,7 +209,7 @@ def table_from_arrays(
     split_seed: int | None,
     **others: Any,
 ) -> Table:
-    """`inputs` has shape [rows, columns]. `others` are further fields of the table."""
+    """Returns a table of `inputs[rows, columns]` and `target[rows]`. `others` are further fields of `Table`."""
     inputs, target = np.asarray(inputs, np.float64), np.asarray(target, np.float64)
     if target.ndim != 1 or inputs.shape != (len(target), len(input_names)):
         raise InputError(

@@ -76,12 +76,13 @@ def are_serial_dates(name: str, numbers: np.ndarray) -> bool:
 
 
 def instants_of_numbers(numbers: np.ndarray) -> np.ndarray:
+    """Returns the instants of dates that are numbers, such as 20241231 or a spreadsheet's days; NaN for others."""
     distinct, codes = np.unique(numbers, return_inverse=True)
     return _instants(as_text(pa.chunked_array([distinct])), None)[codes]
 
 
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Numbers in a column of dates are read by their digits, such as 20241231."""
+    """Returns the cells as text, so that a number such as 20241231 is read by its digits."""
     if cells.type != pa.float64():
         return cells
     distinct = pc.unique(cells)
@@ -108,7 +109,10 @@ def readings(cells: pa.ChunkedArray, order: str | None, refusal: Refusal) -> dic
 def one_reading(
     found: dict[str | None, np.ndarray], trained_order: str | None, refusal: Refusal, remedy: str
 ) -> tuple[str | None, np.ndarray]:
-    """The order and the instants. Where the cells leave the order open, that of the training table decides."""
+    """Chooses among the results of `readings`, and returns the order of day and month with its instants.
+
+    Where the cells leave the order open, that of the training table decides.
+    """
     if trained_order in found:
         return trained_order, found[trained_order]
     (order, instants), *others = found.items()
@@ -119,7 +123,7 @@ def one_reading(
 
 
 def as_date_input(entry: Input, instants: np.ndarray, written: str | None) -> Input:
-    """The input counts days since the first day of these instants, or seconds if they span a short time."""
+    """Returns the entry for an input of days since the first of these instants, or of seconds for a short span."""
     known = instants[~np.isnan(instants)]
     day = 1e6 * SECONDS_IN["days"]
     first = (_EPOCH + int(known.min()) * _MICROSECOND).replace(microsecond=0)
@@ -131,13 +135,13 @@ def as_date_input(entry: Input, instants: np.ndarray, written: str | None) -> In
 
 
 def elapsed(instants: np.ndarray, entry: Input) -> np.ndarray:
-    """The values of a date input."""
+    """Returns the values of a date input: the time since its origin, in its unit."""
     origin = (datetime.fromisoformat(entry["origin"]) - _EPOCH) // _MICROSECOND
     return (instants - origin) / (1e6 * SECONDS_IN[entry["unit"]])
 
 
 def _instants(texts: pa.ChunkedArray, order: str | None) -> np.ndarray:
-    """NaN for a text that is no date. pandas gets the year first or the month by name, so that it guesses no order."""
+    """Parses dates, with NaN for other text. pandas gets the year first or the month by name, and so never guesses."""
     if order:
         texts = pc.replace_substring_regex(texts, *_TO_YEAR_FIRST[order])
     texts = pc.replace_substring_regex(texts, f"{_WEEK_END}$", "")

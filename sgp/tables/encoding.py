@@ -1,17 +1,13 @@
-"""How a model's inputs come from a table's columns, and the reader of new rows for a saved model."""
+"""How a model's inputs come from a table's columns."""
 
-import logging
 import re
 from collections.abc import Collection, Iterable
 from itertools import groupby
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
-from pydantic import ValidationError
 
 from sgp.errors import InputError
-from sgp.tables.settings import FileSettings
-from sgp.tables.source import Source
 
 MAX_CLASSES = 100
 MAX_CATEGORIES = 50
@@ -20,6 +16,8 @@ SECONDS_IN = {"days": 86_400, "seconds": 1}
 
 
 class Input(TypedDict):
+    """How one input of a model is made from a column. Saved models hold these."""
+
     column: str
     category: NotRequired[str]
     """The input is 1 where the column holds this, and 0 elsewhere."""
@@ -28,7 +26,7 @@ class Input(TypedDict):
     origin: NotRequired[str]
     """The column holds dates, and the input is the time since this one, which is in ISO 8601 and UTC."""
     unit: NotRequired[str]
-    """Of that time: days or seconds."""
+    """The unit of the time since `origin`: days or seconds."""
     written: NotRequired[str]
     """How training had its dates, if in digits alone (digits) or with the year last (day_first, month_first)."""
     imputed: NotRequired[float]
@@ -44,23 +42,24 @@ Label = str | int | float | bool
 
 
 def numeric_encoding(names: Iterable[str]) -> Encoding:
+    """Returns the encoding in which each of these columns is an input as it stands."""
     return [{"column": name} for name in names]
 
 
 def input_name(entry: Input) -> str:
-    """A date's name states its unit and origin, so that every formula and export does."""
+    """Returns the input's name in formulas. That of a date states its unit and origin, so that every export does."""
     if "origin" in entry:
         return f"{entry['column']}_{entry['unit']}_since_{re.sub('[-: ]', '_', entry['origin'])}"
     return f"{entry['column']}={entry['category']}" if "category" in entry else entry["column"]
 
 
 def known_categories(entries: Encoding) -> list[str]:
-    """Of one column: those of its inputs, and then the untrained ones."""
+    """Returns the categories of one column's entries: those that have inputs, and then the untrained ones."""
     return [entry["category"] for entry in entries] + entries[0].get("untrained", [])
 
 
 def trained(encoding: Encoding, train: np.ndarray) -> tuple[Encoding, list[int]]:
-    """Without the inputs of categories that `train[inputs, rows]` lacks, and the places of those inputs."""
+    """Returns the encoding without the categories that `train[inputs, rows]` lacks, and the places that they had."""
     absent = [index for index, entry in enumerate(encoding) if "category" in entry and not train[index].any()]
     if not absent:
         return encoding, absent
@@ -75,16 +74,18 @@ def trained(encoding: Encoding, train: np.ndarray) -> tuple[Encoding, list[int]]
 
 
 def in_order(categories: Collection[str]) -> list[str]:
+    """Returns the categories sorted: by value if all are numbers, and otherwise as text."""
     are_numbers = all(re.fullmatch("-?[0-9]+([.][0-9]+)?", name) for name in categories)
     return sorted(categories, key=lambda name: (float(name) if are_numbers else 0, name))
 
 
 def is_free_text(categories: Collection[str], rows: int) -> bool:
+    """Whether a column of so many rows has too many different values to be categories."""
     return len(categories) > min(MAX_CATEGORIES, max(rows // 2, 3))
 
 
 def with_imputed_values(encoding: Encoding, train: np.ndarray) -> Encoding:
-    """The median of a numeric column; of a categorical one, the first of its commonest categories."""
+    """Returns the encoding with each input's value for missing cells: the median, or the commonest category."""
     result: Encoding = []
     for name, group in groupby(encoding, key=lambda entry: entry["column"]):
         entries = list(group)
@@ -108,21 +109,6 @@ def impute(inputs: np.ndarray, encoding: Encoding) -> None:
 
 
 def read_inputs(path: str, encoding: Encoding, needed: Collection[int], **options: Any) -> np.ndarray:
-    """The inputs [inputs, rows] for every row of a file; those whose index is not in `needed` are zero.
+    from sgp.tables.matching import read_inputs
 
-    `options` are fields of FileSettings, and None leaves one at its default. What was skipped is logged as a warning.
-    """
-    from sgp.tables.matching import read_like_training
-
-    try:
-        settings = FileSettings(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        source = Source(str(path), FileSettings(), predicting=True)
-        raise source.refusal(f"{source.typed(str(first['loc'][0]), first['input'])}: {first['msg']}") from None
-    source = Source(str(path), settings, predicting=True)
-    _, inputs = read_like_training(source, encoding, needed, lambda entry: "imputed" in entry, "fill it in")
-    impute(inputs, encoding)
-    for note in source.notes:
-        logging.getLogger(__name__).warning("%s: %s", path, note)
-    return inputs
+    return read_inputs(path, encoding, needed, **options)

@@ -18,13 +18,15 @@ _DATES = ("datetime64", "datetime", "date", "period")
 
 
 def is_categorical(column: pd.Series) -> bool:
+    """Whether the column holds anything but numbers and truth values."""
     return pd.api.types.infer_dtype(column) not in _NUMERIC
 
 
 def encoding_of(frame: pd.DataFrame) -> Encoding:
-    """A column of text has the categories that it holds, and one of a categorical type has that type's.
+    """Returns the encoding of a frame's columns.
 
-    Dates and periods, typed or as text, become the time since an origin.
+    A column of text has the categories that it holds, and one of a categorical type has that type's. Dates and periods,
+    typed or as text, become the time since an origin.
     """
     encoding: Encoding = []
     for name, column in frame.items():
@@ -51,7 +53,7 @@ def encoding_of(frame: pd.DataFrame) -> Encoding:
 
 
 def encoded(frame: pd.DataFrame, encoding: Encoding) -> np.ndarray:
-    """Of shape (rows, inputs). Columns match by name. A missing cell is NaN, unless the encoding imputes it."""
+    """Returns the inputs, of shape (rows, inputs). Columns match by name. A missing cell is NaN, or is imputed."""
     inputs, filled = np.empty((len(encoding), len(frame))), 0
     for name, group in groupby(encoding, key=lambda entry: entry["column"]):
         if name not in frame.columns:
@@ -92,7 +94,7 @@ def _dates(column: pd.Series, written: str | None) -> tuple[str | None, np.ndarr
 
 
 def _texts(column: pd.Series) -> pa.ChunkedArray:
-    """As a file would have the cells. A period is the time at which it starts."""
+    """Returns the cells as a file would spell them. A period is the time at which it starts."""
     codes, distinct = pd.factorize(column)
     texts = _spelt(value.start_time if isinstance(value, pd.Period) else value for value in distinct)
     return pa.chunked_array([pa.array(np.array([*texts, ""], object)[codes], pa.string())])

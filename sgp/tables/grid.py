@@ -8,24 +8,26 @@ import pyarrow.compute as pc
 
 from sgp.errors import InputError
 from sgp.tables.layout import find_layout
-from sgp.tables.rows import Rows
-from sgp.tables.source import PARQUET_SUFFIXES, Source, counted, is_workbook, shown
+from sgp.tables.rows import RawRows
+from sgp.tables.source import PARQUET_SUFFIXES, TableSource, counted, is_workbook, shown
 from sgp.tables.spelling import folded, tidy
 from sgp.tables.text import read_text
 
 
 @dataclass(eq=False)
 class Column:
+    """One column of a file, before its cells are interpreted."""
+
     name: str
     position: int
-    """From 1, at the table's first column."""
+    """Counted from 1, at the table's first column."""
     named: bool
     cells: pa.ChunkedArray
     """Text without nulls; from Parquet, also float64 or a type that has no text form."""
     is_boolean: bool = False
-    """Whether the file itself says so."""
+    """Whether the file declares the column Boolean."""
     is_categorical: bool = False
-    """Likewise."""
+    """Whether the file declares the column categorical."""
 
     @property
     def is_text(self) -> bool:
@@ -33,8 +35,10 @@ class Column:
 
 
 @dataclass
-class Grid:
-    source: Source
+class CellGrid:
+    """A file's columns, without title, header or totals. `row_numbers` says where the user finds each row."""
+
+    source: TableSource
     columns: list[Column]
     row_numbers: np.ndarray
     has_header: bool
@@ -47,12 +51,14 @@ class Grid:
         return exact or [column for column in self.columns if folded(column.name) == folded(name)]
 
     def refusal(self, column: Column, row: int | np.integer, complaint: str) -> InputError:
+        """Returns the error for one cell, which names its column, row and content before the complaint."""
         cell = column.cells[int(row)].as_py()
         content = "an empty cell" if cell in (None, "") else shown(str(cell))
         return self.source.refusal(f"column {column.name!r}, row {self.row_numbers[row]}: {content} {complaint}")
 
 
-def read_grid(source: Source) -> Grid:
+def read_grid(source: TableSource) -> CellGrid:
+    """Reads delimited text, a workbook or Parquet, as the file's suffix says."""
     if source.settings.sheet is not None and not is_workbook(source.path):
         raise source.refusal(f"only workbooks have sheets; remove {source.typed(source.sheet_setting, '...')}")
     try:
@@ -73,7 +79,7 @@ def read_grid(source: Source) -> Grid:
     names = layout.header or [""] * layout.width
     kept = [index for index, name in enumerate(names) if name or pc.max(pc.binary_length(cells[index])).as_py()]
     columns = [_column(names[index], index - kept[0] + 1, cells[index], layout.header is not None) for index in kept]
-    grid = Grid(source, columns, numbers, layout.header is not None, rows.delimiter)
+    grid = CellGrid(source, columns, numbers, layout.header is not None, rows.delimiter)
     if source.predicting:
         _account_for_blank_rows(grid, rows, rows.numbers[layout.start - grid.has_header])
     elif not grid.has_header:
@@ -81,8 +87,8 @@ def read_grid(source: Source) -> Grid:
     return grid
 
 
-def _account_for_blank_rows(grid: Grid, rows: Rows, first_number: int) -> None:
-    """Predictions are matched to rows by their order, so a row that gets none must be known."""
+def _account_for_blank_rows(grid: CellGrid, rows: RawRows, first_number: int) -> None:
+    """Notes or refuses blank rows, which get no prediction, since predictions are matched to rows by order."""
     blanks = rows.blank_numbers[(rows.blank_numbers > first_number) & (rows.blank_numbers < grid.row_numbers[-1])]
     if len(blanks) and len(grid.columns) == 1:
         raise grid.source.refusal(
@@ -96,11 +102,11 @@ def _column(name: str, position: int, cells: pa.ChunkedArray, has_header: bool, 
     return Column(tidy(name) or f"{'column' if has_header else 'x'}{position}", position, bool(name), cells, *declared)
 
 
-def _read_parquet(source: Source) -> Grid:
+def _read_parquet(source: TableSource) -> CellGrid:
     from sgp.tables.parquet import read_parquet
 
     columns = [
         _column(column.name, position, column.cells, True, column.is_boolean, column.is_categorical)
         for position, column in enumerate(read_parquet(source), 1)
     ]
-    return Grid(source, columns, np.arange(1, len(columns[0].cells) + 1), has_header=True)
+    return CellGrid(source, columns, np.arange(1, len(columns[0].cells) + 1), has_header=True)

@@ -8,8 +8,8 @@ from statistics import mode
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.tables.rows import Rows
-from sgp.tables.source import Source, counted, shown
+from sgp.tables.rows import RawRows
+from sgp.tables.source import TableSource, counted, shown
 from sgp.tables.spelling import folded, is_number, is_value, is_word
 
 SAMPLE_ROWS = 100
@@ -20,14 +20,17 @@ Numeric = dict[int, bool]
 
 
 @dataclass
-class Layout:
+class TableLayout:
+    """The table's header, if it has one, and the rows `start:stop` and `width` columns that hold its data."""
+
     header: list[str] | None
     start: int
     stop: int
     width: int
 
 
-def find_layout(source: Source, rows: Rows) -> Layout:
+def find_layout(source: TableSource, rows: RawRows) -> TableLayout:
+    """Finds the table among the rows, and refuses what could be read in more than one way."""
     stop = len(rows) - (source.settings.skip_bottom or 0)
     if stop <= 0:
         raise source.refusal("there are no rows of data")
@@ -60,7 +63,7 @@ def find_layout(source: Source, rows: Rows) -> Layout:
         source.notes.append(f"Skipped the first {counted(skipped, 'row')}.")
     if skipped := source.settings.skip_bottom:
         source.notes.append(f"Skipped the last {counted(skipped, 'row')}.")
-    return Layout(sample[top][:width] if has_header else None, start, stop, width)
+    return TableLayout(sample[top][:width] if has_header else None, start, stop, width)
 
 
 def _mostly_values(cells: tuple[str, ...]) -> bool:
@@ -68,7 +71,7 @@ def _mostly_values(cells: tuple[str, ...]) -> bool:
 
 
 def _without_comment_mark(row: list[str], length: int) -> list[str]:
-    """NumPy writes its header as a comment."""
+    """Removes the # with which NumPy begins a header."""
     if row[0] == "#" and len(row) == length + 1:
         return row[1:]
     return [row[0].removeprefix("# "), *row[1:]] if not row[0].startswith("# of") else row
@@ -85,10 +88,11 @@ def _only_words(row: list[str], numeric: Numeric) -> bool:
 
 
 def _reach(row: list[str]) -> int:
+    """Returns the row's length without its empty cells at the end."""
     return max((position for position, cell in enumerate(row, 1) if cell), default=0)
 
 
-def _title_rows(rows: Rows, sample: list[list[str]], body: list[list[str]], numeric: Numeric) -> int:
+def _title_rows(rows: RawRows, sample: list[list[str]], body: list[list[str]], numeric: Numeric) -> int:
     """How many rows come before the first that has the table's shape."""
     used = [index for index, column in enumerate(zip(*body, strict=True)) if any(column)]
 
@@ -115,8 +119,8 @@ def _title_rows(rows: Rows, sample: list[list[str]], body: list[list[str]], nume
     return fitting[0]
 
 
-def _accept_title(source: Source, rows: Rows, title: list[list[str]], length: int, above_names: bool) -> None:
-    """With no names below it, a row of several cells may be a damaged header or row of data."""
+def _accept_title(source: TableSource, rows: RawRows, title: list[list[str]], length: int, above_names: bool) -> None:
+    """Notes that a title was skipped, or refuses one that may be a damaged header or row of data."""
     table_row = rows.numbers[len(title)]
     # Blanks cut any title into several cells, so there a blank line below it, or a comment mark, is taken as proof.
     cut_by_blanks = (rows.delimiter or "").startswith(" ")
@@ -133,11 +137,11 @@ def _accept_title(source: Source, rows: Rows, title: list[list[str]], length: in
     source.notes.append(f"Skipped the title above row {table_row}: {_joined(rows, title[0])}.")
 
 
-def _joined(rows: Rows, row: list[str]) -> str:
+def _joined(rows: RawRows, row: list[str]) -> str:
     return shown((rows.delimiter or " ").join(row[: _reach(row)]).strip())
 
 
-def _is_header(source: Source, number: int, row: list[str], below: list[list[str]], numeric: Numeric) -> bool:
+def _is_header(source: TableSource, number: int, row: list[str], below: list[list[str]], numeric: Numeric) -> bool:
     expected_names = source.expected_names
 
     def undecided(reason: str) -> InputError:
@@ -179,7 +183,7 @@ def _is_header(source: Source, number: int, row: list[str], below: list[list[str
     return False
 
 
-def _refuse_second_header(source: Source, rows: Rows, row: list[str], start: int, numeric: Numeric) -> None:
+def _refuse_second_header(source: TableSource, rows: RawRows, row: list[str], start: int, numeric: Numeric) -> None:
     if _only_words(row, numeric) and sum(is_word(row[index]) for index in numeric if index < len(row)) > 1:
         first, second = rows.numbers[start - 1 : start + 1]
         raise source.refusal(
@@ -200,7 +204,7 @@ def _like_labels(row: list[str], numeric: Numeric) -> bool:
     return bool((steps > 0).all() and (len(cells) >= 8 or (whole and (len(cells) >= 5 or np.ptp(steps) == 0))))
 
 
-def _common_width(source: Source, rows: Rows, first: list[str], top: int, start: int, stop: int) -> int:
+def _common_width(source: TableSource, rows: RawRows, first: list[str], top: int, start: int, stop: int) -> int:
     lengths, reaches = rows.lengths[start:stop], rows.reaches[start:stop]
     width = int(reaches[lengths <= len(first)].max(initial=_reach(first)))
     ragged = start + np.flatnonzero((lengths < width) | (reaches > width))
@@ -216,8 +220,8 @@ def _common_width(source: Source, rows: Rows, first: list[str], top: int, start:
     return width
 
 
-def _refuse_totals(source: Source, rows: Rows) -> None:
-    """A label such as Total would otherwise pass as one more category."""
+def _refuse_totals(source: TableSource, rows: RawRows) -> None:
+    """Refuses a last row with a label such as Total, which would otherwise pass as one more category."""
     (last,) = rows.cells(len(rows) - 1, len(rows))
     index, label = next((index, cell) for index, cell in enumerate(last) if cell)
     if SUMMARY_LABEL.fullmatch(label) and not any(

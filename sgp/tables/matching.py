@@ -1,27 +1,53 @@
 """A second table, of test rows or rows to predict, read the way that the training table was."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from sgp.tables.cells import CellReader
-from sgp.tables.encoding import Encoding, Input, known_categories
-from sgp.tables.grid import Column, Grid, read_grid
-from sgp.tables.source import Source, counted, listed
+from sgp.tables.encoding import Encoding, Input, impute, known_categories
+from sgp.tables.grid import CellGrid, Column, read_grid
+from sgp.tables.settings import FileSettings
+from sgp.tables.source import TableSource, counted, listed
 from sgp.tables.spelling import NO_CATEGORY, is_number
 from sgp.tables.times import read_date_input
 
 
+def read_inputs(path: str, encoding: Encoding, needed: Collection[int], **options: Any) -> np.ndarray:
+    """Returns a saved model's inputs [inputs, rows] for every row of a file. Those not in `needed` are zero.
+
+    `options` are fields of FileSettings, and None leaves one at its default. What was skipped is logged as a warning.
+    """
+    try:
+        settings = FileSettings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        source = TableSource(str(path), FileSettings(), predicting=True)
+        raise source.refusal(f"{source.typed(str(first['loc'][0]), first['input'])}: {first['msg']}") from None
+    source = TableSource(str(path), settings, predicting=True)
+    _, inputs = read_like_training(source, encoding, needed, lambda entry: "imputed" in entry, "fill it in")
+    impute(inputs, encoding)
+    for note in source.notes:
+        logging.getLogger(__name__).warning("%s: %s", path, note)
+    return inputs
+
+
 def read_like_training(
-    source: Source,
+    source: TableSource,
     encoding: Encoding,
     needed: Collection[int],
     may_be_missing: Callable[[Input], bool],
     remedy: str,
     readers: Mapping[str, Callable[[CellReader, Column], np.ndarray]] | None = None,
-) -> tuple[Grid, np.ndarray]:
-    """The file, and its values [inputs, rows] with NaN for missing cells that are allowed. `readers` go by name."""
+) -> tuple[CellGrid, np.ndarray]:
+    """Returns the file's grid, and its values [inputs, rows] with NaN for the cells that `may_be_missing`.
+
+    Only the inputs whose index is in `needed` are read. `readers` replace the reader of numbers, by column name.
+    """
     by_column: dict[str, list[int]] = defaultdict(list)
     for index, entry in enumerate(encoding):
         by_column[entry["column"]].append(index)
@@ -65,7 +91,7 @@ def one_hot(reader: CellReader, column: Column, categories: list[str]) -> np.nda
     return indicators
 
 
-def _by_name(grid: Grid, entry: Input, training_names: Collection[str]) -> Column:
+def _by_name(grid: CellGrid, entry: Input, training_names: Collection[str]) -> Column:
     name, source = entry["column"], grid.source
     # T is no stand-in for t where training had both.
     found = [column for column in grid.matching(name) if column.name == name or column.name not in training_names]
@@ -79,7 +105,7 @@ def _by_name(grid: Grid, entry: Input, training_names: Collection[str]) -> Colum
     return found[0]
 
 
-def _by_position(grid: Grid, entry: Input) -> Column:
+def _by_position(grid: CellGrid, entry: Input) -> Column:
     source = grid.source
     if "place" not in entry:
         raise source.refusal(

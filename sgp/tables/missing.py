@@ -3,16 +3,17 @@
 import numpy as np
 
 from sgp.tables.columns import excluding
-from sgp.tables.grid import Column, Grid
+from sgp.tables.grid import CellGrid, Column
 from sgp.tables.settings import TableSettings
-from sgp.tables.source import Source, counted
+from sgp.tables.source import TableSource, counted
 
 MISSING_REMEDY = "fill it in, or set problem.missing=drop or problem.missing=impute"
 
 
 def check_missing(
-    grid: Grid, column: Column, missing: np.ndarray, settings: TableSettings, role: str | None = None
+    grid: CellGrid, column: Column, missing: np.ndarray, settings: TableSettings, role: str | None = None
 ) -> None:
+    """Refuses or notes a column's missing cells, as problem.missing says. An input has no `role`."""
     if missing.all():
         remedy = f"choose another with problem.{role}=..." if role else f"leave it out with {excluding(column)}"
         raise grid.source.refusal(f"column {column.name!r} has no values; {remedy}")
@@ -26,9 +27,9 @@ def check_missing(
 
 
 def without_dropped_rows(
-    source: Source, values: np.ndarray, settings: TableSettings, inputs: int, roles: list[str]
+    source: TableSource, values: np.ndarray, settings: TableSettings, inputs: int, roles: list[str]
 ) -> np.ndarray:
-    """Only inputs are ever imputed."""
+    """Drops the rows with a weight of 0, or with a missing cell that is not to be imputed. Only inputs can be."""
     dropping = settings.missing == "drop"
     what = "a missing cell" if dropping else "no " + " or ".join(["target", *roles])
     dropped = np.isnan(values[0 if dropping else inputs :]).any(axis=0)

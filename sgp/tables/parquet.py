@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from sgp.tables.source import PARQUET_SUFFIXES, Source, counted, listed
+from sgp.tables.source import PARQUET_SUFFIXES, TableSource, counted, listed
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # With one of these beside them, the files are not simply the table's rows.
@@ -25,13 +25,16 @@ _UNREAD_FOLDERS = {
 
 @dataclass
 class ParquetColumn:
+    """A column's cells, with what the file declares about their type."""
+
     name: str
     cells: pa.ChunkedArray
     is_boolean: bool
     is_categorical: bool
 
 
-def read_parquet(source: Source) -> list[ParquetColumn]:
+def read_parquet(source: TableSource) -> list[ParquetColumn]:
+    """Reads a file, or all the files of a folder as one table."""
     is_folder = source.file.is_dir()
     parts: list[pa.Table] = []
     rows, categorical = 0, set[str]()
@@ -73,8 +76,8 @@ def read_parquet(source: Source) -> list[ParquetColumn]:
     return _as_in_the_frame(columns, about_pandas)
 
 
-def _files_in(source: Source) -> list[Path]:
-    """By name, with part-2 before part-10. A name that begins with _ or a dot, such as _SUCCESS, is never data."""
+def _files_in(source: TableSource) -> list[Path]:
+    """Returns the data files by name, with part-2 before part-10. A name that begins with _ or a dot is never data."""
 
     def stop(error: OSError) -> None:
         raise error
@@ -121,7 +124,7 @@ def _with_periods_as_dates(part: pa.Table) -> pa.Table:
 
 
 def _with_partitions(part: pa.Table, folder: Path) -> pa.Table:
-    """Each folder such as site=north gives a column. They come first, where none is taken for the target."""
+    """Adds a column for each folder such as site=north. They come first, so that none is taken for the target."""
     for name in reversed(folder.parts):
         key, is_partition, value = map(unquote, name.partition("="))
         if is_partition and key not in part.column_names:
@@ -131,7 +134,7 @@ def _with_partitions(part: pa.Table, folder: Path) -> pa.Table:
 
 
 def _decoded(part: pa.Table) -> pa.Table:
-    """Without dictionaries, which one file may use and the next not."""
+    """Expands dictionary columns, which one file may use and the next not."""
     cells = [
         cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells for cells in part.columns
     ]
@@ -139,7 +142,7 @@ def _decoded(part: pa.Table) -> pa.Table:
 
 
 def _as_in_the_frame(columns: list[ParquetColumn], about_pandas: dict) -> list[ParquetColumn]:
-    """In the order of the data frame that was saved, if any. pandas stores an index last, as if it were the target."""
+    """Orders the columns as in the data frame that was saved, if any. pandas stores an index last, like a target."""
     place_of = {column.get("field_name"): place for place, column in enumerate(about_pandas.get("columns", []))}
     if all(column.name in place_of for column in columns):
         columns = sorted(columns, key=lambda column: place_of[column.name])

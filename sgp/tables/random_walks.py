@@ -92,7 +92,7 @@ def _is_a_curve_with_noise(times: np.ndarray, steps: np.ndarray) -> bool:
 
 
 def _strongest_frequency(places: np.ndarray, values: np.ndarray) -> float:
-    """In turns from place 0 to place 1: the peak of the periodogram, for places that may be uneven."""
+    """Returns the peak of the periodogram, in turns from place 0 to place 1. The places may be uneven."""
     cells = _FINE_GRID * (len(places) - 1)
     on_grid = np.bincount(np.round(places * cells).astype(np.int64), values)
     spectrum = np.abs(np.fft.rfft(on_grid, _FINE_GRID * cells))

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgp.tables.source import Source
+from sgp.tables.source import TableSource
 
 ROW_TYPE = pa.list_(pa.string())
 
 
 @dataclass
-class Rows:
+class RawRows:
     """The rows that are not blank."""
 
     blocks: list[pa.ListArray]
@@ -27,9 +27,12 @@ class Rows:
 
     @classmethod
     def gather(
-        cls, source: Source, numbered_blocks: Iterable[tuple[pa.ListArray, np.ndarray]], delimiter: str | None
-    ) -> "Rows":
-        """A table that is too large is refused as soon as that shows."""
+        cls, source: TableSource, numbered_blocks: Iterable[tuple[pa.ListArray, np.ndarray]], delimiter: str | None
+    ) -> "RawRows":
+        """Collects blocks of rows, each with its row numbers.
+
+        A table that is too large is refused as soon as that shows.
+        """
         blocks, measures, count = [], [np.empty((3, 0), np.int64)], 0
         for block, numbers in numbered_blocks:
             cells = pc.utf8_trim_whitespace(block.flatten())
@@ -50,6 +53,7 @@ class Rows:
         return len(self.numbers)
 
     def cells(self, start: int, stop: int) -> list[list[str]]:
+        """Returns those rows as lists of strings."""
         return pa.chunked_array(self.blocks, ROW_TYPE)[start:stop].to_pylist()
 
     def take_columns(self, start: int, stop: int, width: int) -> list[pa.ChunkedArray]:

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def by_weight(weights: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """At most `count` rows in rising order, and weights for them that have the table's total.
+    """Returns at most `count` rows in rising order, and weights for them that have the table's total.
 
     A row too heavy to be left out keeps its own weight. The others are taken at equal steps of their summed weight.
     """

@@ -14,11 +14,14 @@ PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 
 
 def is_workbook(path: str) -> bool:
+    """Whether the path has the suffix of a spreadsheet."""
     return path.lower().endswith(WORKBOOK_SUFFIXES)
 
 
 @dataclass
-class Source:
+class TableSource:
+    """A file that is being read, with its settings and the notes for the user that reading it has made."""
+
     path: str
     settings: FileSettings
     predicting: bool = False
@@ -37,9 +40,11 @@ class Source:
         return f"--{setting.replace('_', '-')}={value}" if self.predicting else f"problem.{setting}={value}"
 
     def refusal(self, message: str) -> InputError:
+        """Returns the error with this message, on one line and after the file's name."""
         return InputError(" ".join(f"{self.path}: {message}".splitlines()))
 
     def check_size(self, rows: int, columns: int, most_cells: int = MAX_VALUES) -> None:
+        """Refuses a table that is too large to hold."""
         if columns > MAX_COLUMNS:
             raise self.refusal(f"there are {columns:,} columns; the limit is {MAX_COLUMNS:,}")
         if rows * columns > most_cells:
@@ -55,8 +60,10 @@ def shown(text: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Returns the count with its noun, such as "1 row" or "2,000 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: list[str]) -> str:
+    """Returns the first few items, quoted, for a message."""
     return ", ".join(map(shown, items[:8])) + (", ..." if len(items) > 8 else "")

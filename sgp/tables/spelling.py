@@ -16,13 +16,13 @@ OTHER_MARK = {".": ",", ",": "."}
 
 
 def number(mark: str) -> str:
-    """A number with this decimal mark; the other mark or a blank may group its thousands."""
+    """Returns the pattern of a number with this decimal mark. The other mark or a blank may group its thousands."""
     grouped = f"[1-9][0-9]{{0,2}}(?:[{OTHER_MARK[mark]}{BLANK_GROUPING}][0-9]{{3}})+"
     return f"{SIGN}(?:(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE]{SIGN}[0-9]+|[dD][-+][0-9]+)?"
 
 
 def ambiguous(mark: str) -> str:
-    """A number such as 1,234, whose mark could be decimal or group thousands."""
+    """Returns the pattern of a number such as 1,234, whose mark could be decimal or group thousands."""
     return f"{SIGN}[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}"
 
 
@@ -63,12 +63,15 @@ def canonical(text: str) -> str:
 
 
 def is_number(cell: str) -> bool:
+    """Whether the cell is a number, with either decimal mark."""
     return re.fullmatch(NUMBER, cell) is not None
 
 
 def is_value(cell: str) -> bool:
+    """Whether the cell is a number or a truth value."""
     return is_number(cell) or cell.lower() in TRUTH
 
 
 def is_word(cell: str) -> bool:
+    """Whether the cell is neither a value nor a way to write a missing one."""
     return not is_value(cell) and cell.lower() not in NO_NUMBER

@@ -1,6 +1,6 @@
 """Which rows are held out for testing.
 
-Rows that must stay on one side, such as a group or the copies of a row, are a unit, which is known by its first row.
+RawRows that must stay on one side, such as a group or the copies of a row, are a unit, which is known by its first row.
 """
 
 from collections.abc import Iterator
@@ -8,14 +8,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.tables.copies import first_of_each
+from sgp.tables.duplicates import units_of_repeats
 from sgp.tables.encoding import Encoding
-from sgp.tables.repeats import units_of_repeats
+from sgp.tables.row_hashes import first_of_each
 
 _SPLIT_STREAM = 0x7AB1E  # keeps the split independent of other uses of the run's seed
 
 
 class Splitter:
+    """Divides one table's rows for any seed or fold, by groups, by time or at random."""
+
     units: np.ndarray | None
     """Each row's unit. None if every row is its own."""
 

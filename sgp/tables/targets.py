@@ -21,7 +21,7 @@ _READINGS: list[Callable[[str], Label]] = [int, float, {"True": True, "False": F
 def read_target(
     reader: CellReader, target: Column, settings: TableSettings, declared: bool
 ) -> tuple[list[Label] | None, np.ndarray]:
-    """The labels, if it holds classes, and its values."""
+    """Returns the labels, or None for a quantity, and the target's values. `declared` means that it must be classes."""
     source, is_open = reader.source, settings.task == "auto"
     if declared and settings.task == "regression":
         raise source.refusal(
@@ -75,14 +75,14 @@ def _read_classes(reader: CellReader, column: Column, declared: bool) -> tuple[l
             "problem.task=regression, or choose another problem.target",
         )
     if not declared:
-        reader.refuse_twins(column, present, texts, codes)
+        reader.refuse_variant_spellings(column, present, texts, codes)
     label_of = dict(zip(present, _typed(present, column), strict=True))
     labels = sorted(label_of.values())
     return labels, np.array([labels.index(label_of[text]) if text in label_of else np.nan for text in texts])[codes]
 
 
 def match_classes(reader: CellReader, column: Column, labels: list[Label]) -> np.ndarray:
-    """The same places for the rows of a test table."""
+    """Returns each test row's place among the labels of training, or NaN for a missing cell."""
     texts, codes = _texts(reader, column)
     place_of = {_composed(str(label)): place for place, label in enumerate(labels)}
     texts = list(map(_composed, texts))
@@ -99,6 +99,7 @@ def match_classes(reader: CellReader, column: Column, labels: list[Label]) -> np
 
 
 def describe(name: str, labels: list[Label], classes: np.ndarray) -> str:
+    """Returns the note that gives the number of rows in each class."""
     counts = np.bincount(classes.astype(np.int64), minlength=len(labels)).tolist()
     parts = [f"{shown(str(label))} {count:,}" for label, count in zip(labels, counts, strict=True)]
     return f"The target {name!r} is read as classes, with so many rows: {', '.join(parts[:12])}" + (
@@ -116,12 +117,12 @@ def _texts(reader: CellReader, column: Column) -> tuple[list[str], np.ndarray]:
 
 
 def _composed(text: str) -> str:
-    """An accent may be stored within its letter or after it, and nobody can see which."""
+    """Normalises accents, which may be stored within a letter or after it, and look the same."""
     return unicodedata.normalize("NFC", text)
 
 
 def _typed(texts: list[str], column: Column) -> list[Label]:
-    """Numbers or truth values, where each would be printed as it is written."""
+    """Returns the labels as numbers or truth values, if each would print as it is written, or else as text."""
     if column.is_boolean:
         return [text == "true" for text in texts]
     for read in _READINGS:

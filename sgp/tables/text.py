@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgp.tables.rows import ROW_TYPE, Rows
-from sgp.tables.source import MAX_VALUES, Source
+from sgp.tables.rows import ROW_TYPE, RawRows
+from sgp.tables.source import MAX_VALUES, TableSource
 from sgp.tables.spelling import folded, is_number
 
 LONGEST_LINE = 2_000_000
@@ -26,7 +26,11 @@ ARFF_START = re.compile(r"(?:\s|%.*\n)*+@relation\s", re.IGNORECASE)
 WIDE_GAP = re.compile(r"\s{2,}|\t")
 
 
-def read_text(source: Source) -> Rows:
+def read_text(source: TableSource) -> RawRows:
+    """Reads a delimited text file, a block at a time.
+
+    The delimiter is found from the first lines unless it is given.
+    """
     settings = source.settings
     try:
         with source.file.open(encoding=settings.charset) as file:
@@ -44,7 +48,7 @@ def read_text(source: Source) -> Rows:
                 _quote_spaced_names(lines, width=len(sample[-1].split()))
             if sample and source.file.stat().st_size > MAX_VALUES:  # a cell takes at least a byte
                 _count_ahead(source, mode(len(line.split(delimiter.strip(" ") or None)) for line in sample))
-            return Rows.gather(source, _blocks(source, lines, file, delimiter), delimiter)
+            return RawRows.gather(source, _blocks(source, lines, file, delimiter), delimiter)
     except UnicodeError:
         raise source.refusal(
             f"this is not {settings.charset.removesuffix('-sig')} text; save it as UTF-8, or name its encoding, such "
@@ -52,8 +56,8 @@ def read_text(source: Source) -> Rows:
         ) from None
 
 
-def _lines(source: Source, file: TextIO, begun: int = 0) -> Iterator[str]:
-    """`begun` characters of the first have been read already."""
+def _lines(source: TableSource, file: TextIO, begun: int = 0) -> Iterator[str]:
+    """Yields lines, and refuses one that is too long. `begun` characters of the first have been read already."""
     while line := file.readline(LONGEST_LINE + 1):
         if begun + len(line.removesuffix("\n")) > LONGEST_LINE:
             raise source.refusal(f"a line has more than {LONGEST_LINE:,} characters; a table has a line for each row")
@@ -61,7 +65,7 @@ def _lines(source: Source, file: TextIO, begun: int = 0) -> Iterator[str]:
         begun = 0
 
 
-def _whole_lines(source: Source, text: str, file: TextIO) -> list[str]:
+def _whole_lines(source: TableSource, text: str, file: TextIO) -> list[str]:
     """The lines of a block of text, with the last one read to its end."""
     lines = io.StringIO(text).readlines()
     if lines and not text.endswith("\n"):
@@ -69,7 +73,7 @@ def _whole_lines(source: Source, text: str, file: TextIO) -> list[str]:
     return lines
 
 
-def _count_ahead(source: Source, columns: int) -> None:
+def _count_ahead(source: TableSource, columns: int) -> None:
     """Refuses a file of too many lines without holding any."""
     with source.file.open("rb") as file:
         rows = 0
@@ -78,7 +82,7 @@ def _count_ahead(source: Source, columns: int) -> None:
 
 
 def _quote_spaced_names(lines: list[str], width: int) -> None:
-    """Names may hold spaces and stand wider apart, even where the numbers below them do not."""
+    """Quotes names that hold spaces and stand wider apart than that, so that splitting at blanks keeps them whole."""
     for index, line in enumerate(lines[:SAMPLE_LINES]):
         names = WIDE_GAP.split(line.strip())
         if len(names) == width < len(line.split()) and '"' not in line and not any(map(is_number, names)):
@@ -93,7 +97,9 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _blocks(source: Source, lines: list[str], file: TextIO, delimiter: str) -> Iterator[tuple[pa.Array, np.ndarray]]:
+def _blocks(
+    source: TableSource, lines: list[str], file: TextIO, delimiter: str
+) -> Iterator[tuple[pa.Array, np.ndarray]]:
     first = (source.settings.skip_top or 0) + 1
     while lines:
         if delimiter == WIDE_GAPS or any('"' in line for line in lines):
@@ -123,7 +129,7 @@ def _split_unquoted(lines: pa.Array, delimiter: str) -> pa.Array:
     return pc.split_pattern(lines, delimiter)
 
 
-def _find_delimiter(source: Source, lines: list[str]) -> str:
+def _find_delimiter(source: TableSource, lines: list[str]) -> str:
     """Of the delimiters that give most rows one length, the one that leaves the fewest cells looking unsplit."""
     if lines and folded(lines[0]) in map(folded, source.expected_names or ()):
         return "\t"  # a single column

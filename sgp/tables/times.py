@@ -9,9 +9,9 @@ import pyarrow as pa
 from sgp.tables import dates
 from sgp.tables.cells import CellReader
 from sgp.tables.columns import latest_rows_note, typed_name
-from sgp.tables.counters import ID_NAME, is_monotonic, is_numbering
 from sgp.tables.encoding import Input
-from sgp.tables.grid import Column, Grid
+from sgp.tables.grid import CellGrid, Column
+from sgp.tables.id_columns import ID_NAME, is_monotonic, is_numbering
 from sgp.tables.settings import RANDOM_SPLIT
 
 # Whole words, since a runtime or a lifetime is a quantity, and so is T.
@@ -38,11 +38,12 @@ def read_dates(reader: CellReader, column: Column, written: str | None = None) -
 
 
 def read_date_input(reader: CellReader, column: Column, entry: Input) -> np.ndarray:
+    """Returns the values of a date input that training defined."""
     return dates.elapsed(read_dates(reader, column, entry.get("written"))[1], entry)
 
 
 def read_times(reader: CellReader, column: Column) -> np.ndarray:
-    """Numbers in the order of time, for problem.time."""
+    """Returns numbers that are in the order of the column's times, for problem.time."""
     if pa.types.is_duration(column.cells.type):
         return column.cells.cast(pa.int64()).cast(pa.float64(), safe=False).to_numpy()
     if reader.is_numeric(column):
@@ -82,8 +83,8 @@ def is_timestamp(name: str, numbers: np.ndarray) -> bool:
     return False
 
 
-def time_to_split_by(grid: Grid, candidates: dict[Column, np.ndarray]) -> np.ndarray | None:
-    """Of the inputs that hold times, the one whose latest rows are the test rows.
+def time_to_split_by(grid: CellGrid, candidates: dict[Column, np.ndarray]) -> np.ndarray | None:
+    """Returns the times of the input whose latest rows are to be the test rows, if any input holds times.
 
     A random split would let the model look up each test row's neighbours in time. A row with no time trains.
     """

@@ -10,24 +10,24 @@ from sgp.tables import dates, targets
 from sgp.tables.categories import categories_of, other_uses
 from sgp.tables.cells import CellReader
 from sgp.tables.columns import choose_columns, find_all
-from sgp.tables.counters import refuse_counters
-from sgp.tables.dataset import Table
 from sgp.tables.encoding import Encoding, Input, Label
-from sgp.tables.grid import Column, Grid, read_grid
+from sgp.tables.grid import CellGrid, Column, read_grid
+from sgp.tables.id_columns import refuse_counters
 from sgp.tables.matching import one_hot, read_like_training
 from sgp.tables.missing import MISSING_REMEDY, check_missing, without_dropped_rows
 from sgp.tables.random_walks import is_random_walk
 from sgp.tables.roles import read_groups, read_weights
 from sgp.tables.settings import TableSettings
-from sgp.tables.source import MAX_COLUMNS, MAX_VALUES, Source, counted, is_workbook, shown
+from sgp.tables.source import MAX_COLUMNS, MAX_VALUES, TableSource, counted, is_workbook, shown
+from sgp.tables.summary_rows import refuse_summary_rows
 from sgp.tables.times import is_timestamp, read_dates, read_times, time_to_split_by
-from sgp.tables.totals import refuse_summary_rows
 
 _ROLE_READERS = {"weight": read_weights, "group": read_groups, "time": read_times}
 
 
-def parse_training(settings: TableSettings) -> Table:
-    source = Source(settings.path, settings)
+def parse_training(settings: TableSettings) -> dict[str, Any]:
+    """Reads the file, and returns the fields of a `Table` that come from its content."""
+    source = TableSource(settings.path, settings)
     grid = read_grid(source)
     reader = CellReader(grid)
     target, inputs, roles = choose_columns(grid, settings)
@@ -88,23 +88,18 @@ def parse_training(settings: TableSettings) -> Table:
         if times is not None and settings.inputs is None and not labels and len(timed) < len(inputs):
             kept = _worth_keeping(source, settings, values, times, [places[column] for column in timed])
             values, entries = values[[*kept, filled]], [entries[place] for place in kept]
-    return Table(
-        values,
-        entries,
-        target.name,
-        settings.test_fraction,
-        settings.split_seed,
-        test_values=None if test is None else test[: filled + 1],
-        imputing=settings.missing == "impute",
-        notes=source.notes,
-        labels=labels,
-        weights=by_role.get("weight"),
-        test_weights=test[-1] if test is not None and "weight" in roles else None,
-        groups=by_role.get("group"),
-        times=by_role.get("time"),
-        folds=settings.folds,
-        keeps_copies_together=settings.duplicates == "together",
-    )
+    return {
+        "values": values,
+        "encoding": entries,
+        "target_name": target.name,
+        "test_values": None if test is None else test[: filled + 1],
+        "notes": source.notes,
+        "labels": labels,
+        "weights": by_role.get("weight"),
+        "test_weights": test[-1] if test is not None and "weight" in roles else None,
+        "groups": by_role.get("group"),
+        "times": by_role.get("time"),
+    }
 
 
 def _quantity(reader: CellReader, column: Column, entry: Input, is_dated: bool) -> tuple[Input, np.ndarray]:
@@ -125,7 +120,7 @@ def _quantity(reader: CellReader, column: Column, entry: Input, is_dated: bool) 
 
 
 def _worth_keeping(
-    source: Source, settings: TableSettings, values: np.ndarray, times: np.ndarray, timed: list[int]
+    source: TableSource, settings: TableSettings, values: np.ndarray, times: np.ndarray, timed: list[int]
 ) -> list[int]:
     """The places of the inputs, without those of times if the target is a random walk on the rows that always train."""
     share = 1 / (settings.folds + 1) if settings.folds else 1 - settings.test_fraction
@@ -140,7 +135,7 @@ def _worth_keeping(
     return others
 
 
-def _entries(grid: Grid, column: Column, target: Column, categories: list[str] | None) -> Encoding:
+def _entries(grid: CellGrid, column: Column, target: Column, categories: list[str] | None) -> Encoding:
     entry: Input = {"column": column.name}
     if not grid.has_header:
         entry["place"] = [column.position, target.position, grid.columns[-1].position]
@@ -148,17 +143,17 @@ def _entries(grid: Grid, column: Column, target: Column, categories: list[str] |
 
 
 def _read_test(
-    grid: Grid,
+    grid: CellGrid,
     settings: TableSettings,
     entries: Encoding,
     target: Column,
     labels: list[Label] | None,
     weight: Column | None,
 ) -> np.ndarray:
-    """The inputs, the target and any weight."""
+    """Reads the separate table of test rows, and returns its inputs, its target and any weight."""
     path = settings.path if settings.test_path is None else settings.test_path
     sheet = settings.test_sheet or (settings.sheet if is_workbook(path) else None)
-    source = Source(path, settings.model_copy(update={"sheet": sheet}), sheet_setting="test_sheet")
+    source = TableSource(path, settings.model_copy(update={"sheet": sheet}), sheet_setting="test_sheet")
     readers: dict[str, Callable[[CellReader, Column], np.ndarray]] = {weight.name: read_weights} if weight else {}
     if labels:
         readers[target.name] = partial(targets.match_classes, labels=labels)

@@ -8,10 +8,10 @@ _NEAR_COPY_CORRELATION = 0.97
 _FEWEST_ROWS, _ENOUGH_ROWS = 20, 20_000
 
 
-def doubts(
+def table_warnings(
     values: np.ndarray, test_values: np.ndarray | None, encoding: Encoding, target_name: str, labels: list[Label] | None
 ) -> list[str]:
-    """Both arrays are [inputs and then the target, rows]."""
+    """Returns the warnings. Both arrays are [inputs and then the target, rows]."""
     if values[-1].min() == values[-1].max():
         return [f"The target {target_name!r} is the same in every row."]
     warnings = []

@@ -12,17 +12,18 @@ from python_calamine import (
 )
 
 from sgp.errors import unknown
-from sgp.tables.merged import fill_merged, ranges_in_ods
-from sgp.tables.rows import ROW_TYPE, Rows
+from sgp.tables.merged_cells import fill_merged, ranges_in_ods
+from sgp.tables.rows import ROW_TYPE, RawRows
 from sgp.tables.settings import DECIMAL_NAMES
-from sgp.tables.source import Source, listed
+from sgp.tables.source import TableSource, listed
 from sgp.tables.spelling import is_number
 
 BLOCK_ROWS = 10_000
 MAX_SHEET_CELLS = 100_000_000  # from A1 to the last one filled; Calamine allocates no more than this either
 
 
-def read_sheet(source: Source) -> Rows:
+def read_sheet(source: TableSource) -> RawRows:
+    """Reads the sheet that the settings name, or else the only one that holds numbers."""
     try:
         with source.file.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             values = _chosen_sheet(source, book)
@@ -39,14 +40,14 @@ def read_sheet(source: Source) -> Rows:
         return pa.array(rows, ROW_TYPE), start + 1 + np.arange(len(rows))
 
     starts = range(source.settings.skip_top or 0, len(values), BLOCK_ROWS)
-    return Rows.gather(source, map(block, starts), delimiter=None)
+    return RawRows.gather(source, map(block, starts), delimiter=None)
 
 
 def _as_text(value: object, mark: str) -> str:
     return repr(value).removesuffix(".0").replace(".", mark) if isinstance(value, float) else str(value)
 
 
-def _chosen_sheet(source: Source, book: CalamineWorkbook) -> list[list]:
+def _chosen_sheet(source: TableSource, book: CalamineWorkbook) -> list[list]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -68,7 +69,7 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _values(source: Source, sheet: CalamineSheet) -> list[list]:
+def _values(source: TableSource, sheet: CalamineSheet) -> list[list]:
     if not sheet.height or not sheet.end:
         return []
     source.check_size(sheet.end[0] + 1, sheet.end[1] + 1, MAX_SHEET_CELLS)
@@ -80,7 +81,7 @@ def _values(source: Source, sheet: CalamineSheet) -> list[list]:
     return values
 
 
-def _only_sheet_with_numbers(source: Source, sheets: list[CalamineSheet]) -> list[list]:
+def _only_sheet_with_numbers(source: TableSource, sheets: list[CalamineSheet]) -> list[list]:
     filled = [sheet for sheet in sheets if sheet.height]
     if len(filled) < 2:
         return _values(source, filled[0]) if filled else []

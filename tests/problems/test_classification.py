@@ -6,8 +6,7 @@ from sklearn.datasets import load_wine
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from sgp.errors import InputError
-from sgp.problems import classification
-from sgp.problems.classification import Classification
+from sgp.problems.classification import SEARCH_RIDGE, Classification
 from sgp.problems.regression import Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
@@ -45,7 +44,7 @@ def test_the_error_is_that_of_ridge_regression_on_the_terms(labels, weights):
     errors = problem.errors(Forest.of([tree(text) for text in [*cases, "3", "a + 1e200*b*1e200"]]))
     for error, terms in zip(errors, cases.values(), strict=False):
         features = standardised(np.array(terms).T, problem.weights)
-        ridge = Ridge(alpha=classification.SEARCH_RIDGE).fit(features, indicators, problem.weights)
+        ridge = Ridge(alpha=SEARCH_RIDGE).fit(features, indicators, problem.weights)
         squares = np.average(((ridge.predict(features) - indicators) ** 2).sum(axis=1), weights=problem.weights)
         penalty = ridge.alpha * (ridge.coef_**2).sum() / len(a)
         assert error == pytest.approx(np.sqrt((squares + penalty) / 2), rel=1e-9)
@@ -67,10 +66,11 @@ def test_logistic_regression_agrees_with_scikit_learn():
     assert ours == pytest.approx(np.c_[theirs.coef_, theirs.intercept_], abs=2e-3)
 
 
-def test_a_sample_of_a_large_table_keeps_the_shares_of_the_classes(monkeypatch):
-    monkeypatch.setattr(classification, "_LINK_ROWS", 30)
-    problem = problem_of()
-    chances = problem.model(tree("1")).predict_proba(INPUTS[:1])[0]
+def test_a_sample_of_a_large_table_keeps_the_shares_of_the_classes():
+    target = np.repeat([0, 1, 2], [45_000, 300, 4_700])
+    table = table_from_arrays(np.arange(len(target))[:, None], target, ["a"], "y", 0, None, labels=list("xyz"))
+    problem = Classification(table.split(0), Scoring())
+    chances = problem.model(tree("1")).predict_proba(np.zeros((1, 1)))[0]
     assert chances == pytest.approx(np.bincount(problem.target.astype(int)) / problem.train_rows, abs=1e-4)
 
 

@@ -13,7 +13,7 @@ from islands import SymbolicRegressor
 from sgp.programs.exports import FORMATS
 from sgp.programs.model import Model
 from sgp.tables.dataset import read_table
-from sgp.tables.encoding import read_inputs
+from sgp.tables.matching import read_inputs
 from sgp.tables.random_walks import is_random_walk
 from sgp.tables.settings import TableSettings
 

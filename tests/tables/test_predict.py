@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from sgp.tables.encoding import numeric_encoding, read_inputs
+from sgp.tables.encoding import numeric_encoding
+from sgp.tables.matching import read_inputs
 
 TRAIN = "a,kind,b,y\n1,u,10,5\n2,v,20,6\n9,u,60,7\n"
 

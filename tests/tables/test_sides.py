@@ -8,8 +8,8 @@ import pytest
 
 from sgp.errors import InputError
 from sgp.tables.dataset import read_table, table_from_arrays
-from sgp.tables.encoding import read_inputs
 from sgp.tables.frames import encoded
+from sgp.tables.matching import read_inputs
 from sgp.tables.settings import TableSettings
 
 ROWS = np.arange(120)

@@ -1,4 +1,4 @@
-"""The settings of the problem that T7 programs are evolved on."""
+"""The T7 problem: evolve machine code that computes a function of bytes."""
 
 from typing import Any, ClassVar, Literal, Self
 
@@ -6,22 +6,57 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from sgp.core.settings import Natural
-from sgp.engines.t7.code import OPCODES
-from sgp.engines.t7.model import MOST_INPUTS, MOST_STEPS, Rules
-from sgp.engines.t7.problem import ByteFunction, Cases
+from sgp.engines.t7.code import DATA_BITS, OPCODES
+from sgp.engines.t7.model import MOST_INPUTS, MOST_STEPS, Rules, T7Model
 from sgp.errors import InputError
+from sgp.problems.capabilities import Capability
+from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
-from sgp.programs.model import Model
+from sgp.programs.forest import Forest
+from sgp.programs.model import Model, Program
 from sgp.programs.parser import names_in, parse
 from sgp.randomness import stream, uniforms
 
 _MOST_PROGRAM_STEPS = 100_000_000  # over all rows: under a second
+_ONES = np.array([byte.bit_count() for byte in range(1 << DATA_BITS)], np.uint8)
+
+ByteCases = tuple[np.ndarray, np.ndarray]  # bytes: inputs by row, and targets
 
 
+class T7Problem(Problem):
+    """Scores T7 programs, whose words are instructions, by their wrong bits. Without an answer, every bit is wrong."""
+
+    domain = "t7"  # type: ignore[assignment]  # it has no primitives
+    capabilities = Capability.MACHINE_CODE
+    target_name, error_name = "target", "wrong bits a row"
+    needs_trees = False
+
+    def __init__(self, input_names: list[str], train: ByteCases, test: ByteCases, rules: Rules) -> None:
+        self.input_names, self._train, self._test, self._rules = input_names, train, test, rules
+        self.train_rows, self.test_rows = len(train[1]), len(test[1])
+        self.cost = self.train_rows * max(rules.steps, 100)
+
+    def errors(self, programs: Forest) -> np.ndarray:
+        return self._errors(programs, *self._train)
+
+    def model(self, program: Program) -> T7Model:
+        return T7Model(np.asarray(program), self.input_names, self._rules)
+
+    def test_error(self, model: Model) -> float | None:
+        assert isinstance(model, T7Model)
+        return float(self._errors(Forest.of([model.code]), *self._test)[0]) if self.test_rows else None
+
+    def _errors(self, programs: Forest, inputs: np.ndarray, target: np.ndarray) -> np.ndarray:
+        outputs, has_answered = self._rules.answers(programs, inputs)
+        return np.where(has_answered, _ONES[outputs ^ target], DATA_BITS).sum(axis=1) / len(target)
+
+
+@PROBLEMS.register("t7")
 class T7(ProblemSettings):
     """Machine code with jumps, which may never halt, for a function of bytes. It needs engine=linear."""
 
-    builds = ByteFunction
+    builds = T7Problem
 
     formula: str = "x + y"
     """The target, rounded down and taken modulo 256. Its inputs, in the order of their names, fill memory again and
@@ -55,7 +90,7 @@ class T7(ProblemSettings):
     def data_seed_of(self, seed: int) -> int:
         return seed if self.data_seed is None else self.data_seed
 
-    def build(self, source: Any, seed: int) -> ByteFunction:
+    def build(self, source: Any, seed: int) -> T7Problem:
         names = names_in(self.formula)
         train, test = (
             (256 * uniforms(stream(seed, "bytes", part), rows * len(names))).astype(np.uint8).reshape(rows, len(names))
@@ -64,9 +99,9 @@ class T7(ProblemSettings):
         seen = set(map(bytes, train))
         unseen = test[np.array([bytes(row) not in seen for row in test], bool)]
         rules = Rules(self.steps, self.non_halting == "penalise")
-        return ByteFunction(names, self._cases(names, train), self._cases(names, unseen), rules)
+        return T7Problem(names, self._cases(names, train), self._cases(names, unseen), rules)
 
-    def _cases(self, names: list[str], rows: np.ndarray) -> Cases:
+    def _cases(self, names: list[str], rows: np.ndarray) -> ByteCases:
         values = Model("real", parse(self.formula, "real", names), names, "target").predict(rows.astype(np.float64))
         if not (is_exact := np.abs(values) < 2.0**53).all():
             where = ", ".join(map("{}={}".format, names, rows[is_exact.argmin()].tolist()))

@@ -8,7 +8,10 @@ from pydantic import field_validator
 
 from sgp.errors import InputError
 from sgp.plugins.code import load
+from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
+from sgp.plugins.scores import as_error, error_name, first_to_reach
 from sgp.problems.capabilities import Capability
+from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
@@ -17,8 +20,8 @@ from sgp.programs.text import TextModel
 from sgp.randomness import Stream
 
 
-class ScoredText(Problem):
-    """A program's words are the bytes of its text."""
+class TextProblem(Problem):
+    """Scores text by the user's function. A program's words are the bytes of its text."""
 
     domain = "text"  # type: ignore[assignment]  # it has no primitives
     capabilities = Capability.TEXT
@@ -26,24 +29,20 @@ class ScoredText(Problem):
     cost = 1_000_000  # so that the clock is looked at every few texts
 
     def __init__(self, path: str) -> None:
-        from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
-        from sgp.plugins.scores import error_name
-
         self.input_names, self._path, self._score = [], path, None
         self._is_maximised, self._goal = is_maximised(load(path)), mark_of(load(path), ErrorMark()).goal
         self.error_name = error_name(path, self._is_maximised)
 
-    def on_island(self, rng: Stream) -> "ScoredText":
-        from sgp.plugins.residents import Resident
+    def on_island(self, rng: Stream) -> "TextProblem":
+        from sgp.plugins.residents import Resident  # every run imports this module, and few need that one
 
         other: Any = copy.copy(self)
         other._score = Resident(self._path, rng)
         return other
 
     def errors(self, programs: Forest) -> np.ndarray:
-        """Off an island, as in a warm-up, the user's function is not called."""
+        """Before `on_island`, as in a warm-up, the user's function is not called, and the error is the length."""
         from sgp.plugins.residents import takes_rng
-        from sgp.plugins.scores import as_error
 
         if self._score is None:
             return programs.sizes.astype(np.float64)
@@ -56,18 +55,17 @@ class ScoredText(Problem):
         return errors
 
     def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
-        from sgp.plugins.scores import first_to_reach
-
         return first_to_reach(errors, self._goal, self._is_maximised)
 
     def model(self, program: Program) -> TextModel:
         return TextModel(_text(np.asarray(program)))
 
 
-class Text(ProblemSettings):
+@PROBLEMS.register("text")
+class TextSettings(ProblemSettings):
     """Text from engine.grammar, with your own function to score it: problem.error=mine.distance."""
 
-    builds = ScoredText
+    builds = TextProblem
 
     error: str
     """The import path of a function of one string. Less is better, unless sgp.plugins.error marks it otherwise."""
@@ -81,8 +79,8 @@ class Text(ProblemSettings):
             raise InputError(f"problem.error={path} must be a function of one string")
         return path
 
-    def build(self, source: Any, seed: int) -> ScoredText:
-        return ScoredText(self.error)
+    def build(self, source: Any, seed: int) -> TextProblem:
+        return TextProblem(self.error)
 
 
 def _text(words: np.ndarray) -> str:

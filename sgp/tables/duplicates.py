@@ -8,8 +8,8 @@ from itertools import groupby
 
 import numpy as np
 
-from sgp.tables.copies import first_copies, row_keys
 from sgp.tables.encoding import Encoding
+from sgp.tables.row_hashes import first_copies, row_keys
 
 _RARE = 0.1  # a share of rows, or of possible cases, below which chance makes too few equal rows to matter
 _MOST_LEVELS = 12  # of a numeric input that is a factor rather than a measurement

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 
 from sgp.core.settings import Count
+from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 
 
-class Threshold(Problem):
+class SizeProblem(Problem):
+    """Gives every program of at least `min_size` nodes the same error."""
+
     domain = "real"
     target_name = "none"
     error_name = "infinite if too small, else 0"
@@ -26,10 +29,11 @@ class Threshold(Problem):
         return None
 
 
-class SizeOnly(ProblemSettings):
+@PROBLEMS.register("size")
+class SizeSettings(ProblemSettings):
     """Tiny programs are unfit and all others equally fit. No program is run, and none is a solution."""
 
-    builds = Threshold
+    builds = SizeProblem
 
     min_size: Count = 4
     """The fewest nodes in a fit program. With 1, fitness is flat."""
@@ -37,5 +41,5 @@ class SizeOnly(ProblemSettings):
     def engine_defaults(self) -> dict[str, Any]:
         return {"functions": ["add", "mul"]}
 
-    def build(self, source: Any, seed: int) -> Threshold:
-        return Threshold(self.min_size)
+    def build(self, source: Any, seed: int) -> SizeProblem:
+        return SizeProblem(self.min_size)

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import create_model
 from pydantic.fields import FieldInfo
 
+from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.synthetic import Formula
 
 _ARITHMETIC = ["add", "sub", "mul", "pdiv"]
@@ -13,6 +14,8 @@ _KOZA_FUNCTIONS = [*_ARITHMETIC, "sin", "cos", "exp", "plog"]
 
 
 def _benchmark(summary: str, engine: dict[str, Any], **defaults: Any) -> type[Formula]:
+    """Returns a formula problem with these defaults for its own settings, and `engine` as those for the engine."""
+
     class Benchmark(Formula):
         def engine_defaults(self) -> dict[str, Any]:
             return engine
@@ -51,7 +54,7 @@ def _straight_line(formula: str, low: float, high: float, extra: list[str], succ
     return _benchmark(summary, {"functions": [*_ARITHMETIC, *extra], "constants": [0, 1, 2]}, **defaults)
 
 
-BENCHMARKS = {
+_BENCHMARKS = {
     "quartic": _koza("x**4 + x**3 + x**2 + x", 20, {"functions": _KOZA_FUNCTIONS}),
     "sextic": _koza("x**6 - 2*x**4 + x**2", 50, {"functions": _ARITHMETIC, "random_constants": [-1, 1]}),
     "f03": _pawlak("x**5 + x**4 + x**3 + x**2 + x", -1.0, 1.0),
@@ -78,3 +81,5 @@ BENCHMARKS = {
         test_rows=1000,
     ),
 }
+for _name, _settings in _BENCHMARKS.items():
+    PROBLEMS.register(_name)(_settings)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from sgp.tables.columns import excluding, typed_name
-from sgp.tables.grid import Column, Grid
+from sgp.tables.grid import CellGrid, Column
 from sgp.tables.random_walks import is_random_walk
 
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row|no\.?|nr\.?|#)|.*[a-z]I[Dd]")
@@ -20,9 +20,12 @@ _LISTED_INPUTS = 20
 
 @np.errstate(all="ignore")
 def refuse_counters(
-    grid: Grid, inputs: list[Column], places: dict[Column, int], values: np.ndarray, has_classes: bool
+    grid: CellGrid, inputs: list[Column], places: dict[Column, int], values: np.ndarray, has_classes: bool
 ) -> None:
-    """`places` gives the numeric inputs' places in `values`, which is [inputs and then the target, rows]."""
+    """Refuses an input that looks like an ID or a row number.
+
+    `places` gives the numeric inputs' places in `values`, which is [inputs and then the target, rows].
+    """
     series = {column: _numbering(values, place) for column, place in places.items()}
     dense = [column for column, pair in series.items() if pair and _is_dense(pair[0])]
     for column, pair in series.items():
@@ -110,12 +113,13 @@ def _is_counter(
 
 
 def is_monotonic(values: np.ndarray) -> bool:
+    """Whether the values never rise or never fall."""
     steps = np.diff(values)
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _has_like_neighbours(target: np.ndarray, has_classes: bool) -> bool:
-    """Von Neumann's ratio on ranks, or for classes the number of runs."""
+    """Whether neighbouring rows have similar targets: by von Neumann's ratio on ranks, or for classes by runs."""
     _, codes, counts = np.unique(target, return_inverse=True, return_counts=True)
     if has_classes:
         between_neighbours, between_any = (np.diff(codes) != 0).mean(), 1 - ((counts / len(codes)) ** 2).sum()

@@ -30,7 +30,7 @@ def fill_merged(values: list[list], ranges: Iterable[Range]) -> None:
 
 
 def ranges_in_ods(path: Path, sheet: str) -> Iterator[Range]:
-    """Calamine does not report those of an OpenDocument file."""
+    """Yields the merged ranges of a sheet of an OpenDocument file, which Calamine does not report."""
     with zipfile.ZipFile(path) as archive, archive.open("content.xml") as content:
         is_wanted, row = False, 0
         for event, element in ElementTree.iterparse(content, ("start", "end")):

@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 
 from sgp.tables.encoding import Encoding
-from sgp.tables.grid import Grid
+from sgp.tables.grid import CellGrid
 
 _FEWEST_ROWS = 5  # 1, 2, 3 is no sum
 _LEAST_LEAD = 2.5  # over every other value: 1, 2, 4, 8 and so on is no sum either
@@ -18,8 +18,8 @@ _PRECISION = 1e-6  # of a mean that was taken in float32
 _SAMPLE_ROWS = 100
 
 
-def refuse_summary_rows(grid: Grid, values: np.ndarray, encoding: Encoding, has_classes: bool) -> None:
-    """`values` is [inputs and then the target, rows], with NaN for a missing cell."""
+def refuse_summary_rows(grid: CellGrid, values: np.ndarray, encoding: Encoding, has_classes: bool) -> None:
+    """Refuses a last row of sums or means. `values` is [inputs and then the target, rows], with NaN where missing."""
     source = grid.source
     if source.settings.skip_bottom is not None:
         return
@@ -92,6 +92,6 @@ def _is_symmetric(column: np.ndarray) -> bool:
 
 
 def _chance(column: np.ndarray, width: float, deviation: float) -> float:
-    """That a value lies within `width` of the mean: as for a normal distribution, or as often as the others do."""
+    """The chance that a value lies within `width` of the mean: as for a normal distribution, or as the others do."""
     normal = np.divide(2 * width, math.sqrt(2 * math.pi) * deviation)
     return min(1.0, max(normal, (np.abs(column[:-1] - column[-1]) <= width).mean()))

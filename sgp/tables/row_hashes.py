@@ -17,7 +17,7 @@ def row_keys(values: np.ndarray) -> np.ndarray:
 
 
 def first_copies(values: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """For each row, the first row that equals it."""
+    """Returns, for each row of `values[columns, rows]`, the first row that equals it. `keys` are its `row_keys`."""
     firsts = first_of_each(keys)
     later = np.flatnonzero(firsts != np.arange(len(firsts)))
     for column in values:
