@@ -1,18 +1,22 @@
-"""Many populations: topologies, migration, executors, sweeps, MLflow, the estimators and the command line."""
+"""Many populations: topologies, migration, executors, sweeps, MLflow, the estimators and the command line.
+
+The public names are `run`, which is `sgp run` for Python; `RunsFailed`, which it may raise; and the scikit-learn
+estimators `SymbolicRegressor` and `SymbolicClassifier`.
+"""
 
 import importlib
 import sys
 from pathlib import Path
 from typing import Any
 
-# Our own sgp, which also refuses Windows, even if a file of the user's with that name comes first on the path.
+# Import our own sgp first, even if a user's file of that name is earlier on the path. It also refuses Windows.
 sys.path.insert(0, str(Path(__file__).parents[1]))
 try:
     importlib.import_module("sgp")
 finally:
     del sys.path[0]
 
-_HOMES = {
+_MODULE_OF = {
     "RunsFailed": "islands.api",
     "SymbolicClassifier": "islands.estimators.symbolic",
     "SymbolicRegressor": "islands.estimators.symbolic",
@@ -22,6 +26,7 @@ __all__ = ["RunsFailed", "SymbolicClassifier", "SymbolicRegressor", "run"]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    """Imports a public name on first use, so that the command line starts without pandas or scikit-learn."""
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULE_OF[name]), name)

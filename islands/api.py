@@ -14,7 +14,13 @@ from sgp.record.frames import Record
 
 
 class RunsFailed(RuntimeError):
-    """Some runs failed. The others have finished, and `record` holds them all."""
+    """Raised by `run` when some runs have failed, after the others have finished.
+
+    The message gives the first failure's cause, and a note gives its traceback.
+
+    Args:
+        record: The record of all the runs, kept as the attribute `record`. Its `failures` table has every cause.
+    """
 
     def __init__(self, record: Record) -> None:
         causes = record.missing["cause"].dropna()
@@ -35,6 +41,20 @@ def run(
     Settings come as on the command line, as dictionaries, or as keywords. Sweeps need no `-m`:
 
         run("problem=parity", {"engine.population": [100, 1000]}, repeats=30, out="results")
+
+    Args:
+        *overrides: `KEY=VALUE` strings, lists of them, or dictionaries, which may be nested. Later ones win.
+        config_dir: A config folder of your own, as `--config-dir`.
+        quiet: Whether to print nothing but failures.
+        **settings: Further settings, such as `out`, `seed` or `repeats`. They win over `overrides`.
+
+    Returns:
+        The record of the requested runs, whose tables are data frames such as `runs` and `generations`.
+        With `cluster=slurm` it returns once the jobs are submitted, so runs may still be missing.
+
+    Raises:
+        sgp.errors.InputError: A setting or a data file is not valid.
+        RunsFailed: Some runs failed.
     """
     values: Values = {}
     for given in [*overrides, settings]:
@@ -46,7 +66,7 @@ def run(
         display.say(differences)
     outcome = launch(asked, display)
     if outcome.signal:
-        signal.raise_signal(outcome.signal)  # it was held back while the record was put in order
+        signal.raise_signal(outcome.signal)  # it was deferred while the runs were saved
     record = Record(Path(asked.launch.out).expanduser(), asked.sweep.plan)
     if outcome.failed:
         raise RunsFailed(record)
@@ -54,6 +74,7 @@ def run(
 
 
 def _values_in(given: Any, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """Yields each setting's key with the values to sweep over, from any of the forms that `run` takes."""
     if isinstance(given, str):
         if given not in ("-m", "--multirun"):
             key, text = split_override(given)

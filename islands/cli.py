@@ -1,4 +1,4 @@
-"""The `sgp` command."""
+"""The `sgp` command. Whatever is slow to import is imported only by the subcommand that needs it."""
 
 import argparse
 import atexit
@@ -22,6 +22,7 @@ _REFUSED, _INTERRUPTED = 2, 130
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """Returns the top-level parser, and each subcommand's parser by name."""
     formatter = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
         "sgp", None, "Genetic programming on islands.", _EXAMPLES, formatter_class=formatter
@@ -38,11 +39,15 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     def add_overrides(added: argparse.ArgumentParser, summary: str) -> None:
         added.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help=summary)
 
+    def add_config_dir(added: argparse.ArgumentParser) -> None:
+        summary = "a config folder of your own"
+        added.add_argument("-cd", "--config-dir", type=Path, action="append", default=[], help=summary)
+
     run = command("run", "evolve programs: one run, or a sweep", takes_record=False)
     run.epilog = _EXAMPLES
     add_overrides(run, "settings; `sgp list` shows them all")
     run.add_argument("-m", "--multirun", action="store_true", help="sweep over values such as a,b,c or range(1,10)")
-    run.add_argument("-cd", "--config-dir", type=Path, action="append", default=[], help="a config folder of your own")
+    add_config_dir(run)
     run.add_argument("-c", "--cfg", nargs="?", const="job", metavar="job", help="print the settings, and run nothing")
     run.add_argument("--dry-run", action="store_true", help="check the grid and print its size, and run nothing")
 
@@ -71,7 +76,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     check.add_argument("--record", metavar="OUT", type=Path, help="judge this record, and run nothing")
     check.add_argument("--plot", metavar="FILE", type=Path, help="by default NAME.png in the record's folder")
     check.add_argument("-m", "--multirun", action="store_true", help="sweep, and judge each set-up")
-    check.add_argument("-cd", "--config-dir", type=Path, action="append", default=[], help="a config folder")
+    add_config_dir(check)
 
     study = command("study", "run a shipped grid, and print and draw its analysis", takes_record=False)
     study.add_argument("name", metavar="NAME", help="`sgp list studies` shows them all")
@@ -79,7 +84,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     study.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
     study.add_argument("--record", metavar="OUT", type=Path, help="analyse this record of the study, and run nothing")
     study.add_argument("-m", "--multirun", action="store_true", help="sweep, and analyse each case")
-    study.add_argument("-cd", "--config-dir", type=Path, action="append", default=[], help="a config folder")
+    add_config_dir(study)
 
     report = command("report", "write one HTML page on a record, with figures and tables for a paper")
     report.add_argument("--to", type=Path, metavar="FOLDER", help="by default OUT/_report")
@@ -95,20 +100,19 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
 
     listing = command("list", "show what can be chosen", takes_record=False)
     listing.add_argument("topic", nargs="?", help="a group, or a choice such as problem=csv, to see its settings")
-    listing.add_argument(
-        "-cd", "--config-dir", type=Path, action="append", default=[], help="a config folder of your own"
-    )
-    for opening in (predict, export, replay, check, study):
+    add_config_dir(listing)
+    for added in (predict, export, replay, check, study):
         summary = "run the plug-ins that the record names in this module"
-        opening.add_argument("--trust", metavar="MODULE", action="append", default=[], help=summary)
+        added.add_argument("--trust", metavar="MODULE", action="append", default=[], help=summary)
     return parser, commands.choices
 
 
 def main(arguments: list[str] | None = None) -> int:
-    if arguments is None:  # the process is ours
+    """Runs a command line, by default this process's own, and returns its exit status."""
+    if arguments is None:  # run as a program, so process-wide settings are ours to change
         arguments = sys.argv[1:]
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # for the imports too
-        atexit.register(gc.freeze)
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # early, to speed up the imports too
+        atexit.register(gc.freeze)  # skips the last collection, which would only delay the exit
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # names may be beyond the locale
     for clash in give_way_to_ours():
         print(f"sgp: note: {explanation(clash)}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Says why a first run is slow to begin."""
+"""Tells the user when a first run is slow to begin because kernels are being compiled."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -12,8 +12,11 @@ _NOTICEABLE_POLLS = 6
 
 
 @contextmanager
-def explaining_the_wait(say: Callable[[str], None], has_begun: Callable[[], bool]) -> Iterator[None]:
-    """Workers compile in other processes, so this watches the cache that they share."""
+def announcing_compilation(say: Callable[[str], None], has_begun: Callable[[], bool]) -> Iterator[None]:
+    """Calls `say` once if kernels compile for a noticeable time before `has_begun` is true.
+
+    Workers compile in other processes, so a thread watches the kernel cache that they share.
+    """
     is_over = threading.Event()
 
     def watch() -> None:

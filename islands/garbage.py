@@ -1,4 +1,7 @@
-"""Python looks for garbage every 700 new objects, and each look costs more the more rows and modules are alive."""
+"""Makes Python's garbage collector run less often.
+
+By default it runs after every 700 new objects, and each pass costs more the more rows and modules are alive.
+"""
 
 import gc
 from collections.abc import Iterator
@@ -9,6 +12,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 @contextmanager
 def collecting_seldom() -> Iterator[None]:
+    """Raises the collector's threshold for the duration of the block."""
     before = gc.get_threshold()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:

@@ -1,4 +1,4 @@
-"""The islands that each individual's line of root parents has lived on."""
+"""Tracks the islands on which each individual's ancestors lived, following the parent that gave it its root."""
 
 import numpy as np
 
@@ -7,13 +7,14 @@ Route = np.ndarray
 
 
 class Routes:
-    """The routes behind the labels that an engine's individuals inherit."""
+    """Maps lineage ids, which an island's individuals inherit, to the routes by which those lineages came there."""
 
     def __init__(self, routes: list[Route]) -> None:
         self._routes = routes
 
     @classmethod
     def founded_on(cls, island: int) -> "Routes":
+        """Returns the routes of a new island, where every individual has the id 0 and has always lived there."""
         return cls([np.array([[island, 0]])])
 
     def __getitem__(self, label: int) -> Route:
@@ -22,15 +23,20 @@ class Routes:
     def relabel(
         self, labels: np.ndarray, places: np.ndarray, arrived: list[Route], island: int, generation: int
     ) -> None:
-        """Gives the individuals at `places` the routes by which they came, and forgets lines that have died out."""
+        """Gives new ids to the migrants at `places`, whose routes so far are `arrived`, and drops extinct lineages.
+
+        `labels` holds each individual's id, and is renumbered in place.
+        """
         labels[places] = len(self._routes) + np.arange(len(places))
         routes = self._routes + [np.concatenate([route, [[island, generation]]]) for route in arrived]
         living, labels[:] = np.unique(labels, return_inverse=True)
         self._routes = [routes[label] for label in living.tolist()]
 
     def packed(self) -> np.ndarray:
+        """Returns all the routes as one array, for a checkpoint."""
         return np.concatenate(self._routes)
 
     @classmethod
     def unpacked(cls, stays: np.ndarray) -> "Routes":
+        """Reverses `packed`. Each route begins with a stay from generation 0."""
         return cls(np.split(stays, np.flatnonzero(stays[:, 1] == 0)[1:]))

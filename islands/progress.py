@@ -15,30 +15,35 @@ _SHOWN_LINES = 40
 
 
 def duration(seconds: float) -> str:
+    """Formats seconds as H:MM:SS."""
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
 
 
 class Display:
+    """Prints a command's messages and progress. A quiet display prints only failures."""
+
     def __init__(self, is_quiet: bool = False) -> None:
         self._is_quiet = is_quiet
-        self.has_news = False  # of any run
+        self.has_updates = False  # whether any run has reported yet
         self._live: Any = None
         self._failures = 0
         self._tracebacks: set[str] = set()
 
     def say(self, line: str) -> None:
+        """Prints a line, unless the display is quiet."""
         if not self._is_quiet:
             print(line, flush=True)
 
     def say_some(self, lines: list[str]) -> None:
+        """Prints the first lines of a list that may be long, and how many more there are."""
         for line in lines[:_SHOWN_LINES]:
             self.say(line)
         if len(lines) > _SHOWN_LINES:
             self.say(f"... and {len(lines) - _SHOWN_LINES:,} more")
 
     def fail(self, message: str) -> None:
-        """Any lines after the first are a traceback, which is shown once for each way of failing."""
+        """Reports a failed run. Lines after the first are a traceback, and each distinct one is shown only once."""
         line, *details = message.splitlines()
         self._failures += 1
         if self._failures <= _SHOWN_FAILURES:
@@ -49,12 +54,13 @@ class Display:
 
     @contextmanager
     def showing(self, runs: int) -> Iterator[None]:
+        """Shows the progress of so many runs, as `update` reports it, for the duration of the block."""
         self._runs, self._first = runs, (time.monotonic(), 0)
         self._next_line_at, self._has_begun = 0.0, False
         if self._is_quiet or not sys.stdout.isatty():
             yield
             return
-        from rich.live import Live
+        from rich.live import Live  # only a terminal pays for importing rich
 
         with Live("Starting", transient=True) as self._live:
             try:
@@ -63,7 +69,8 @@ class Display:
                 self._live = None
 
     def update(self, finished: int, failed: int, running: Progress | None) -> None:
-        now, done, self.has_news = time.monotonic(), finished + failed, True
+        """Shows how many runs have finished and failed, and the progress of one that is running."""
+        now, done, self.has_updates = time.monotonic(), finished + failed, True
         if done and not self._has_begun:  # the pace is measured from here, without the start-up
             self._first, self._has_begun = (now, done), True
         lines = [self._sweep_line(done, failed, now)] if self._runs > 1 else []

@@ -8,9 +8,9 @@ from typing import Any
 import pyarrow as pa
 
 import sgp
-from islands.execution.history import recorded_stops
 from islands.execution.jobs import Job
 from islands.execution.late_files import refuse_edited
+from islands.execution.resume import recorded_stops
 from islands.execution.worker import Worker
 from islands.settings import Recording
 from islands.setup import SetupSettings
@@ -20,12 +20,15 @@ from sgp.record.reader import read
 from sgp.record.releases import release_of
 from sgp.record.schema import TABLES
 
-# How long it took, on what, and by which path the data was found
+# Columns that may differ: how long the run took, on what machine, and by which path its data was found
 _INCIDENTAL = ("seconds", "environment", "config")
 
 
 def sweep_of(run: dict[str, Any], changes: dict[str, Any], recording: Recording) -> Sweep:
-    """The sweep of that one run. `changes` are problem settings that say where its data is now."""
+    """Returns a sweep of the one run that this row of `runs` describes, or raises `InputError` if it cannot repeat.
+
+    `changes` are problem settings that say where its data is now.
+    """
     if run["results_version"] != sgp.RESULTS_VERSION:
         release = release_of(run["results_version"], json.loads(run["environment"] or "{}").get("sgp"))
         raise InputError(
@@ -43,6 +46,7 @@ def sweep_of(run: dict[str, Any], changes: dict[str, Any], recording: Recording)
 
 
 def replayed(out: Path, run: dict[str, Any], sweep: Sweep) -> dict[str, pa.Table]:
+    """Executes the run again in this process, up to where it stopped, and returns its rows by table."""
     stops = recorded_stops(out, [run["run_id"]]).get(run["run_id"])
     job = Job(run["run_id"], run["seed"], sweep.tasks()[run["setup_id"]], stops=stops)
     refuse_edited(out, [job.task])
@@ -59,6 +63,7 @@ def replayed(out: Path, run: dict[str, Any], sweep: Sweep) -> dict[str, pa.Table
 
 
 def differences(out: Path, run_id: str, tables: dict[str, pa.Table], compared: list[str]) -> list[str]:
+    """Compares the replay's `tables` with the record. Returns a line for each of the `compared` tables that differs."""
     found = []
     for table in compared:
         keys = [

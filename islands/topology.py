@@ -1,17 +1,18 @@
-"""Who sends migrants to whom."""
+"""Migration topologies: which islands send migrants to which."""
 
 import math
 
 from islands.settings import Archipelago
 from sgp.core.registry import is_plugin
+from sgp.plugins.topology import edges_of
 from sgp.randomness import permutation, stream, uniforms
 
-Edge = tuple[int, int]
+Edge = tuple[int, int]  # source, destination
 _SWAPS_PER_EDGE = 10
 
 
 def sources(settings: Archipelago, seed: int) -> list[list[int]]:
-    """For each island, in rising order, the other islands that send to it."""
+    """Returns, for each island, the other islands that send migrants to it, in rising order."""
     senders: list[set[int]] = [set() for _ in range(settings.count)]
     for source, destination in _edges(settings, seed):
         senders[destination].add(source)
@@ -36,8 +37,6 @@ def _edges(settings: Archipelago, seed: int) -> list[Edge]:
         case "edges":
             return settings.edges
         case path if is_plugin(path) and count > 1:
-            from sgp.plugins.topology import edges_of
-
             return edges_of(path, count, seed)
     return []
 
@@ -51,14 +50,17 @@ def _both_ways(edges: list[Edge]) -> list[Edge]:
 
 
 def _torus(count: int) -> list[Edge]:
-    """The squarest grid that the count fills, which for a prime is one row."""
+    """Returns the edges to the right and downwards on the squarest grid of `count` cells. A prime gives one row."""
     width = count // max(rows for rows in range(1, math.isqrt(count) + 1) if count % rows == 0)
     across = [(island, island - island % width + (island + 1) % width) for island in range(count)]
     return across + _ring(count, width)
 
 
 def _random_regular(count: int, degree: int, seed: int) -> list[Edge]:
-    """A ring in random order keeps every island within reach. The other edges are shuffled by swapping their ends."""
+    """Returns a random graph in which each island has `degree` sources and `degree` destinations.
+
+    A ring in random order keeps the graph connected. The other edges are shuffled by swapping their ends.
+    """
     rng = stream(seed, "topology")
     edges = [edge for stride in range(1, degree + 1) for edge in _ring(count, stride)]
     present, loose = set(edges), max(0, len(edges) - count)

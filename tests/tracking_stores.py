@@ -10,10 +10,10 @@ os.environ |= {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": "
 from mlflow import MlflowClient
 
 from islands.tracking import embedded
-from islands.tracking.choices import Choices
-from islands.tracking.ledger import families
-from islands.tracking.mirror import Activity, Mirror
-from islands.tracking.store import Store
+from islands.tracking.layout import RunLayout
+from islands.tracking.mirror import ActiveRuns, Mirror
+from islands.tracking.record_index import run_groups
+from islands.tracking.store import TrackingStore
 
 
 class View:
@@ -59,13 +59,13 @@ class View:
         ]
 
 
-def feed(out, uri=None, running=(), **choices):
-    """One pass of the feeder, in this process, which saves importing MLflow again. Returns how many runs it wrote."""
-    store = Store(out, uri)
-    mirror = Mirror(store, families(out, Choices(**choices)))
-    with store.turn():
+def feed(out, uri=None, running=(), **layout):
+    """Syncs in this process, which saves importing MLflow again. Returns how many runs it wrote."""
+    store = TrackingStore(out, uri)
+    mirror = Mirror(store, run_groups(out, RunLayout(**layout)))
+    with store.locked():
         mirror.load()
-        updates = mirror.updates(Activity(running))
+        updates = mirror.updates(ActiveRuns(running))
         for update in updates:
             update()
         mirror.delete_duplicates()
@@ -84,5 +84,5 @@ def dying(method, writes_left):
     return write
 
 
-def feeders(pid=None):
-    return [child for child in psutil.Process(pid).children() if "islands.tracking.feeder" in child.cmdline()]
+def tracking_processes(pid=None):
+    return [child for child in psutil.Process(pid).children() if "islands.tracking" in child.cmdline()]

@@ -20,11 +20,15 @@ from islands.clusters.cores import granted_cores
 from islands.clusters.node import NodeSpec, encode, ray_node
 from islands.clusters.settings import Local, Ray
 
-_TAG = "sgp-member "  # a site's task prolog may print too
+_TAG = "sgp-member "  # marks our lines, since a site's task prolog may print too
 
 
 @contextmanager
 def allocation_cluster(member_command: list[str]) -> Iterator[Local | Ray]:
+    """Starts Ray on every node of this job, and yields the cluster settings with which to join it.
+
+    `member_command` is the command line that calls `serve_as_member`.
+    """
     members = int(os.environ["SLURM_JOB_NUM_NODES"]) - 1
     if not members:
         yield Local()
@@ -51,20 +55,21 @@ def allocation_cluster(member_command: list[str]) -> Iterator[Local | Ray]:
 
 
 def serve_as_member() -> None:
-    """Hold a Ray node until the batch process closes our standard input."""
+    """Keeps a Ray node running on this machine until the batch process closes our standard input."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the batch process gets it too, and saves first
     print(_TAG + os.environ["SLURM_LAUNCH_NODE_IPADDR"], flush=True)
-    invitation = NodeSpec(**json.loads(sys.stdin.readline()))
-    assert invitation.head
-    with socket.create_connection((invitation.host, int(invitation.head.rpartition(":")[2]))) as route:
+    head_spec = NodeSpec(**json.loads(sys.stdin.readline()))
+    assert head_spec.head
+    with socket.create_connection((head_spec.host, int(head_spec.head.rpartition(":")[2]))) as route:
         host = route.getsockname()[0]
-    with ray_node(replace(invitation, cpus=granted_cores(), host=host)) as node:
-        node.address  # noqa: B018 - waits
+    with ray_node(replace(head_spec, cpus=granted_cores(), host=host)) as node:
+        node.address  # noqa: B018 - waits until the node has joined
         print(f"{_TAG}{node.spec.cpus}", flush=True)
         sys.stdin.read()
 
 
 def _replies(pipe: IO[bytes], count: int) -> list[str]:
+    """Reads one reply from each of `count` members."""
     replies = []
     for line in pipe:
         _, tag, reply = line.decode(errors="replace").partition(_TAG)

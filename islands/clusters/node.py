@@ -1,7 +1,7 @@
 """A Ray node whose processes and files last no longer than the process that asked for it.
 
-The node runs under a keeper (`islands.clusters.keeper`) in a session of its own, so signals from the terminal miss it.
-The keeper ends it when its standard input closes, which the kernel sees to if the owner is killed.
+The node runs under `islands.clusters.supervisor`, in a session of its own, so signals from the terminal miss it. The
+supervisor ends the node when its standard input closes, which also happens if the process that started it is killed.
 """
 
 import json
@@ -26,13 +26,16 @@ from islands.clusters.settings import Ray
 
 LOOPBACK = "127.0.0.1"
 PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
-"""The environment of every process that speaks to Ray."""
+"""The environment variables that turn off Ray's usage statistics and uv hook, for every process that uses Ray."""
 
-_LONGEST_TEMP_ROOT = 20  # a socket's path holds 103 bytes, and Ray's own part takes most of them
+_LOG_FILE = "supervisor.log"
+_MAX_TEMP_ROOT_BYTES = 20  # a socket's path holds 103 bytes, and Ray's own part takes most of them
 
 
 @dataclass(frozen=True)
 class NodeSpec:
+    """What a Ray node is to be started with. The token protects the whole cluster."""
+
     cpus: int
     host: str = LOOPBACK
     head: str | None = None  # the HOST:PORT to join; without it, this node is a head
@@ -40,18 +43,20 @@ class NodeSpec:
 
 
 @dataclass
-class Node:
+class RayNode:
+    """A Ray node that is running or starting, with its private folder and its supervisor process."""
+
     spec: NodeSpec
     folder: Path
-    keeper: subprocess.Popen[bytes]
+    supervisor: subprocess.Popen[bytes]
 
     @cached_property
     def address(self) -> str:
         """The head's HOST:PORT. Waits until this node is up."""
-        assert self.keeper.stdout
-        if address := self.keeper.stdout.readline().decode().strip():
+        assert self.supervisor.stdout
+        if address := self.supervisor.stdout.readline().decode().strip():
             return address
-        raise RuntimeError(f"Ray did not start:\n{log_file(self.folder).read_text()}")
+        raise RuntimeError(f"Ray did not start:\n{(self.folder / _LOG_FILE).read_text()}")
 
     @property
     def settings(self) -> Ray:
@@ -59,42 +64,40 @@ class Node:
         return Ray(address=self.address, token_file=str(token_file(self.folder)))
 
     def kill(self) -> None:
-        """End every process of the node at once, as a power cut would."""
-        if self.keeper.returncode is None:  # until we have waited for it, no other session can have its number
-            kill_session(self.keeper.pid)
-            self.keeper.wait()
+        """Ends every process of the node at once, as a power cut would."""
+        if self.supervisor.returncode is None:  # until we have waited for it, no other session can have its number
+            kill_session(self.supervisor.pid)
+            self.supervisor.wait()
 
 
 def token_file(folder: Path) -> Path:
+    """Returns the file in a node's folder that holds the cluster's token."""
     return folder / "token"
 
 
-def log_file(folder: Path) -> Path:
-    return folder / "keeper.log"
-
-
 @contextmanager
-def ray_node(spec: NodeSpec) -> Iterator[Node]:
-    """Begin to start a node, and return without waiting for it."""
+def ray_node(spec: NodeSpec) -> Iterator[RayNode]:
+    """Starts a node, and yields it without waiting until it is up. On exit its processes and files are removed."""
     root = tempfile.gettempdir()
-    folder = Path(tempfile.mkdtemp(prefix="sgp", dir=root if len(os.fsencode(root)) <= _LONGEST_TEMP_ROOT else "/tmp"))
+    is_short = len(os.fsencode(root)) <= _MAX_TEMP_ROOT_BYTES
+    folder = Path(tempfile.mkdtemp(prefix="sgp", dir=root if is_short else "/tmp"))
     try:
         with (
-            log_file(folder).open("wb") as log,
+            (folder / _LOG_FILE).open("wb") as log,
             subprocess.Popen(
-                [sys.executable, "-P", "-m", "islands.clusters.keeper", folder],
+                [sys.executable, "-P", "-m", "islands.clusters.supervisor", folder],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 bufsize=0,
                 env=_environment(spec, folder),
                 start_new_session=True,
-            ) as keeper,
+            ) as supervisor,
         ):
-            node = Node(spec, folder, keeper)
+            node = RayNode(spec, folder, supervisor)
             try:
-                assert keeper.stdin
-                keeper.stdin.write(encode(spec))
+                assert supervisor.stdin
+                supervisor.stdin.write(encode(spec))
                 yield node
             finally:
                 node.kill()
@@ -103,20 +106,20 @@ def ray_node(spec: NodeSpec) -> Iterator[Node]:
 
 
 def encode(spec: NodeSpec) -> bytes:
-    """A line for a pipe: every user of a machine can read command lines, so the token is never on one."""
+    """Returns the spec as a line for a pipe. A command line would show the token to every user of the machine."""
     return json.dumps(asdict(spec)).encode() + b"\n"
 
 
 def kill_session(leader: int) -> None:
-    """Kill the other living processes of a session that we started. Ray's workers leave its process group."""
-    while members := [pid for pid in psutil.pids() if pid != os.getpid() and _lives_in(pid, leader)]:
+    """Kills the other processes of a session that we started. Killing the process group would miss Ray's workers."""
+    while members := [pid for pid in psutil.pids() if pid != os.getpid() and _is_in_session(pid, leader)]:
         for pid in members:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         time.sleep(0.01)
 
 
-def _lives_in(pid: int, leader: int) -> bool:
+def _is_in_session(pid: int, leader: int) -> bool:
     try:
         return os.getsid(pid) == leader and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except (OSError, psutil.Error):

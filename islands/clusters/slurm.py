@@ -1,4 +1,4 @@
-"""Submit a plan of runs to SLURM."""
+"""Submits a plan of runs to SLURM."""
 
 import fcntl
 import json
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from islands.clusters.cores import ONE_THREAD
 from islands.clusters.settings import Slurm
-from islands.clusters.slurm_commands import SlurmJob, ask_slurm, chosen_clusters, own_cluster, unless_own
+from islands.clusters.slurm_commands import SlurmJob, chosen_clusters, local_cluster, none_if_local, run_slurm
 from islands.clusters.snapshot import save_snapshot
 from sgp.errors import InputError
 from sgp.record.files import replacing
@@ -21,7 +21,10 @@ _TEMPLATES = Path(__file__).parent / "templates"
 
 
 def submit(settings: Slurm, out: Path, plan: Plan, pending: int, say: Callable[[str], None]) -> list[str]:
-    """The numbers of the jobs for the plan's `pending` unfinished runs: new ones, unless some are in the queue."""
+    """Submits jobs for the plan's `pending` unfinished runs, unless jobs for it are already in the queue.
+
+    Returns the numbers of the new or the queued jobs. `say` prints a line for the user.
+    """
     if not pending:
         return []
     folder = out.resolve() / "_jobs"
@@ -45,18 +48,18 @@ def submit(settings: Slurm, out: Path, plan: Plan, pending: int, say: Callable[[
 
 
 def _clusters_file(script: Path) -> Path:
-    """It notes the clusters that the script's jobs went to."""
+    """Returns the file that lists the clusters to which the script's jobs were submitted."""
     return script.with_name(f".{script.stem}.json")
 
 
 def _queued_jobs(script: Path, chosen: list[str | None]) -> list[SlurmJob]:
-    """Looks where the jobs last went, and then where they would go now."""
+    """Finds the script's jobs on the clusters that they last went to, or else on those `chosen` now."""
     path = _clusters_file(script)
     if not path.exists():
         return _jobs_on(chosen, script) or _jobs_on([None] if script.exists() and None not in chosen else [], script)
     try:
-        noted = json.loads(path.read_bytes())
-        earlier = [*noted["named"], *map(unless_own, noted["own"])]
+        stored = json.loads(path.read_bytes())
+        earlier = [*stored["named"], *map(none_if_local, stored["own"])]
         jobs = _jobs_on(earlier, script)
     except ValueError as error:  # SLURM's refusal too
         raise InputError(f"cannot tell if these runs are still queued ({error}); if not, delete {path}") from None
@@ -64,16 +67,17 @@ def _queued_jobs(script: Path, chosen: list[str | None]) -> list[SlurmJob]:
 
 
 def _jobs_on(clusters: Iterable[str | None], script: Path) -> list[SlurmJob]:
-    """Jobs are told by their script, since users may rename them. A federation may move them among its members."""
+    """Finds jobs by their script, since users may rename them. A federation may move them among its members."""
     jobs = []
     for cluster in clusters:
-        queue = ask_slurm("squeue", "--me", "--all", "--federation", "--noheader", "--format=%F %o", cluster=cluster)
+        queue = run_slurm("squeue", "--me", "--all", "--federation", "--noheader", "--format=%F %o", cluster=cluster)
         numbers = set(re.findall(rf"^(\d+) {re.escape(str(script))}", queue, re.MULTILINE))
         jobs += [SlurmJob(number, cluster) for number in sorted(numbers, key=int)]
     return jobs
 
 
 def _render(settings: Slurm, folder: Path, plan: Plan, tasks: int) -> str:
+    """Returns the job script, from the template for the mode."""
     words = {
         "folder": Path.cwd(),
         "python": sys.executable,
@@ -90,6 +94,7 @@ def _render(settings: Slurm, folder: Path, plan: Plan, tasks: int) -> str:
 
 
 def _command_lines(settings: Slurm, script: Path, tasks: int, clusters: list[str | None]) -> list[list[str]]:
+    """Returns the sbatch commands. There are several if the tasks exceed the site's limit for one array."""
     options = {
         "job-name": "sgp",
         "output": _log_pattern(script.parent, "%A_%a.log" if settings.mode == "array" else "%j.log"),
@@ -112,14 +117,14 @@ def _command_lines(settings: Slurm, script: Path, tasks: int, clusters: list[str
 
 
 def _log_pattern(folder: Path, name: str) -> str:
-    """SLURM expands % anywhere in the path, or nowhere if the path has a backslash; jobs then share one log."""
+    """Returns sbatch's `--output`. SLURM expands no % in a path with a backslash, so jobs then share one log."""
     if "\\" in str(folder):
         return str(folder / "jobs.log").replace("\\", "\\\\")
     return f"{str(folder).replace('%', '%%')}/{name}"
 
 
 def _array_limit(cluster: str | None) -> int:
-    config = ask_slurm("scontrol", "show", "config", cluster=cluster)
+    config = run_slurm("scontrol", "show", "config", cluster=cluster)
     limit = min(map(int, re.findall(r"(?:MaxArraySize|max_array_tasks)\s*=\s*(\d+)", config)))
     if not limit:
         raise InputError("this site allows no job arrays; use cluster.mode=allocation")
@@ -127,22 +132,22 @@ def _array_limit(cluster: str | None) -> int:
 
 
 def _submit_all(command_lines: list[list[str]], clusters_file: Path) -> list[SlurmJob]:
-    """All or none: a part of a sweep in the queue would be taken for the whole."""
+    """Submits all the jobs or none, since part of a sweep in the queue would be taken for the whole."""
     jobs: list[SlurmJob] = []
     own: list[str | None] = []  # by name, since the command may next be typed on another cluster's login node
     try:
         for command in command_lines:
-            reply = re.search(r"^(\d+)(?:;(.+))?$", ask_slurm(*command), re.MULTILINE)
+            reply = re.search(r"^(\d+)(?:;(.+))?$", run_slurm(*command), re.MULTILINE)
             if not reply:
                 raise InputError("sbatch submitted no job; check cluster.sbatch")
             jobs.append(SlurmJob(reply[1], reply[2]))
             if not reply[2] and not own:
-                own = [own_cluster()]
+                own = [local_cluster()]
             named = sorted({job.cluster for job in jobs if job.cluster})
             with replacing(clusters_file) as file:
                 file.write(json.dumps({"named": named, "own": own}).encode())
     except BaseException:
         for cluster in dict.fromkeys(job.cluster for job in jobs):
-            ask_slurm("scancel", *(job.number for job in jobs if job.cluster == cluster), cluster=cluster)
+            run_slurm("scancel", *(job.number for job in jobs if job.cluster == cluster), cluster=cluster)
         raise
     return jobs

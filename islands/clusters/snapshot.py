@@ -1,4 +1,4 @@
-"""The code as it is at submission, in one file that Python can run."""
+"""A snapshot of the code at submission, as one zip file that Python can run."""
 
 import hashlib
 import os
@@ -15,10 +15,13 @@ _LARGEST_PACKAGE_DATA = 2**20
 
 
 def save_snapshot(folder: Path) -> Path:
-    """Our packages and the user's modules are separate trees, so that editing a plug-in recompiles no kernel."""
+    """Writes a snapshot into `folder`, unless an identical one is there, and returns its path.
+
+    Our packages and the user's modules are separate trees, so that editing a plug-in recompiles no kernel.
+    """
     entries = {"__main__.py": Path(__file__).with_name("unpack.py").read_bytes()}
     ours, users = ({name: path.read_bytes() for name, path in files} for files in (_our_files(), _users_files()))
-    # Plug-ins go as they were when they named the runs, with the modules that they have yet to import.
+    # Plug-ins are stored as they were when the run IDs were made, with the modules that they have yet to import.
     users |= {source.place(name): source.text for name, source in pinned_sources().items() if source.travels}
     for kind, tree in [("sgp", ours), ("user", users)]:
         root = f"{kind}-{_digest(tree)}"
@@ -50,7 +53,7 @@ def _files_in(folder: Path, package: str) -> Iterator[tuple[str, Path]]:
 
 
 def _users_files() -> Iterator[tuple[str, Path]]:
-    """Each imported module that is not an installed library's, the whole of each such package, and plug-ins' data."""
+    """Yields the user's files by their names in the snapshot: imported modules, their packages, and plug-ins' data."""
     yield from ((name, path) for name, path in pinned_data().items() if path.stat().st_size <= _LARGEST_PACKAGE_DATA)
     for name, module in list(sys.modules.items()):
         spec = getattr(module, "__dict__", {}).get("__spec__")  # asking a lazy module would load it

@@ -14,6 +14,7 @@ import platformdirs
 
 
 def unpack(snapshot: str) -> list[str]:
+    """Unpacks the snapshot's trees into the user's cache, unless they are there, and returns their folders."""
     cache = platformdirs.user_cache_path("sgp") / "code"
     cache.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(snapshot) as archive:

@@ -29,7 +29,9 @@ _SETTING_OF = {
 _PARAMETER_OF = {key: name for name, key in _SETTING_OF.items()}
 
 
-class Parameters(BaseEstimator):
+class EstimatorParameters(BaseEstimator):
+    """The parameters that both estimators share. `SymbolicRegressor` describes them."""
+
     def __init__(
         self,
         *,
@@ -45,23 +47,27 @@ class Parameters(BaseEstimator):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        """None leaves a setting as `sgp run problem=csv` has it. `settings` takes any other, by the key typed there.
-
-        `n_jobs` spreads the islands over processes, so it does nothing unless `islands` is 2 or more.
-        """
         self.engine, self.population, self.functions, self.max_size = engine, population, functions, max_size
         self.generations, self.evaluations, self.seconds = generations, evaluations, seconds
         self.islands, self.settings, self.random_state, self.n_jobs = islands, settings, random_state, n_jobs
 
     def set_params(self, **parameters: Any) -> Self:
-        """Also takes each setting by itself, as `islands__topology`, so that a grid can search it."""
+        """Sets parameters, as in scikit-learn.
+
+        Args:
+            **parameters: The constructor's parameters, or single settings with `__` for the dot, such as
+                `islands__topology`, so that a grid can search them.
+
+        Returns:
+            This estimator.
+        """
         own, others = {}, {}
         for name, value in parameters.items():
             key = name.replace("__", ".", 1)
             if "." not in key or key in _PARAMETER_OF:
                 own[_PARAMETER_OF.get(key, key)] = value
             else:
-                _check(key)
+                _check_setting(key)
                 others[key] = value
         super().set_params(**own)
         if others:
@@ -69,9 +75,10 @@ class Parameters(BaseEstimator):
         return self
 
     def _setup(self) -> SetupSettings:
+        """Returns the checked settings of the run that the parameters describe."""
         given = {key: getattr(self, name) for name, key in _SETTING_OF.items() if getattr(self, name) is not None}
         for key, value in (self.settings or {}).items():
-            _check(key)
+            _check_setting(key)
             if key in given:
                 raise InputError(f"settings has {key}, which the parameter {_PARAMETER_OF[key]} sets too; give one")
             given[key] = value
@@ -89,7 +96,7 @@ class Parameters(BaseEstimator):
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
 
-def _check(key: str) -> None:
+def _check_setting(key: str) -> None:
     if not may_be_a_plugins(key):
         check_key(key)
     group, _, field = key.partition(".")

@@ -10,8 +10,8 @@ from joblib.externals.loky import ProcessPoolExecutor
 
 from islands.clusters.cores import ONE_THREAD
 from islands.execution.coordinator import Coordinator
+from islands.execution.host import Host
 from islands.execution.jobs import Job
-from islands.execution.worker import OwnHost
 from islands.settings import Recording
 from islands.setup import SetupSettings
 from islands.sweep import Sweep
@@ -20,7 +20,7 @@ from sgp.tables.dataset import Table
 
 
 def rows_of_run(settings: SetupSettings, table: Table, seed: int, cores: int) -> dict[str, list[dict[str, Any]]]:
-    """By table, the rows that the run would put in a record."""
+    """Executes one run on up to `cores` processes. Returns, by table, the rows that it would put in a record."""
     sweep = Sweep([(settings, [seed])], [], Recording.model_validate({}), {settings.problem.loading_key(): table})
     ((run_id, setup, _),) = sweep.plan.runs()
     rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
@@ -36,35 +36,33 @@ def rows_of_run(settings: SetupSettings, table: Table, seed: int, cores: int) ->
     return rows
 
 
-class _Processes:
-    """The `Hosts` of a run: this process, and then one for each executor."""
+class _ProcessHosts:
+    """The `Hosts` of a run: host 0 in this process, and one more in each single-process executor."""
 
     def __init__(self, executors: list[Any]) -> None:
-        self._own, self._executors = OwnHost(), executors
+        self._own, self._executors = Host(), executors
 
     def __len__(self) -> int:
         return 1 + len(self._executors)
 
     def call(self, method: str, arguments: dict[int, tuple]) -> list[Any]:
         sent = {host: self._executors[host - 1].submit(_call, method, arguments[host]) for host in arguments if host}
-        own = self._own.call(method, arguments)[0] if 0 in arguments else None
+        own = getattr(self._own, method)(*arguments[0]) if 0 in arguments else None
         return [sent[host].result() if host else own for host in arguments]
 
 
 @contextmanager
-def _hosts(count: int) -> Iterator[_Processes]:
-    """Loky's processes, unlike the standard library's, do not run the user's script again."""
+def _hosts(count: int) -> Iterator[_ProcessHosts]:
+    """Starts `count` hosts. It uses loky, whose processes, unlike the standard library's, do not rerun the script."""
     with ExitStack() as stack:
         executors = [ProcessPoolExecutor(1, env=ONE_THREAD) for _ in range(count - 1)]
         for executor in executors:
             stack.callback(executor.shutdown, kill_workers=True)
-        yield _Processes(executors)
+        yield _ProcessHosts(executors)
 
 
-@functools.cache
-def _host_of_this_process() -> OwnHost:
-    return OwnHost()
+_host_of_this_process = functools.cache(Host)
 
 
 def _call(method: str, arguments: tuple) -> Any:
-    return _host_of_this_process().call(method, {0: arguments})[0]
+    return getattr(_host_of_this_process(), method)(*arguments)

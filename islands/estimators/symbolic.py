@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
-from islands.estimators.parameters import Parameters
+from islands.estimators.parameters import EstimatorParameters
 from islands.estimators.running import rows_of_run
 from sgp.errors import InputError
 from sgp.programs.classifier import ClassModel
@@ -21,9 +21,24 @@ from sgp.tables.encoding import MAX_CLASSES, Encoding, Label, input_name, numeri
 from sgp.tables.frames import encoded, encoding_of, is_categorical
 
 
-class _Symbolic(Parameters):
+class _SymbolicEstimator(EstimatorParameters):
+    """What the regressor and the classifier share: fitting, the learned attributes, and input checks."""
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Searches on all the rows. A data frame's categories are one-hot encoded, and its dates count days."""
+        """Searches for a formula on all the rows.
+
+        Args:
+            X: An array or data frame, with a row for each sample. A data frame's categories are one-hot encoded, and
+                its dates count days.
+            y: The target, or the class label, of each row.
+            sample_weight: A weight of 0 or more for each row. Rows of weight 0 are left out.
+
+        Returns:
+            This estimator, fitted.
+
+        Raises:
+            ValueError: A parameter or the data is not valid.
+        """
         settings, seed, name = self._setup(), self._seed(), getattr(y, "name", None)
         inputs, y, encoding = self._training_data(X, y)
         weights = _checked_weights(sample_weight, len(y))
@@ -51,18 +66,19 @@ class _Symbolic(Parameters):
 
     @property
     def history_(self) -> pd.DataFrame:
-        """A row for each island and generation."""
+        """The run's `generations` table, with a row for each island and generation."""
         check_is_fitted(self)
         return pd.DataFrame(self._tables["generations"])
 
     @property
     def front_(self) -> pd.DataFrame:
-        """The best model of each size that beats all smaller ones."""
+        """The Pareto front of size and training error: the best model of each size that beats all smaller ones."""
         check_is_fitted(self)
         front = pd.DataFrame(self._tables["front"], columns=TABLES["front"].names[1:]).drop(columns="test_error")
         return front.assign(model=front["model"].map(Model.from_json))
 
     def _target(self, y: np.ndarray, rows: Any) -> tuple[np.ndarray, list[Label] | None]:
+        """Returns the target as numbers, and any class labels. `rows` selects the rows that have weight."""
         return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"), None
 
     def _training_data(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray, Encoding]:
@@ -76,6 +92,7 @@ class _Symbolic(Parameters):
         return inputs, y, numeric_encoding(self._column_names())
 
     def _inputs(self, X: Any) -> np.ndarray:
+        """Checks `X` against the training data, and encodes it in the same way."""
         check_is_fitted(self)
         if not any(entry.keys() & {"category", "origin"} for entry in self.model_.encoding):
             return validate_data(self, X, dtype=np.float64, reset=False)
@@ -90,31 +107,70 @@ class _Symbolic(Parameters):
         return names
 
 
-class SymbolicRegressor(RegressorMixin, _Symbolic):
-    """Finds a formula for a numeric target. After `fit`, see `formula_`, `model_`, `front_`, `history_` and `run_`."""
+class SymbolicRegressor(RegressorMixin, _SymbolicEstimator):
+    """Finds a formula for a numeric target by genetic programming.
+
+        SymbolicRegressor(generations=30).fit(X, y).formula_
+
+    A parameter that is None keeps the default of `sgp run problem=csv`.
+
+    Args:
+        engine: The search method, such as "tree" or "gsgp". `sgp list engine` shows them all.
+        population: The number of programs on each island.
+        functions: The names of the primitives that formulas may use, such as `["add", "mul", "sin"]`.
+        max_size: The most nodes that a program may have.
+        generations: The budget in generations.
+        evaluations: The budget in evaluated programs.
+        seconds: The budget in seconds. Unlike the other budgets, it does not repeat exactly.
+        islands: The number of islands.
+        settings: Any other settings, by their keys on the command line, such as `{"problem.error": "mae"}`.
+        random_state: The seed. None or a `RandomState` draws one.
+        n_jobs: The number of processes to spread the islands over. It changes no result, and does nothing unless
+            `islands` is 2 or more.
+
+    Attributes:
+        formula_: The formula as text, in the data frame's column names or in x1, x2 and so on.
+        model_: The fitted model, with `predict`, `to_json` and `export`.
+        front_: A data frame of the best model of each size.
+        history_: A data frame with a row for each island and generation.
+        run_: The run's row of the `runs` table, as a dictionary.
+    """
 
     def predict(self, X: Any) -> np.ndarray:
+        """Returns the formula's value for each row of `X`, which has the columns given to `fit`.
+
+        Raises `ValueError` if the formula is undefined on a row.
+        """
         inputs = self._inputs(X)
         predictions = self.model_.predict(inputs)
         refuse_undefined(self.model_, inputs, ~np.isfinite(predictions))
         return predictions
 
 
-class SymbolicClassifier(ClassifierMixin, _Symbolic):
-    """Finds a formula for the log-odds of each class. It has the regressor's attributes, and `classes_`."""
+class SymbolicClassifier(ClassifierMixin, _SymbolicEstimator):
+    """Finds a formula for the log-odds of each class by genetic programming.
+
+    It takes the parameters of `SymbolicRegressor`, and has the same attributes after `fit`. It also has `classes_`, the
+    sorted class labels.
+    """
 
     model_: ClassModel
 
     def predict(self, X: Any) -> np.ndarray:
+        """Returns the most probable label for each row of `X`, which has the columns given to `fit`."""
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Returns the probabilities, with a row for each row of `X` and a column for each of `classes_`."""
         inputs = self._inputs(X)
         return self._by_class(self.model_.predict_proba(inputs), 0.0)
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Log-odds against the first class: a column for each class, or for two classes the second's alone."""
+        """Returns the log-odds of each class against the first, for each row of `X`.
+
+        There is a column for each of `classes_`. With two classes, the result is only the second column, as a vector.
+        """
         scores = self._scores(X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
@@ -123,7 +179,7 @@ class SymbolicClassifier(ClassifierMixin, _Symbolic):
         return self._by_class(self.model_.all_scores(inputs), -np.inf)
 
     def _by_class(self, columns: np.ndarray, absent: float) -> np.ndarray:
-        """The model does not know a class whose rows all had no weight."""
+        """Widens the model's columns to all of `classes_`. A class whose rows had no weight gets the value `absent`."""
         result = np.full((len(columns), len(self.classes_)), absent)
         result[:, self._learnt] = columns
         return result

@@ -1,1 +1,1 @@
-"""Carries out a plan: inline or on Ray actors, with one writer of the record."""
+"""Executes a plan of runs, inline or on Ray actors, with one writer of the record."""

@@ -1,7 +1,7 @@
-"""The class of our Ray actors, which first checks that its node has the driver's sgp.
+"""The Ray actor, which checks that its node has the same sgp as the driver before it does any work.
 
-This module travels to the workers by value, and imports sgp only inside functions. So an actor starts, and can say
-what is wrong, even on a node that has another sgp or none.
+This module is pickled by value and imports sgp only inside functions. An actor can therefore start, and report what is
+wrong, even on a node that has a different sgp or none.
 """
 
 import functools
@@ -19,18 +19,18 @@ from ray.exceptions import RayError, RayTaskError
 
 if TYPE_CHECKING:
     from islands.execution.jobs import Job
-    from islands.execution.worker import Report
+    from islands.execution.worker import WorkerReport
 
 
-class _Core:
-    """Serves either as a worker for whole runs, or as one host of a run that spans several."""
+class WorkerActor:
+    """Acts either as a worker that executes whole runs, or as one host of a run that spans several actors."""
 
-    def start(self, drivers_sgp: str, environment: str) -> str | None:
-        """Returns why this actor cannot serve that driver, if it cannot."""
+    def start(self, expected_version: str, environment: str) -> str | None:
+        """Prepares the actor for work. Returns None, or the reason why this node cannot serve the driver."""
         node = f"the Ray node {platform.node()}"
         try:
-            if (own := _describe_sgp()) != drivers_sgp:
-                return f"{node} has {own}, but this command has {drivers_sgp}"
+            if (own := _describe_version()) != expected_version:
+                return f"{node} has {own}, but this command has {expected_version}"
             from islands.execution.worker import OwnHost, Worker
             from islands.garbage import OBJECTS_BETWEEN_COLLECTIONS
         except ImportError as error:
@@ -41,34 +41,38 @@ class _Core:
         self._team: dict[int, Any] = {}
         return None
 
-    def work(self, jobs: list["Job"]) -> "Report":
+    def work(self, jobs: list["Job"]) -> "WorkerReport":
         return self._worker.work(jobs)
 
-    def stop(self) -> "Report":
+    def stop(self) -> "WorkerReport":
         return self._worker.stop()
 
-    def host(self, method: str, arguments: tuple) -> Any:
+    def call_host(self, method: str, arguments: tuple) -> Any:
+        """Calls a method of this actor's own `Host`."""
         return self._host.call(method, {0: arguments})[0]
 
-    def lead(self, team: dict[int, Any]) -> None:
-        """Takes the other actors of its team, by host."""
+    def set_team(self, team: dict[int, Any]) -> None:
+        """Makes this actor the leader of a team. `team` has the other members' actors, by host number."""
         self._team = team
 
     def relay(self, method: str, arguments: dict[int, tuple]) -> list[Any]:
+        """Calls a method on the team's hosts in parallel. Returns their results in the order of `arguments`."""
         others = {
-            host: self._team[host].host.remote(method, arguments[host]) for host in arguments if host in self._team
+            host: self._team[host].call_host.remote(method, arguments[host]) for host in arguments if host in self._team
         }
-        answers = {host: self.host(method, arguments[host]) for host in arguments if host not in others}
-        answers.update(zip(others, results_of(list(others.values())), strict=True))
+        answers = {host: self.call_host(method, arguments[host]) for host in arguments if host not in others}
+        answers.update(zip(others, get_results(list(others.values())), strict=True))
         return [answers[host] for host in arguments]
 
 
 def actor_class() -> Any:
+    """Returns `WorkerActor` as a Ray actor class that reserves one CPU."""
     ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
-    return ray.remote(num_cpus=1)(_Core)
+    return ray.remote(num_cpus=1)(WorkerActor)
 
 
-def results_of(references: list[Any]) -> list[Any]:
+def get_results(references: list[Any]) -> list[Any]:
+    """Waits for Ray calls. Raises the exception that an actor raised, or `WorkerLost` if an actor died."""
     from islands.execution.worker import WorkerLost
 
     try:
@@ -80,13 +84,13 @@ def results_of(references: list[Any]) -> list[Any]:
 
 
 @functools.cache
-def drivers_sgp() -> str:
-    """Read once, since the driver keeps running the code that it loaded, whatever then happens to the files."""
-    return _describe_sgp()
+def driver_version() -> str:
+    """Describes the driver's sgp. It is cached, since the driver keeps the code it loaded even if the files change."""
+    return _describe_version()
 
 
-def _describe_sgp() -> str:
-    """The release, the results version and a digest of the source. Two checkouts may differ in the source alone."""
+def _describe_version() -> str:
+    """Names the release, the results version and a digest of the source, in which alone two checkouts may differ."""
     import islands
     import sgp
 

@@ -1,4 +1,4 @@
-"""Workers and hosts as Ray actors, one to a core."""
+"""Workers and hosts as Ray actors, one for each core."""
 
 import functools
 import itertools
@@ -10,70 +10,91 @@ from typing import Any
 
 import ray
 
-from islands.execution.actor_class import actor_class, drivers_sgp, results_of
+from islands.execution.actor_class import actor_class, driver_version, get_results
 from islands.execution.jobs import Job
-from islands.execution.worker import Report, Worker, WorkerLost
+from islands.execution.worker import Worker, WorkerLost, WorkerReport
 from sgp.errors import InputError
 
-_PATIENCE_SECONDS = 20  # for further actors once one is ready, as after the loss of a node
-_MOST_DIRECT_CALLS = 16
+_START_TIMEOUT_SECONDS = 20  # how long to wait for further actors once one is ready; a node may have been lost
+MAX_DIRECT_CALLS = 16  # more hosts than this are called through team leaders
 
 
 def team_size(hosts: int) -> int:
-    """A Ray call costs its sender far more than a host's message does, so many hosts are reached through a few."""
-    return math.isqrt(hosts - 1) + 1 if hosts > _MOST_DIRECT_CALLS else 1
+    """Returns how many hosts form a team, whose leader relays calls to the others.
+
+    Each Ray call is costly for its sender, so a large number of hosts is called through about its square root of
+    leaders.
+    """
+    return math.isqrt(hosts - 1) + 1 if hosts > MAX_DIRECT_CALLS else 1
 
 
 def by_team(arguments: dict[int, tuple], size: int, send: Callable[[int, dict[int, tuple]], Any]) -> list[Any]:
-    """`send` takes a team's first host and the team's arguments, and returns a reference to their answers."""
+    """Sends one call to each team of `size` hosts, and returns the hosts' results in the order of `arguments`.
+
+    `send` takes the number of a team's leader and the team's arguments, and returns a Ray reference to its results.
+    """
     teams: dict[int, dict[int, tuple]] = defaultdict(dict)
     for host, given in arguments.items():
         teams[host - host % size][host] = given
-    replies = results_of([send(leader, team) for leader, team in teams.items()])
+    replies = get_results([send(leader, team) for leader, team in teams.items()])
     answers = dict(zip(itertools.chain(*teams.values()), itertools.chain(*replies), strict=True))
     return [answers[host] for host in arguments]
 
 
-def stored(source: Any) -> Callable[[], Any]:
-    """Ray sends a stored object to each node once, and the node's actors share its arrays."""
+def put_in_object_store(source: Any) -> Callable[[], Any]:
+    """Stores a problem's data in Ray, and returns a function that fetches it.
+
+    Ray sends a stored object to each node once, and the node's actors share its arrays.
+    """
     return functools.partial(ray.get, ray.put(source))
 
 
-class LaneActors:
-    """With one actor, whole runs go to it; with more, each run's islands are spread over them."""
+class RayWorker:
+    """A `WorkerHandle` backed by `size` Ray actors.
+
+    A single actor executes whole runs by itself. With more, the `Worker` stays in the driver, and this object is its
+    `Hosts`, over which each run's islands are spread.
+    """
 
     def __init__(self, size: int, environment: str, is_needed: Callable[[], bool]) -> None:
-        core = actor_class()
-        self._actors: list[Any] = [core.remote() for _ in range(size)]
+        actor_type = actor_class()
+        self._actors: list[Any] = [actor_type.remote() for _ in range(size)]
         self._environment = environment
-        self._spread = Worker(environment, self) if size > 1 else None
+        self._driver_worker = Worker(environment, self) if size > 1 else None
         self._is_needed = is_needed
 
     def wait_until_ready(self) -> None:
-        """Every actor passes through here, so a node that joins later, or replaces a lost one, is checked too."""
-        waiting = {actor.start.remote(drivers_sgp(), self._environment): actor for actor in self._actors}
+        """Starts the actors, checks their version of sgp, and drops those that do not start in time.
+
+        Replacement actors pass through here too, so a node that joins later is also checked.
+        """
+        waiting = {actor.start.remote(driver_version(), self._environment): actor for actor in self._actors}
         give_up_at = None
         while waiting and self._is_needed() and (give_up_at is None or time.monotonic() < give_up_at):
             ready, _ = ray.wait(list(waiting), num_returns=len(waiting), timeout=0.2)
-            if mismatch := next(filter(None, results_of(ready)), None):
+            if mismatch := next(filter(None, get_results(ready)), None):
                 raise InputError(f"{mismatch}; install the same sgp on every node, and start the command again")
             for reference in ready:
                 del waiting[reference]
-                give_up_at = time.monotonic() + _PATIENCE_SECONDS
+                give_up_at = time.monotonic() + _START_TIMEOUT_SECONDS
         for actor in waiting.values():
             self._actors.remove(actor)
             ray.kill(actor)
         if (size := team_size(len(self))) > 1:
             teams = [list(enumerate(self._actors))[first : first + size] for first in range(0, len(self), size)]
-            results_of([leader.lead.remote(dict(others)) for (_, leader), *others in teams])
+            get_results([leader.set_team.remote(dict(others)) for (_, leader), *others in teams])
 
-    def work(self, jobs: list[Job]) -> Report:
-        return self._spread.work(jobs) if self._spread else results_of([self._actors[0].work.remote(jobs)])[0]
+    def work(self, jobs: list[Job]) -> WorkerReport:
+        return (
+            self._driver_worker.work(jobs)
+            if self._driver_worker
+            else get_results([self._actors[0].work.remote(jobs)])[0]
+        )
 
-    def stop(self) -> Report:
-        return self._spread.stop() if self._spread else results_of([self._actors[0].stop.remote()])[0]
+    def stop(self) -> WorkerReport:
+        return self._driver_worker.stop() if self._driver_worker else get_results([self._actors[0].stop.remote()])[0]
 
-    def dismiss(self) -> None:
+    def shut_down(self) -> None:
         for actor in self._actors:
             ray.kill(actor)
 
@@ -81,7 +102,7 @@ class LaneActors:
         return len(self._actors)
 
     def call(self, method: str, arguments: dict[int, tuple]) -> list[Any]:
-        if not ray.is_initialized():  # an abandoned lane; a call would start a new Ray, on Ray's own defaults
+        if not ray.is_initialized():  # the driver has left, and a call would start a new Ray with Ray's own defaults
             raise WorkerLost("Ray has shut down")
         return by_team(
             arguments, team_size(len(self)), lambda host, team: self._actors[host].relay.remote(method, team)

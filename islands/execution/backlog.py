@@ -1,4 +1,4 @@
-"""The runs that are still to do. It deals them to lanes, and sees that no two commands work on the same one."""
+"""The queue of runs that are still to do."""
 
 import threading
 from collections import Counter, deque
@@ -8,82 +8,93 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from islands.execution.checkpoints import Checkpoints
-from islands.execution.history import History, complete_runs
+from islands.execution.checkpoints import CheckpointStore
 from islands.execution.jobs import Job, Task
+from islands.execution.resume import ResumePlanner, complete_runs
 from sgp.errors import InputError
 from sgp.record.claims import Claims
 
 
-class Entry(NamedTuple):
+class PendingRun(NamedTuple):
+    """A run that the record lacks."""
+
     run_id: str
     seed: int
     task: Task
 
 
-class Deal(NamedTuple):
+class Assignment(NamedTuple):
+    """The jobs that a worker is to do next, and what was found out while they were claimed."""
+
     jobs: list[Job]
-    inherited: list[dict[str, pa.Table]]  # rows to publish before any of the jobs' own
-    done_elsewhere: list[str]
-    refused: list[tuple[Job, str]]
+    inherited: list[dict[str, pa.Table]]  # rows taken over with other runs' checkpoints, to publish first
+    done_elsewhere: list[str]  # runs that another command has finished in the meantime
+    refused: list[tuple[Job, str]]  # jobs that cannot start, with the reason
 
 
 class Backlog:
-    def __init__(self, out: Path, entries: list[Entry], claims: Claims, checkpoints: Checkpoints) -> None:
+    """Assigns pending runs to workers, and claims each so that no other command works on it. It is thread-safe."""
+
+    def __init__(self, out: Path, runs: list[PendingRun], claims: Claims, checkpoints: CheckpointStore) -> None:
         self._out, self._claims, self._checkpoints = out, claims, checkpoints
-        self._waiting = deque(entries)
-        self._elsewhere: list[Entry] = []  # held by another command when we last tried
-        self._history = History(out, checkpoints)
-        self._history.look_up([entry.run_id for entry in entries])
-        self._held: set[str] = set()
+        self._waiting = deque(runs)
+        self._claimed_elsewhere: list[PendingRun] = []  # by another command, when we last tried
+        self._resume_planner = ResumePlanner(out, checkpoints)
+        self._resume_planner.look_up([run.run_id for run in runs])
+        self._claimed: set[str] = set()
         self._lock = threading.Lock()
-        self.losses: Counter[str] = Counter()
+        self.worker_losses: Counter[str] = Counter()  # by run_id, since the run's last checkpoint
 
     def __len__(self) -> int:
-        return len(self._waiting) + len(self._elsewhere)
+        return len(self._waiting) + len(self._claimed_elsewhere)
 
-    def deal(self, count: int) -> Deal:
+    def assign(self, count: int) -> Assignment:
+        """Takes up to `count` runs from the queue, claims them, and prepares each to resume where it left off."""
         with self._lock:
             if not self._waiting:
-                self._waiting, self._elsewhere = deque(self._elsewhere), []
-            entries: list[Entry] = []
-            while self._waiting and len(entries) < count:
-                # A run that may have killed a worker goes alone, so that the blame is clear.
-                if entries and (self.losses[entries[0].run_id] or self.losses[self._waiting[0].run_id]):
+                self._waiting, self._claimed_elsewhere = deque(self._claimed_elsewhere), []
+            runs: list[PendingRun] = []
+            while self._waiting and len(runs) < count:
+                # A run that may have killed a worker is assigned alone, so that no other run is blamed.
+                if runs and (self.worker_losses[runs[0].run_id] or self.worker_losses[self._waiting[0].run_id]):
                     break
-                entries.append(self._waiting.popleft())
-            done = self._claim(entries)
-            self._elsewhere += [entry for entry in entries if entry.run_id not in self._held]
-            deal = Deal([], [], sorted(done), [])
-            for job in [Job(*entry) for entry in entries if entry.run_id in self._held and entry.run_id not in done]:
+                runs.append(self._waiting.popleft())
+            done = self._claim(runs)
+            self._claimed_elsewhere += [run for run in runs if run.run_id not in self._claimed]
+            assignment = Assignment([], [], sorted(done), [])
+            for job in [Job(*run) for run in runs if run.run_id in self._claimed and run.run_id not in done]:
                 try:
-                    deal.inherited.append(self._history.prepare(job))
-                    deal.jobs.append(job)
+                    assignment.inherited.append(self._resume_planner.prepare(job))
+                    assignment.jobs.append(job)
                 except InputError as error:
-                    deal.refused.append((job, str(error)))
-            return deal
+                    assignment.refused.append((job, str(error)))
+            return assignment
 
-    def give_back(self, jobs: list[Job], have_rows: bool = False) -> None:
-        """They stay claimed. Any rows of theirs must have been published."""
+    def requeue(self, jobs: list[Job], have_rows: bool = False) -> None:
+        """Puts jobs back at the front of the queue, still claimed.
+
+        Set `have_rows` if they may have produced rows, which must have been published by now.
+        """
         with self._lock:
             if have_rows:
-                self._history.look_up([job.run_id for job in jobs])
-            self._waiting.extendleft(Entry(job.run_id, job.seed, job.task) for job in reversed(jobs))
+                self._resume_planner.look_up([job.run_id for job in jobs])
+            self._waiting.extendleft(PendingRun(job.run_id, job.seed, job.task) for job in reversed(jobs))
 
     def release(self, run_ids: Collection[str]) -> None:
+        """Gives up the claims on runs whose last rows have been published."""
         with self._lock:
-            self._held.difference_update(run_ids)
+            self._claimed.difference_update(run_ids)
             self._claims.release(run_ids)
 
-    def _claim(self, entries: list[Entry]) -> set[str]:
-        """Holds those that it can. Returns those of them that another command has finished in the meantime."""
-        fresh = self._claims.hold(entry.run_id for entry in entries if entry.run_id not in self._held)
-        self._held.update(fresh)
+    def _claim(self, runs: list[PendingRun]) -> set[str]:
+        """Claims the runs that nobody else holds. Returns those that another command has finished in the meantime."""
+        fresh = self._claims.hold(run.run_id for run in runs if run.run_id not in self._claimed)
+        self._claimed.update(fresh)
         touched = self._claims.announce(fresh) if fresh else set()
         if not touched:
             return set()
-        done = complete_runs(self._out, entries[0].task.recording.probes, touched)
+        done = complete_runs(self._out, runs[0].task.recording.probes, touched)
         if touched - done:
-            self._history.look_up(touched - done)
+            self._resume_planner.look_up(touched - done)
             self._checkpoints.refresh()
         return done

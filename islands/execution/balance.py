@@ -1,15 +1,18 @@
-"""Deals islands to hosts by the time that they have been taking. Where an island runs changes no result."""
+"""Load balancing: assigns islands to hosts by the time they take. Where an island runs changes no result."""
 
 import heapq
 from collections.abc import Sequence
 
-_FIRST_LOOK_SECONDS = 0.25
+_FIRST_LOOK_SECONDS = 0.25  # of the busiest host's time, before the load is first checked
 _LONGEST_WAIT_SECONDS = 30.0
-_WORTH_MOVING = 0.9  # of the busiest host's time
+_WORTH_MOVING = 0.9  # islands move only if that cuts the busiest host's time below this share
 
 
 class Balance:
-    """It looks at doubling intervals, so that moving islands costs little however noisy their times are."""
+    """Keeps `host_of`, the host of each island, starting from equal blocks of consecutive islands.
+
+    It checks the load at doubling intervals, so moving islands costs little however noisy their times are.
+    """
 
     def __init__(self, islands: int, hosts: int) -> None:
         self._hosts = hosts
@@ -17,14 +20,14 @@ class Balance:
         self._seconds, self._wait = [0.0] * islands, _FIRST_LOOK_SECONDS
 
     def blocks(self) -> list[list[int]]:
-        """Each host's islands, in rising order."""
+        """Returns each host's islands, in rising order."""
         blocks: list[list[int]] = [[] for _ in range(self._hosts)]
         for island, host in enumerate(self.host_of):
             blocks[host].append(island)
         return blocks
 
     def moves(self, seconds: Sequence[float]) -> dict[int, int]:
-        """Given each island's seconds so far, the former hosts of those that are now to run elsewhere."""
+        """Reassigns islands if that pays, given their total seconds. Returns the former hosts of those that move."""
         if not 1 < self._hosts < len(seconds):
             return {}
         costs = [now - before for now, before in zip(seconds, self._seconds, strict=True)]
@@ -32,17 +35,21 @@ class Balance:
             return {}
         self._seconds, self._wait = list(seconds), min(2 * self._wait, _LONGEST_WAIT_SECONDS)
         former = self.host_of
-        for room in (sum(costs) / self._hosts, 0.0):
-            proposal = self._dealt(former, costs, room)
+        for capacity in (sum(costs) / self._hosts, 0.0):
+            proposal = self._proposal(former, costs, capacity)
             if (load := max(self._loads(proposal, costs))) < _WORTH_MOVING * busiest:
                 self.host_of, busiest = proposal, load
         return {island: host for island, host in enumerate(former) if host != self.host_of[island]}
 
-    def _dealt(self, former: list[int], costs: list[float], room: float) -> list[int]:
-        """Dearest first, islands stay while their host has room. The others go to the idlest (Graham 1969)."""
+    def _proposal(self, former: list[int], costs: list[float], capacity: float) -> list[int]:
+        """Proposes a host for each island, by Graham's (1969) longest-processing-time rule.
+
+        Slowest first, islands stay where they are while their host is within `capacity`. The others go to the least
+        loaded host.
+        """
         host_of, loads, leaving = list(former), [0.0] * self._hosts, []
         for island in sorted(range(len(costs)), key=costs.__getitem__, reverse=True):
-            if loads[former[island]] == 0 or loads[former[island]] + costs[island] <= room:
+            if loads[former[island]] == 0 or loads[former[island]] + costs[island] <= capacity:
                 loads[former[island]] += costs[island]
             else:
                 leaving.append(island)

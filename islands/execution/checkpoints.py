@@ -1,4 +1,4 @@
-"""NumPy archives of plain arrays under OUT/_checkpoints, named by trajectory, seed, run and generation."""
+"""Checkpoint files: NumPy archives under OUT/_checkpoints, named by trajectory, seed, run and generation."""
 
 import functools
 import json
@@ -17,11 +17,12 @@ from sgp.programs.words import arity_of, index_of
 from sgp.record.files import replacing, retried_if_stale
 
 CHECKPOINT_VERSION = 1
-_KEPT = 2  # for each run, so that one can be damaged
-_ROW_COUNTS = "0/row_counts"  # not in the header, which format 1 has fixed
+_KEPT_PER_RUN = 2  # so that there is one to go back to if the latest is damaged
+_ROW_COUNTS = "0/row_counts"  # stored as an array, since format 1 fixes the header's keys
 
 
 def write(path: Path, checkpoint: Checkpoint) -> None:
+    """Saves a checkpoint atomically, as plain arrays and a JSON header."""
     functions = [(function.domain, function.name) for function in PRIMITIVES]
     arrays = {
         f"{index}/{name}": array for index, state in enumerate(checkpoint.islands) for name, array in state.items()
@@ -39,6 +40,7 @@ def _json_array(value: object) -> np.ndarray:
 
 
 def read(path: Path) -> Checkpoint:
+    """Loads a checkpoint. Raises `InputError` if its format is too new, and other exceptions if it is damaged."""
     with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
         if damaged := archive.zip.testzip():  # NumPy would trust an array's shape, and stop short of its checksum
             raise ValueError(f"{damaged} fails its checksum")
@@ -62,35 +64,43 @@ def read(path: Path) -> Checkpoint:
     return Checkpoint(**{**header, "islands": states, "row_counts": row_counts})
 
 
-class Checkpoints:
+class CheckpointStore:
+    """The checkpoints in a record's folder. `say` prints a line for the user."""
+
     def __init__(self, out: Path, say: Callable[[str], None]) -> None:
         self._folder, self._say = out / "_checkpoints", say
         self._lock = threading.Lock()
         self.refresh()
 
     def refresh(self) -> None:
+        """Lists the folder again, to find the checkpoints that other commands have saved."""
         found: dict[str, set[Path]] = defaultdict(set)
         for path in self._folder.glob("[!.]*.npz"):
             found[path.name.rsplit("-", 2)[0]].add(path)
         self._paths = found
 
     def save(self, job: Job, checkpoint: Checkpoint) -> None:
-        path = self._folder / f"{_lineage(job)}-{job.run_id}-{checkpoint.generation:012}.npz"
+        """Saves a checkpoint of the job, and deletes all but its latest few."""
+        path = self._folder / f"{_prefix(job)}-{job.run_id}-{checkpoint.generation:012}.npz"
         write(path, checkpoint)
         with self._lock:
-            self._paths[_lineage(job)].add(path)
-        self._remove([older for older in self._own(job) if older <= path][:-_KEPT], job)
+            self._paths[_prefix(job)].add(path)
+        self._remove([older for older in self._paths_of(job) if older <= path][:-_KEPT_PER_RUN], job)
 
     def discard(self, job: Job) -> None:
-        self._remove(self._own(job), job)
+        """Deletes all of the job's own checkpoints."""
+        self._remove(self._paths_of(job), job)
 
     def latest_first(self, job: Job) -> Iterator[Checkpoint]:
-        """Those on the job's trajectory, whichever run saved them. A damaged one is reported and set aside."""
-        lineages = {_lineage(job)}
+        """Yields the checkpoints with the job's trajectory and seed, whichever run saved them.
+
+        A damaged one is reported and set aside.
+        """
+        prefixes = {_prefix(job)}
         if job.task.plugins and (settings := job.task.settings).origin:  # 0.1.0 named runs without plug-ins' data
-            lineages.add(f"{settings.trajectory(job.task.fetch_source())}-{job.seed}")
+            prefixes.add(f"{settings.trajectory(job.task.fetch_source())}-{job.seed}")
         with self._lock:
-            paths = [path for lineage in lineages for path in self._paths.get(lineage, ())]
+            paths = [path for prefix in prefixes for path in self._paths.get(prefix, ())]
         paths.sort(key=lambda path: path.name.rsplit("-")[-1], reverse=True)
         for path in paths:
             try:
@@ -99,22 +109,22 @@ class Checkpoints:
                 raise
             except FileNotFoundError:  # another command has since saved a later one
                 continue
-            except Exception as error:  # zipfile has a different one for nearly every damaged field
+            except Exception as error:  # zipfile raises a different type for nearly every damaged field
                 self._say(f"Checkpoint {path} is damaged ({error}); going back to the one before, or to the start.")
                 path.replace(path.with_suffix(".damaged"))
                 with self._lock:
-                    self._paths[_lineage(job)].discard(path)
+                    self._paths[_prefix(job)].discard(path)
 
-    def _own(self, job: Job) -> list[Path]:
+    def _paths_of(self, job: Job) -> list[Path]:
         with self._lock:
-            return sorted(path for path in self._paths.get(_lineage(job), ()) if f"-{job.run_id}-" in path.name)
+            return sorted(path for path in self._paths.get(_prefix(job), ()) if f"-{job.run_id}-" in path.name)
 
     def _remove(self, paths: list[Path], job: Job) -> None:
         for path in paths:
             path.unlink(missing_ok=True)
             with self._lock:
-                self._paths[_lineage(job)].discard(path)
+                self._paths[_prefix(job)].discard(path)
 
 
-def _lineage(job: Job) -> str:
+def _prefix(job: Job) -> str:
     return f"{job.task.trajectory}-{job.seed}"

@@ -1,7 +1,8 @@
-"""Takes one run through its generations, a leg at a time, and says what belongs in the record."""
+"""Takes one run through its generations, and produces its rows for the record."""
 
 import itertools
 import math
+import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -11,26 +12,32 @@ import numpy as np
 
 import sgp
 from islands.execution.champion import Champion
-from islands.execution.crew import Crew, Hosts
-from islands.execution.environment import with_promise
+from islands.execution.environment import with_repeatability
 from islands.execution.host import Leg, LegReport
-from islands.execution.jobs import ALL_PUBLISHED, Checkpoint, Job
-from islands.execution.late_files import answer_checks, file_rows, key_of
+from islands.execution.island_pool import Hosts, IslandPool
+from islands.execution.jobs import Checkpoint, Job
+from islands.execution.late_files import answer_checks, file_rows
 from islands.island import Rows, Status
 from islands.migration import Delegation
 from sgp.record.schema import PER_GENERATION, TABLES, is_per_generation
 
-_LEG_SECONDS = 0.5
-_LEG_GROWTH = 30  # a leg has at most this many times the generations of the one before
+_LEG_SECONDS = 0.5  # how long a span should take
+_LEG_GROWTH = 30  # a span has at most this many times the generations of the one before
 _GENERATION_OF = {table: itemgetter(TABLES[table].names.index("generation") - 1) for table in PER_GENERATION}
-_USERS_GENERATION = itemgetter(1)  # after the island
-_IN_ORDER = itemgetter(*TABLES["runs"].names[1:])
+_PLUGIN_GENERATION = itemgetter(1)  # in a plug-in's table, the generation comes after the island
+_RUN_COLUMNS = itemgetter(*TABLES["runs"].names[1:])
 
 
 class Coordinator:
+    """Advances a job's islands on `hosts`, routes their migrants, and decides when the run ends.
+
+    The islands advance in spans: stretches of generations after which they all synchronise. A span never crosses the
+    end of an epoch, and its length changes no result. `environment` is the JSON for the run's row, and `emit` is called
+    with a table's name, the run_id and new rows.
+    """
+
     def __init__(self, job: Job, hosts: Hosts, environment: str, emit: Callable[[str, str, list[tuple]], None]) -> None:
-        """`emit` takes a table's name, the run_id and rows."""
-        self.job, self._crew, self._environment, self._emit = job, Crew(job, hosts), environment, emit
+        self.job, self._pool, self._environment, self._emit = job, IslandPool(job, hosts), environment, emit
         self._settings = settings = job.task.settings
         self._answer_checks = answer_checks(job.task)
         self._budget, count, checkpoint = settings.budget, settings.islands.count, job.checkpoint
@@ -38,62 +45,55 @@ class Coordinator:
         self.seconds = self.saved_seconds = checkpoint.seconds if checkpoint else 0.0
         self._solved_at = checkpoint.solved_at if checkpoint else None
         self._island_seconds = [0.0] * count
-        self._leg_generations = 1
-        self._held: Rows = defaultdict(list)
-        self._is_level = True  # every island has made the same whole generations
+        self._span_generations = 1
+        self._unsent_rows: Rows = defaultdict(list)
+        self._is_in_step = True  # every island has completed the same generations
         self.is_finished = False
-        # What an earlier attempt published is made again whatever the clock says, so that it stays true.
-        last_of = {table: int(generations.max(initial=-2)) for table, generations in job.generations.items()}
-        self._untimed_until = max(last_of.get("generations", -1), last_of.get("migrations", -2) + 1)
-        self._row_counts = Counter(checkpoint.row_counts if checkpoint else None)  # whoever published them
+        # Generations that an earlier attempt published are repeated even past the time budget, so their rows stay true.
+        last_of = {table: int(generations.max(initial=-2)) for table, generations in job.published_generations.items()}
+        self._published_until = max(last_of.get("generations", -1), last_of.get("migrations", -2) + 1)
+        self._row_counts = Counter(checkpoint.row_counts if checkpoint else None)  # with those of earlier attempts
 
-        self.last_whole_generation = ALL_PUBLISHED if self._budget.generations is None else self._budget.generations
+        self.last_whole_generation = sys.maxsize if self._budget.generations is None else self._budget.generations
         self._quotas: Sequence[float] = [math.inf] * count
         if self._budget.evaluations:
             last, self._quotas = settings.evaluation_quotas()
             self.last_whole_generation = min(self.last_whole_generation, last)
 
-        self.statuses = self._crew.start(
+        self.statuses = self._pool.start(
             job.stops or self._quotas, checkpoint.islands if checkpoint else [None] * count
         )
-        self._travelling: dict[int, Delegation] = {}
+        self._in_transit: dict[int, Delegation] = {}
         if self._has_migration_after(self.generation):
-            for emigrants in self._crew.call_all("emigrants", self.generation):
-                self._travelling.update(emigrants)
-        job.checkpoint = None
+            for emigrants in self._pool.call_all("emigrants", self.generation):
+                self._in_transit.update(emigrants)
+        job.checkpoint = None  # frees its arrays
 
     @property
     def can_be_saved(self) -> bool:
-        return self._is_level and not self._is_stopping_on_success
+        """Whether a checkpoint taken now would be valid for any budget that reaches this generation."""
+        return self._is_in_step and not self._is_stopping_on_success
 
     def advance(self) -> None:
-        """One more leg. Where legs end changes no result."""
+        """Runs one more span and emits its rows, with the closing rows if the run ends."""
         if not self._has_ended():
-            self._run_leg()
+            self._run_span()
         self.is_finished = self._has_ended()
         closing = self._closing_rows() if self.is_finished else {}
-        # Rows leave only when all islands are level, or with the rows that say where each one stopped.
-        if self._is_level or self.is_finished:
+        # Rows are emitted only when the islands are in step, or with the rows that say where each one stopped.
+        if self._is_in_step or self.is_finished:
             if self.job.task.plugins:
                 self._emit_files()
-            for table, rows in self._held.items():
-                generation_of = _GENERATION_OF.get(table, _USERS_GENERATION)
-                rows.sort(key=generation_of)
-                self._row_counts[table] += len(rows)
-                if rows and table in self.job.generations:
-                    is_published = np.isin(list(map(generation_of, rows)), self.job.generations[table])
-                    rows = list(itertools.compress(rows, ~is_published))
-                self._emit(table, self.job.run_id, rows)
-            self._held.clear()
+            self._emit_generations()
         for table, rows in closing.items():
             self._row_counts[table] += len(rows)
             if table == "probes":
-                rows = [row for row in rows if f"probe {row[0]}" not in self.job.published]
-            if table not in self.job.published:
+                rows = [row for row in rows if row not in self.job.published_rows]
+            if table not in self.job.published_tables:
                 self._emit(table, self.job.run_id, rows)
 
     def ending(self) -> tuple:
-        """The row of `_endings`, once the run is finished."""
+        """Returns the finished run's row of `_endings`: where its islands stopped, and how many rows it made."""
         stops = [status.evaluations for status in self.statuses]
         counts = {table: rows for table, rows in self._row_counts.items() if rows and table != "runs"}
         if self.job.task.plugins:  # how many files it lists depends on what else the process has run
@@ -101,10 +101,11 @@ class Coordinator:
         return sum(stops), stops, list(counts), list(counts.values())
 
     def checkpoint(self) -> Checkpoint:
+        """Collects the state of every island. Call it only when `can_be_saved`."""
         self._refuse_changed_data()
         self.saved_seconds = self.seconds
         job, evaluations = self.job, [status.evaluations for status in self.statuses]
-        states = self._crew.by_island(self._crew.call_all("states"))
+        states = self._pool.by_island(self._pool.call_all("states"))
         return Checkpoint(
             job.run_id,
             sgp.RESULTS_VERSION,
@@ -122,42 +123,53 @@ class Coordinator:
         for check in self._answer_checks:
             check()
 
+    def _emit_generations(self) -> None:
+        for table, rows in self._unsent_rows.items():
+            generation_of = _GENERATION_OF.get(table, _PLUGIN_GENERATION)
+            rows.sort(key=generation_of)
+            self._row_counts[table] += len(rows)
+            if rows and table in self.job.published_generations:
+                is_published = np.isin(list(map(generation_of, rows)), self.job.published_generations[table])
+                rows = list(itertools.compress(rows, ~is_published))
+            self._emit(table, self.job.run_id, rows)
+        self._unsent_rows.clear()
+
     def _emit_files(self) -> None:
-        rows = file_rows(self.job.task).union(*self._crew.call_all("files"))  # a topology runs here, not on a host
-        fresh = {key: row for row in rows if (key := key_of(row)) not in self.job.published}
+        rows = file_rows(self.job.task).union(*self._pool.call_all("files"))  # a topology runs here, not on a host
         self._row_counts["files"] = len(rows)
-        self.job.published |= dict.fromkeys(fresh, ALL_PUBLISHED)
-        self._emit("files", self.job.run_id, [fresh[key] for key in sorted(fresh)])
+        self._emit("files", self.job.run_id, sorted(rows - self.job.published_rows, key=repr))
+        self.job.published_rows |= rows
 
-    def _run_leg(self) -> None:
-        began, first, last = time.monotonic(), self.generation + 1, self._end_of_leg()
+    def _run_span(self) -> None:
+        began, first, last = time.monotonic(), self.generation + 1, self._end_of_span()
         if self.can_be_saved:
-            self._crew.rebalance(self._island_seconds)
-        arrivals = self._crew.arrivals(self._travelling)
+            self._pool.rebalance(self._island_seconds)
+        arrivals = self._pool.arrivals(self._in_transit)
         seconds, ends_epoch = self._seconds_left() - (time.monotonic() - began), self._has_migration_after(last)
-        legs = {host: (Leg(last, seconds, own, ends_epoch),) for host, own in enumerate(arrivals)}
-        reports: list[LegReport] = self._crew.hosts.call("advance", legs)
+        spans = {host: (Leg(last, seconds, own, ends_epoch),) for host, own in enumerate(arrivals)}
+        reports: list[LegReport] = self._pool.hosts.call("advance", spans)
 
-        before, self.statuses = self.statuses, self._crew.by_island([report.statuses for report in reports])
-        self._travelling = {}
-        for island, spent in enumerate(self._crew.by_island([report.seconds for report in reports])):
+        before, self.statuses = self.statuses, self._pool.by_island([report.statuses for report in reports])
+        self._in_transit = {}
+        for island, spent in enumerate(self._pool.by_island([report.seconds for report in reports])):
             self._island_seconds[island] += spent
         for report in reports:
-            self._travelling.update(report.emigrants)
+            self._in_transit.update(report.emigrants)
             for table, rows in report.rows.items():
-                self._held[table] += rows
+                self._unsent_rows[table] += rows
         if self._solved_at is None and any(status.solved_at for status in self.statuses):
-            self._solved_at = _first_success(before, self.statuses, self._held["generations"])
+            self._solved_at = _first_success(before, self.statuses, self._unsent_rows["generations"])
         self.generation = last
-        self._is_level = all(status.generation == last and status.is_whole for status in self.statuses)
+        self._is_in_step = all(status.generation == last and status.is_whole for status in self.statuses)
         self.seconds += time.monotonic() - began
-        # Without the cost of meeting, which shorter legs would only multiply.
+        # The next span is sized without the cost of synchronising, which shorter spans would only multiply.
         busiest = max(sum(report.seconds) for report in reports)
         affordable = int((last - first + 1) * _LEG_SECONDS / max(busiest, 1e-6))
-        self._leg_generations = max(1, min(affordable, _LEG_GROWTH * self._leg_generations))
+        self._span_generations = max(1, min(affordable, _LEG_GROWTH * self._span_generations))
 
-    def _end_of_leg(self) -> int:
-        ends = [self.generation + self._leg_generations, self.last_whole_generation, self._untimed_until]
+    def _end_of_span(self) -> int:
+        """Returns the last generation of the next span."""
+        ends = [self.generation + self._span_generations, self.last_whole_generation, self._published_until]
         if self._budget.generations is not None:
             ends.append(self._budget.generations)
         if (islands := self._settings.islands).count > 1:
@@ -165,7 +177,7 @@ class Coordinator:
         return min(end for end in ends if end > self.generation)
 
     def _seconds_left(self) -> float:
-        if self._budget.seconds is None or self.job.stops or self.generation < self._untimed_until:
+        if self._budget.seconds is None or self.job.stops or self.generation < self._published_until:
             return math.inf
         return self._budget.seconds - self.seconds
 
@@ -196,25 +208,28 @@ class Coordinator:
         )
 
     def _stop_reason(self) -> str:
-        """From where the islands stand and not from the clock, so that a replay gives the same."""
+        """Derives the reason from the islands' statuses and not from the clock, so that a replay gives the same."""
         if self._is_stopping_on_success:
             return "solved"
         if all(status.is_stuck for status in self.statuses):
             return "stuck"
-        if all(status[:2] == (self._budget.generations, True) for status in self.statuses):
+        if all(status.generation == self._budget.generations and status.is_whole for status in self.statuses):
             return "generations"
         return "evaluations" if self._has_spent(self._quotas) else "seconds"
 
     def _closing_rows(self) -> Rows:
+        """Returns the rows that are written once, at the end of the run."""
         self._refuse_changed_data()
         job, statuses, probes = self.job, self.statuses, self.job.task.recording.probes
-        begun = [
+        candidates = [
             (not status.solved_at, status.best_error, status.best_generation, index)
             for index, status in enumerate(statuses)
             if status.evaluations
         ]
-        kept = dict(pair for own in self._crew.call_all("fronts") for pair in own)
-        champion: Champion = self._crew.call_host_of(min(begun)[-1], "champion", [kept[at] for at in sorted(kept)])
+        fronts = dict(pair for own in self._pool.call_all("fronts") for pair in own)
+        champion: Champion = self._pool.call_host_of(
+            min(candidates)[-1], "champion", [fronts[at] for at in sorted(fronts)]
+        )
         run = champion.columns | {
             "setup_id": job.task.setup_id,
             "seed": job.seed,
@@ -229,24 +244,24 @@ class Coordinator:
             "results_version": sgp.RESULTS_VERSION,
             "data_id": job.task.data,
             "origin": self._settings.origin,
-            "environment": with_promise(self._environment, self._settings.repeats_anywhere()),
+            "environment": with_repeatability(self._environment, self._settings.repeats_anywhere()),
         }
         islands = [
             (index, status.generation, status.evaluations, status.nodes, status.best_error, seconds)
             for index, (status, seconds) in enumerate(zip(statuses, self._island_seconds, strict=True))
         ]
-        programs = self._crew.call_all("programs") if "programs" in probes else []
+        programs = self._pool.call_all("programs") if "programs" in probes else []
         return {
             "islands": islands,
             "programs": [row for rows in programs for row in rows],
             "probes": [(probe,) for probe in probes],
             **champion.tables,
-            "runs": [_IN_ORDER(run)],
+            "runs": [_RUN_COLUMNS(run)],
         }
 
 
 def _first_success(before: list[Status], after: list[Status], generations: list[tuple]) -> int:
-    """Counts evaluations as if one process made them all: a generation at a time, and within it island by island."""
+    """Counts the evaluations up to the first solution, in order of generation and then of island."""
     first = min((status.solved_generation, island) for island, status in enumerate(after) if status.solved_at)
     made = [status.evaluations for status in before]
     for island, generation, evaluations, *_ in generations:

@@ -1,4 +1,4 @@
-"""Sees a plan through: starts the lanes, and publishes what they report."""
+"""Executes a sweep: starts the workers, and publishes what they report."""
 
 import functools
 import queue
@@ -11,108 +11,126 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from islands.clusters.session import ray_session
 from islands.clusters.settings import Inline, Local, Ray
-from islands.execution.backlog import Backlog, Entry
-from islands.execution.checkpoints import Checkpoints
-from islands.execution.clerk import Clerk, Outcome
+from islands.execution.backlog import Backlog, PendingRun
+from islands.execution.checkpoints import CheckpointStore
 from islands.execution.environment import environment
-from islands.execution.history import complete_runs
-from islands.execution.lanes import Event, InlineWorker, Lane, Staff
 from islands.execution.late_files import refuse_edited
-from islands.execution.signals import noting_signals
+from islands.execution.record_writer import RecordWriter, SweepOutcome
+from islands.execution.resume import complete_runs
+from islands.execution.signals import deferring_signals
+from islands.execution.worker_feeder import Event, InlineWorker, WorkerFeeder, WorkerHandle
 from islands.garbage import collecting_seldom
 from islands.progress import Display
 from islands.sweep import Sweep
+from sgp.plugins.code import asking
 from sgp.record.claims import open_claims
+from sgp.record.plans import read_plan
 from sgp.record.writer import Writer
 
-_STOP_SECONDS = 8.0  # how long a stop waits for generations in hand
+_STOP_SECONDS = 8.0  # how long a stop waits for the generations in progress
 
 
-def pending_runs(sweep: Sweep, out: Path, share: tuple[int, int] = (0, 1)) -> tuple[list[Entry], int]:
-    """The runs of share i of n that the record lacks, and how many it has."""
+def pending_runs(sweep: Sweep, out: Path, share: tuple[int, int] = (0, 1)) -> tuple[list[PendingRun], int]:
+    """Returns the runs that the record in `out` lacks, and the number that it has.
+
+    `share=(i, n)` considers only the i-th of n equal shares of the plan, as a task of a job array does.
+    """
     tasks = sweep.tasks()
     refuse_edited(out, tasks.values())
     # Each share gets every set-up in turn, even when their number divides the number of shares.
-    width = len(tasks)
-    runs = [run for at, run in enumerate(sweep.plan.runs()) if _share_of(at, width, share[1]) == share[0]]
+    index, shares = share
+    runs = [run for at, run in enumerate(sweep.plan.runs()) if (at + at // (len(tasks) * shares)) % shares == index]
     complete = complete_runs(out, sweep.recording.probes, [run_id for run_id, _, _ in runs])
-    entries = [Entry(run_id, seed, tasks[setup.setup_id]) for run_id, setup, seed in runs if run_id not in complete]
-    return entries, len(runs) - len(entries)
-
-
-def _share_of(position: int, setups: int, shares: int) -> int:
-    return (position + position // (setups * shares)) % shares
+    pending = [
+        PendingRun(run_id, seed, tasks[setup.setup_id]) for run_id, setup, seed in runs if run_id not in complete
+    ]
+    return pending, len(runs) - len(pending)
 
 
 def execute(
     sweep: Sweep, out: Path, cluster: Inline | Local | Ray, display: Display, share: tuple[int, int] = (0, 1)
-) -> Outcome:
+) -> SweepOutcome:
+    """Executes the `pending_runs` on the cluster, until all have ended or a signal stops the command."""
     writer = Writer(out)
-    with collecting_seldom(), noting_signals() as signals, open_claims(out) as claims:
-        entries, already_done = pending_runs(sweep, out, share)
-        outcome = Outcome(already_done, remaining=len(entries))
-        if entries:
-            checkpoints, stop = Checkpoints(out, display.say), threading.Event()
-            with _staff(cluster, entries, stop) as (hires, entries):
-                backlog = Backlog(out, entries, claims, checkpoints)
-                events: queue.Queue[Event] = queue.Queue(4 * len(hires))
-                lanes = [Lane(hire, backlog, len(hires), events, stop) for hire in hires]
-                clerk = Clerk(sweep, writer, backlog, checkpoints, display, outcome)
-                with display.showing(len(entries)):
-                    _supervise(lanes, events, clerk, stop, signals)
+    with collecting_seldom(), deferring_signals() as signals, open_claims(out) as claims:
+        runs, already_done = pending_runs(sweep, out, share)
+        outcome = SweepOutcome(already_done, remaining=len(runs))
+        if runs:
+            checkpoints, stop = CheckpointStore(out, display.say), threading.Event()
+            with _worker_factories(cluster, runs, stop) as (factories, runs):
+                backlog = Backlog(out, runs, claims, checkpoints)
+                events: queue.Queue[Event] = queue.Queue(4 * len(factories))
+                feeders = [WorkerFeeder(factory, backlog, len(factories), events, stop) for factory in factories]
+                record_writer = RecordWriter(sweep, writer, backlog, checkpoints, display, outcome)
+                with display.showing(len(runs)):
+                    _supervise(feeders, events, record_writer, stop, signals)
         outcome.signal = signals[0] if signals else None
     return outcome
 
 
+def execute_saved_plan(
+    out: Path, plan_id: str, cluster: Inline | Local | Ray, share: tuple[int, int] = (0, 1)
+) -> SweepOutcome:
+    """Executes a plan that is already in the record, as a SLURM job does. Paths are taken from the working folder."""
+    with asking():  # the user asked for the plan's plug-ins by submitting the job
+        sweep = Sweep.of_plan(read_plan(out, plan_id))
+    return execute(sweep, out, cluster, Display(), share)
+
+
 def _supervise(
-    lanes: list[Lane], events: "queue.Queue[Event]", clerk: Clerk, stop: threading.Event, signals: list[int]
+    feeders: list[WorkerFeeder],
+    events: "queue.Queue[Event]",
+    record_writer: RecordWriter,
+    stop: threading.Event,
+    signals: list[int],
 ) -> None:
+    """Runs the feeders and handles their events. Once stopped, it waits briefly for their last reports."""
     give_up_at = None
-    for lane in lanes:
-        lane.start()
+    for feeder in feeders:
+        feeder.start()
     try:
-        while any(lane.is_alive() for lane in lanes) or not events.empty():
-            if not stop.is_set() and (signals or not clerk.outcome.remaining):
+        while any(feeder.is_alive() for feeder in feeders) or not events.empty():
+            if not stop.is_set() and (signals or not record_writer.outcome.remaining):
                 stop.set()
                 give_up_at = time.monotonic() + _STOP_SECONDS
             if give_up_at and (time.monotonic() > give_up_at or signals.count(signal.SIGINT) > 1):
                 break
             with suppress(queue.Empty):
-                clerk.take(events.get(timeout=0.005 if give_up_at else 0.1))
-            clerk.publish_if_due()
-        clerk.publish()
+                record_writer.handle(events.get(timeout=0.005 if give_up_at else 0.1))
+            record_writer.publish_if_due()
+        record_writer.publish()
     finally:
         stop.set()
-        for lane in lanes:
-            lane.is_abandoned = True
+        for feeder in feeders:
+            feeder.is_abandoned = True
 
 
 @contextmanager
-def _staff(
-    cluster: Inline | Local | Ray, entries: list[Entry], stop: threading.Event
-) -> Iterator[tuple[list[Callable[[], Staff]], list[Entry]]]:
-    """How to hire each lane's worker, and the entries with their data placed where those workers can fetch it."""
-    facts = environment()
-    tasks = {entry.task.setup_id: entry.task for entry in entries}
+def _worker_factories(
+    cluster: Inline | Local | Ray, runs: list[PendingRun], stop: threading.Event
+) -> Iterator[tuple[list[Callable[[], WorkerHandle]], list[PendingRun]]]:
+    """Yields a factory for each worker, and the runs with their data placed where the workers can fetch it."""
+    software = environment()
+    tasks = {run.task.setup_id: run.task for run in runs}
     most_islands = max(task.settings.islands.count for task in tasks.values())
-    wanted = len(entries) * most_islands
+    wanted = len(runs) * most_islands
     if isinstance(cluster, Inline) or (isinstance(cluster, Local) and wanted == 1):
-        yield [functools.partial(InlineWorker, facts)], entries
+        yield [functools.partial(InlineWorker, software)], runs
         return
-    from islands.clusters.session import ray_session  # Ray is slow to import
-
     with ray_session(cluster, wanted) as cores:
-        from islands.execution.actors import LaneActors, stored
+        # This needs Ray, which is slow to import and which inline runs never load.
+        from islands.execution.actors import RayWorker, put_in_object_store
 
         fetchers: dict[int, Callable[[], Any]] = {}
         for setup_id, task in tasks.items():
             if (source := task.fetch_source()) is not None:
-                fetch = fetchers[id(source)] = fetchers.get(id(source)) or stored(source)
+                fetch = fetchers[id(source)] = fetchers.get(id(source)) or put_in_object_store(source)
                 tasks[setup_id] = replace(task, fetch_source=fetch)
-        lanes = min(cores, len(entries))
-        sizes = [min(most_islands, (cores + lane) // lanes) for lane in range(lanes)]
-        hires: list[Callable[[], Staff]] = [
-            functools.partial(LaneActors, size, facts, lambda: not stop.is_set()) for size in sizes
+        workers = min(cores, len(runs))
+        sizes = [min(most_islands, (cores + worker) // workers) for worker in range(workers)]
+        factories: list[Callable[[], WorkerHandle]] = [
+            functools.partial(RayWorker, size, software, lambda: not stop.is_set()) for size in sizes
         ]
-        yield hires, [entry._replace(task=tasks[entry.task.setup_id]) for entry in entries]
+        yield factories, [run._replace(task=tasks[run.task.setup_id]) for run in runs]

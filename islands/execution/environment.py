@@ -11,6 +11,7 @@ _PACKAGES = ("sgp", "numpy", "numba", "llvmlite", "pyarrow", "ray")
 
 
 def environment() -> str:
+    """Returns the JSON for the `environment` column of `runs`: the platform, versions and git commit."""
     facts = {
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
@@ -21,10 +22,11 @@ def environment() -> str:
     return json.dumps(facts)
 
 
-def with_promise(facts: str, repeats_anywhere: bool) -> str:
+def with_repeatability(environment: str, repeats_anywhere: bool) -> str:
+    """Returns the environment's JSON, amended if the run repeats only on the same CPU type and libraries."""
     if repeats_anywhere:
-        return facts
-    return json.dumps(json.loads(facts) | {"repeats_on": "the same CPU type and library versions"})
+        return environment
+    return json.dumps(json.loads(environment) | {"repeats_on": "the same CPU type and library versions"})
 
 
 @functools.cache
@@ -33,7 +35,7 @@ def _versions() -> dict[str, str]:
 
 
 def _working_folder_commit() -> str | None:
-    """With "-dirty" after it if tracked files have changed."""
+    """Returns the git commit of the working folder, if any, followed by "-dirty" if tracked files have changed."""
     if not shutil.which("git"):
         return None
     command = ["git", "--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]

@@ -13,25 +13,22 @@ from islands.settings import Recording
 from islands.setup import SetupSettings
 from sgp.plugins.shipping import Shipment
 
-ALL_PUBLISHED = 2**62
-NO_GENERATIONS = np.empty(0, np.int64)
-
 
 @dataclass(frozen=True)
 class Task:
-    """What the runs of one set-up share."""
+    """A set-up as it is sent to workers: everything that its runs share."""
 
     setup_id: str
-    trajectory: str
-    config: str
+    trajectory: str  # names everything but the budget, so runs that share it and a seed can share checkpoints
+    config: str  # the settings, as JSON
     data: str  # names the problem and all that it loaded
-    fetch_source: Callable[[], Any]
+    fetch_source: Callable[[], Any]  # returns what the problem loaded, such as a table
     recording: Recording
     plugins: Shipment | None = None
 
     @property
     def settings(self) -> SetupSettings:
-        """On a worker this also loads the plug-ins, so that one that fails there fails its run."""
+        """The checked settings. On a worker this also loads the plug-ins, so one that fails there fails its run."""
         if self.plugins:
             self.plugins.unpack()
         return settings_of(self.config)
@@ -39,11 +36,12 @@ class Task:
 
 @functools.lru_cache(maxsize=4096)
 def settings_of(config: str) -> SetupSettings:
+    """Returns the settings that a set-up's stored JSON describes."""
     return SetupSettings.from_config(json.loads(config), is_stored=True)
 
 
 class Checkpoint(NamedTuple):
-    """A run between two generations, with every island at the same one."""
+    """The state of a run between two generations, with every island at the same generation."""
 
     run_id: str
     results_version: int
@@ -54,15 +52,19 @@ class Checkpoint(NamedTuple):
     evaluations: list[int]  # by island
     probes: list[str]
     islands: list[State]
-    row_counts: dict[str, int] | None = None  # the run's so far, by table
+    row_counts: dict[str, int] | None = None  # how many rows the run has made so far, by table
 
 
 @dataclass
 class Job:
+    """One run for a worker to execute, from its seed or from a checkpoint."""
+
     run_id: str
     seed: int
     task: Task
-    checkpoint: Checkpoint | None = None
+    checkpoint: Checkpoint | None = None  # where to resume
     stops: list[int] | None = None  # each island's evaluations, where the record already says how the run ended
-    published: dict[str, int] = field(default_factory=dict)  # the tables, probes and files that the record has whole
-    generations: dict[str, np.ndarray] = field(default_factory=dict)  # by table, those that the record has rows of
+    # What an earlier attempt left in the record, which must not be written again
+    published_tables: set[str] = field(default_factory=set)  # of those that are written at the end of a run
+    published_rows: set[tuple] = field(default_factory=set)  # of the tables `probes` and `files`
+    published_generations: dict[str, np.ndarray] = field(default_factory=dict)  # by table

@@ -1,4 +1,8 @@
-"""Data that plug-ins read after their runs were named: the `files` table, and the refusals once it has changed."""
+"""Detects changes in the data that plug-ins read.
+
+A file that is read during the search is not part of the run ID. Its digest goes into the `files` table instead, and
+later commands refuse to go on once it has changed. The plug-in machinery is imported only by runs that use it.
+"""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -9,6 +13,7 @@ from cachetools import LRUCache
 
 from islands.execution.jobs import Task
 from sgp.errors import InputError
+from sgp.plugins.code import modules_sharing_code, pinned
 from sgp.record.reader import scan
 
 if TYPE_CHECKING:
@@ -19,9 +24,11 @@ _checks: LRUCache[tuple[str, float], list[Callable[[], None]]] = LRUCache(64)  #
 
 
 def file_rows(task: Task) -> set[tuple]:
-    """All that the task's modules have read in this process, for whichever run, since they may have kept it."""
+    """Returns the rows of `files` for everything that the task's plug-ins have read in this process.
+
+    Reads made for other runs count too, since a module may have kept the data.
+    """
     from sgp.plugins import importing
-    from sgp.plugins.code import modules_sharing_code
     from sgp.plugins.watching import SEARCH
 
     assert task.plugins
@@ -41,7 +48,10 @@ def file_rows(task: Task) -> set[tuple]:
 
 
 def answer_checks(task: Task) -> list[Callable[[], None]]:
-    """Each fails if a plug-in's data has changed since the run was named. Make them before the run."""
+    """Returns functions that raise if a plug-in no longer answers as it did when the run ID was made.
+
+    Call this before the run starts, and the functions before its results are saved.
+    """
     if not (task.plugins and task.plugins.answers):
         return []
     from islands.plugin_trials import trials_of
@@ -56,16 +66,18 @@ def answer_checks(task: Task) -> list[Callable[[], None]]:
     return _checks[key]
 
 
-def key_of(row: Iterable[str | None]) -> str:
-    """For `Job.published`."""
-    return f"file {tuple(row)}"
-
-
 def refuse_edited(out: Path, tasks: Iterable[Task]) -> None:
-    """By trajectory, since another budget goes on from a checkpoint, and another seed is averaged with the rest."""
+    """Raises `InputError` if a file that the tasks' plug-ins read for runs in `out` has changed or gone.
+
+    All runs of the same trajectory count: a larger budget resumes from their checkpoints, and another seed is averaged
+    with them.
+    """
     if not (watched := {task.trajectory: task.plugins for task in tasks if task.plugins}):
         return
-    digest_of, rows = functools.cache(_digest_now), set[tuple]()
+    from sgp.plugins.watching import file_digest
+
+    digest_of = functools.cache(lambda path: file_digest(path) if path.is_file() else None)
+    rows: set[tuple] = set()
     for segment in scan(out, "files", _COLUMNS):
         distinct = segment.group_by(_COLUMNS, use_threads=False).aggregate([]).select(_COLUMNS)
         rows.update(zip(*distinct.to_pydict().values(), strict=True))
@@ -81,25 +93,20 @@ def refuse_edited(out: Path, tasks: Iterable[Task]) -> None:
                 )
 
 
-def _digest_now(path: Path) -> str | None:
-    from sgp.plugins.watching import file_digest
-
-    return file_digest(path) if path.is_file() else None
-
-
 def _sources(paths: Iterable[str]) -> "Sources":
-    from sgp.plugins.code import pinned
-
     return {name: source for path in sorted(paths) for name, source in pinned(path).sources.items()}
 
 
 def _roots(sources: "Sources") -> dict[str, Path]:
-    """By module, the folder that it is imported from."""
+    """Returns, by module, the folder that it is imported from."""
     own = {name: source for name, source in sorted(sources.items()) if source.travels}
     return {name: Path(source.path.removesuffix(source.place(name))) for name, source in own.items()}
 
 
 def _place(path: Path, roots: dict[str, Path]) -> tuple[str, str | None]:
-    """A file beside the code moves with it, to another folder or into a job's snapshot."""
+    """Returns a file's path, and the module to whose folder that path is relative, if any.
+
+    A file beside the code moves with it, to another folder or into a SLURM job's snapshot.
+    """
     beside = next((name for name, root in roots.items() if path.is_relative_to(root)), None)
     return str(path.relative_to(roots[beside]) if beside else path), beside

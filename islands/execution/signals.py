@@ -1,4 +1,4 @@
-"""Turns the signals that ask a command to end into a request that it can honour in good order."""
+"""Defers the signals that would end a command, so that it can save its runs first."""
 
 import signal
 import threading
@@ -9,8 +9,8 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGHUP)
 
 
 @contextmanager
-def noting_signals() -> Iterator[list[int]]:
-    """Yields the list of those received. A signal that was being ignored, as under nohup, still is."""
+def deferring_signals() -> Iterator[list[int]]:
+    """Yields a list to which signals are appended as they arrive. An ignored SIGHUP, as under nohup, stays ignored."""
     received: list[int] = []
     is_main = threading.current_thread() is threading.main_thread()
     before = {number: signal.getsignal(number) for number in _SIGNALS if is_main}

@@ -1,4 +1,4 @@
-"""Runs jobs one after another, and reports about twice a second. It never touches the record's files."""
+"""Executes jobs one after another, and reports about twice a second. A worker never touches the record's files."""
 
 import time
 import traceback
@@ -9,23 +9,25 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from islands.execution.coordinator import Coordinator
-from islands.execution.crew import Hosts
 from islands.execution.host import Host
+from islands.execution.island_pool import Hosts
 from islands.execution.jobs import Checkpoint, Job
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError
 from sgp.record.readings import Reading
 from sgp.record.schema import ENDINGS, schema_of
 
-SLICE_SECONDS = 0.5
+SLICE_SECONDS = 0.5  # how long a worker works between two reports
 _WORTH_SAVING_SECONDS = 3.0  # on a stop, a run with less unsaved work than this goes back to its last checkpoint
 
 
 class WorkerLost(Exception):
-    """An actor died, and took the state of its runs with it."""
+    """An actor died, and the state of its runs was lost with it."""
 
 
 class Progress(NamedTuple):
+    """How far an unfinished run has come, for the display."""
+
     run_id: str
     generation: int
     evaluations: int
@@ -35,7 +37,9 @@ class Progress(NamedTuple):
 
 
 @dataclass
-class Report:
+class WorkerReport:
+    """What a worker has done since its last report. Runs are named by run_id."""
+
     tables: dict[str, pa.Table] = field(default_factory=dict)
     finished: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)  # causes by run_id: a line, and any traceback of a plug-in
@@ -45,7 +49,7 @@ class Report:
 
 
 class OwnHost:
-    """The `Hosts` of a run that stays in this process."""
+    """The `Hosts` of a run that stays in this process: a single host."""
 
     def __init__(self) -> None:
         self._host = Host()
@@ -58,10 +62,13 @@ class OwnHost:
 
 
 def failure_row(job: Job, cause: str, details: str = "") -> tuple:
+    """Returns a row of the `failures` table, without its run_id."""
     return job.task.setup_id, job.seed, time.time(), cause, details
 
 
 class RowBuffer:
+    """Collects rows as tuples, and turns them into Arrow tables."""
+
     def __init__(self) -> None:
         self._run_ids: dict[str, list[str]] = defaultdict(list)
         self._rows: dict[str, list[tuple]] = defaultdict(list)
@@ -72,6 +79,7 @@ class RowBuffer:
             self._rows[table] += rows
 
     def drain(self) -> dict[str, pa.Table]:
+        """Returns the rows by table, with run_id as the first column, and empties the buffer."""
         tables = {
             name: pa.table([self._run_ids.pop(name), *zip(*rows, strict=True)], schema=schema_of(name))
             for name, rows in self._rows.items()
@@ -81,14 +89,19 @@ class RowBuffer:
 
 
 class Worker:
+    """Executes runs in time slices, with their islands on `hosts`. `environment` is the JSON for each run's row."""
+
     def __init__(self, environment: str, hosts: Hosts | None = None) -> None:
         self._environment, self._hosts = environment, hosts or OwnHost()
         self._run: Coordinator | None = None
         self._rows = RowBuffer()
 
-    def work(self, jobs: list[Job]) -> Report:
-        """Goes on with the run in hand, then with these jobs, until the slice is over."""
-        report, waiting, until = Report(), deque(jobs), time.monotonic() + SLICE_SECONDS
+    def work(self, jobs: list[Job]) -> WorkerReport:
+        """Works for one time slice: first on the run in progress, and then on these jobs.
+
+        A run that raises an exception is reported as failed, and the worker goes on to the next.
+        """
+        report, waiting, until = WorkerReport(), deque(jobs), time.monotonic() + SLICE_SECONDS
         while (self._run or waiting) and time.monotonic() < until:
             job = self._run.job if self._run else waiting.popleft()
             try:
@@ -98,9 +111,9 @@ class Worker:
             except Exception as error:
                 self._run = None
                 cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-                is_users, cause = isinstance(error, PluginError), cause.strip().splitlines()[0]
-                report.failed[job.run_id] = str(error) if is_users else cause
-                details = str(error) if is_users else traceback.format_exc()
+                is_plugins, cause = isinstance(error, PluginError), cause.strip().splitlines()[0]
+                report.failed[job.run_id] = str(error) if is_plugins else cause
+                details = str(error) if is_plugins else traceback.format_exc()
                 self._rows.add("failures", job.run_id, [failure_row(job, cause, details)])
         if run := self._run:
             evaluations, errors = sum(s.evaluations for s in run.statuses), [s.best_error for s in run.statuses]
@@ -109,17 +122,18 @@ class Worker:
         report.unstarted, report.tables = [job.run_id for job in waiting], self._rows.drain()
         return report
 
-    def stop(self) -> Report:
+    def stop(self) -> WorkerReport:
+        """Drops the run in progress. The report has a checkpoint of it, if it has enough unsaved work."""
         run, self._run = self._run, None
         if run and run.can_be_saved and run.seconds - run.saved_seconds >= _WORTH_SAVING_SECONDS:
-            return Report(checkpoints=[run.checkpoint()])
-        return Report()
+            return WorkerReport(checkpoints=[run.checkpoint()])
+        return WorkerReport()
 
-    def _advance(self, job: Job, report: Report) -> None:
+    def _advance(self, job: Job, report: WorkerReport) -> None:
         run = self._run = self._run or Coordinator(job, self._hosts, self._environment, self._rows.add)
         run.advance()
         interval = job.task.recording.checkpoint_seconds
-        # The last one lets a larger budget go on from here.
+        # A checkpoint at the last whole generation lets a larger budget resume from there.
         is_last = run.generation == run.last_whole_generation and run.seconds >= interval
         if run.can_be_saved and (is_last or run.seconds - run.saved_seconds >= interval):
             earlier = [checkpoint for checkpoint in report.checkpoints if checkpoint.run_id != job.run_id]

@@ -13,37 +13,40 @@ from mlflow.utils.mlflow_tags import MLFLOW_RUN_NOTE
 from mlflow.utils.validation import MAX_ENTITY_KEY_LENGTH, MAX_PARAM_VAL_LENGTH
 
 from islands.tracking.curves import Curve, curves
-from islands.tracking.ledger import Family, Ledger, Outcome
 from islands.tracking.plot import plot_run, plot_seeds
 from islands.tracking.pyfunc import model_files
+from islands.tracking.record_index import RecordIndex, RunGroup, RunResult
 from sgp.record.plans import flatten, run_name
 from sgp.record.readings import Reading
 
-PARAMETER_PARTS = 4
-SEEDS_PLOTTED = 100
+_PARAMETER_PARTS = 4
+_SEEDS_PLOTTED = 100
 _TAG_LENGTH = 2000
 _LARGEST_RUNNABLE_CHILD = 100_000  # characters of JSON; a sweep of larger models would wait for their exports
 _RESULTS = ["best_error", "test_error", "best_size", "evaluations", "generations", "seconds", "solved", "solved_at"]
 
 
 @dataclass
-class Content:
+class RunContent:
+    """Everything that is to be logged to one MLflow run."""
+
     params: dict[str, str] = field(default_factory=dict)
     tags: dict[str, str] = field(default_factory=dict)
-    results: dict[str, float] = field(default_factory=dict)
+    results: dict[str, float] = field(default_factory=dict)  # the metrics that have a single value
     curves: dict[str, Curve] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
     seconds: float | None = None
     last_generation: int = 0  # of a finished run, whose curves end sooner if it has lost rows
 
 
-def of_run(ledger: Ledger, family: Family, seed: int, status: str) -> Content:
-    run_id, finished = run_name(family.setup_id, seed), status == "FINISHED"
-    row = ledger.runs.of(run_id).to_pylist()[0] if finished else {}
-    config = json.loads(row.get("config", family.config)) | {"seed": seed}
+def run_content(record: RecordIndex, group: RunGroup, seed: int, status: str) -> RunContent:
+    """Returns the content of one seed's MLflow run. `status` is one of MLflow's run statuses."""
+    run_id, finished = run_name(group.setup_id, seed), status == "FINISHED"
+    row = record.runs.of(run_id).to_pylist()[0] if finished else {}
+    config = json.loads(row.get("config", group.config)) | {"seed": seed}
     islands = config.get("islands", {}).get("count", 1)
-    reading = Reading.of(family.config)
-    content = Content(parameters(config), curves=curves(ledger.generations.of(run_id), islands, finished, reading))
+    reading = Reading.of(group.config)
+    content = RunContent(_parameters(config), curves=curves(record.generations.of(run_id), islands, finished, reading))
     if status == "RUNNING":
         return content
     content.files["config.json"] = _json(config)
@@ -56,45 +59,46 @@ def of_run(ledger: Ledger, family: Family, seed: int, status: str) -> Content:
         }
         content.tags["stop_reason"] = row["stop_reason"] or ""
         content.seconds, content.last_generation = row["seconds"], row["generations"] or 0
-        if family.is_lone_run:
-            _add_default_model(content, ledger, ledger.outcomes[family.setup_id][seed], [run_id], "Champion")
+        if group.is_single_run:
+            _add_default_model(content, record, record.results[group.setup_id][seed], [run_id], "Champion")
         else:
-            _add_model(content, ledger.models.of(run_id).to_pylist(), "Champion", _LARGEST_RUNNABLE_CHILD)
+            _add_model(content, record.models.of(run_id).to_pylist(), "Champion", _LARGEST_RUNNABLE_CHILD)
     elif status == "FAILED":
-        failure = ledger.failures[family.setup_id][seed]
+        failure = record.failures[group.setup_id][seed]
         content.tags[MLFLOW_RUN_NOTE] = _note("Failed", failure["cause"])
         content.files["failure.txt"] = (failure["traceback"] or failure["cause"]).encode()
     return content
 
 
-def of_setup(ledger: Ledger, family: Family, status: str, failed: int) -> Content:
-    config, outcomes = json.loads(family.config), ledger.outcomes[family.setup_id]
-    counts = {"runs_finished": len(outcomes), "runs_failed": failed, "runs_planned": len(family.seeds | set(outcomes))}
-    reading = Reading.of(family.config)
-    results = counts | statistics([outcomes[seed] for seed in sorted(outcomes)], reading)
-    content = Content(parameters(config), results=results)
+def setup_content(record: RecordIndex, group: RunGroup, status: str, failed: int) -> RunContent:
+    """Returns the content of a set-up's parent run, which summarises its seeds, of which `failed` have failed."""
+    config, results = json.loads(group.config), record.results[group.setup_id]
+    counts = {"runs_finished": len(results), "runs_failed": failed, "runs_planned": len(group.seeds | set(results))}
+    reading = Reading.of(group.config)
+    metrics = counts | _statistics([results[seed] for seed in sorted(results)], reading)
+    content = RunContent(_parameters(config), results=metrics)
     if status == "RUNNING":
         return content
-    content.seconds = sum(outcome.seconds for outcome in outcomes.values()) if outcomes else None
+    content.seconds = sum(result.seconds for result in results.values()) if results else None
     content.files["config.json"] = _json(config)
-    if outcomes:
-        seed = min(outcomes, key=lambda seed: (outcomes[seed].best_error, seed))
-        run_ids = [outcome.run_id for outcome in outcomes.values()]
-        _add_default_model(content, ledger, outcomes[seed], run_ids, f"Champion of seed {seed}, the best in training")
-    plotted = sorted(family.children.intersection(outcomes))[:SEEDS_PLOTTED]
-    of_seeds = (curves(ledger.generations.of(outcomes[seed].run_id), 1, True, reading) for seed in plotted)
+    if results:
+        seed = min(results, key=lambda seed: (results[seed].best_error, seed))
+        run_ids = [result.run_id for result in results.values()]
+        _add_default_model(content, record, results[seed], run_ids, f"Champion of seed {seed}, the best in training")
+    plotted = sorted(group.children.intersection(results))[:_SEEDS_PLOTTED]
+    of_seeds = (curves(record.generations.of(results[seed].run_id), 1, True, reading) for seed in plotted)
     if best := [curve for found in of_seeds if (curve := found.get(reading.worded("best_error")))]:
         content.files["convergence.png"] = plot_seeds(best, reading)
     return content
 
 
-def statistics(outcomes: Collection[Outcome], reading: Reading) -> dict[str, float]:
-    if not outcomes:
+def _statistics(results: Collection[RunResult], reading: Reading) -> dict[str, float]:
+    if not results:
         return {}
-    found = {"success_rate": sum(bool(outcome.solved) for outcome in outcomes) / len(outcomes)}
+    found = {"success_rate": sum(bool(result.solved) for result in results) / len(results)}
     for name in ["best_error", "test_error", "best_size", "evaluations", "seconds"]:
         values = np.array(
-            [_signed(name, value, reading) for one in outcomes if (value := getattr(one, name)) is not None]
+            [_signed(name, value, reading) for one in results if (value := getattr(one, name)) is not None]
         )
         if not len(values):
             continue
@@ -107,30 +111,34 @@ def statistics(outcomes: Collection[Outcome], reading: Reading) -> dict[str, flo
     return found
 
 
-def parameters(config: dict[str, Any]) -> dict[str, str]:
-    """A value too long for MLflow goes on in KEY.part2 and so on."""
+def _parameters(config: dict[str, Any]) -> dict[str, str]:
+    """Flattens the settings into MLflow parameters. A value that is too long goes on in KEY.part2 and so on."""
     found = {}
     for key, value in flatten(config).items():
         name = re.sub(r"[^\w.\-]", "_", key)[: MAX_ENTITY_KEY_LENGTH - len(".part2")]
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        text = _shortened(text, PARAMETER_PARTS * MAX_PARAM_VAL_LENGTH)
+        text = _shortened(text, _PARAMETER_PARTS * MAX_PARAM_VAL_LENGTH)
         for part, start in enumerate(range(0, len(text) or 1, MAX_PARAM_VAL_LENGTH), 1):
             found[name if part == 1 else f"{name}.part{part}"] = text[start : start + MAX_PARAM_VAL_LENGTH]
     return found
 
 
 def _signed(name: str, value: float, reading: Reading) -> float:
+    """Returns a result as it is shown. An error that stands for a score gets the score's own sign."""
     return float(value) * (reading.sign if name.endswith("error") else 1)
 
 
-def _add_default_model(content: Content, ledger: Ledger, best: Outcome, run_ids: list[str], heading: str) -> None:
-    if (saved := ledger.default_model(best, run_ids)) and saved.note:
+def _add_default_model(
+    content: RunContent, record: RecordIndex, best: RunResult, run_ids: list[str], heading: str
+) -> None:
+    """Adds the model that `sgp predict` would take from these runs."""
+    if (saved := record.default_model(best, run_ids)) and saved.note:
         _add_model(content, [saved._asdict()], saved.note.capitalize())
     else:
-        _add_model(content, ledger.models.of(best.run_id).to_pylist(), heading)
+        _add_model(content, record.models.of(best.run_id).to_pylist(), heading)
 
 
-def _add_model(content: Content, models: list[dict], heading: str, largest_runnable: float = math.inf) -> None:
+def _add_model(content: RunContent, models: list[dict], heading: str, largest_runnable: float = math.inf) -> None:
     for model in models:
         content.files |= {"model.json": model["model"].encode(), "formula.txt": f"{model['formula']}\n".encode()}
         if len(model["model"]) <= largest_runnable:
@@ -139,7 +147,7 @@ def _add_model(content: Content, models: list[dict], heading: str, largest_runna
 
 
 def _note(heading: str, text: str) -> str:
-    """A description is Markdown; indented, the text stays text."""
+    """Returns a run's description. MLflow renders it as Markdown, so the text is indented as a code block."""
     return f"{heading}:\n\n" + textwrap.indent("\n".join(textwrap.wrap(_shortened(text, _TAG_LENGTH), 100)), "    ")
 
 

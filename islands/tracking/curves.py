@@ -7,23 +7,23 @@ import pyarrow as pa
 
 from sgp.record.readings import Reading
 
-SIGNIFICANT_BITS = 7  # every generation up to 128, then 64 for each doubling
-ISLANDS_SHOWN = 16
+_SIGNIFICANT_BITS = 7  # every generation up to 128, then 64 for each doubling
+_ISLANDS_SHOWN = 16
 
 
-def next_kept(generations: np.ndarray) -> np.ndarray:
-    """The first kept generation at or after each of these."""
-    spacing = np.int64(1) << np.maximum(np.frexp(generations)[1] - SIGNIFICANT_BITS, 0)
+def _next_kept(generations: np.ndarray) -> np.ndarray:
+    """Returns the first generation that is kept at or after each of these."""
+    spacing = np.int64(1) << np.maximum(np.frexp(generations)[1] - _SIGNIFICANT_BITS, 0)
     return -(-generations // spacing) * spacing
 
 
 def thin(rows: pa.Table) -> pa.Table:
-    """Each island's last row in each stretch up to a kept generation, with its `least_error` and its `rows`.
+    """Thins rows of `generations` to each island's last row in each stretch that ends at a kept generation.
 
-    Pieces that have been thinned can be joined and thinned again.
+    It adds the stretch's `least_error` and its number of `rows`. Thinned pieces can be joined and thinned again.
     """
     if "kept" not in rows.column_names:
-        rows = rows.append_column("kept", pa.array(next_kept(rows["generation"].to_numpy())))
+        rows = rows.append_column("kept", pa.array(_next_kept(rows["generation"].to_numpy())))
         rows = rows.append_column("least_error", rows["best_error"])
         rows = rows.append_column("rows", pa.repeat(1, len(rows)))
     last = ["generation", "evaluations", "best_error", "mean_size"]
@@ -35,12 +35,17 @@ def thin(rows: pa.Table) -> pa.Table:
 
 @dataclass(frozen=True)
 class Curve:
+    """A metric's values by generation."""
+
     generations: np.ndarray
     values: np.ndarray
 
 
 def curves(pieces: pa.Table, islands: int, finished: bool, reading: Reading) -> dict[str, Curve]:
-    """Curves by metric name. They stop at lost rows, or an unfinished run's slowest island, so no point changes."""
+    """Returns a run's curves by metric name, from its thinned rows of `generations`.
+
+    They stop at lost rows, or at an unfinished run's slowest island, so that no point changes once it is logged.
+    """
     rows = thin(pieces)
     column = {name: rows[name].to_numpy() for name in rows.column_names if name != "run_id"}
     present, island = np.unique(column["island"], return_inverse=True)
@@ -63,7 +68,7 @@ def curves(pieces: pa.Table, islands: int, finished: bool, reading: Reading) -> 
         "evaluations": (latest, np.nansum(np.fmax.accumulate(grid("evaluations"), axis=1), axis=0)),
     }
     if len(present) > 1:
-        for row, number in enumerate(present[:ISLANDS_SHOWN]):
+        for row, number in enumerate(present[:_ISLANDS_SHOWN]):
             series[f"island_best_error/{number:02}"] = (reached[row], reading.sign * errors[row])
             series[f"island_mean_size/{number:02}"] = (reached[row], sizes[row])
     shown = {name: settled & np.isfinite(values) for name, (_, values) in series.items()}

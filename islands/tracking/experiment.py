@@ -17,11 +17,11 @@ from mlflow.utils.mlflow_tags import MLFLOW_SOURCE_NAME, MLFLOW_USER
 from mlflow.utils.validation import MAX_ENTITIES_PER_BATCH
 
 from islands.tracking import embedded
-from islands.tracking.choices import DEFAULT_EXPERIMENT
-from islands.tracking.content import Content
+from islands.tracking.content import RunContent
+from islands.tracking.layout import DEFAULT_EXPERIMENT
 from islands.tracking.ownership import EXPERIMENT_TAGS, is_ours
-from islands.tracking.relocation import FIRST_ID
-from islands.tracking.store import Store
+from islands.tracking.relocation import FIRST_ID, all_pages
+from islands.tracking.store import TrackingStore
 from sgp.errors import InputError
 
 SETUP, RUN = "sgp.setup_id", "sgp.run_id"
@@ -32,8 +32,8 @@ _SETUPS_SEARCHED_SINGLY = 20
 
 
 @dataclass
-class Logged:
-    """What MLflow holds of a run."""
+class LoggedRun:
+    """What MLflow holds of a run. It is kept up to date as we write, so that MLflow need not be asked again."""
 
     id: str
     start_time: int
@@ -44,53 +44,61 @@ class Logged:
     metrics: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, run: Run) -> "Logged":
+    def of(cls, run: Run) -> "LoggedRun":
         info, data = run.info, run.data
         is_deleted = info.lifecycle_stage == LifecycleStage.DELETED
         return cls(info.run_id, info.start_time, info.status, is_deleted, data.tags, set(data.params), data.metrics)
 
     @property
     def first_id(self) -> str:
-        """Unlike `id`, it outlasts a move of the folder."""
+        """The run's original id, which unlike `id` stays the same when the folder is moved."""
         return self.tags.get(FIRST_ID, self.id)
 
     def shows(self, status: str, version: str) -> bool:
-        """A run that the user has deleted stays deleted."""
+        """Whether the run needs no update: it has this status and version of its content, or the user deleted it."""
         return self.is_deleted or (self.status, self.tags.get(_VERSION)) == (status, version)
 
 
-class Experiment:
-    def __init__(self, store: Store, name: str, setup_ids: Collection[str]) -> None:
+class ExperimentWriter:
+    """Finds or creates the experiment `name`, and writes the runs of the given set-ups to it."""
+
+    def __init__(self, store: TrackingStore, name: str, setup_ids: Collection[str]) -> None:
         self._store = store
-        self._doubtful: set[tuple[str, str | None]] = set()  # runs whose creation met an error
+        self._maybe_duplicated: set[tuple[str, str | None]] = set()  # runs whose creation met an error
         self.id = self._find_or_create(name)
-        self.runs: dict[str, dict[str | None, Logged]] = defaultdict(dict)  # by setup_id and run_id; None is the parent
+        self.runs: dict[str, dict[str | None, LoggedRun]] = defaultdict(
+            dict
+        )  # by setup_id and run_id; None is the parent
         for run in self._search(setup_ids):
             if (setup_id := run.data.tags.get(SETUP, "")) in setup_ids:
-                self._remember(setup_id, Logged.of(run))
+                self._remember(setup_id, LoggedRun.of(run))
 
-    def create(self, setup_id: str, run_id: str | None, name: str, start: float) -> Logged:
-        """The tags that name a run are created with it, in one transaction."""
+    def create(self, setup_id: str, run_id: str | None, name: str, start: float) -> LoggedRun:
+        """Creates a seed's run, or the set-up's parent run if `run_id` is None. `start` is a Unix time.
+
+        The tags that identify the run are created with it, in one transaction.
+        """
         tags = {SETUP: setup_id, MLFLOW_SOURCE_NAME: "sgp", MLFLOW_USER: _user()} | ({RUN: run_id} if run_id else {})
 
         def find() -> Run | None:
-            self._doubtful.add((setup_id, run_id))
+            self._maybe_duplicated.add((setup_id, run_id))
             return next(self._active_runs(setup_id, run_id), None)
 
         run = self._store.create_once(
             lambda client: client.create_run(self.id, int(start * 1000), tags, name[:250]), find
         )
-        self.runs[setup_id][run_id] = Logged.of(run)
+        self.runs[setup_id][run_id] = LoggedRun.of(run)
         return self.runs[setup_id][run_id]
 
     def delete_duplicates(self) -> None:
-        """A slow server may create a run after we have looked for it in vain and asked again."""
-        while self._doubtful:
-            setup_id, run_id = self._doubtful.pop()
+        """Deletes any run that a slow server created late, after we had already sent the request again."""
+        while self._maybe_duplicated:
+            setup_id, run_id = self._maybe_duplicated.pop()
             for run in list(self._active_runs(setup_id, run_id)):
-                self._remember(setup_id, Logged.of(run))
+                self._remember(setup_id, LoggedRun.of(run))
 
-    def write(self, run: Logged, content: Content, status: str, version: str) -> None:
+    def write(self, run: LoggedRun, content: RunContent, status: str, version: str) -> None:
+        """Logs whatever the run lacks of the content, and then marks it with the content's `version` and `status`."""
         if content.files:
             with tempfile.TemporaryDirectory() as folder:
                 for name, data in content.files.items():
@@ -101,7 +109,7 @@ class Experiment:
         last_step = max((int(curve.generations[-1]) for curve in content.curves.values()), default=-1)
         tags = content.tags | {_VERSION: version} | ({_CURVES_TO: str(last_step)} if content.curves else {})
         new_tags = [RunTag(key, value) for key, value in tags.items() if run.tags.get(key) != value]
-        # The tags vouch for the rest, so they all go in the last batch, in which MLflow writes tags last.
+        # The tags mark the rest as written, so they all go in the last batch, in which MLflow writes tags last.
         items = [*params, *self._new_points(run, content), *_new_results(run, content, last_step), *new_tags]
         for end in reversed(range(len(items), 0, -MAX_ENTITIES_PER_BATCH)):
             batch = items[max(0, end - MAX_ENTITIES_PER_BATCH) : end]
@@ -117,11 +125,13 @@ class Experiment:
         run.tags.update(tags)
         self.set_status(run, status, content.seconds)
 
-    def upload(self, run: Logged, folder: Path) -> None:
+    def upload(self, run: LoggedRun, folder: Path) -> None:
+        """Logs the folder's files as the run's artifacts."""
         with self._store.request(items=250) as client:
             client.log_artifacts(run.id, str(folder))
 
-    def set_status(self, run: Logged, status: str, seconds: float | None = None) -> None:
+    def set_status(self, run: LoggedRun, status: str, seconds: float | None = None) -> None:
+        """Sets the run's status. `seconds` is the duration of a run that has ended."""
         if status == run.status or run.is_deleted:
             return
         with self._store.request() as client:
@@ -131,8 +141,8 @@ class Experiment:
                 client.set_terminated(run.id, status, None if seconds is None else run.start_time + int(seconds * 1000))
         run.status = status
 
-    def _new_points(self, run: Logged, content: Content) -> list[Metric]:
-        """The points of the curves that MLflow lacks. Their latest values are noted in `run`."""
+    def _new_points(self, run: LoggedRun, content: RunContent) -> list[Metric]:
+        """Returns the points of the curves that MLflow lacks, and notes their latest values in `run`."""
         logged_to = int(run.tags.get(_CURVES_TO, -1))
         points = [
             (name, value, step)
@@ -145,7 +155,7 @@ class Experiment:
         return [Metric(name, value, run.start_time, step) for name, value, step in points]
 
     def _find_or_create(self, wanted: str) -> str:
-        """Somebody else's experiment gets our runs only if the user has named both it and its store."""
+        """Returns the experiment's id. One that sgp did not make is used only if the user named it and its store."""
         may_join = not self._store.is_embedded and wanted != DEFAULT_EXPERIMENT
         names = (f"{wanted}-{number}" for number in itertools.count(2))
         name = wanted
@@ -160,7 +170,7 @@ class Experiment:
             return client.get_experiment_by_name(name)
 
     def _create_experiment(self, name: str, wanted: str) -> entities.Experiment:
-        """A command on another folder may be first, and its experiment then serves."""
+        """Creates the experiment, or returns the one that a command on another folder has just created."""
         location = embedded.artifact_root(self._store.out) if self._store.is_embedded else None
         if name != wanted:
             self._store.say(f"MLflow: sgp did not make the experiment {wanted!r}, so it logs to {name!r}")
@@ -175,19 +185,17 @@ class Experiment:
                 yield run
 
     def _search(self, setup_ids: Collection[str]) -> Iterator[Run]:
-        """A shared experiment may hold far more than our set-ups, but the search language has no `or`."""
+        """Yields at least these set-ups' runs. MLflow's search has no `or`, so for many set-ups it yields all runs."""
         few = len(setup_ids) <= _SETUPS_SEARCHED_SINGLY
         for condition in [f"tags.`{SETUP}` = '{setup_id}'" for setup_id in setup_ids] if few else [""]:
-            token = None
-            while True:
-                with self._store.request(items=2 * _PAGE) as client:
-                    page = client.search_runs([self.id], condition, ViewType.ALL, _PAGE, ["start_time"], token)
-                yield from page
-                if not (token := page.token):
-                    break
+            yield from all_pages(self._search_page, condition)
 
-    def _remember(self, setup_id: str, run: Logged) -> None:
-        """A slow server may create a run after we gave up on it and asked again. The first one stays."""
+    def _search_page(self, condition: str, page_token: str | None = None) -> list[Run]:
+        with self._store.request(items=2 * _PAGE) as client:
+            return client.search_runs([self.id], condition, ViewType.ALL, _PAGE, ["start_time"], page_token)
+
+    def _remember(self, setup_id: str, run: LoggedRun) -> None:
+        """Adds a run that was found in MLflow to `runs`. If it duplicates an earlier one, it is deleted instead."""
         run_id = run.tags.get(RUN)
         first = self.runs[setup_id].setdefault(run_id, run)
         if first.is_deleted:
@@ -199,20 +207,20 @@ class Experiment:
 
 
 def _user() -> str:
-    """As MLflow names the user: by their login on the server, else on this machine."""
+    """Returns the user's name as MLflow would: their login on the server, else on this machine."""
     with suppress(KeyError, OSError):  # a container's user may have no name
         return DefaultRunContext().tags()[MLFLOW_USER]
     return "unknown"
 
 
-def _new_results(run: Logged, content: Content, last_step: int) -> list[Metric]:
-    """Those that differ from the latest values, which are noted in `run`. The timestamp makes them the latest."""
+def _new_results(run: LoggedRun, content: RunContent, last_step: int) -> list[Metric]:
+    """Returns the results that have changed, timestamped to be the latest values, and notes them in `run`."""
     metrics = []
     now = max(int(time.time() * 1000), run.start_time + 1)
     for name, result in content.results.items():
         value = float(result) if math.isfinite(result) else math.nan  # MLflow would turn infinity into 1.8e308
         if repr(value) != repr(run.metrics.get(name)):
-            ends_a_curve = name in content.curves or not content.curves  # which may come when lost rows are remade
+            ends_a_curve = name in content.curves or not content.curves  # curves may come once lost rows are remade
             metrics.append(Metric(name, value, now, max(last_step, content.last_generation) if ends_a_curve else 0))
             run.metrics[name] = value
     return metrics

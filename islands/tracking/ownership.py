@@ -4,7 +4,7 @@ import json
 
 from mlflow.entities import Experiment
 
-VIEW = "results"
+VIEW = "results"  # the saved view of the runs table that `sgp ui` opens
 _COLUMNS = ["best_error", "test_error", "best_error_median", "test_error_median", "success_rate"]
 _COLUMNS += [name.replace("error", "score") for name in _COLUMNS if "error" in name]
 _NAME_COLUMN = "attributes.`Run Name`"
@@ -22,5 +22,5 @@ EXPERIMENT_TAGS = {
 
 
 def is_ours(experiment: Experiment) -> bool:
-    """An experiment of release 0.1.0 is told by its saved view."""
+    """Whether sgp made the experiment. Release 0.1.0 set no tag for that, so its saved view counts too."""
     return _MADE_BY in experiment.tags or "best_error_median" in experiment.tags.get(_SAVED_VIEW, "")

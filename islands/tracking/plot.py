@@ -14,7 +14,7 @@ from sgp.record.readings import Reading
 
 
 class _Plot:
-    """One figure serves every run: building it costs more than drawing it."""
+    """A figure that is reused for every run, since building it costs more than drawing it."""
 
     def __init__(self) -> None:
         self._canvas = FigureCanvasAgg(Figure(figsize=(7, 4), dpi=100))
@@ -56,12 +56,13 @@ _plot = functools.cache(_Plot)
 
 
 def plot_run(best: Curve, islands: list[Curve], reading: Reading) -> bytes:
+    """Returns a PNG of a run's best error so far, over the curves of its islands."""
     caption = "Best so far" + (" (blue), and each island's best (grey)" if islands else "")
     return _plot().draw(best, islands, caption, reading)
 
 
 def plot_seeds(seeds: list[Curve], reading: Reading) -> bytes:
-    """A seed that has stopped keeps its last error."""
+    """Returns a PNG of the seeds' curves and their median, in which a seed that has stopped keeps its last error."""
     generations = np.unique(np.concatenate([curve.generations for curve in seeds]))
     worst = reading.sign * np.inf
     held = [np.r_[worst, curve.values][np.searchsorted(curve.generations, generations, "right")] for curve in seeds]
@@ -73,5 +74,5 @@ def plot_seeds(seeds: list[Curve], reading: Reading) -> bytes:
 
 
 def warm_up() -> None:
-    """Load the fonts now, while the search has yet to start."""
+    """Loads the fonts now, while the search has yet to start."""
     plot_run(Curve(np.arange(2), np.ones(2)), [], Reading())

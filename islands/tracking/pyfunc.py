@@ -12,24 +12,24 @@ import yaml
 from sgp.errors import InputError
 from sgp.programs.exports import export
 
-FOLDER = "model"
+_FOLDER = "model"
 _CODE, _ENVIRONMENT, _REQUIREMENTS = "model.py", "python_env.yaml", "requirements.txt"
 _ADAPTER = """
 
 import mlflow
 
 
-class Champion(mlflow.pyfunc.PythonModel):
+class ChampionModel(mlflow.pyfunc.PythonModel):
     def predict(self, context, model_input: np.ndarray, params=None):
         return predict(model_input)
 
 
-mlflow.models.set_model(Champion())
+mlflow.models.set_model(ChampionModel())
 """
 
 
 def model_files(model_json: str) -> dict[str, bytes]:
-    """By their paths among a run's artifacts. There are none for a model without a Python export, such as an ant's."""
+    """Returns the model's files by artifact path, or none if it has no Python export, as an ant's program has not."""
     try:
         code = export(model_json, "python")
     except InputError:
@@ -42,7 +42,7 @@ def model_files(model_json: str) -> dict[str, bytes]:
         "env": {"virtualenv": _ENVIRONMENT},
     }
     description = {
-        "artifact_path": FOLDER,
+        "artifact_path": _FOLDER,
         "flavors": {"python_function": flavour},
         "mlflow_version": mlflow.__version__,
     }
@@ -53,4 +53,4 @@ def model_files(model_json: str) -> dict[str, bytes]:
         _ENVIRONMENT: yaml.safe_dump(environment),
         _REQUIREMENTS: f"mlflow=={mlflow.__version__}\nnumpy=={np.__version__}\n",
     }
-    return {f"{FOLDER}/{name}": text.encode() for name, text in texts.items()}
+    return {f"{_FOLDER}/{name}": text.encode() for name, text in texts.items()}

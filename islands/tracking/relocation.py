@@ -29,7 +29,8 @@ _IS_COPIED = "mlflow.sgp.isCopied"
 
 
 def relocate(client: MlflowClient, out: Path, say: Callable[[str], None], give_up: Callable[[], bool]) -> None:
-    experiments = sorted(_all_pages(client.search_experiments), key=lambda found: int(found.experiment_id))
+    """Makes our experiments point at `out`. Raises `TimeoutError` if `give_up` becomes true between two runs."""
+    experiments = sorted(all_pages(client.search_experiments), key=lambda found: int(found.experiment_id))
     for old in [found for found in experiments if is_ours(found) and _is_elsewhere(found.artifact_location, out)]:
         if _IS_COPIED not in old.tags:
             name = old.tags.get(_FORMER_NAME, old.name)
@@ -49,7 +50,7 @@ def _path_of(location: str) -> Path:
 
 
 def _is_elsewhere(location: str, out: Path) -> bool:
-    """Only an experiment that was made for the embedded store follows the folder."""
+    """Whether an artifact location is that of an embedded store in a folder other than `out`."""
     if location == artifact_root(out) or not (location.startswith("file:") and location.endswith(f"/{ARTIFACTS}")):
         return False
     with suppress(OSError):  # one folder may be mounted in two places
@@ -58,8 +59,8 @@ def _is_elsewhere(location: str, out: Path) -> bool:
 
 
 def _successor(client: MlflowClient, old: Experiment, name: str, out: Path) -> str:
-    """The id of the experiment that takes over. An earlier attempt may have made it."""
-    for found in _all_pages(client.search_experiments):
+    """Returns the id of the experiment that replaces `old`, and creates it unless an earlier attempt has."""
+    for found in all_pages(client.search_experiments):
         if found.tags.get(_COPY_OF) == old.experiment_id:
             return found.experiment_id
     tags = {key: value for key, value in old.tags.items() if key != _FORMER_NAME} | {_COPY_OF: old.experiment_id}
@@ -67,7 +68,7 @@ def _successor(client: MlflowClient, old: Experiment, name: str, out: Path) -> s
 
 
 def _copy_runs(client: MlflowClient, old: str, new: str, artifacts: Path) -> Iterator[None]:
-    """Yields between runs. All are created first, since a child names its parent's new id."""
+    """Copies an experiment's runs, yielding after each. All are created first, since a child needs its parent's id."""
     runs = {run.info.run_id: run for run in _runs_in(client, old)}
     copies = {run.data.tags.get(_COPY_OF): run.info for run in _runs_in(client, new)}
     for run_id, run in runs.items():
@@ -96,10 +97,11 @@ def _copy_runs(client: MlflowClient, old: str, new: str, artifacts: Path) -> Ite
 
 
 def _runs_in(client: MlflowClient, experiment_id: str) -> Iterator[Run]:
-    return _all_pages(client.search_runs, [experiment_id], "", ViewType.ALL)
+    return all_pages(client.search_runs, [experiment_id], "", ViewType.ALL)
 
 
-def _all_pages(search: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+def all_pages(search: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+    """Yields the results of one of MLflow's paged searches, page after page."""
     yield from (page := search(*arguments))
     while page.token:
         yield from (page := search(*arguments, page_token=page.token))

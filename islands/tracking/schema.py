@@ -15,11 +15,12 @@ EMPTY, NOT_MLFLOWS = "empty", "not MLflow's"
 
 @functools.cache
 def current_version() -> str | None:
+    """Returns the schema version of the installed MLflow."""
     return ScriptDirectory(db_migrations.__path__[0]).get_current_head()
 
 
 def version_in(uri: str) -> str:
-    """Only reads the database. One that does not exist yet is EMPTY."""
+    """Returns a database's schema version, EMPTY or NOT_MLFLOWS, without writing to it or creating it."""
     url = sqlalchemy.make_url(uri)
     if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
         return EMPTY
@@ -30,6 +31,7 @@ def version_in(uri: str) -> str:
 
 
 def refuse_other_version(uri: str) -> None:
+    """Raises `InputError` if MLflow's client would migrate the database, or could not read it."""
     if version_in(uri) not in (EMPTY, NOT_MLFLOWS, current_version()):
         raise InputError(
             "the database is of another version of MLflow, and was left as it is; "

@@ -8,10 +8,10 @@ from flask import Response, request
 from werkzeug.serving import make_server
 
 from islands.tracking import embedded, tasks
-from islands.tracking.driver import Driver
 from islands.tracking.ownership import VIEW, is_ours
-from islands.tracking.process import Job
-from islands.tracking.store import Store
+from islands.tracking.parent import ParentProcess
+from islands.tracking.process import TrackingRequest
+from islands.tracking.store import TrackingStore
 from sgp.errors import InputError
 
 _HOST, _USUAL_PORT = "127.0.0.1", 5000
@@ -29,12 +29,13 @@ localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] = "true";
 </script></head>"""
 
 
-def serve(job: Job, store: Store, driver: Driver) -> str | None:
-    listener = _listen(job.subject)
-    trouble = tasks.sync(job, store, driver)
-    driver.may_have_open_runs = False
-    if trouble:
-        return trouble
+def serve(tracking_request: TrackingRequest, store: TrackingStore, parent: ParentProcess) -> str | None:
+    """Syncs, and then serves the UI until this process is cancelled. Returns the problem if the sync fails."""
+    listener = _listen(tracking_request.subject)
+    problem = tasks.sync(tracking_request, store, parent)
+    parent.may_have_open_runs = False
+    if problem:
+        return problem
     os.environ["_MLFLOW_SERVER_FILE_STORE"] = store.uri
     os.environ["_MLFLOW_SERVER_ARTIFACT_ROOT"] = embedded.artifact_root(store.out)
     # `mlflow server` would add job runners, and an assistant that runs shell commands for any local caller.
@@ -46,7 +47,7 @@ def serve(job: Job, store: Store, driver: Driver) -> str | None:
     server = make_server(_HOST, port, app, threaded=True, fd=listener.fileno())
     experiments = [found.experiment_id for found in store.client.search_experiments() if is_ours(found)]
     page = f"#/experiments/{experiments[0]}/runs?viewStateShareKey={VIEW}" if len(experiments) == 1 else "#/experiments"
-    driver.say(f"MLflow is at http://{_HOST}:{port}/{page} (Ctrl-C stops it)")
+    parent.say(f"MLflow is at http://{_HOST}:{port}/{page} (Ctrl-C stops it)")
     server.serve_forever()
     return None
 

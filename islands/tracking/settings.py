@@ -21,7 +21,7 @@ class Mlflow(Settings):
     """Whether each seed gets a run of its own, with curves. By default, in commands of up to 1,000 runs."""
 
     def resolved(self) -> "Mlflow":
-        """With what the environment says filled in. A `uri` that is still None means the embedded store."""
+        """Returns the settings with gaps filled from the environment. A `uri` of None then means the embedded store."""
         uri = self.uri or os.environ.get("MLFLOW_TRACKING_URI") or None
         experiment = self.experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or None
         return self.model_copy(update={"uri": uri, "experiment": experiment})
@@ -41,7 +41,7 @@ TRACKING: dict[str, type[Settings]] = {"mlflow": Mlflow, "off": Off}
 
 
 def without_credentials(uri: str) -> str:
-    """Drops the user, password and query. Not by a URL parser, which an unescaped password misleads."""
+    """Returns the URI without its user, password and query. A URL parser would be misled by an unescaped password."""
     scheme, separator, rest = uri.partition("://") if "://" in uri else ("", "", uri)
     if re.search(r"\?.*@", rest, re.DOTALL):  # either side of that @ may be secret
         return f"{scheme}{separator}..."

@@ -1,4 +1,4 @@
-"""An MLflow store that the commands on one folder take turns to write."""
+"""An MLflow store, which the commands on one folder write to one at a time."""
 
 import fcntl
 import os
@@ -22,27 +22,32 @@ from islands.tracking.settings import without_credentials
 from sgp.errors import InputError
 from sgp.record.plans import digest
 
-Expecting = Callable[[float], AbstractContextManager[None]]
+Timer = Callable[[float], AbstractContextManager[None]]
 Created = TypeVar("Created")
 
 _SECONDS_A_REQUEST, _SECONDS_AN_ITEM = 0.25, 0.001  # several times what a server on loopback needs
 
 
-class Store:
+class TrackingStore:
+    """The store at `uri`, or the embedded store of the record in `out` if `uri` is None.
+
+    `timed` wraps each wait, given the seconds that it should take. `say` prints a line for the user.
+    """
+
     def __init__(
         self,
         out: Path,
         uri: str | None,
-        expecting: Expecting = lambda seconds: nullcontext(),
+        timed: Timer = lambda seconds: nullcontext(),
         say: Callable[[str], None] = lambda line: None,
     ) -> None:
         self.out, self.say, self._given_uri = out, say, uri
         self.is_embedded = uri is None
         scheme = (uri or "sqlite:").partition(":")[0].partition("+")[0]
         self._is_file, self._is_database = scheme == "sqlite", scheme in DATABASE_ENGINES
-        self._expecting = expecting
+        self._timed = timed
         self._lock = out / "_mlflow" / f"{digest(self.name) if uri else 'embedded'}.lock"
-        self._signature = b""
+        self._lock_token = b""
 
     @property
     def uri(self) -> str:
@@ -50,6 +55,7 @@ class Store:
 
     @property
     def name(self) -> str:
+        """The store's location without credentials, for messages."""
         return without_credentials(self._given_uri) if self._given_uri else str(self._database)
 
     @cached_property
@@ -64,9 +70,9 @@ class Store:
 
     @contextmanager
     def request(self, items: int = 0) -> Iterator[MlflowClient]:
-        """Only a server can be too slow to wait for."""
+        """Yields the client for one request of about so many items, which is timed unless the store is a local file."""
         seconds = _SECONDS_A_REQUEST + items * _SECONDS_AN_ITEM
-        with nullcontext() if self._is_file else self._expecting(seconds):
+        with nullcontext() if self._is_file else self._timed(seconds):
             yield self.client
 
     def create_once(self, create: Callable[[MlflowClient], Created], find: Callable[[], Created | None]) -> Created:
@@ -88,29 +94,32 @@ class Store:
                     raise
 
     @contextmanager
-    def turn(self, give_up: Callable[[], bool] = lambda: False) -> Iterator[bool]:
-        """Yields whether what we knew of the store holds: our last turn went well, and nobody has had one since."""
+    def locked(self, give_up: Callable[[], bool] = lambda: False) -> Iterator[bool]:
+        """Holds the store's file lock. Raises `TimeoutError` if `give_up` becomes true while it waits.
+
+        Yields whether the store is as we last left it: our last block succeeded, and nobody has held the lock since.
+        """
         self._lock.parent.mkdir(exist_ok=True)
         with self._lock.open("a+b", buffering=0) as file:
-            with self._expecting(60 if self._is_file else 2):
+            with self._timed(60 if self._is_file else 2):
                 while not _try_lock(file.fileno()):
                     if give_up():
                         raise TimeoutError("another command is writing to the store")
                     time.sleep(0.1)
             file.seek(0)
-            is_known = bool(self._signature) and file.read() == self._signature
+            is_unchanged = bool(self._lock_token) and file.read() == self._lock_token
             file.truncate(0)
-            if self.is_embedded and not is_known:
+            if self.is_embedded and not is_unchanged:
                 embedded.create_if_absent(self._database, self.out)
                 relocate(self.client, self.out, self.say, give_up)
-            elif not (self._is_database or is_known):
+            elif not (self._is_database or is_unchanged):
                 self._check_reachable()
-            yield is_known
-            self._signature = secrets.token_hex(8).encode()
-            file.write(self._signature)
+            yield is_unchanged
+            self._lock_token = secrets.token_hex(8).encode()
+            file.write(self._lock_token)
 
     def _check_reachable(self) -> None:
-        """MLflow would retry a wrong address for minutes. Any reply will do, even a refusal or a dropped connection."""
+        """Fails at once for a wrong address, which MLflow would retry for minutes. Any reply counts as reachable."""
         try:
             with patch.dict(os.environ, {MLFLOW_HTTP_REQUEST_MAX_RETRIES.name: "0"}), self.request(1000) as client:
                 client.search_experiments(max_results=1)
@@ -119,7 +128,7 @@ class Store:
                 raise
 
     def explain(self, error: BaseException) -> str:
-        """The cause in a few words. An error's own text may quote any part of the URI, and so of its credentials."""
+        """Returns an error's cause in a few words, leaving out its text if that might quote the URI's credentials."""
         error = _first_cause(error)
         if not self.is_embedded and self.name != self.uri and not isinstance(error, InputError):
             return f"{self.name}: {getattr(error, 'error_code', type(error).__name__)}"

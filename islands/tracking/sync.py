@@ -3,23 +3,24 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from islands.tracking.process import Feeder, Job
+from islands.tracking.process import TrackingProcess, TrackingRequest
 from islands.tracking.settings import Mlflow
 from sgp.errors import InputError
 from sgp.record.reader import require_record
 
 
 def sync(out: Path, settings: Mlflow, say: Callable[[str], None]) -> None:
-    """Log whatever MLflow lacks. Raises InputError if the store cannot be reached or written."""
-    _carry_out(Job.of("sync", require_record(out), settings.resolved()), say)
+    """Logs whatever MLflow lacks. Raises `InputError` if the store cannot be reached or written."""
+    _carry_out(TrackingRequest.of("sync", require_record(out), settings.resolved()), say)
 
 
 def log_report(out: Path, settings: Mlflow, folder: Path) -> None:
-    """Log the folder's files as the artifacts of a run named `report`. Raises InputError as `sync` does."""
-    _carry_out(Job.of("report", require_record(out), settings.resolved(), str(folder.resolve())), lambda line: None)
+    """Logs the folder's files as the artifacts of a run named `report`. Raises `InputError` as `sync` does."""
+    request = TrackingRequest.of("report", require_record(out), settings.resolved(), str(folder.resolve()))
+    _carry_out(request, lambda line: None)
 
 
-def _carry_out(job: Job, say: Callable[[str], None]) -> None:
-    if trouble := Feeder(job).wait(say):
-        hint = "; check tracking.uri or MLFLOW_TRACKING_URI" if job.uri else ""
-        raise InputError(f"cannot update MLflow ({trouble}){hint}")
+def _carry_out(request: TrackingRequest, say: Callable[[str], None]) -> None:
+    if problem := TrackingProcess(request).wait(say):
+        hint = "; check tracking.uri or MLFLOW_TRACKING_URI" if request.uri else ""
+        raise InputError(f"cannot update MLflow ({problem}){hint}")

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 import ray
+from running import is_alive
 from waiting import wait_until
 
 from islands.clusters.session import ray_session
@@ -71,13 +72,6 @@ def driver(folder):
         yield process, worker, descendants
     wait_until(lambda: not token.parent.exists() and not any(map(is_alive, descendants)))
     assert not list(long_temp.iterdir())
-
-
-def is_alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_workers_outlive_signals_and_the_driver_keeps_its_handlers(tmp_path):
@@ -161,8 +155,8 @@ def test_a_lost_node_takes_its_actors_alone(own_ray):
         workers = {ray.get(worker.session.remote()): worker for worker in [Worker.remote() for _ in range(actors)]}
         second.kill()
         with pytest.raises(ray.exceptions.RayActorError):
-            ray.get(workers[second.keeper.pid].session.remote())
-        assert ray.get(workers[own_ray.head.keeper.pid].session.remote()) == own_ray.head.keeper.pid
+            ray.get(workers[second.supervisor.pid].session.remote())
+        assert ray.get(workers[own_ray.head.supervisor.pid].session.remote()) == own_ray.head.supervisor.pid
 
 
 @pytest.mark.long

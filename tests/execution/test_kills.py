@@ -39,8 +39,8 @@ def unbroken(tmp_path_factory):
     return of
 
 
-def actors_of(node, titles="ray::_Core"):
-    return [child for child in psutil.Process(node.keeper.pid).children(recursive=True) if has_title(child, titles)]
+def actors_of(node, titles="ray::WorkerActor"):
+    return [child for child in psutil.Process(node.supervisor.pid).children(recursive=True) if has_title(child, titles)]
 
 
 def has_title(process, titles):
@@ -61,7 +61,7 @@ def test_a_kill_at_a_random_moment(tmp_path, request, unbroken, seed, victim, la
     moment = rng.uniform(0, 0.3) * rows_in(reference, "generations")
     with started(*settings, *overrides, "cluster.workers=2", "tracking=off", f"out={tmp_path}") as driver:
         wait_until(lambda: rows_in(tmp_path, "generations") > moment, 600)
-        busy = wait_until(lambda: actors_of(node, ("ray::_Core.work", "ray::_Core.relay")))
+        busy = wait_until(lambda: actors_of(node, ("ray::WorkerActor.work", "ray::WorkerActor.relay")))
         time.sleep(rng.uniform(0, 0.2))
         if victim == "driver":
             driver.kill()
@@ -79,7 +79,7 @@ def test_a_kill_at_a_random_moment(tmp_path, request, unbroken, seed, victim, la
 @pytest.mark.long
 def test_a_run_whose_worker_always_dies_fails_in_the_end(tmp_path, shared_head, shared_ray):
     def has_given_up():
-        for actor in actors_of(shared_head, "ray::_Core.work"):
+        for actor in actors_of(shared_head, "ray::WorkerActor.work"):
             with suppress(psutil.NoSuchProcess):
                 actor.kill()
         return driver.poll() is not None

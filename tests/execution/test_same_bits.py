@@ -31,7 +31,7 @@ def test_on_ray_as_inline(tmp_path, shared_ray, settings, workers):
     assert_same_record(tmp_path / "ray", tmp_path / "inline")
 
 
-def test_wherever_the_legs_end(tmp_path, monkeypatch):
+def test_wherever_the_spans_end(tmp_path, monkeypatch):
     run(tmp_path / "long", *PACKED)
     monkeypatch.setattr("islands.execution.coordinator._LEG_SECONDS", 0)
     run(tmp_path / "short", *PACKED)

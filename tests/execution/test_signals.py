@@ -16,12 +16,12 @@ ENDLESS = ["islands.count=2", "engine.population=100", "budget.generations=10000
 def test_a_signal_to_a_default_run_leaves_a_readable_record_and_no_process(tmp_path, number):
     with started(*ENDLESS, f"out={tmp_path}") as process:
         wait_until(lambda: rows_in(tmp_path, "generations"), 600)
-        family = psutil.Process(process.pid).children(recursive=True)
-        assert "raylet" in [member.name() for member in family if is_alive(member)]
+        descendants = psutil.Process(process.pid).children(recursive=True)
+        assert "raylet" in [child.name() for child in descendants if is_alive(child)]
         os.killpg(process.pid, number)
         output = finished(process, 128 + number)
     assert "The same command takes them up" in output and "Traceback" not in output
-    assert not [member for member in family if is_alive(member)]
+    assert not [child for child in descendants if is_alive(child)]
     generations = load(tmp_path).generations
     assert len(generations) == 2 * (generations.generation.max() + 1)
     assert sgp("status", tmp_path).out.startswith("0 done, 0 running, 0 failed, 1 missing")

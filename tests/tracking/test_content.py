@@ -7,7 +7,7 @@ import pytest
 from tracking_records import Sweep, error_at
 from tracking_stores import View, feed
 
-from islands.tracking.choices import Choices
+from islands.tracking.layout import RunLayout
 from sgp.record import writer
 
 LONE = "problem=quartic engine=tree seed=0"
@@ -166,12 +166,12 @@ def test_failed_and_interrupted_runs_can_finish_later(out, tmp_path):
 
 @pytest.mark.parametrize(("runs", "chosen", "expected"), [(1000, None, True), (1001, None, False), (1001, True, True)])
 def test_children_are_on_for_up_to_a_thousand_runs(out, runs, chosen, expected):
-    assert Choices(children=chosen).settle(out, "plan", runs) == ("sgp", expected)
+    assert RunLayout(children=chosen).resolve(out, "plan", runs) == ("sgp", expected)
 
 
 def test_a_commands_choices_hold_for_later_syncs(out):
     sweep = Sweep(out, populations=[10, 20], seeds=range(2)).complete()
-    Choices("mine", children=False).note(out, sweep.plan.plan_id)
+    RunLayout("mine", children=False).save(out, sweep.plan.plan_id)
     feed(out)
     assert [run.info.run_name for run in View(out, "mine").runs()] == ["engine.population=10", "engine.population=20"]
     assert View(out).runs() == []

@@ -4,8 +4,9 @@ import socket
 
 import psutil
 import pytest
+from running import is_alive
 from tracking_records import Sweep
-from tracking_stores import View, feeders
+from tracking_stores import View, tracking_processes
 from waiting import wait_until
 
 from islands.tracking.follow import follow
@@ -26,13 +27,6 @@ def wait_for_statuses(out, expected):
     wait_until(lambda: (out / "mlflow.db").exists() and View(out).statuses() == expected)
 
 
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 def test_curves_are_live_and_complete_on_exit(out):
     sweep, said = Sweep(out), []
     with follow(out, sweep.plan.plan_id, Mlflow(), said.append):
@@ -41,30 +35,30 @@ def test_curves_are_live_and_complete_on_exit(out):
         wait_for_statuses(out, ["RUNNING"])
         view = View(out)
         wait_until(lambda: len(view.history(view.runs()[0], "best_error")) == 3)
-        assert feeders()[0].nice() > psutil.Process().nice()
+        assert tracking_processes()[0].nice() > psutil.Process().nice()
         sweep.evolve(range(3, 6))
         sweep.finish(6)
         sweep.writer.publish()
     assert view.statuses() == ["FINISHED"]
     assert [step for step, _ in view.history(view.runs()[0], "best_error")] == list(range(6))
-    assert said == feeders() == []
+    assert said == tracking_processes() == []
 
 
-@pytest.mark.parametrize("blow", ["ctrl-c", "sigkill", pytest.param("sigterm to all", marks=long)])
-def test_no_run_and_no_process_outlives_the_driver(out, start, blow):
+@pytest.mark.parametrize("ending", ["ctrl-c", "sigkill", pytest.param("sigterm to all", marks=long)])
+def test_no_run_and_no_process_outlives_the_driver(out, start, ending):
     sweep = Sweep(out, seeds=range(2))
     sweep.evolve(range(3))
     sweep.writer.publish()
     driver = start(DRIVER, out, sweep.plan.plan_id)
     wait_for_statuses(out, ["RUNNING", "RUNNING"])
-    (feeder,) = feeders(driver.pid)
-    if blow == "sigterm to all":
-        feeder.terminate()
-    os.killpg(driver.pid, {"ctrl-c": signal.SIGINT, "sigkill": signal.SIGKILL}.get(blow, signal.SIGTERM))
+    (tracker,) = tracking_processes(driver.pid)
+    if ending == "sigterm to all":
+        tracker.terminate()
+    os.killpg(driver.pid, {"ctrl-c": signal.SIGINT, "sigkill": signal.SIGKILL}.get(ending, signal.SIGTERM))
     driver.wait()
-    if blow != "ctrl-c":
-        wait_until(lambda: is_gone(feeder))
-    assert is_gone(feeder)
+    if ending != "ctrl-c":
+        wait_until(lambda: not is_alive(tracker))
+    assert not is_alive(tracker)
     assert View(out).statuses() == ["KILLED", "KILLED"]
 
 
@@ -81,7 +75,7 @@ def test_a_cancel_leaves_the_backlog_but_no_open_run(out, start):
 def test_an_error_in_the_search_passes_through(out):
     with pytest.raises(ZeroDivisionError), follow(out, Sweep(out).plan.plan_id, Mlflow(), print):
         raise ZeroDivisionError
-    assert feeders() == []
+    assert tracking_processes() == []
 
 
 def test_a_search_that_stops_itself_can_cancel(out):
@@ -91,10 +85,10 @@ def test_a_search_that_stops_itself_can_cancel(out):
     assert len(said) == 1 and "(interrupted)" in said[0]
 
 
-def test_a_feeder_that_dies_costs_one_line(out):
+def test_a_tracking_process_that_dies_costs_one_line(out):
     said = []
     with follow(out, Sweep(out).plan.plan_id, Mlflow(), said.append):
-        wait_until(feeders)[0].kill()
+        wait_until(tracking_processes)[0].kill()
     assert len(said) == 1 and "`sgp sync " in said[0]
 
 
@@ -118,9 +112,9 @@ def test_a_useless_server_costs_one_line_and_leaks_nothing(out, capfd, monkeypat
             port.listen()
         settings = Mlflow(uri=f"http://ann:hunter2@127.0.0.1:{port.getsockname()[1]}")
         with follow(out, sweep.plan.plan_id, settings, said.append):
-            arguments = wait_until(feeders)[0].cmdline()
+            arguments = wait_until(tracking_processes)[0].cmdline()
     assert len(said) == 1 and "`sgp sync " in said[0]
     assert {"down": "ConnectionRefusedError", "silent": "slow to answer"}[state] in said[0]
     assert "hunter2" not in str([said, arguments, capfd.readouterr()])
     assert not any(b"hunter2" in path.read_bytes() for path in out.rglob("*") if path.is_file())
-    assert feeders() == []
+    assert tracking_processes() == []

@@ -14,7 +14,7 @@ from tracking_stores import MlflowClient, View, dying, feed
 
 from islands.tracking import embedded
 from islands.tracking.relocation import relocate
-from islands.tracking.store import Store
+from islands.tracking.store import TrackingStore
 from sgp.errors import InputError
 
 
@@ -151,6 +151,6 @@ def test_a_move_that_is_cut_short_after_any_write_is_completed(tmp_path, monkeyp
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             for name in [*writes, "set_terminated", "delete_run"]:
                 patch.setattr(MlflowClient, name, dying(getattr(MlflowClient, name), writes_left))
-            relocate(Store(copy, None).client, copy, print, lambda: False)
+            relocate(TrackingStore(copy, None).client, copy, print, lambda: False)
         assert feed(copy) == 0
         assert_follows(copy, original)

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 from tracking_records import Sweep
-from tracking_stores import MlflowClient, View, dying, feed, feeders
+from tracking_stores import MlflowClient, View, dying, feed, tracking_processes
 from waiting import wait_until
 
 from islands.tracking.follow import follow
@@ -125,7 +125,7 @@ def test_a_killed_sync_is_completed(out, tmp_path, start):
     whole = shutil.copytree(out, tmp_path / "whole")
     driver = start(SYNC, out)
     wait_until(lambda: (out / "mlflow.db").exists() and len(View(out).runs()) > 3)
-    feeders(driver.pid)[0].kill()
+    tracking_processes(driver.pid)[0].kill()
     assert driver.wait() != 0
     sync(out, Mlflow(), print)
     feed(whole)

@@ -9,7 +9,7 @@ import pytest
 import requests
 from network_watch import watch
 from tracking_records import Sweep
-from tracking_stores import feed, feeders
+from tracking_stores import feed, tracking_processes
 
 from islands.tracking.ui import serve
 from sgp.errors import InputError
@@ -52,7 +52,7 @@ def test_a_moved_folder_is_synced_and_served_until_ctrl_c(out, tmp_path, start):
     files = [{"path": "formula.txt", "run_uuid": run["info"]["run_id"]} for run in runs]
     assert [requests.get(f"{address}/get-artifact", file).text for file in files] == ["x * x + x\n"] * 2
     assert requests.post(f"{api}/experiments/create", json={"name": "new"}).status_code == 403
-    (server,) = feeders(driver.pid)
+    (server,) = tracking_processes(driver.pid)
     assert server.children() == []
     os.killpg(driver.pid, signal.SIGINT)
     assert driver.wait() == 0

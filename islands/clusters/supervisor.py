@@ -20,6 +20,7 @@ _HEAD_CONFIG: dict[str, Any] = {
 
 
 def main(folder: Path) -> None:
+    """Reads a `NodeSpec` from standard input, starts the node with its files in `folder`, and prints its address."""
     # SLURM and systemd signal each process of a job. The daemons inherit this mask, so the driver has time to save.
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGUSR1})
     try:
@@ -29,7 +30,7 @@ def main(folder: Path) -> None:
     except (OSError, ValueError):
         shutil.rmtree(folder)
         raise
-    threading.Thread(target=_end_with_owner, args=(folder,), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(folder,), daemon=True).start()
     with os.fdopen(os.dup(1), "w") as reply:
         os.dup2(2, 1)
         node = _start(spec, folder)
@@ -37,7 +38,7 @@ def main(folder: Path) -> None:
     threading.Event().wait()
 
 
-def _end_with_owner(folder: Path) -> None:
+def _exit_with_parent(folder: Path) -> None:
     os.read(0, 1)
     kill_session(os.getpid())
     shutil.rmtree(folder, ignore_errors=True)
@@ -45,6 +46,7 @@ def _end_with_owner(folder: Path) -> None:
 
 
 def _start(spec: NodeSpec, folder: Path) -> Any:
+    # Ray is slow to import, and by now this process can already be told to exit.
     from ray._common.utils import get_system_memory
     from ray._private.node import Node
     from ray._private.parameter import RayParams

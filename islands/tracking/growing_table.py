@@ -16,7 +16,12 @@ from sgp.record.segments import read_segment, segments, writer_of
 _CACHE_BYTES = 128 << 20
 
 
-class Segments:
+class GrowingTable:
+    """Indexes a table's segment files by run, and caches the segments that were read last.
+
+    `reduce` is applied to each segment as it is read, to keep only what is needed of it.
+    """
+
     def __init__(self, out: Path, table: str, reduce: Callable[[pa.Table], pa.Table] = lambda rows: rows) -> None:
         self._out, self._table, self._reduce = out, table, reduce
         self._seen: dict[Path, tuple[tuple[int, int], int]] = {}  # the file's version, and its number of rows
@@ -24,8 +29,8 @@ class Segments:
         self._cache: LRUCache[Path, pa.Table] = LRUCache(_CACHE_BYTES, lambda rows: min(rows.nbytes, _CACHE_BYTES))
         self._selections: dict[Path, Selection] | None = None  # for the runs that have several writers
 
-    def news(self, columns: list[str]) -> Iterator[pa.Table]:
-        """The rows that have been published since the last call, with any that were written twice."""
+    def new_rows(self, columns: list[str]) -> Iterator[pa.Table]:
+        """Yields run_id and these columns of the rows published since the last call, including any duplicates."""
         for path in segments(self._out, self._table):
             status = retried_if_stale(path.stat)
             version = (status.st_mtime_ns, status.st_size)
@@ -43,7 +48,7 @@ class Segments:
             yield rows
 
     def of(self, run_id: str) -> pa.Table:
-        """One copy of a run's rows, reduced a segment at a time."""
+        """Returns a run's reduced rows, without duplicates. It knows only the segments that `new_rows` has seen."""
         if self._selections is None and self._has_several_writers(run_id):
             shared = list(filter(self._has_several_writers, self._paths))
             self._selections = select_rows(self._out, self._table, shared)
@@ -53,6 +58,7 @@ class Segments:
         return pa.concat_tables(pieces) if pieces else self._reduce(TABLES[self._table].empty_table())
 
     def written_at(self, run_id: str) -> float:
+        """Returns the Unix time at which the run's last segment was written."""
         (nanoseconds, _), _ = self._seen[self._paths[run_id][-1]]
         return nanoseconds / 1e9
 

@@ -1,4 +1,4 @@
-"""What the record already has of some runs, and so where each must take up its work."""
+"""Finds what the record already has of some runs, and so where each must resume."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -9,9 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import sgp
-from islands.execution.checkpoints import Checkpoints
-from islands.execution.jobs import ALL_PUBLISHED, NO_GENERATIONS, Checkpoint, Job
-from islands.execution.late_files import key_of
+from islands.execution.checkpoints import CheckpointStore
+from islands.execution.jobs import Checkpoint, Job
 from islands.topology import sources
 from sgp.errors import InputError
 from sgp.record.losses import lost_rows
@@ -19,13 +18,14 @@ from sgp.record.reader import read, scan
 from sgp.record.schema import AT_THE_END, is_per_generation, is_recorded
 from sgp.record.segments import read_endings, tables_in
 
-_MOST_PICKED_OUT = 10_000  # looking for more runs than this in each segment is slower than reading them all
+_MAX_FILTERED_RUNS = 10_000  # filtering each segment for more runs than this is slower than reading them all
+_NO_GENERATIONS = np.empty(0, np.int64)
 
 
 def complete_runs(out: Path, probes: Collection[str], among: Collection[str]) -> set[str]:
-    """Those of the runs that have finished, have all of these probes, and have lost no row."""
+    """Returns the runs `among` these that have finished, have all of the `probes`, and have lost no row."""
     among = set(among)
-    scope = among if len(among) <= _MOST_PICKED_OUT else None
+    scope = among if len(among) <= _MAX_FILTERED_RUNS else None
     complete = among.intersection(read(out, "runs", ["run_id"], scope, skip_damaged=True)["run_id"].to_pylist())
     for probe in probes:
         taken = read(out, "probes", run_ids=scope, skip_damaged=True).filter(pc.field("probe") == probe)
@@ -34,7 +34,7 @@ def complete_runs(out: Path, probes: Collection[str], among: Collection[str]) ->
 
 
 def recorded_stops(out: Path, run_ids: Collection[str]) -> dict[str, list[int]]:
-    """Each island's evaluations, for those runs of which the record says where they ended."""
+    """Returns, by run_id, the evaluations at which each island stopped, for the runs whose end is recorded."""
     totals = dict(zip(*read(out, "runs", ["run_id", "evaluations"], run_ids).to_pydict().values(), strict=True))
     stops: dict[str, list[int]] = {}
     for row in read(out, "islands", ["run_id", "island", "evaluations"], run_ids).sort_by("island").to_pylist():
@@ -45,38 +45,47 @@ def recorded_stops(out: Path, run_ids: Collection[str]) -> dict[str, list[int]]:
     return stops
 
 
-class History:
-    def __init__(self, out: Path, checkpoints: Checkpoints) -> None:
+class ResumePlanner:
+    """Chooses the checkpoint from which each job resumes, and tells the job which rows are already published."""
+
+    def __init__(self, out: Path, checkpoints: CheckpointStore) -> None:
         self._out, self._checkpoints = out, checkpoints
-        self._published: dict[str, dict[str, int]] = defaultdict(dict)
+        # By run_id, the values for a `Job`
+        self._tables: dict[str, set[str]] = defaultdict(set)
+        self._rows: dict[str, set[tuple]] = defaultdict(set)
         self._generations: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
         self._stops: dict[str, list[int]] = {}
 
     def look_up(self, run_ids: Collection[str]) -> None:
+        """Reads what the record has of these runs. Call it before `prepare`, and again after they publish rows."""
         for table in filter(is_per_generation, tables_in(self._out)):
             for rows in scan(self._out, table, ["run_id", "generation"], run_ids):
                 by_run = rows.group_by("run_id", use_threads=False).aggregate([("generation", "distinct")])
                 for run_id, generations in zip(*by_run.to_pydict().values(), strict=True):
-                    self._note(run_id, table, generations)
+                    self._add_generations(run_id, table, generations)
         for table in AT_THE_END:
             for run_id in read(self._out, table, ["run_id"], run_ids)["run_id"].unique().to_pylist():
-                self._published[run_id][table] = ALL_PUBLISHED
-        for row in read(self._out, "probes", run_ids=run_ids).to_pylist():
-            self._published[row["run_id"]][f"probe {row['probe']}"] = ALL_PUBLISHED
-        for run_id, *file in zip(*read(self._out, "files", run_ids=run_ids).to_pydict().values(), strict=True):
-            self._published[run_id][key_of(file)] = ALL_PUBLISHED
+                self._tables[run_id].add(table)
+        for table in ("probes", "files"):
+            for run_id, *row in zip(*read(self._out, table, run_ids=run_ids).to_pydict().values(), strict=True):
+                self._rows[run_id].add(tuple(row))
         self._stops |= recorded_stops(self._out, run_ids)
 
     def prepare(self, job: Job) -> dict[str, pa.Table]:
-        """Tells the job where to start and stop. Returns the rows that it inherits from another run's checkpoint."""
+        """Fills in where the job starts and stops, or raises `InputError` if it cannot be run.
+
+        Returns, by table, the rows that the job inherits if it resumes from another run's checkpoint.
+        """
         settings, inherited, has_lost_rows = job.task.settings, {}, False
-        job.published, job.stops = dict(self._published.get(job.run_id, {})), self._stops.get(job.run_id)
-        if settings.budget.seconds is not None and not job.stops and job.published.keys() & AT_THE_END:
+        job.stops = self._stops.get(job.run_id)
+        job.published_tables = set(self._tables.get(job.run_id, ()))
+        job.published_rows = set(self._rows.get(job.run_id, ()))
+        if settings.budget.seconds is not None and not job.stops and job.published_tables:
             raise InputError("the record has lost where its time budget ended, so it cannot be remade; use a new out")
-        for checkpoint in (saved for saved in self._checkpoints.latest_first(job) if _suits(saved, job)):
+        for checkpoint in (saved for saved in self._checkpoints.latest_first(job) if _is_on_path(saved, job)):
             counts = self._rows_before(checkpoint, job)
             if has_lost_rows := counts is None:
-                continue  # going on from there would leave a hole
+                continue  # resuming there would leave a gap in the record
             job.checkpoint = checkpoint._replace(row_counts=counts)
             if checkpoint.run_id != job.run_id:
                 inherited = {table: self._inherit(table, checkpoint, job) for table in counts or ()}
@@ -87,11 +96,11 @@ class History:
             raise InputError(
                 f"origin={settings.origin} left no checkpoint with these settings and this seed within this budget"
             )
-        job.generations = dict(self._generations.get(job.run_id, {}))
+        job.published_generations = dict(self._generations.get(job.run_id, {}))
         return inherited
 
     def _rows_before(self, checkpoint: Checkpoint, job: Job) -> dict[str, int] | None:
-        """By table, how many rows of the job's the checkpoint covers. None if the record has lost any of them."""
+        """Counts by table the rows that the job needs from before the checkpoint. Returns None if any is lost."""
         probes, counts = job.task.recording.probes, {}
         for table in tables_in(self._out):
             if is_per_generation(table) and is_recorded(table, probes):
@@ -102,19 +111,20 @@ class History:
         return {table: rows for table, rows in counts.items() if rows} if is_whole else None
 
     def _inherit(self, table: str, checkpoint: Checkpoint, job: Job) -> pa.Table:
+        """Returns the rows of the checkpoint's run that the job lacks, under the job's run_id."""
         rows = read(self._out, table, run_ids=[checkpoint.run_id]).filter(_is_before(checkpoint, table))
-        own = self._generations[job.run_id].get(table, NO_GENERATIONS)
+        own = self._generations[job.run_id].get(table, _NO_GENERATIONS)
         rows = rows.filter(~np.isin(rows["generation"].to_numpy(), own))
-        self._note(job.run_id, table, rows["generation"].to_numpy())
+        self._add_generations(job.run_id, table, rows["generation"].to_numpy())
         return rows.set_column(0, "run_id", pa.repeat(job.run_id, len(rows))).cast(rows.schema)
 
-    def _note(self, run_id: str, table: str, generations: list[int] | np.ndarray) -> None:
+    def _add_generations(self, run_id: str, table: str, generations: list[int] | np.ndarray) -> None:
         known = self._generations[run_id]
-        known[table] = np.union1d(known.get(table, NO_GENERATIONS), generations)
+        known[table] = np.union1d(known.get(table, _NO_GENERATIONS), generations)
 
 
 def _rows_implied(checkpoint: Checkpoint, job: Job) -> dict[str, int]:
-    """By table, the rows that the settings imply, for a checkpoint of release 0.1.0, which has no counts."""
+    """Derives the row counts from the settings, for a checkpoint of release 0.1.0, which stores none."""
     settings, last = job.task.settings, checkpoint.generation
     islands, engines = settings.islands, [settings.engine_of(island) for island in range(settings.islands.count)]
     senders = [engines[source] for own in sources(islands, job.seed) for source in own]
@@ -127,11 +137,11 @@ def _rows_implied(checkpoint: Checkpoint, job: Job) -> dict[str, int]:
 
 
 def _is_before(checkpoint: Checkpoint, table: str) -> pc.Expression:
-    """Migrants move once the next generation begins."""
+    """A filter for the rows made before the checkpoint. Migrants move only when the next generation begins."""
     return pc.field("generation") <= checkpoint.generation - (table == "migrations")
 
 
-def _suits(checkpoint: Checkpoint, job: Job) -> bool:
+def _is_on_path(checkpoint: Checkpoint, job: Job) -> bool:
     """Whether the job, run from the start, would pass through this checkpoint."""
     settings, budget = job.task.settings, job.task.settings.budget
     if settings.origin:

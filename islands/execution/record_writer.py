@@ -1,0 +1,120 @@
+"""Writes what the workers report into the record, in an order that any crash leaves consistent."""
+
+import time
+from dataclasses import dataclass
+
+from islands.execution.backlog import Assignment, Backlog
+from islands.execution.checkpoints import CheckpointStore
+from islands.execution.jobs import Job
+from islands.execution.worker import RowBuffer, failure_row
+from islands.execution.worker_feeder import Event, LostRuns, Reported
+from islands.progress import Display
+from islands.sweep import Sweep
+from sgp.record.writer import Writer
+
+_PUBLISH_SECONDS = 1.5
+_MAX_WORKER_LOSSES = 5
+
+
+@dataclass
+class SweepOutcome:
+    """How many of a command's runs are in each state."""
+
+    already_done: int = 0
+    finished: int = 0
+    failed: int = 0
+    remaining: int = 0
+    signal: int | None = None  # the one that stopped the command
+
+
+class RecordWriter:
+    """The only writer of a command's rows and checkpoints. It runs in the driver's own thread."""
+
+    def __init__(
+        self,
+        sweep: Sweep,
+        writer: Writer,
+        backlog: Backlog,
+        checkpoints: CheckpointStore,
+        display: Display,
+        outcome: SweepOutcome,
+    ) -> None:
+        self._sweep, self._writer, self._backlog, self._checkpoints = sweep, writer, backlog, checkpoints
+        self._display, self.outcome = display, outcome
+        self._ended_runs: list[str] = []  # stay claimed until their rows are published
+        self._publish_at = time.monotonic() + _PUBLISH_SECONDS
+
+    def handle(self, event: Event) -> None:
+        """Acts on one event from a `WorkerFeeder`. An exception is raised again once the rows so far are published."""
+        if isinstance(event, BaseException):
+            self.publish()
+            raise event
+        if isinstance(event, Reported):
+            self._handle_report(event)
+        elif isinstance(event, LostRuns):
+            self._handle_loss(event)
+        else:
+            self._handle_assignment(event)
+
+    def publish_if_due(self) -> None:
+        if time.monotonic() >= self._publish_at:
+            self.publish()
+
+    def publish(self) -> None:
+        """Writes the buffered rows to disk, and then releases the claims on the runs that have ended."""
+        self._writer.publish()
+        self._backlog.release(self._ended_runs)
+        self._ended_runs, self._publish_at = [], time.monotonic() + _PUBLISH_SECONDS
+
+    def _handle_report(self, event: Reported) -> None:
+        report, jobs = event
+        self._writer.add(report.tables)
+        self._count(report.finished, has_failed=False)
+        for run_id, cause in report.failed.items():
+            self._note_failure(jobs[run_id], cause)
+        if report.checkpoints:
+            self.publish()  # a checkpoint must never be ahead of the rows
+        for checkpoint in report.checkpoints:
+            self._checkpoints.save(jobs[checkpoint.run_id], checkpoint)
+            self._backlog.worker_losses.pop(checkpoint.run_id, None)
+        if "runs" in report.tables:
+            for run in report.tables["runs"].select(["run_id", "seconds"]).to_pylist():
+                if run["seconds"] < self._sweep.recording.checkpoint_seconds:  # too short to be worth continuing
+                    self._checkpoints.discard(jobs[run["run_id"]])
+        self._display.update(self.outcome.finished, self.outcome.failed, report.running)
+
+    def _handle_loss(self, loss: LostRuns) -> None:
+        if not loss.jobs:
+            return
+        self._display.say(f"A worker was lost ({loss.cause}). Its runs go on from their checkpoints, or start again.")
+        self._backlog.worker_losses.update(job.run_id for job in loss.jobs)
+        failed = [job for job in loss.jobs if self._backlog.worker_losses[job.run_id] > _MAX_WORKER_LOSSES]
+        for job in failed:
+            self._fail(job, f"its worker died {_MAX_WORKER_LOSSES + 1} times running, perhaps for want of memory")
+        self.publish()
+        self._backlog.requeue([job for job in loss.jobs if job not in failed], have_rows=True)
+
+    def _handle_assignment(self, assignment: Assignment) -> None:
+        for tables in assignment.inherited:
+            self._writer.add(tables)
+        self._count(assignment.done_elsewhere, has_failed=False)
+        for job, cause in assignment.refused:
+            self._fail(job, cause)
+
+    def _fail(self, job: Job, cause: str) -> None:
+        rows = RowBuffer()
+        rows.add("failures", job.run_id, [failure_row(job, cause)])
+        self._writer.add(rows.drain())
+        self._note_failure(job, cause)
+
+    def _note_failure(self, job: Job, cause: str) -> None:
+        self._display.fail(f"Run {job.run_id} ({self._sweep.label(job.task.setup_id)} seed={job.seed}) failed: {cause}")
+        self._count([job.run_id], has_failed=True)
+
+    def _count(self, run_ids: list[str], has_failed: bool) -> None:
+        self._ended_runs += run_ids
+        self.outcome.remaining -= len(run_ids)
+        if has_failed:
+            self.outcome.failed += len(run_ids)
+        else:
+            self.outcome.finished += len(run_ids)
