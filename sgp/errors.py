@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """One line that names the cause and, where there is one, the setting that resolves it."""
+    """A mistake in what a user gave. Its message is one line: the cause, and any setting that resolves it."""
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
-    """The refusal of a name that is not among `valid`, with the nearest one that is."""
+    """Returns the error for a name that is not among `valid`. It suggests the nearest name, or lists them."""
     names = list(valid)
     by_lower_case = {option.lower(): option for option in names}
     nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.6)

@@ -38,9 +38,9 @@ print(answer(), loop.ctypes(), sum(answer.stats.cache_hits.values()), loop.cache
 @pytest.fixture
 def project(tmp_path):
     package = tmp_path / "sgp"
-    package.mkdir()
-    for name in ("jit.py", "kernel_cache.py"):
-        shutil.copy(Path(sgp.__file__).with_name(name), package)
+    (package / "core").mkdir(parents=True)
+    for name in ("__init__.py", "jit.py", "kernel_cache.py"):
+        shutil.copy(Path(sgp.__file__).parent / "core" / name, package / "core")
     for name, source in {"__init__": "", **MODULES}.items():
         (package / f"{name}.py").write_text(source)
     return tmp_path

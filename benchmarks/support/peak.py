@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.support.clocks import cpu_per_call
 from sgp.core.jit import kernel
+from sgp.core.precisions import viewed
 from sgp.core.simd import WIDTH, load, store
-from sgp.programs.precisions import viewed
 
 _LANES = 8 * WIDTH  # eight registers of AVX-512, which is more chains than an operation has cycles of latency
 _STEPS = 100_000

@@ -1,4 +1,4 @@
-"""Numba counts a reference whenever a helper with a loop gets an array, which can cost more than the helper's work."""
+"""Avoids Numba's reference counting of arrays, which can cost more than the work of a helper with a loop."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from numba.extending import intrinsic
 
 @intrinsic
 def borrowed(_: Any, array: Any) -> Any:
-    """A view that is not counted. Take it of a kernel's argument, which outlives the call, and never return it."""
+    """A view without a reference count. Take it of a kernel's argument, which outlives the call; never return it."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         view = context.make_array(array)(context, builder, values[0])

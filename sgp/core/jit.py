@@ -22,25 +22,25 @@ _IMPORTED_MODULE = re.compile(rb"^from (sgp[\w.]*) import (\([^)]*\)|.*)", re.MU
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """A cached compiled function that Python calls."""
+    """Decorates a compiled function that Python calls. It is cached on disk."""
     with _cache_for(function):
-        return kernel_cache.cache_in_turn(numba.njit(function, error_model="numpy", no_cfunc_wrapper=True), function)
+        return kernel_cache.attach_cache(numba.njit(function, error_model="numpy", no_cfunc_wrapper=True), function)
 
 
 def helper(function: Callable[..., Any]) -> Any:
-    """A compiled function that only kernels call. LLVM inlines it, and it is cached as part of them."""
+    """Decorates a compiled function that only kernels call. LLVM inlines it, and it is cached as part of them."""
     return numba.njit(function, error_model="numpy", forceinline=True, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 
 
 def lean(function: Callable[..., Any]) -> Any:
-    """A helper that makes no array. It skips counting references, which for tuples of arrays is slow."""
+    """Decorates a helper that allocates no array. It skips reference counting, which is slow for tuples of arrays."""
     compiled = helper(function)
     compiled.targetoptions["_nrt"] = False
     return compiled
 
 
 def shared(function: Callable[..., Any]) -> Any:
-    """A helper that stays a plain function for Python's callers, who may give it whole arrays."""
+    """Decorates a helper that stays a plain function for callers in Python, who may give it whole arrays."""
     return register_jitable(error_model="numpy", forceinline=True)(function)
 
 
@@ -57,14 +57,17 @@ def callback(signature: Any, template: Callable[..., Any], operation: Any, **con
     )
     loop = CFunc(function, normalize_signature(signature), locals={}, options={"error_model": "numpy"})
     with _cache_for(template, source):
-        kernel_cache.cache_in_turn(loop, function).compile()
+        kernel_cache.attach_cache(loop, function).compile()
     return loop
 
 
 @contextmanager
 def _cache_for(*functions: Callable[..., Any]) -> Iterator[None]:
-    """Numba notices edits to a function's own file only, so the folder is named after all that the file imports."""
-    name = "-".join(_source_digest(Path(function.__code__.co_filename)) for function in functions)
+    """Sets the cache folder for these functions.
+
+    Numba notices edits to a function's own file only, so the folder is named after all that the file imports.
+    """
+    name = "-".join(source_digest(function) for function in functions)
     with global_compiler_lock:  # the setting is shared by all threads
         chosen = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(kernel_cache.folder() / name)
@@ -74,13 +77,18 @@ def _cache_for(*functions: Callable[..., Any]) -> Iterator[None]:
             numba.config.CACHE_DIR = chosen
 
 
+def source_digest(function: Callable[..., Any]) -> str:
+    """A digest of the file that defines a plain function, and of all the files of sgp that it imports."""
+    return _file_digest(Path(function.__code__.co_filename))
+
+
 @functools.cache
-def _source_digest(file: Path) -> str:
+def _file_digest(file: Path) -> str:
     source = file.read_bytes()
     digest = hashlib.sha256(source)
     for module, names in _IMPORTED_MODULE.findall(source):
         path = _SOURCE_ROOT.joinpath(*module.decode().split("."))
         for imported in [path, *(path / name for name in re.findall(r"\w+", names.decode()))]:
             if imported.with_suffix(".py").is_file():
-                digest.update(_source_digest(imported.with_suffix(".py")).encode())
+                digest.update(_file_digest(imported.with_suffix(".py")).encode())
     return digest.hexdigest()[:16]

@@ -18,43 +18,44 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.serialize import dumps
 
 KEPT_DAYS = 30
-PATIENCE_SECONDS = 60.0  # with a process that may have been suspended
+_LONGEST_WAIT_SECONDS = 60.0  # for another process, which may have been suspended
 _POLL_SECONDS = 0.05
 _DIGEST = "[0-9a-f]" * 16
-_turns: list[int] = []  # those that this process has
+_held_locks: list[int] = []  # the bytes of the lock file that this process holds
 
 
 def folder() -> Path:
+    """The folder of compiled kernels: in NUMBA_CACHE_DIR if that is set, and otherwise in the user's cache."""
     return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("sgp")) / "kernels"
 
 
 def is_compiling() -> bool:
-    """This process, or any other that shares the folder. Without a folder, every run compiles."""
+    """Whether any process that shares the folder is compiling. Without a writable folder, every run compiles."""
     if not _is_writable():
         return True
     try:
-        os.lockf(_locks(), os.F_TEST, 0)
+        os.lockf(_lock_file(), os.F_TEST, 0)
     except OSError as error:
         return isinstance(error, BlockingIOError | PermissionError)
-    return bool(_turns)
+    return bool(_held_locks)
 
 
-def cache_in_turn(compiled: Any, function: Any) -> Any:
-    """Gives Numba's dispatcher or C callback for that function its cache, if the folder can be written."""
+def attach_cache(compiled: Any, function: Any) -> Any:
+    """Gives `compiled`, Numba's dispatcher or C callback for `function`, a disk cache if possible, and returns it."""
     if not _is_writable():
         return compiled
     try:
-        cache, compile_alone = _Cache(function), compiled.compile
+        cache, compile_unlocked = _Cache(function), compiled.compile
     except RuntimeError:  # Numba could make no folder for it anywhere, as on a full disk
         return compiled
     if not Path(cache.cache_path).is_relative_to(folder()):  # it fell back on a folder whose kernels go stale
         return compiled
 
-    def compile_in_turn(*signature: Any) -> Any:
-        with global_compiler_lock, cache.turn:
-            return compile_alone(*signature)
+    def compile_under_lock(*signature: Any) -> Any:
+        with global_compiler_lock, cache.lock:
+            return compile_unlocked(*signature)
 
-    compiled._cache, compiled.compile = cache, compile_in_turn
+    compiled._cache, compiled.compile = cache, compile_under_lock
     return compiled
 
 
@@ -84,13 +85,16 @@ class _CheckedFiles(IndexDataCacheFile):
 
 
 class _Cache(FunctionCache):
-    """Turns also keep two kinds of CPU from saving different code under one name."""
+    """A cache that locks a kernel while it is compiled, so that other processes wait and then load it.
+
+    The lock also keeps two kinds of CPU from saving different code under one name.
+    """
 
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
-        self.turn, self._byte = ExitStack(), zlib.crc32(f"{self.cache_path} {function.__qualname__}".encode())
+        self.lock, self._byte = ExitStack(), zlib.crc32(f"{self.cache_path} {function.__qualname__}".encode())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(OSError):
@@ -98,7 +102,7 @@ class _Cache(FunctionCache):
         if (found := super().load_overload(signature, context)) is not None:
             return found
         _prune()
-        self.turn.enter_context(_turn_at(self._byte))
+        self.lock.enter_context(_byte_lock(self._byte))
         return super().load_overload(signature, context)
 
     def save_overload(self, signature: Any, kernel: Any) -> None:
@@ -107,22 +111,22 @@ class _Cache(FunctionCache):
 
 
 @contextmanager
-def _turn_at(byte: int) -> Iterator[None]:
-    """A lock on one byte, which ends with its holder. Where it cannot be had, the kernel is compiled regardless."""
-    give_up_at = time.monotonic() + PATIENCE_SECONDS
+def _byte_lock(byte: int) -> Iterator[None]:
+    """Locks one byte of the lock file. If that fails or takes too long, the kernel is compiled regardless."""
+    give_up_at = time.monotonic() + _LONGEST_WAIT_SECONDS
     while _is_refused(fcntl.LOCK_EX | fcntl.LOCK_NB, byte) and time.monotonic() < give_up_at:
         time.sleep(_POLL_SECONDS)
-    _turns.append(byte)
+    _held_locks.append(byte)
     try:
         yield
     finally:
-        _is_refused(fcntl.LOCK_UN, _turns.pop())
+        _is_refused(fcntl.LOCK_UN, _held_locks.pop())
 
 
 def _is_refused(operation: int, byte: int) -> bool:
-    """Because another process holds the byte, and not because the file system has no locks."""
+    """Tries a lock operation. True if another process holds the byte, but not if the file system has no locks."""
     try:
-        fcntl.lockf(_locks(), operation, 1, byte)
+        fcntl.lockf(_lock_file(), operation, 1, byte)
     except OSError as error:
         return isinstance(error, BlockingIOError | PermissionError)
     return False
@@ -130,15 +134,15 @@ def _is_refused(operation: int, byte: int) -> bool:
 
 @functools.cache
 def _is_writable() -> bool:
-    """Otherwise Numba would fail, or fall back on a folder whose kernels go stale."""
+    """Whether the folder can be written. If not, Numba would fail, or fall back on one whose kernels go stale."""
     with suppress(OSError):
         folder().mkdir(parents=True, exist_ok=True)
     return os.access(folder(), os.W_OK)
 
 
 @functools.cache
-def _locks() -> int:
-    """It stays open, since closing a file drops all of a process's locks on it."""
+def _lock_file() -> int:
+    """The lock file's descriptor. It stays open, since closing a file drops all of a process's locks on it."""
     with suppress(OSError):
         return os.open(folder() / "_turns", os.O_RDWR | os.O_CREAT, 0o666)
     return os.open(os.devnull, os.O_RDONLY)
@@ -146,9 +150,10 @@ def _locks() -> int:
 
 @functools.cache
 def _prune() -> None:
-    """Each version of a module has a folder, which has one for each installation.
+    """Deletes kernels that nobody has used for KEPT_DAYS.
 
-    NUMBA_CACHE_DIR may name a folder that holds other things, so only Numba's files go, and then empty folders.
+    Each version of a module has a folder, which has one for each installation. NUMBA_CACHE_DIR may hold other things,
+    so only Numba's files go, and then empty folders.
     """
     for installation in [*folder().glob(f"{_DIGEST}/*"), *folder().glob(f"{_DIGEST}-{_DIGEST}/*")]:
         with suppress(OSError):  # another process is pruning too, or a folder holds more

@@ -1,4 +1,4 @@
-"""Users' text in LaTeX."""
+"""Escapes users' text for LaTeX."""
 
 import re
 
@@ -20,5 +20,6 @@ _LATEX = str.maketrans(
 
 
 def latex_text(text: str) -> str:
+    """Returns LaTeX that prints the text as it is, with a space for each unprintable character."""
     printable = "".join(character if character.isprintable() else " " for character in text)
     return re.sub(r"([-,])(?=\1)", r"\1{}", printable.translate(_LATEX))  # -- and ,, are ligatures

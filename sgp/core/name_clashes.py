@@ -10,9 +10,10 @@ _reported: set[Path] = set()
 
 
 def clashes(also_in: Iterable[str] = ()) -> list[Path]:
-    """Those in the working folder, beside the script and in these folders, and any on the path that can hide ours.
+    """Returns the files and folders that clash with one of our packages.
 
-    A folder with no Python in it, such as a record, is no clash.
+    It looks in the working folder, beside the script, in `also_in`, and for any on Python's path that can hide ours. A
+    folder with no Python in it, such as a record, is no clash.
     """
     near = [Path(folder).absolute() for folder in ["", *also_in]] + [Path(sys.argv[0]).absolute().parent]
     folders = dict.fromkeys([*near, *(Path(folder).absolute() for folder in sys.path)])
@@ -29,6 +30,7 @@ def clashes(also_in: Iterable[str] = ()) -> list[Path]:
 
 
 def explanation(clash: Path) -> str:
+    """The message that tells the user what to rename."""
     return (
         f"{clash} has the name of sgp's own package {clash.stem}, and Python can import only one of the two; "
         f"rename yours, for example to my_{clash.name}, and import it by that name"
@@ -36,7 +38,7 @@ def explanation(clash: Path) -> str:
 
 
 def give_way_to_ours() -> list[Path]:
-    """For a command: puts last on Python's path each folder that could hide our packages. Returns the clashes."""
+    """Moves each folder that could hide our packages to the end of Python's path, and returns the clashes."""
     found = clashes()
     _reported.update(found)
     folders = {clash.parent for clash in found}
@@ -45,12 +47,13 @@ def give_way_to_ours() -> list[Path]:
 
 
 def unreported(package: str) -> list[Path]:
+    """The clashes with that package which `give_way_to_ours` has not already returned."""
     return [clash for clash in clashes() if clash.stem == package and clash not in _reported]
 
 
 def _holds_sgp(folder: Path) -> bool:
-    """As an installation or a checkout does."""
-    return (folder / "sgp" / "jit.py").is_file() and (folder / "islands" / "cli.py").is_file()
+    """Whether the folder is an installation or a checkout of sgp itself."""
+    return (folder / "sgp" / "core" / "jit.py").is_file() and (folder / "islands" / "cli.py").is_file()
 
 
 def _holds_python(folder: Path) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def require_file_locks() -> None:
-    """Raises an ImportError. If nothing catches it, Python prints its one line without a traceback."""
+    """Raises ImportError without `fcntl`. If nothing catches it, Python prints its one line without a traceback."""
     try:
         import fcntl  # noqa: F401
     except ImportError:

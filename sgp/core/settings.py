@@ -10,7 +10,7 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 
 
 class Settings(BaseModel):
-    """A field's docstring is its documentation."""
+    """A group of settings. A field's docstring is its documentation for users."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
@@ -21,7 +21,7 @@ class Settings(BaseModel):
         return set()
 
     def repeats_anywhere(self) -> bool:
-        """Otherwise they call a library whose numbers may change with the CPU type and its version."""
+        """Whether results are the same on any machine. False if they call a library whose numbers vary with the CPU."""
         return True
 
     def identity(self) -> dict[str, Any]:

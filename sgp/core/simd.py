@@ -22,6 +22,8 @@ _ELEMENTS = {**_REALS, types.int64: ir.IntType(64), types.int32: ir.IntType(32),
 
 
 class Lanes(types.Type):
+    """Numba's type for a SIMD vector of `width` elements."""
+
     def __init__(self, element: Any, width: int) -> None:
         self.element, self.width = element, width
         self.llvm = ir.VectorType(_ELEMENTS[element], width)
@@ -114,13 +116,13 @@ def _loading(lanes: Lanes, *kinds: Any) -> tuple[Any, Any]:
 
 @intrinsic(prefer_literal=True)
 def load(_: Any, address: Any, width: Any) -> Any:
-    """`width` (a constant) float64 values from a byte address."""
+    """Reads `width` (a constant) float64 values from a byte address."""
     return _loading(Lanes(types.float64, width.literal_value), width)
 
 
 @intrinsic(prefer_literal=True)
 def load_as(_: Any, address: Any, width: Any, example: Any) -> Any:
-    """The same, of the type of a scalar."""
+    """As `load`, for values of the same type as the scalar `example`."""
     return _loading(Lanes(example, width.literal_value), width, example)
 
 
@@ -142,6 +144,8 @@ def gather(_: Any, table: Any, indices: Any) -> Any:
 
 @intrinsic
 def store(_: Any, address: Any, x: Any) -> Any:
+    """Writes a vector to a byte address."""
+
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
         builder.store(values[1], builder.inttoptr(values[0], x.llvm.as_pointer()), align=8)
 
@@ -165,17 +169,20 @@ def like(_: Any, x: Any, value: Any) -> Any:
 
 @intrinsic
 def lane(_: Any, x: Any, index: Any) -> Any:
+    """The element of a vector at that index."""
     return x.element(x, types.int64), lambda _context, builder, _signature, values: builder.extract_element(*values)
 
 
 @intrinsic
 def where(_: Any, mask: Any, a: Any, b: Any) -> Any:
+    """For each lane, a if the mask holds, and otherwise b."""
     lanes = _first_lanes(a, b) or Lanes(types.float64, mask.width)
     return _lanewise(lanes, lanes, (mask, a, b), lambda builder, *values: builder.select(*values))
 
 
 @intrinsic
 def any_lane(_: Any, mask: Any) -> Any:
+    """Whether the mask holds in any lane."""
     packed = ir.IntType(mask.width)
     return _lanewise(
         types.boolean,
@@ -194,16 +201,19 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 @intrinsic
 def absolute(_: Any, x: Any) -> Any:
+    """|x| in each lane."""
     return _lanewise(x, x, (x,), _llvm_function("fabs", x))
 
 
 @intrinsic
 def sqrt(_: Any, x: Any) -> Any:
+    """The square root of each lane."""
     return _lanewise(x, x, (x,), _llvm_function("sqrt", x))
 
 
 @intrinsic
 def count_ones(_: Any, x: Any) -> Any:
+    """The number of set bits in each lane of integers."""
     return _lanewise(x, x, (x,), _llvm_function("ctpop", x))
 
 
@@ -225,6 +235,7 @@ def to_bits(_: Any, x: Any) -> Any:
 
 @intrinsic
 def from_bits(_: Any, x: Any) -> Any:
+    """The inverse of `to_bits`."""
     return _reinterpret(x, "int", "float")
 
 

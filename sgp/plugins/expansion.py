@@ -2,19 +2,20 @@
 
 import math
 
-import numpy as np
-
 from sgp.plugins.symbols import COMPARISONS, Step
 from sgp.programs.graph import Graph
-from sgp.programs.single import Builder, rooted
-from sgp.programs.words import MAX_ARITY, arity_of, index_of, is_constant
+from sgp.programs.single import Builder
+from sgp.programs.value_types import REAL
 
 
 def expansion_of(steps: list[Step]) -> Graph | None:
-    """A graph whose inputs are the function's arguments. No built-in function rounds."""
+    """Returns traced steps as a graph whose inputs are the function's arguments.
+
+    Returns None if they round or take a remainder, which no built-in primitive does.
+    """
     if any(step[0] in ("round", "mod") for step in steps):
         return None
-    builder, nodes, tests = Builder("real"), list[int](), dict[int, int]()
+    builder, nodes, tests = Builder(REAL), list[int](), dict[int, int]()
     for name, *operands in steps:
         if name == "input":
             nodes.append(builder.input(operands[0]))
@@ -31,7 +32,7 @@ def expansion_of(steps: list[Step]) -> Graph | None:
 
 
 def _constant(builder: Builder, value: float) -> int:
-    """A program's constants are finite."""
+    """The node of a number. A program's constants are finite, so any other is written as a division by 0."""
     if math.isfinite(value):
         return builder.constant(value)
     sign = 0.0 if math.isnan(value) else math.copysign(1.0, value)
@@ -50,26 +51,3 @@ def _test(builder: Builder, comparison: str, a: int, b: int) -> int:
     sizes = [builder.apply("abs", node) for node in dict.fromkeys([a, b]) if node != zero]
     are_numbers = builder.chain("add", [builder.constant(1.0), *sizes])
     return builder.apply("if", gap(b, a) if comparison == "ge" else builder.apply("abs", gap(a, b)), zero, are_numbers)
-
-
-def with_expansions(graph: Graph, expansions: dict[int, Graph]) -> Graph:
-    """Each node with one of those words gives way to that graph."""
-    numbers: dict[tuple[int, ...], int] = {}
-
-    def copied(part: Graph, inputs: list[int] | None) -> list[int]:
-        nodes = [0]
-        for word, links in zip(part.words[1:].tolist(), part.arguments[1:].tolist(), strict=True):
-            arguments = [nodes[link] for link in links]
-            if word in expansions:  # which hold no further ones
-                nodes.append(copied(expansions[word], arguments)[0])
-            elif inputs and not is_constant(word) and not arity_of(word):
-                nodes.append(inputs[index_of(word)])
-            else:
-                nodes.append(numbers.setdefault((word, *arguments), len(numbers) + 1))
-        return [nodes[root] for root in part.roots.tolist()]
-
-    roots = copied(graph, None)
-    table = np.array([(0,) * (1 + MAX_ARITY), *numbers], np.int64)
-    if len(roots) == 1:
-        return rooted(table[:, 0].copy(), table[:, 1:], roots[0])
-    return Graph(table[:, 0].copy(), np.ascontiguousarray(table[:, 1:], np.uint32), np.array(roots, np.uint32))

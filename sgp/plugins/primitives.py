@@ -9,42 +9,46 @@ from typing import Any
 import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from sgp.errors import InputError
 from sgp.plugins import vectors
 from sgp.plugins.blame import PluginError, blamed
-from sgp.plugins.code import load, module_of, once_per_version, pinned
-from sgp.plugins.expansion import expansion_of, with_expansions
+from sgp.plugins.code import asking, load, module_of, once_per_version, pinned
+from sgp.plugins.expansion import expansion_of
 from sgp.plugins.fingerprints import module_data
 from sgp.plugins.marks import PrimitiveMark, mark_of
-from sgp.plugins.models import VALUES
 from sgp.plugins.rebinding import rebound
-from sgp.plugins.tracing import traced
-from sgp.plugins.validation import disagreement, ordinary_points, tried
+from sgp.plugins.tracing import trace
+from sgp.plugins.validation import checked_values, disagreement, ordinary_points
 from sgp.plugins.watching import calling
+from sgp.programs.definition import Primitive
 from sgp.programs.graph import Graph
 from sgp.programs.interpreter import Batch, padded
-from sgp.programs.model import graph_of
+from sgp.programs.model import Model, graph_of
 from sgp.programs.parser import parse
-from sgp.programs.primitives import PRIMITIVES, Domain, Primitive, primitive_at
+from sgp.programs.primitives import PRIMITIVES, assign_index
 from sgp.programs.tiles import tile_loop
-from sgp.programs.words import MAX_ARITY, arity_of, symbol
+from sgp.programs.users_functions import VALUES_PREFIX, without_plugins
+from sgp.programs.value_types import REAL, TypeSignature
+from sgp.programs.words import MAX_ARITY
 from sgp.record.plans import digest
 
 _STEP = 6e-6  # of central differences: about the cube root of the precision
 wanted_indices: dict[str, int] = {}  # a worker numbers functions as its driver does, since words pass between them
 
 
-class _Compiled:
-    """A scalar function on lanes, which has been seen to agree with Python."""
+class _CheckedKernel:
+    """A scalar function as a SIMD kernel, which has been seen to agree with Python.
+
+    It is made from the function's traced steps where possible, and otherwise Numba compiles it for a lane at a time.
+    """
 
     def __init__(self, path: str, function: Any, arity: int, version: str, is_partial: bool = False) -> None:
-        self.values, self.steps = tried(path, function, arity, is_partial), traced(function, arity)
+        self.values, self.steps = checked_values(path, function, arity, is_partial), trace(function, arity)
         if self.steps:
-            self.lanewise = vectors.of_steps(self.steps, arity)
+            self.lanewise = vectors.kernel_from_steps(self.steps, arity)
             if not disagreement(self.values, _values_of(self.lanewise, arity), arity):
                 return
         self.steps, scalar = None, rebound(_with_arity(function, arity), lambda same: same, vectors.compiled)
-        self.lanewise = vectors.of_scalar(scalar, arity, f"{path} {version} {self.values.tolist()}")
+        self.lanewise = vectors.kernel_from_scalar(scalar, arity, f"{path} {version} {self.values.tolist()}")
         try:
             found = disagreement(self.values, _values_of(self.lanewise, arity), arity)
         except (NumbaError, UnsupportedBytecodeError) as error:
@@ -54,6 +58,8 @@ class _Compiled:
 
 
 class UsersFunction:
+    """A user's function, compiled and checked, with its derivatives, inverses and form in built-in primitives."""
+
     def __init__(self, path: str) -> None:
         self._function = function = getattr(load(path), "py_func", load(path))
         self._path, self._mark, self.digest = path, mark_of(load(path), PrimitiveMark()), pinned(path).digest
@@ -62,14 +68,15 @@ class UsersFunction:
         self._may_read_data = pinned(path).may_read_data
         # Compiled code holds the module's variables as constants, so its name in the cache must cover them.
         self._version = f"{self.digest} {module_data(path)}" if self._may_read_data else self.digest
-        self._compiled = _Compiled(path, function, self.arity, self._version)
+        self._compiled = _CheckedKernel(path, function, self.arity, self._version)
         self.lanewise = self._compiled.lanewise
-        self.inverses = [made.lanewise for made in self._companions("inverse", self._mark.inverse)] or None
-        self._partials = self._companions("derivative", self._mark.derivative)
+        self.inverses = [made.lanewise for made in self._partial_kernels("inverse", self._mark.inverse)] or None
+        self._partials = self._partial_kernels("derivative", self._mark.derivative)
         self.expansion = self._expansion()
 
     @cached_property
     def partials(self) -> list[Any]:
+        """The kernel of its derivative by each argument: the user's own, or else a central difference."""
         if self._partials:
             return [made.lanewise for made in self._partials]
         return [vectors.central_difference(self.lanewise, self.arity, place, _STEP) for place in range(self.arity)]
@@ -83,28 +90,35 @@ class UsersFunction:
         found, steps = [self.digest], self._compiled.steps
         found += [hashlib.sha256(repr(steps).encode()).hexdigest()[:16]] if steps else []
         values = digest([f"{value:.7g}" for value in self._compiled.values])
-        return found + [VALUES + values] * self._may_read_data
+        return found + [VALUES_PREFIX + values] * self._may_read_data
 
-    def _companions(self, role: str, functions: Sequence[Any]) -> list[_Compiled]:
+    @staticmethod
+    def unpickle_model(text: str) -> Model:
+        """Opens a pickled model. Whoever loads a pickle has already agreed to run the code that it names."""
+        with asking():
+            return Model.from_json(text)
+
+    def _partial_kernels(self, role: str, functions: Sequence[Any]) -> list[_CheckedKernel]:
+        """Compiles and checks the function's `role`, "derivative" or "inverse", for each argument."""
         if functions and len(functions) != self.arity:
             raise PluginError(f"{self._path} has {self.arity} arguments, and so needs {role}=[...] with one for each")
         made = []
         for place, function in enumerate(functions):
             name = f"the {role} of {self._path} in {self._arguments[place]}"
-            made.append(_Compiled(name, function, self.arity, self._version, is_partial=True))
+            made.append(_CheckedKernel(name, function, self.arity, self._version, is_partial=True))
             if not self._is_right(role, place, made[-1]):
                 raise PluginError(f"{name} is wrong at most of the points tried")
         return made
 
-    def _is_right(self, role: str, place: int, companion: _Compiled) -> bool:
-        """Kinks, and the other branches of an inverse, excuse a minority."""
+    def _is_right(self, role: str, place: int, given: _CheckedKernel) -> bool:
+        """Whether a derivative or inverse holds at half of the points. Kinks and other branches excuse the rest."""
         points, values = ordinary_points(self.arity).copy(), self._compiled.values
         if role == "derivative":
             expected = _values_of(vectors.central_difference(self.lanewise, self.arity, place, _STEP), self.arity)
-            found = companion.values
+            found = given.values
         else:
             points[place] = values
-            points[place] = _values_of(companion.lanewise, self.arity, points)
+            points[place] = _values_of(given.lanewise, self.arity, points)
             expected, found = values, _values_of(self.lanewise, self.arity, points)
         is_judged = np.isfinite(expected)
         return 2 * np.isclose(found, expected, 1e-4, 1e-6)[is_judged].sum() >= is_judged.sum()
@@ -113,45 +127,28 @@ class UsersFunction:
         if self._mark.formula is None:
             return expansion_of(self._compiled.steps) if self._compiled.steps else None
         with blamed(self._path):
-            graph = without_plugins(graph_of(parse(self._mark.formula, "real", self._arguments)))
+            graph = without_plugins(graph_of(parse(self._mark.formula, REAL, self._arguments)))
         outputs = Batch(graph, ordinary_points(self.arity)).outputs()[0]
         if found := disagreement(self._compiled.values, outputs, self.arity):
             raise PluginError(f"the formula of {self._path} gives {found}")
         return graph
 
 
-def users_primitive(domain: Domain, path: str) -> Primitive:
-    if domain != "real":
-        raise InputError(f"{path}: your own functions are on real numbers, and this problem's programs are {domain}")
-    return _registered(path)
-
-
 @once_per_version
-def _registered(path: str) -> Primitive:
-    """An edited function gets a new word, so programs made before the edit keep their meaning."""
+def users_primitive(path: str) -> Primitive:
+    """Loads the user's function at that import path as a real primitive.
+
+    An edited function gets a new word, so programs made before the edit keep their meaning.
+    """
     with calling(module_of(path)):
-        function = UsersFunction(path)
-    index = wanted_indices.pop(path, len(PRIMITIVES))
-    arity, meaning = function.arity, (inspect.getdoc(load(path)) or path).splitlines()[0]
-    entries = [Primitive("real", path, arity, meaning, function.lanewise, None, symbol(index, arity), function)]
-    for place, partial in enumerate(function.partials, 1):  # constant fitting finds them right behind it
-        entries.append(
-            Primitive("real", f"{path}'{place}", arity, meaning, partial, None, symbol(index + place, arity))
-        )
-    PRIMITIVES.extend(PRIMITIVES[:1] * (index - len(PRIMITIVES)))
-    PRIMITIVES[index : index + len(entries)] = entries
-    return PRIMITIVES[index]
-
-
-def without_plugins(graph: Graph) -> Graph:
-    """The same programs in built-in functions alone."""
-    used = [primitive_at(word) for word in np.unique(graph.words[arity_of(graph.words) > 0]).tolist()]
-    expansions = {}
-    for function in [function for function in used if function.plugin]:
-        if function.plugin.expansion is None:
-            raise InputError(f'{function.name} has no printed form; give it one with @primitive(formula="...")')
-        expansions[function.word] = function.plugin.expansion
-    return with_expansions(graph, expansions) if expansions else graph
+        code = UsersFunction(path)
+    signature, meaning = TypeSignature.closed(REAL, code.arity), (inspect.getdoc(load(path)) or path).splitlines()[0]
+    inverses = tuple((branch,) for branch in code.inverses or ())
+    function = Primitive(signature, path, meaning, lanewise=code.lanewise, inverses=inverses, plugin=code)
+    assign_index(function, index := wanted_indices.pop(path, len(PRIMITIVES)))
+    for place, partial in enumerate(code.partials, 1):  # constant fitting finds them right behind it
+        assign_index(Primitive(signature, f"{path}'{place}", meaning, lanewise=partial), index + place)
+    return function
 
 
 def _arguments_of(path: str, function: Any) -> list[str]:
@@ -166,7 +163,7 @@ def _arguments_of(path: str, function: Any) -> list[str]:
 
 
 def _with_arity(function: Any, arity: int) -> Callable[..., float]:
-    """A function of three arguments, as a tile loop has."""
+    """Wraps a function to take three arguments, as a tile loop passes."""
     return (
         lambda a, b, c: function(a),
         lambda a, b, c: function(a, b),
@@ -175,7 +172,7 @@ def _with_arity(function: Any, arity: int) -> Callable[..., float]:
 
 
 def _values_of(lanewise: Any, arity: int, points: np.ndarray | None = None) -> np.ndarray:
-    """From the compiled loop itself."""
+    """Runs a kernel's compiled tile loop on these points, or on the ordinary ones."""
     points = ordinary_points(arity) if points is None else points
     columns = [padded(column) for column in points]
     values, addresses = np.empty_like(columns[0]), [column.ctypes.data for column in columns] * MAX_ARITY

@@ -12,7 +12,7 @@ from sgp.plugins.sources import is_installed
 
 
 def rebound(function: Any, of_library: Callable[[Any], Any], of_user: Callable[[types.FunctionType], Any]) -> Any:
-    """`of_library` replaces the callables of libraries, and `of_user` wraps each copy of a user's function."""
+    """Returns the copy. `of_library` replaces libraries' callables, and `of_user` wraps each user's function."""
     copies: dict[types.FunctionType, Any] = {}
 
     def replaced(value: Any, names: set[str], within: tuple[types.ModuleType, ...] = ()) -> Any:

@@ -49,19 +49,19 @@ def _cosh(x: Any) -> Any:
 
 
 def _hypot(a: Any, b: Any) -> Any:
-    """Without squaring a number that may be huge."""
+    """sqrt(a² + b²), without squaring a number that may be huge."""
     larger = applied("max", abs(a), abs(b))
     ratio = applied("min", abs(a), abs(b)) / larger
     return where(larger == 0, 0, larger * applied("sqrt", 1 + ratio * ratio))
 
 
 def _is_negative(x: Any) -> Any:
-    """True of -0.0 too."""
+    """Whether the sign bit is set, as it also is for -0.0."""
     return (x < 0) | (1 / x < 0)
 
 
 def _angle(y: Any, x: Any) -> Any:
-    """Of a point in the first quadrant, from the nearest multiple of 45°."""
+    """The angle of a point in the first quadrant, measured from the nearest multiple of 45°."""
     is_steep, is_flat = y * _TAN_EIGHTH > x, x * _TAN_EIGHTH > y
     slope = where(is_steep, -x, where(is_flat, y, y - x)) / where(is_steep, y, where(is_flat, x, y + x))
     z = slope * slope
@@ -75,7 +75,7 @@ def _atan2(y: Any, x: Any) -> Any:
 
 
 def _atan(y: Any, x: Any = 1) -> Any:
-    """Of y / x, where x is not negative."""
+    """The arctangent of y / x, where x is not negative."""
     return where(y < 0, -1, 1) * _angle(abs(y), x)
 
 
@@ -142,9 +142,9 @@ _FAILURES: dict[tuple[Any, ...], Failures] = {
 
 
 def stand_in(function: Any) -> Any:
-    """On plain numbers it is still the function."""
+    """Returns a version of a library's function that also takes symbols, or the function itself if there is none."""
     if function not in _STAND_INS:
         return function
     failures = next((failures for functions, failures in _FAILURES.items() if function in functions), {})
-    own = symbols.failing(_STAND_INS[function], failures)
+    own = symbols.raising_like_python(_STAND_INS[function], failures)
     return lambda *given: (own if any(isinstance(x, symbols.Symbol) for x in given) else function)(*given)

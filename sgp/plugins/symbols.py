@@ -1,4 +1,4 @@
-"""Stand-ins for numbers that note down what is done with them, as steps of built-in primitives."""
+"""Symbolic numbers, which record what is done with them as steps of built-in primitives."""
 
 import functools
 import math
@@ -18,11 +18,13 @@ _MOST_STEPS = 400
 _LARGEST_POWER = 64
 
 
-class TooLong(BaseException):
-    """A user's `except` must not catch this."""
+class TraceTooLong(BaseException):
+    """A function has too many steps or branches. It is no `Exception`, so that a user's `except` lets it pass."""
 
 
 class Tape:
+    """The steps recorded while a function is traced, and the branch that is being followed."""
+
     def __init__(self) -> None:
         self.steps: dict[Step, int] = {}
         self.decisions: dict[int, bool] = {}  # by condition, along the branch in hand
@@ -30,11 +32,12 @@ class Tape:
         self.failure: Exception | None = None  # the last that was raised so
 
     def add(self, *step: Any) -> "Symbol":
+        """Records a step, unless an equal one is there, and returns the symbol of its result."""
         if len(self.steps) > _MOST_STEPS:
-            raise TooLong
+            raise TraceTooLong
         return Symbol(self, self.steps.setdefault(step, len(self.steps)), step[0] in COMPARISONS)
 
-    def lifted(self, value: Any) -> "Symbol":
+    def as_symbol(self, value: Any) -> "Symbol":
         if not isinstance(value, Symbol | Real | np.bool_):
             raise TypeError("not a number")
         return value if isinstance(value, Symbol) else self.add("constant", float(value).hex())
@@ -44,18 +47,18 @@ class Tape:
         unjoined: list[Symbol] = []  # for each condition that is now false, the result when it was true
         for _ in range(_MOST_BRANCHES):
             try:
-                result = self.lifted(run())
+                result = self.as_symbol(run())
             except Exception as error:
                 if error is not self.failure:
                     raise
-                result = self.lifted(math.nan)
+                result = self.as_symbol(math.nan)
             while self.decisions and not next(reversed(self.decisions.values())):
                 result = self.add("if", self.decisions.popitem()[0], unjoined.pop().step, result.step)
             if not self.decisions:
                 return result
             self.decisions[next(reversed(self.decisions))] = False
             unjoined.append(result)
-        raise TooLong
+        raise TraceTooLong
 
 
 def _tape_of(arguments: tuple[Any, ...]) -> Tape:
@@ -63,12 +66,13 @@ def _tape_of(arguments: tuple[Any, ...]) -> Tape:
 
 
 def applied(name: str, *arguments: Any) -> Any:
+    """Records that operation on symbols and numbers, and returns its symbol."""
     tape = _tape_of(arguments)
-    return tape.add(name, *(tape.lifted(argument).step for argument in arguments))
+    return tape.add(name, *(tape.as_symbol(argument).step for argument in arguments))
 
 
-def failing(function: Callable[..., Any], failures: Failures) -> Callable[..., Any]:
-    """On a tape that raises, it does so for those failures and for none of its own steps."""
+def raising_like_python(function: Callable[..., Any], failures: Failures) -> Callable[..., Any]:
+    """Wraps an operation so that, on a tape that `raises`, it raises for these failures but not for its own steps."""
 
     def call(*arguments: Any) -> Any:
         tape = _tape_of(arguments)
@@ -87,15 +91,17 @@ def failing(function: Callable[..., Any], failures: Failures) -> Callable[..., A
 
 
 def is_finite(x: Any) -> Any:
-    """Without infinity as a constant, which SymPy and spreadsheets lack."""
+    """Tests for a finite number without infinity as a constant, which SymPy and spreadsheets lack."""
     return x - x == 0
 
 
 def is_infinite(x: Any) -> Any:
+    """Tests for either infinity, in the same way."""
     return (x == x) & (x - x != 0)
 
 
 def overflows(result: Any, *arguments: Any) -> Any:
+    """Tests for an infinite result of finite arguments."""
     return functools.reduce(lambda so_far, x: so_far & is_finite(x), arguments, is_infinite(result))
 
 
@@ -110,10 +116,12 @@ def _truths(value: Any) -> Any:
 
 
 def where(condition: Any, a: Any, b: Any) -> Any:
+    """The symbolic `np.where`."""
     return applied("if", _truth(condition), a, b)
 
 
 def power(base: Any, exponent: Any) -> Any:
+    """The symbolic `base ** exponent`. Small whole exponents become products, and 0.5 a square root."""
     if isinstance(exponent, Symbol) or exponent % 1 or not 0 < abs(exponent) <= _LARGEST_POWER:
         is_root = not isinstance(exponent, Symbol) and exponent == 0.5
         return applied("sqrt", base) if is_root else applied("pow", base, exponent)
@@ -124,6 +132,8 @@ def power(base: Any, exponent: Any) -> Any:
 
 
 class Symbol:
+    """The result of a step on a tape. Its operators are set below. `is_truth` marks the result of a comparison."""
+
     __array_ufunc__ = None  # so that NumPy's scalars leave arithmetic to us
     __hash__ = None  # type: ignore[assignment]
 
@@ -135,16 +145,19 @@ class Symbol:
 
 
 def operator(name: str) -> Callable[..., Symbol]:
+    """Returns a function that records the operation of that name."""
     return lambda *arguments: applied(name, *arguments)
 
 
 _BY_ZERO: Failures = {ZeroDivisionError: lambda _, a, b: b == 0}
 _BINARY: dict[str, Callable[..., Any]] = {
     **{name: operator(name) for name in ("add", "sub", "mul")},
-    "truediv": failing(operator("div"), _BY_ZERO),
-    "mod": failing(operator("mod"), _BY_ZERO),
-    "floordiv": failing(lambda a, b: round((a - a % b) / b), _BY_ZERO),
-    "pow": failing(power, {ZeroDivisionError: lambda _, a, b: (a == 0) & (b < 0), OverflowError: overflows}),
+    "truediv": raising_like_python(operator("div"), _BY_ZERO),
+    "mod": raising_like_python(operator("mod"), _BY_ZERO),
+    "floordiv": raising_like_python(lambda a, b: round((a - a % b) / b), _BY_ZERO),
+    "pow": raising_like_python(
+        power, {ZeroDivisionError: lambda _, a, b: (a == 0) & (b < 0), OverflowError: overflows}
+    ),
     "and": lambda a, b: _truths(a) * _truths(b) > 0,
     "or": lambda a, b: _truths(a) + _truths(b) > 0,
 }

@@ -12,11 +12,14 @@ from typing import Any
 
 from sgp.plugins.rebinding import rebound
 from sgp.plugins.stand_ins import stand_in
-from sgp.plugins.symbols import Step, Tape, TooLong
+from sgp.plugins.symbols import Step, Tape, TraceTooLong
 
 
-def traced(function: Callable[..., Any], arity: int) -> list[Step] | None:
-    """The last step is the result. None for a function that needs real numbers, as to index or to end a loop."""
+def trace(function: Callable[..., Any], arity: int) -> list[Step] | None:
+    """Returns a function's steps, of which the last is its result.
+
+    Returns None for a function that needs real numbers, as to index or to end a loop.
+    """
     tape = Tape()
     inputs = [tape.add("input", index) for index in range(arity)]
 
@@ -26,7 +29,7 @@ def traced(function: Callable[..., Any], arity: int) -> list[Step] | None:
 
     try:
         result = tape.outcome(functools.partial(rebound(function, stand_in, noted), *inputs))
-    except (Exception, TooLong):  # it has already been tried on numbers, so the symbols are the cause
+    except (Exception, TraceTooLong):  # it has already been tried on numbers, so the symbols are the cause
         return None
     return list(tape.steps)[: result.step + 1]
 

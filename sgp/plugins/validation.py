@@ -23,15 +23,15 @@ _MOST_LINES = 1_000_000
 
 @functools.cache
 def ordinary_points(arity: int) -> np.ndarray:
-    """Of shape (arity, points): zeros, negatives, equal arguments, and draws of several magnitudes."""
+    """The test points, of shape (arity, points): zeros, negatives, equal arguments, and draws of several sizes."""
     drawn = normals(stream("awkward", arity), arity * _DRAWN).reshape(arity, -1) * np.resize([0.01, 1, 1, 20], _DRAWN)
     return np.concatenate([np.array(list(itertools.product(_PLAIN, repeat=arity))).T, drawn], axis=1)
 
 
-def tried(path: str, function: Callable[..., Any], arity: int, is_partial: bool = False) -> np.ndarray:
-    """Its values at the ordinary points, or NaN where Python overflows or where rounding decides them.
+def checked_values(path: str, function: Callable[..., Any], arity: int, is_partial: bool = False) -> np.ndarray:
+    """Returns a function's values at the ordinary points, with NaN where Python overflows or rounding decides them.
 
-    A partial function may be undefined too.
+    It raises `PluginError` if the function fails or varies. With `is_partial`, it may be undefined at some points.
     """
     excused = (ArithmeticError, ValueError) if is_partial else (OverflowError,)
     with np.errstate(all="ignore"):
@@ -48,7 +48,7 @@ def tried(path: str, function: Callable[..., Any], arity: int, is_partial: bool 
 
 
 def disagreement(values: np.ndarray, others: np.ndarray, arity: int) -> str | None:
-    """Where the others differ from the finite ones among these values, if they do."""
+    """Describes the first ordinary point at which `others` differ from a finite one of `values`, if there is one."""
     is_off = np.isfinite(values) & ~np.isclose(others, values, _TOLERANCE, _TOLERANCE)
     if not is_off.any():
         return None
@@ -58,7 +58,7 @@ def disagreement(values: np.ndarray, others: np.ndarray, arity: int) -> str | No
 
 def _value(path: str, function: Callable[..., Any], point: Any, excused: tuple[type[Exception], ...]) -> float:
     try:
-        with _limited():
+        with _line_limit():
             value = function(*point)
     except excused:
         return math.nan
@@ -73,8 +73,8 @@ def _value(path: str, function: Callable[..., Any], point: Any, excused: tuple[t
 
 
 @contextmanager
-def _limited() -> Iterator[None]:
-    """A loop that never ends on infinity would hang the compiled run, out of reach of Ctrl-C."""
+def _line_limit() -> Iterator[None]:
+    """Stops a function that runs too many lines. Once compiled, an endless loop would be out of reach of Ctrl-C."""
     lines, before = itertools.count(), sys.gettrace()
 
     def watch(*_: Any) -> Any:

@@ -14,10 +14,12 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from sgp.core.jit import helper
+from sgp.core.jit import helper, source_digest
+from sgp.core.precisions import converted
 from sgp.core.simd import Vector, absolute, any_lane, fma, where
-from sgp.programs.precisions import converted
-from sgp.programs.primitives import primitive
+from sgp.programs.functions.discrete import equal
+from sgp.programs.primitives import primitives_of
+from sgp.programs.value_types import REAL
 
 
 @helper
@@ -39,7 +41,7 @@ def _round(x: Vector) -> Vector:
 
 @helper
 def _mod(a: Vector, b: Vector) -> Vector:
-    """Python's, to the bit: each rest is exact, and one round is enough unless a / b is beyond 2^52."""
+    """a % b exactly as in Python. Each remainder is exact, and one round is enough unless a / b is beyond 2^52."""
     rest = _reduced(a, b)
     while any_lane(absolute(rest) >= absolute(b)):
         rest = _reduced(rest, b)
@@ -56,11 +58,13 @@ def _with_sign_of(b: Vector, rest: Vector) -> Vector:
     return where(((rest < 0.0) & (b > 0.0)) | ((rest > 0.0) & (b < 0.0)), rest + b, rest)
 
 
-_OTHERS = {"gt": _greater, "ge": _at_least, "eq": primitive("discrete", "eq").lanewise, "round": _round, "mod": _mod}
+# The kernel of each operation that a traced step can name.
+_KERNELS = {name: function.lanewise for name, function in primitives_of(REAL).items()}
+_KERNELS |= {"gt": _greater, "ge": _at_least, "eq": equal, "round": _round, "mod": _mod}
 
 
-def of_steps(steps: list[tuple], arity: int) -> Any:
-    """Vector instructions throughout."""
+def kernel_from_steps(steps: list[tuple], arity: int) -> Any:
+    """Returns a kernel that runs traced steps, with vector instructions throughout."""
 
     def emit(context: Any, builder: Any, lanes: Any, inputs: Any) -> Any:
         values: list[Any] = []
@@ -70,15 +74,18 @@ def of_steps(steps: list[tuple], arity: int) -> Any:
             elif name == "constant":
                 values.append(lanes.llvm([float.fromhex(operands[0])] * lanes.width))
             else:
-                function = _OTHERS.get(name) or primitive("real", name).lanewise
-                values.append(_call(context, builder, function, [values[step] for step in operands], lanes))
+                values.append(_call(context, builder, _KERNELS[name], [values[step] for step in operands], lanes))
         return values[-1]
 
-    return _helper(emit, arity, repr(steps))
+    sources = sorted({source_digest(_KERNELS[name].py_func) for name, *_ in steps if name in _KERNELS})
+    return _helper(emit, arity, f"{steps} {sources}")
 
 
-def of_scalar(function: Any, arity: int, identity: str) -> Any:
-    """A compiled function of three numbers, called for one lane after another. Where it raises, the result is NaN."""
+def kernel_from_scalar(function: Any, arity: int, identity: str) -> Any:
+    """Returns a kernel that calls a compiled function of three numbers for each lane, with NaN where it raises.
+
+    `identity` must change whenever the function does.
+    """
 
     @compiled
     def guarded(a: float, b: float, c: float) -> float:
@@ -98,7 +105,7 @@ def of_scalar(function: Any, arity: int, identity: str) -> Any:
 
 
 def central_difference(lanewise: Any, arity: int, place: int, step: float) -> Any:
-    """The slope in one argument, over that share of its size or of 1."""
+    """Returns a kernel for the slope of `lanewise` in the argument x at `place`, over x ± step * (|x| + 1)."""
 
     @helper
     def shifted(x: Vector, share: float) -> Vector:
@@ -128,6 +135,7 @@ def central_difference(lanewise: Any, arity: int, place: int, step: float) -> An
 
 
 def compiled(function: Callable[..., Any]) -> Any:
+    """Compiles a user's function with bounds checks, and with NumPy's rules for division by 0."""
     return numba.njit(function, error_model="numpy", boundscheck=True)
 
 

@@ -6,23 +6,28 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
+from sgp.problems.capabilities import Capability
 from sgp.problems.labelled import all_cases
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
+from sgp.problems.vector_scoring import CompiledScorer, boolean_scorer
 from sgp.programs import bits
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch
 from sgp.programs.model import Model, Program, graph_of
-from sgp.programs.outputs import CircuitModel, parted
+from sgp.programs.outputs import CircuitModel
+from sgp.programs.roots import split_roots
+from sgp.programs.value_types import BOOLEAN
 
 _BATCH_WORDS = 1 << 20
 
 
 class Circuit(Problem):
-    """Its programs have their outputs joined, as sgp.programs.outputs describes."""
+    """A truth table with several outputs. Its programs have a root for each; see `sgp.programs.roots`."""
 
-    domain, error_name, needs_trees = "boolean", "wrong bits", False
+    domain, error_name, needs_trees = BOOLEAN, "wrong bits", False
+    capabilities = Capability.SEVERAL_OUTPUTS
 
     def __init__(self, input_names: list[str], name: str, output_names: list[str], wanted: np.ndarray) -> None:
         """`wanted[outputs, cases]` is the whole truth table."""
@@ -34,20 +39,27 @@ class Circuit(Problem):
     def errors(self, programs: Forest) -> np.ndarray:
         errors, step = np.empty(len(programs)), max(1, _BATCH_WORDS // self._targets.size)
         for first in range(0, len(programs), step):
-            graph = parted(lower(programs.take(slice(first, first + step))), len(self.output_names))
+            graph = split_roots(lower(programs.take(slice(first, first + step))), len(self.output_names))
             outputs = Batch(graph, self._inputs).outputs().view(np.uint64).reshape(-1, *self._targets.shape)
             errors[first : first + step] = np.bitwise_count((outputs ^ self._targets) & self._is_row).sum(axis=(1, 2))
         return errors
 
+    def compiled_scorer(self) -> CompiledScorer:
+        return boolean_scorer(self._inputs, self.wanted)
+
     def model(self, program: Program) -> CircuitModel:
-        graph = parted(graph_of(program), len(self.output_names))
+        graph = split_roots(graph_of(program), len(self.output_names))
         return CircuitModel(graph, self.input_names, self.target_name, self.output_names)
 
     def train_error(self, model: Model) -> float:
+        """The number of wrong bits in the model's truth table."""
         return float(np.count_nonzero(model.predict(self.cases.T) != self.wanted.T))
 
 
 class Arithmetic(ProblemSettings):
+    """The settings of a circuit that computes a function of two binary numbers."""
+
+    builds = Circuit
     only_engine: ClassVar[str | None] = "cartesian"
 
     bits: int = Field(2, ge=1, le=8)
@@ -64,14 +76,16 @@ class Arithmetic(ProblemSettings):
         return Circuit(inputs, self.name, outputs, (result >> np.arange(len(outputs))[:, None] & 1).astype(np.uint8))
 
     def further_inputs(self) -> list[str]:
+        """The names of any inputs after the two numbers' digits."""
         return []
 
     @abstractmethod
     def output_names(self) -> list[str]:
-        """From the least significant digit up."""
+        """The names of the result's digits, from the least significant up."""
 
     @abstractmethod
-    def result(self, *operands: Any) -> np.ndarray: ...
+    def result(self, *operands: Any) -> np.ndarray:
+        """The wanted number for each case, from a, b and the further inputs."""
 
 
 class Adder(Arithmetic):

@@ -1,1 +1,1 @@
-"""Programs: their primitives, the shared graph and its evaluators."""
+"""Programs: their types and primitives, the shared graph, its evaluators, and models with their exports."""

@@ -15,11 +15,14 @@ from sgp.programs.words import arity_of, index_of
 ACTIONS = ["move", "left", "right"]
 _MOVE = 0
 _IF_FOOD = primitive("ant", "if_food").word
-_COLONY = 8
+_ANTS_AT_ONCE = 8
 
 
 class Trail:
-    """The ant starts at the top left, facing east. Its state is 4 * cell + heading, with headings clockwise."""
+    """A grid of food. The ant starts at the top left, facing east.
+
+    Its state is 4 * cell + heading, with headings clockwise.
+    """
 
     def __init__(self, food: np.ndarray) -> None:
         height, width = food.shape
@@ -32,6 +35,7 @@ class Trail:
         self.food = food.astype(np.uint8).ravel()
 
     def eaten(self, forest: Forest, steps: int) -> np.ndarray:
+        """The pellets that each program's ant eats within so many actions."""
         return _eaten(forest.words, forest.starts, forest.ends, self.food, self.transitions, steps)
 
 
@@ -39,15 +43,16 @@ class Trail:
 def _eaten(
     words: np.ndarray, starts: np.ndarray, ends: np.ndarray, food: np.ndarray, transitions: np.ndarray, steps: int
 ) -> np.ndarray:
+    """The kernel of `Trail.eaten`, on the arrays of a forest and of a trail."""
     room = longest(starts, ends) + 4
-    following = np.empty((_COLONY * room, 2), np.uint32)  # entries are 4 * row + action
+    following = np.empty((_ANTS_AT_ONCE * room, 2), np.uint32)  # entries are 4 * row + action
     entry, children = np.empty((room, 2), np.uint32), np.empty((room, 3), np.uint32)
     stack = np.zeros(room, np.uint32)
-    grids = np.empty((_COLONY, len(food)), np.uint8)
-    at, state = np.empty(_COLONY, np.uint32), np.empty(_COLONY, np.uint32)
+    grids = np.empty((_ANTS_AT_ONCE, len(food)), np.uint8)
+    at, state = np.empty(_ANTS_AT_ONCE, np.uint32), np.empty(_ANTS_AT_ONCE, np.uint32)
     eaten = np.zeros(len(starts), np.int64)
-    for first in range(0, len(starts), _COLONY):
-        ants = min(_COLONY, len(starts) - first)
+    for first in range(0, len(starts), _ANTS_AT_ONCE):
+        ants = min(_ANTS_AT_ONCE, len(starts) - first)
         for ant in range(ants):
             tree = words[starts[first + ant] : ends[first + ant]]
             tabulate(tree, following, ant * room, entry, children, stack)
@@ -72,7 +77,10 @@ def _eaten(
 def tabulate(
     tree: np.ndarray, following: np.ndarray, base: int, entry: np.ndarray, children: np.ndarray, stack: np.ndarray
 ) -> None:
-    """entry[node] is the first action of a subtree, and following[base + node] the first one after it."""
+    """Compiles a tree to its table of next actions, with a column each for no food and for food ahead.
+
+    entry[node] is the first action of a subtree, and following[base + node] the first one after it.
+    """
     top = 0
     for node in range(len(tree)):
         word = tree[node]

@@ -6,10 +6,10 @@ A branch only skips work that no lane needs: no lane's result depends on its nei
 
 import math
 
+from sgp.core.angles import reduce_angle
 from sgp.core.jit import helper
-from sgp.core.simd import Vector, absolute, any_lane, fma, from_bits, like, sqrt, to_bits, where
-from sgp.programs.angles import reduce_angle
-from sgp.programs.precisions import LAYOUTS, converted, suited
+from sgp.core.precisions import FLOAT_FORMATS, converted, for_precision
+from sgp.core.simd import Vector, absolute, any_lane, fma, from_bits, lane, like, splat, sqrt, to_bits, where
 
 LN2_PARTS = (0.6931471805599453, 2.3190468138462996e-17)
 _LN2 = LN2_PARTS[0]
@@ -61,24 +61,27 @@ _SQUARABLE = 2.0**500, 2.0**60
 
 @helper
 def sin(x: Vector) -> Vector:
+    """The sine, of any angle in radians."""
     return _times_sign(_shifted_sin(absolute(x), 0.0), x)
 
 
 @helper
 def cos(x: Vector) -> Vector:
+    """The cosine, of any angle in radians."""
     return _shifted_sin(absolute(x), 0.5)
 
 
 @helper
 def exp(x: Vector) -> Vector:
+    """e to the power x."""
     # exp x = 2^(k + 1) · exp(r)/2. A quotient beats a polynomial here, as the divider works beside the multipliers.
-    layout, ln2, limits = suited(LAYOUTS, x), suited(_LN2_PAIR, x), suited(_EXP_LIMITS, x)
+    layout, ln2, limits = for_precision(FLOAT_FORMATS, x), for_precision(_LN2_PAIR, x), for_precision(_EXP_LIMITS, x)
     rounded = fma(x, 1 / _LN2, layout.rounder + 1)
     k = rounded - (layout.rounder + 1)
     r = fma(k, -ln2[1], fma(k, -ln2[0], x))
     z = r * r
-    odd = fma(r * z, _polynomial(z, suited(_EXP_ODD, x)), r)
-    half = 0.5 + odd / (fma(z, _polynomial(z, suited(_EXP_EVEN, x)), odd * -1.0) + 2.0)
+    odd = fma(r * z, _polynomial(z, for_precision(_EXP_ODD, x)), r)
+    half = 0.5 + odd / (fma(z, _polynomial(z, for_precision(_EXP_EVEN, x)), odd * -1.0) + 2.0)
     exponent = to_bits(rounded) << layout.fraction_bits
     if any_lane(to_bits(absolute(x)) > to_bits(like(x, limits[0]))):  # as integers, so that NaN counts too
         # Scale in two steps, of which only the last can overflow or underflow.
@@ -90,6 +93,7 @@ def exp(x: Vector) -> Vector:
 
 @helper
 def log(x: Vector) -> Vector:
+    """ln x: minus infinity at 0, and NaN below."""
     m, k, is_unusual = _split_binade(x, _SQRT_HALF)
     if any_lane(is_unusual):
         m, k, _ = _split_binade(x * where(is_unusual, 2.0**54, like(x, 1.0)), _SQRT_HALF)
@@ -97,6 +101,18 @@ def log(x: Vector) -> Vector:
         # Any m is finite, so a k that is not becomes the result.
         k = where(x > 0.0, where(x < math.inf, k, x), where(x == 0.0, -math.inf, like(x, math.nan)))
     return _log_of_parts(m - 1.0, m + 1.0, k)
+
+
+@helper
+def scalar_exp(x: float) -> float:
+    """`exp` of one number. The C library's gives other bits on other CPUs."""
+    return lane(exp(splat(x, 2)), 0)
+
+
+@helper
+def scalar_log(x: float) -> float:
+    """`log` of one number. The C library's gives other bits on other CPUs."""
+    return lane(log(splat(x, 2)), 0)
 
 
 @helper
@@ -112,10 +128,11 @@ def log1p_abs(x: Vector) -> Vector:
 
 @helper
 def tanh(x: Vector) -> Vector:
+    """The hyperbolic tangent."""
     size = absolute(x)
     size = where(size > 20.0, 20.0, size)  # the result has rounded to 1 by then
     is_small = size < _TANH_FIT_LIMIT
-    layout = suited(LAYOUTS, x)
+    layout = for_precision(FLOAT_FORMATS, x)
     rounder = layout.rounder + layout.exponent_bias - 1
     rounded = fma(size, 2 / _LN2, rounder)
     r = where(is_small, size, fma(rounded - rounder, -_LN2 / 2, size))
@@ -133,7 +150,7 @@ def tanh(x: Vector) -> Vector:
 @helper
 def analytic_quotient(a: Vector, b: Vector) -> Vector:
     """a / sqrt(1 + b²), also where b² would overflow."""
-    return a / where(absolute(b) > suited(_SQUARABLE, b), absolute(b), sqrt(fma(b, b, 1.0)))
+    return a / where(absolute(b) > for_precision(_SQUARABLE, b), absolute(b), sqrt(fma(b, b, 1.0)))
 
 
 @helper
@@ -198,13 +215,13 @@ def _shifted_sin(angle: Vector, phase: float) -> Vector:
     cube = r * z
     # Just below 1 an ulp halves, and the roundings of the cube would take the error past 2. P is about -1/8 there.
     lost = fma(r, fma(r, r, z * -1.0), fma(r, z, cube * -1.0))
-    return from_bits(to_bits(r + fma(cube, _polynomial(z, suited(_SIN, z)), lost * -0.125)) ^ to_bits(sign))
+    return from_bits(to_bits(r + fma(cube, _polynomial(z, for_precision(_SIN, z)), lost * -0.125)) ^ to_bits(sign))
 
 
 @helper
 def _split_binade(x: Vector, lowest: float) -> tuple[Vector, Vector, Vector]:
     """m in [lowest, 2·lowest) and k with x = m·2^k, and a mask of the failures: x tiny, negative or not finite."""
-    layout, lowest_bits = suited(LAYOUTS, x), to_bits(like(x, lowest))
+    layout, lowest_bits = for_precision(FLOAT_FORMATS, x), to_bits(like(x, lowest))
     # This bias sets the sign bit for all but the tiniest normal numbers, so one comparison finds all the others.
     bias = 3 * layout.exponent_bias
     offset = (bias << layout.fraction_bits) - lowest_bits
@@ -219,4 +236,4 @@ def _log_of_parts(f: Vector, two_plus_f: Vector, k: Vector) -> Vector:
     """ln((1 + f)·2^k), by ln(1 + f) = 2 atanh s. Since 2s = f - s·f, the leading term is the exact f."""
     s = f / two_plus_f
     z = s * s
-    return fma(k, _LN2, fma(s, fma(z, _polynomial(z, suited(_ATANH, z)), f * -1.0), f))
+    return fma(k, _LN2, fma(s, fma(z, _polynomial(z, for_precision(_ATANH, z)), f * -1.0), f))

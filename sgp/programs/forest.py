@@ -13,27 +13,30 @@ from sgp.programs.words import arity_of
 
 
 class Forest:
-    """Tree i is words[starts[i]:ends[i]]. Words are never overwritten, so forests may share them."""
+    """A sequence of trees: tree i is words[starts[i]:ends[i]]. Words are never overwritten, so forests share them."""
 
     __slots__ = ("_used", "ends", "starts", "words")
 
     def __init__(self, words: np.ndarray, starts: np.ndarray, ends: np.ndarray, used: int | None = None) -> None:
-        """The words from `used` on are spare, and this forest's own."""
+        """The words from `used` on are spare room for `put`, and must belong to this forest alone."""
         self.words, self.starts, self.ends = words, starts, ends
         self._used = len(words) if used is None else used
 
     @classmethod
     def packed(cls, words: np.ndarray, sizes: np.ndarray) -> "Forest":
+        """The forest whose trees, of these sizes, lie one after another in `words`."""
         ends = np.cumsum(sizes, dtype=np.int64)
         return cls(words, ends - sizes, ends)
 
     @classmethod
     def of(cls, trees: Sequence[Any]) -> "Forest":
+        """A forest of copies of these trees."""
         words = np.concatenate([np.empty(0, np.int64), *(np.asarray(tree, np.int64) for tree in trees)])
         return cls.packed(words, np.array([len(tree) for tree in trees], np.int64))
 
     @classmethod
     def joined(cls, forests: Sequence["Forest"]) -> "Forest":
+        """All the trees of these forests, in order."""
         words = np.concatenate([forest.compact().words for forest in forests])
         return cls.packed(words, np.concatenate([forest.sizes for forest in forests]))
 
@@ -49,23 +52,25 @@ class Forest:
 
     @property
     def nodes(self) -> int:
+        """The number of words in all its trees."""
         return _nodes(self.starts, self.ends)
 
     def depths(self) -> np.ndarray:
-        """In edges: a lone leaf has depth 0."""
+        """Each tree's depth in edges: a lone leaf has depth 0."""
         return _depths(self.words, self.starts, self.ends)
 
     def take(self, chosen: np.ndarray | slice) -> "Forest":
+        """The chosen trees, without copying their words."""
         return Forest(self.words, self.starts[chosen].copy(), self.ends[chosen].copy())
 
     def batches(self, nodes: int) -> Iterator["Forest"]:
-        """Runs of trees, each of at most so many nodes and one more tree."""
+        """Splits it into consecutive forests, each of at most so many nodes and one more tree."""
         sizes = self.sizes
         firsts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // nodes, prepend=-1)).tolist()
         return (self.take(slice(first, stop)) for first, stop in itertools.pairwise([*firsts, len(self)]))
 
     def compact(self, spare: int = 0) -> "Forest":
-        """A copy whose trees lie in order with nothing between them."""
+        """A copy whose trees lie in order with nothing between them, and with room for `spare` more words."""
         words = np.empty(self.nodes + spare, np.int64)
         copy = Forest(words, np.empty_like(self.starts), np.empty_like(self.ends), used=0)
         copy.put(np.arange(len(self)), self)
@@ -86,6 +91,7 @@ class Forest:
 
 @helper
 def subtree_start(words: np.ndarray, root: int) -> int:
+    """The position of the first word of the subtree whose root is at `root`."""
     missing = arity_of(words[uint64(root)])
     while missing:
         root -= 1
@@ -95,7 +101,7 @@ def subtree_start(words: np.ndarray, root: int) -> int:
 
 @helper
 def depth_of(words: np.ndarray, start: int, end: int, stack: np.ndarray) -> int:
-    """`stack` is scratch space for the tree's size and 3 more."""
+    """The depth of the tree in words[start:end]. `stack` is scratch space for its size and 3 more."""
     top, deepest = 0, 0
     stack[0] = 0
     for node in range(end - 1, start - 1, -1):
@@ -111,6 +117,7 @@ def depth_of(words: np.ndarray, start: int, end: int, stack: np.ndarray) -> int:
 
 @helper
 def longest(starts: np.ndarray, ends: np.ndarray) -> int:
+    """The size of a forest's largest tree, or 0."""
     size = 0
     for tree in range(len(starts)):
         size = max(size, ends[tree] - starts[tree])
@@ -144,7 +151,7 @@ def _append(
     new_starts: np.ndarray,
     new_ends: np.ndarray,
 ) -> int:
-    """Returns the words now in use, or -1 if the new trees do not fit."""
+    """The kernel of `Forest.put`. Returns the words now in use, or -1 if the new trees do not fit."""
     needed = used
     for tree in range(len(positions)):
         needed += new_ends[tree] - new_starts[tree]
@@ -158,6 +165,7 @@ def _append(
 
 @helper
 def copy_words(target: np.ndarray, at: int, source: np.ndarray, start: int, end: int) -> int:
+    """Copies source[start:end] to target[at:], and returns the position after the copy."""
     copy_bytes(target.ctypes.data + 8 * at, source.ctypes.data + 8 * start, 8 * (end - start))
     return at + end - start
 

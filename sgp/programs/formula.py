@@ -17,12 +17,12 @@ Layout = list[Any]  # a node's text, with how tightly each argument must bind in
 
 
 def quoted(name: str) -> str:
-    """A name that is not a plain word stands in backticks, with its own backticks doubled."""
+    """A name as a formula spells it: in backticks, with its own backticks doubled, unless it is a plain word."""
     return name if re.fullmatch(PLAIN_NAME, name) else "`" + name.replace("`", "``") + "`"
 
 
 def formula(tree: np.ndarray, input_names: Sequence[str]) -> str:
-    """Brackets keep the tree's own order of operations, since floating-point addition is not associative."""
+    """Returns a tree as text. Brackets keep its order of operations, since floating-point sums are not associative."""
     layouts: dict[tuple[int, int], Layout] = {}
     pending: list[Any] = [0]
     backwards: list[str] = []
@@ -36,7 +36,7 @@ def formula(tree: np.ndarray, input_names: Sequence[str]) -> str:
 
 
 def _layout(word: int, needed: int, input_names: Sequence[str]) -> Layout:
-    """In a place whose text must bind at least so tightly."""
+    """A node's layout, in a place whose text must bind at least as tightly as `needed`."""
     layout: Layout
     if is_constant(word):
         layout, binding = [text := repr(value_of(word))], 0 if text.startswith("-") else _ATOM

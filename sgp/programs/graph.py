@@ -24,33 +24,43 @@ def reference(position: int) -> int:
 
 @shared
 def is_reference(word: int) -> bool:
+    """Whether a word was made by `reference`."""
     return (word <= _FIRST_REFERENCE) & (word >= -1 << 32)
 
 
 @shared
 def referent(word: int) -> int:
+    """The position that a reference stands for."""
     return _FIRST_REFERENCE - word >> 3
 
 
 class Graph(NamedTuple):
-    """A node's arguments come before it. Node 0 stands for no argument."""
+    """Programs as one directed acyclic graph. A node's arguments come before it, and node 0 stands for no argument."""
 
     words: np.ndarray  # int64[nodes]
     arguments: np.ndarray  # uint32[nodes, 3]
-    roots: np.ndarray  # uint32[programs]
+    roots: np.ndarray  # uint32: one for each program, or for each output of each
+
+
+def empty_graph() -> Graph:
+    """A graph that has only node 0."""
+    return Graph(np.zeros(1, np.int64), np.zeros((1, MAX_ARITY), np.uint32), np.zeros(0, np.uint32))
 
 
 def lower(forest: Forest) -> Graph:
+    """Returns the graph of a forest, with a root for each of its programs."""
     return Graph(*_share(forest.words, forest.starts, forest.ends))
 
 
 @kernel
 def _share(trees: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A node is known by its slot in a hash table. That comes from arithmetic and not from memory, so the CPU can go
-    on to the parent while it still checks the child. One integer holds the slots of the top three nodes on the stack.
+    """The kernel of `lower`: merges equal subexpressions by hash consing, and returns the fields of a `Graph`.
 
-    No branch asks whether a node is new, as it would often be guessed wrong: each is written down as the next node,
-    and then counted if its slot was empty.
+    A node is known by its slot in a hash table. That comes from arithmetic and not from memory, so the CPU can go on to
+    the parent while it still checks the child. One integer holds the slots of the top three nodes on the stack.
+
+    No branch asks whether a node is new, as it would often be guessed wrong: each is written down as the next node, and
+    then counted if its slot was empty.
     """
     total = 2
     for tree in range(len(starts)):

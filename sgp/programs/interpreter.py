@@ -6,13 +6,13 @@ import numpy as np
 from numba import uint64
 
 from sgp.core.jit import helper, kernel
+from sgp.core.precisions import viewed
 from sgp.core.simd import WIDTH, Vector, call, load, store
 from sgp.errors import InputError
 from sgp.programs import reductions
 from sgp.programs import schedule as scheduling
-from sgp.programs.built_ins import add, div, mul, sub
+from sgp.programs.functions.arithmetic import add, div, mul, sub
 from sgp.programs.graph import Graph
-from sgp.programs.precisions import viewed
 from sgp.programs.primitives import ADD, DIV, MUL, PRIMITIVES, SUB
 from sgp.programs.schedule import REPORT, schedule
 from sgp.programs.tiles import BLOCK_BYTES, CONSTANT_FLAG, fetch, tile_loop
@@ -25,7 +25,7 @@ _LOOP_TABLES: dict[tuple[bytes, type], np.ndarray] = {}
 
 
 def padded(values: np.ndarray) -> np.ndarray:
-    """A target as the sinks read it: in whole blocks."""
+    """Pads a target with zeros to whole blocks, as the reductions read it."""
     return np.concatenate([values, np.zeros(-len(values) % WIDTH)])
 
 
@@ -48,23 +48,26 @@ class Batch:
         self.distinct = self._schedule.distinct
 
     def outputs(self) -> np.ndarray:
-        """Of shape (programs, rows)."""
+        """Returns every root's outputs, of shape (roots, rows)."""
         outputs = self.distinct_outputs()
         is_in_order = outputs.shape == (len(self.distinct), self._rows)
         return outputs if is_in_order else outputs[self.distinct, : self._rows]
 
     def distinct_outputs(self) -> np.ndarray:
-        """One padded row for each distinct program."""
+        """Returns a padded vector for each distinct root. `distinct` says which of them each root has."""
         outputs = np.empty((self._schedule.reports, self._padded_rows))
-        self._run(reductions.unchanged, outputs, outputs.reshape(-1))
+        self._reduce(reductions.unchanged, outputs, outputs.reshape(-1))
         return outputs
 
     def tallies(
         self, measure: Any, target: np.ndarray, scalings: np.ndarray = UNSCALED, tolerance: float = 0.0
     ) -> np.ndarray:
-        """One for each distinct program. `target` is padded."""
+        """Returns the running sums of a measure from `reductions`, for each distinct root. `target` is padded.
+
+        `scalings` has each root's slope and intercept, and `tolerance` is the largest residual that is a hit.
+        """
         tallies = reductions.new_tallies(scalings, self.distinct, self._schedule.reports, tolerance)
-        self._run(measure, tallies, target)
+        self._reduce(measure, tallies, target)
         return tallies
 
     def totals(
@@ -73,14 +76,17 @@ class Batch:
         """The measure summed over rows for each program, or infinity where that is not finite."""
         return reductions.first_totals(self.tallies(measure, target, scalings, tolerance), self.distinct)
 
-    def _run(self, measure: Any, tallies: np.ndarray, target: np.ndarray) -> None:
+    def _reduce(self, measure: Any, tallies: np.ndarray, target: np.ndarray) -> None:
         folding, code, primitives, _, _, workspace = self._schedule
         loops, sink = loop_table(primitives, self._precision), reductions.sink(measure, self._precision).address
         _run(folding, code, workspace, self._tile_rows, loops, sink, tallies, self._inputs, target)
 
 
 def loop_table(in_use: np.ndarray, precision: type = np.float64) -> np.ndarray:
-    """Addresses by primitive. A loop is compiled, or loaded, only when a program first needs it."""
+    """Returns the address of each primitive's tile loop, for those whose flag in `in_use` is set.
+
+    A loop is compiled, or loaded, only when a program first needs it.
+    """
     key = in_use.tobytes(), precision
     if key not in _LOOP_TABLES:
         table = np.zeros(len(in_use), np.int64)
@@ -103,7 +109,10 @@ def _run(
     inputs: np.ndarray,
     target: np.ndarray,
 ) -> None:
-    """Tiles are outermost, so that the data and the registers stay in cache. The workspace's type is the precision."""
+    """Runs a schedule on all rows, and hands each root's outputs to the reduction at the address `sink`.
+
+    Tiles are outermost, so that the data and the registers stay in cache. The workspace's type is the precision.
+    """
     base, rows, real = np.int64(workspace.ctypes.data), inputs.shape[1], workspace.dtype.type(0)
     for line in range(len(folding)):
         compute_as(real, folding, uint64(line), base, BLOCK_BYTES, loops)
@@ -128,12 +137,13 @@ def _run(
 
 @helper
 def compute(code: np.ndarray, line: int, base: int, size: int, loops: np.ndarray) -> None:
-    """One instruction, in float64."""
+    """Runs the instruction code[line] in float64, on `size` bytes of the workspace at the address `base`."""
     compute_as(0.0, code, line, base, size, loops)
 
 
 @helper
 def compute_as(real: float, code: np.ndarray, line: int, base: int, size: int, loops: np.ndarray) -> None:
+    """As `compute`, in the precision of the example `real`."""
     primitive, target, a, b = code[line, 0], base + code[line, 1], base + code[line, 2], base + code[line, 3]
     if primitive == ADD:
         _inline_loop(real, np.int64(ADD), target, a, b, size)
@@ -149,7 +159,7 @@ def compute_as(real: float, code: np.ndarray, line: int, base: int, size: int, l
 
 @helper
 def _inline_loop(real: float, primitive: int, target: int, a: int, b: int, size: int) -> None:
-    """Numba compiles it once, and LLVM makes a copy for each primitive."""
+    """The tile loop of + - * and /. Numba compiles it once, and LLVM makes a copy for each of them."""
     done = 0
     if size >= _STRIDE_BYTES and not (a | b) & CONSTANT_FLAG:
         done = size & -_STRIDE_BYTES

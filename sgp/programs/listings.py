@@ -16,27 +16,30 @@ from sgp.programs.graph import Graph, is_reference, reference, referent
 from sgp.programs.words import MAX_ARITY, arity_of
 
 WIDTH = 1 + MAX_ARITY
-_LARGEST_SIZE = 1e300  # so that sums and multiples of sizes stay numbers
+LARGEST_SIZE = 1e300  # so that sums and multiples of sizes stay numbers
 
 
 def effective(listings: Forest) -> Forest:
-    """The programs, without the instructions that their outputs do not need. An empty listing stays empty."""
+    """Returns each listing's program, without the instructions that its output does not need. Empty ones stay empty."""
     return Forest(*_effective(listings.words, listings.starts, listings.ends))
 
 
 def measured(programs: Forest) -> tuple[np.ndarray, np.ndarray]:
-    """Their sizes, as floats, and their depths, when written out as trees. An empty program has size 0."""
+    """Returns the sizes, as floats, and the depths of programs when written out as trees. An empty one has size 0."""
     return _measured(programs.words, programs.starts, programs.ends)
 
 
 def written_out(programs: Forest) -> Forest:
-    """Plain trees. The caller must know that they fit in memory."""
+    """Returns the programs as plain trees, without references. The caller must know that they fit in memory."""
     sizes = measured(programs)[0].astype(np.int64)
     return Forest.packed(_written_out(programs.words, programs.starts, programs.ends, int(sizes.sum())), sizes)
 
 
 def listing_of(program: Graph) -> np.ndarray:
-    """Of shape (instructions, WIDTH): one for each function of a single program's graph, or one that copies a leaf."""
+    """Turns a single program's graph into a listing of shape (instructions, WIDTH).
+
+    It has an instruction for each function node, or one that copies a lone leaf.
+    """
     words, arguments = program.words, program.arguments
     is_instruction = arity_of(words) > 0
     is_instruction[-1] = True
@@ -45,6 +48,7 @@ def listing_of(program: Graph) -> np.ndarray:
 
 
 def program_of(graph: Graph) -> np.ndarray:
+    """Turns a single program's graph into a postfix tree with references."""
     return effective(Forest.of([listing_of(graph).ravel()]))[0]
 
 
@@ -66,7 +70,10 @@ def _effective(listings: np.ndarray, firsts: np.ndarray, stops: np.ndarray) -> t
 
 @helper
 def _write(listing: np.ndarray, program: np.ndarray, written: np.ndarray, pending: np.ndarray) -> int:
-    """`pending` holds the places of operands still to write, and ~i for the function of instruction i."""
+    """Writes one listing's program, and returns its length.
+
+    `pending` holds the places of operands still to write, and ~i for the function of instruction i.
+    """
     for instruction in range(len(listing) // WIDTH):
         written[instruction] = -1
     word, waiting, size = reference(len(listing) // WIDTH - 1), 0, 0
@@ -109,7 +116,7 @@ def _measured(words: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[
             top -= arity
             a = uint64(stack[uint64(top)] * (arity > 0) + (referent(word) + 1) * is_shared)
             b, c = uint64(stack[uint64(top + 1)] * (arity > 1)), uint64(stack[uint64(top + 2)] * (arity > 2))
-            size = min(size_at[a] + size_at[b] + size_at[c] + (1 - is_shared), _LARGEST_SIZE)
+            size = min(size_at[a] + size_at[b] + size_at[c] + (1 - is_shared), LARGEST_SIZE)
             depth = max(depth_at[a], depth_at[b], depth_at[c]) + (1 - is_shared)
             for place in range(top + MAX_ARITY, top + arity):  # of a wide function, in a plain tree
                 size, depth = size + size_at[stack[place]], max(depth, depth_at[stack[place]] + 1)

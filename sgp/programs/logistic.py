@@ -3,8 +3,7 @@
 import numpy as np
 
 from sgp.core.jit import helper, kernel
-from sgp.core.simd import lane, splat
-from sgp.programs.elementary import exp, log
+from sgp.programs.elementary import scalar_exp, scalar_log
 from sgp.programs.terms import dot
 
 _MOST_STEPS, _MEMORY, _MOST_HALVINGS = 200, 10, 40
@@ -12,9 +11,10 @@ _FLAT = 1e-12  # the squared gradient for each row at which to stop
 
 
 def logistic(features: np.ndarray, classes: np.ndarray, weights: np.ndarray, count: int, ridge: float) -> np.ndarray:
-    """Coefficients [classes, features and then the intercept], for standardised `features[features, rows]`.
+    """Returns coefficients [classes, features and then the intercept], for standardised `features[features, rows]`.
 
-    They minimise the weighted log loss plus ridge / 2 times their squares, the intercepts aside.
+    `classes` has each row's class, below `count`. The coefficients minimise the weighted log loss plus ridge / 2 times
+    their squares, the intercepts aside.
     """
     design = np.vstack([features, np.ones(features.shape[1])])
     return _minimum(design, classes, weights, count, ridge).reshape(count, -1)
@@ -75,6 +75,7 @@ def _loss(
     scores: np.ndarray,
     gradient: np.ndarray,
 ) -> float:
+    """Returns the penalised log loss at `point`, and fills in `gradient`. `scores` is scratch space."""
     (count, rows), width, loss = scores.shape, len(design), 0.0
     for label in range(count):
         for row in range(rows):
@@ -88,9 +89,9 @@ def _loss(
         for label in range(count):
             largest = max(largest, scores[label, row])
         for label in range(count):
-            scores[label, row] = lane(exp(splat(scores[label, row] - largest, 2)), 0)
+            scores[label, row] = scalar_exp(scores[label, row] - largest)
             total += scores[label, row]
-        loss += weights[row] * (lane(log(splat(total, 2)), 0) + largest - own)
+        loss += weights[row] * (scalar_log(total) + largest - own)
         for label in range(count):
             scores[label, row] = weights[row] * (scores[label, row] / total - (label == classes[row]))
     for label in range(count):
@@ -111,7 +112,7 @@ def squared_misses(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
         for label in range(count):
             largest = max(largest, scores[label, row])
         for label in range(count):
-            odds[label] = lane(exp(splat(scores[label, row] - largest, 2)), 0)
+            odds[label] = scalar_exp(scores[label, row] - largest)
             total += odds[label]
         for label in range(count):
             miss = odds[label] / total - (label == classes[row])

@@ -1,33 +1,29 @@
-"""A finished program with all that it takes to apply it to new data."""
+"""A finished program, with all that it takes to apply it to new data."""
 
 import json
 import math
-import pkgutil
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from sgp.core.registry import Registry
 from sgp.errors import InputError
 from sgp.programs import bits, exports
+from sgp.programs.exports.saved import DATES_FORMAT, MODEL_KINDS, Saved, header
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
-from sgp.programs.graph import Graph, lower
+from sgp.programs.graph import Graph, empty_graph, lower
 from sgp.programs.interpreter import Batch
-from sgp.programs.primitives import Domain, primitive, primitive_at
-from sgp.programs.single import expanded, expanded_size, rooted
-from sgp.programs.words import MAX_ARITY, MAX_NODES, arity_of, constant, index_of, is_constant, symbol
+from sgp.programs.primitives import Domain, primitive_at
+from sgp.programs.single import expanded, expanded_size
+from sgp.programs.users_functions import check_fingerprints, users_functions_in, without_plugins
+from sgp.programs.value_types import value_type
+from sgp.programs.words import MAX_NODES, arity_of, index_of, is_constant
 
-MODEL_VERSION = 2  # only classifiers need it, so other models are written as format 1
-KIND_FORMAT = 3  # of the models below, each known by a key of its own and opened by its class's `from_saved`
-DATES_FORMAT = 4  # of any model with a date among its inputs, which an older sgp would misread
-KINDS = {
-    "float32_nodes": "sgp.programs.float32_model:Float32Model",
-    "outputs": "sgp.programs.outputs:CircuitModel",
-    "pado": "sgp.engines.graphs.pado_model:PadoModel",
-    "t7": "sgp.engines.t7.model:T7Model",
-}
+TABLE_ENCODERS = Registry[Callable[..., np.ndarray]]("table encoder")  # each makes inputs from a table and an encoding
 _SCALING_NODES = 4
 _LONGEST_FORMULA = MAX_NODES + _SCALING_NODES
 
@@ -35,32 +31,59 @@ Program = np.ndarray | Graph  # a postfix tree, or the graph of a single program
 
 
 def graph_of(program: Program) -> Graph:
+    """The graph of a program that is given in either form."""
     return program if isinstance(program, Graph) else lower(Forest.of([program]))
 
 
+@MODEL_KINDS.register("expression")
 class Model:
-    """Saving, loading and predicting take time in proportion to its graph, however large its tree is."""
+    """An expression with the names of its inputs and target. It is also the base of every other kind of model.
 
+    Saving, loading and predicting take time in proportion to its graph, however large its tree is. Another kind sets
+    `kind`, registers itself under that name, and overrides `from_saved` and `saved_fields`.
+    """
+
+    kind: ClassVar[str] = "expression"
+    why_no_export: ClassVar[str | None] = None  # the refusal, for a kind that is no graph of expressions
     labels: list[Any] | None = None  # a classifier's
     wording: str | None = None  # the same program in its engine's own terms, such as clauses
 
     def __init__(
-        self, domain: Domain, program: Program, input_names: list[str], target_name: str, encoding: Any = None
+        self, domain: Domain, program: Program | None, input_names: list[str], target_name: str, encoding: Any = None
     ) -> None:
-        """`encoding` says how a table's columns become inputs, if they are not simply numbers of those names."""
-        self.domain, self.graph = domain, graph_of(program)  # with any linear scaling written out
+        """`program` includes any linear scaling, and is None for a kind that holds no expression.
+
+        `encoding` says how a table's columns become inputs, if they are not simply numbers of those names.
+        """
+        self.domain, self.graph = value_type(domain), empty_graph() if program is None else graph_of(program)
         self.input_names, self.target_name, self.encoding = input_names, target_name, encoding
 
+    @staticmethod
+    def from_json(text: str) -> "Model":
+        """Opens a saved model of any kind."""
+        saved = Saved.from_json(text, keeps_plugins=True)
+        check_fingerprints(saved.fields.get("plugins", {}))
+        model = MODEL_KINDS[saved.kind].from_saved(saved)
+        model.wording = saved.fields.get("wording")
+        return model
+
+    @classmethod
+    def from_saved(cls, saved: Saved) -> "Model":
+        """Makes a model of this kind from its saved form."""
+        return cls(saved.domain, saved.graph(), saved.inputs, saved.target, saved.fields["encoding"])
+
     def with_program(self, program: Program) -> "Model":
+        """A model of the same kind, inputs and target, with another program."""
         return Model(self.domain, program, self.input_names, self.target_name, self.encoding)
 
     @cached_property
     def size(self) -> int:
-        """The nodes of its tree: exact up to 2^53, and beyond that in its leading digits."""
+        """The number of nodes in its tree: exact up to 2^53, and beyond that in its leading digits."""
         return expanded_size(self.graph)
 
     @property
     def tree(self) -> np.ndarray:
+        """The program as a postfix tree. Raises `InputError` if that is too large."""
         if self.size > _LONGEST_FORMULA:
             raise InputError(f"the formula is {self._too_long()}")
         return expanded(self.graph)
@@ -78,120 +101,41 @@ class Model:
 
     @property
     def used_inputs(self) -> list[int]:
+        """The indices of the inputs that the program reads."""
         words = self.graph.words
         return sorted(set(index_of(words[~is_constant(words) & (arity_of(words) == 0)]).tolist()))
 
     def predict(self, rows: Any) -> np.ndarray:
-        """Outputs for an array of shape (rows, inputs), with the inputs in the order of `input_names`.
+        """Returns an output for each row of an array of shape (rows, inputs), with the inputs as in `input_names`.
 
         A data frame's columns are matched by name, if they have names.
         """
-        if self.domain == "ant":
-            raise InputError("an ant's program steers an ant; it makes no predictions")
-        inputs = self._inputs_in(rows)
-        if self.domain == "boolean":
-            return bits.unpacked(self.batch(self._packed(inputs)).outputs()[0], len(inputs)).astype(np.int64)
-        if self.domain == "real":
-            return self.batch(inputs.T).outputs()[0]
+        return self.predict_roots(rows)[0]
+
+    def predict_roots(self, rows: Any) -> np.ndarray:
+        """As `predict`, for every root of the graph: an array of shape (roots, rows)."""
+        if self.domain.why_no_predictions:
+            raise InputError(self.domain.why_no_predictions)
+        inputs = self.inputs_from(rows)
+        if self.domain.is_continuous:
+            return self.batch(inputs.T).outputs()
+        if self.domain.is_packed:
+            if not ((inputs == 0) | (inputs == 1)).all():
+                raise InputError("the inputs of a Boolean program must be 0 or 1")
+            return bits.unpacked(self.batch(bits.packed(inputs.T)).outputs(), len(inputs)).astype(np.int64)
         for index in self.used_inputs:
             if not np.isin(inputs[:, index], np.arange(values := self.encoding[index]["values"]) + 1).all():
                 raise InputError(f"the input {self.input_names[index]} must be a whole number from 1 to {values}")
-        return self.batch(inputs.T).outputs()[0].astype(np.int64)
+        return self.batch(inputs.T).outputs().astype(np.int64)
 
-    def batch(self, inputs: np.ndarray) -> Batch:
-        """Ready to run on a vector for each input, as the evaluator takes them."""
-        return Batch(self.graph, inputs)
-
-    def export(self, format: str) -> str:
-        """As `sgp export` prints it: python, sympy, latex, c, excel or dot."""
-        return exports.export(self.to_json(), format)
-
-    def to_sympy(self) -> Any:
-        """For a classifier, the log-odds of its second label; with more than two labels, a score by label."""
-        from sgp.programs.exports.expression import expression
-
-        return expression(self.to_json())
-
-    def to_json(self) -> str:
-        """The program is its graph: a node is a constant, {"input": i}, or a function's name and earlier nodes."""
-        words, arguments = self.graph.words[1:], self.graph.arguments[1:].astype(np.int64) - 1
-        nodes = np.empty(len(words), object)  # as text, since millions of lists would keep the garbage collector busy
-        nodes[is_constant(words)] = list(map(repr, words[is_constant(words)].view(np.float64).tolist()))
-        for word in np.unique(words[~is_constant(words)]).tolist():
-            is_it, arity = words == word, arity_of(word)
-            if arity:
-                template = f"[{json.dumps(primitive_at(word).name)}{', {}' * arity}]"
-                nodes[is_it] = list(map(template.format, *arguments[is_it, :arity].T.tolist()))
-            else:
-                nodes[is_it] = json.dumps({"input": index_of(word)})
-        dated = {"format": DATES_FORMAT} if any("origin" in entry for entry in self.encoding or []) else {}
-        head = json.dumps(self._head() | dated | self._about_plugins())
-        return f'{head[:-1]}, "nodes": [{", ".join(nodes.tolist())}]}}'
-
-    @classmethod
-    def from_json(cls, text: str) -> "Model":
-        saved = json.loads(text)
-        if saved["format"] > DATES_FORMAT:
-            raise InputError(f"this model has format {saved['format']}, newer than this sgp's {DATES_FORMAT}; upgrade")
-        if "text" in saved:
-            from sgp.programs.text import TextModel
-
-            return TextModel(saved["text"])
-        if "plugins" in saved:
-            from sgp.plugins.models import check_fingerprints
-
-            check_fingerprints(saved["plugins"])
-        if saved["format"] >= KIND_FORMAT and (kinds := [kind for key, kind in KINDS.items() if key in saved]):
-            return pkgutil.resolve_name(kinds[0]).from_saved(saved)
-        if saved["format"] == KIND_FORMAT:
-            raise InputError("this model is of a kind that this sgp does not know; upgrade")
-        words, arguments = nodes_of(saved["nodes"], saved["domain"], len(saved["inputs"]))
-        if "labels" in saved:
-            from sgp.programs.classifier import ClassModel
-
-            model: Model = ClassModel.from_saved(saved, words, arguments)
-        else:
-            graph = rooted(words, arguments, len(words) - 1)
-            model = Model(saved["domain"], graph, saved["inputs"], saved["target"], saved["encoding"])
-        model.wording = saved.get("wording")
-        return model
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        """The word of a user's function means nothing to another process, so such a model is pickled by names."""
-        if not self._has_plugins():
-            return super().__reduce_ex__(protocol)
-        from sgp.plugins.models import unpickled
-
-        return unpickled, (self.to_json(),)
-
-    def _has_plugins(self) -> bool:
-        words = self.graph.words
-        return any(primitive_at(word).plugin for word in set(words[arity_of(words) > 0].tolist()))
-
-    def _head(self) -> dict[str, Any]:
-        names = {"inputs": self.input_names, "target": self.target_name, "encoding": self.encoding}
-        return {"format": 1, "domain": self.domain, **names} | ({"wording": self.wording} if self.wording else {})
-
-    def _about_plugins(self) -> dict[str, Any]:
-        """Which code users' functions had, and the model without them, so that exporting it runs none."""
-        about: dict[str, Any] = {}
-        if self._has_plugins():
-            from sgp.plugins.models import fingerprints
-            from sgp.plugins.primitives import without_plugins
-
-            about["plugins"] = fingerprints(self.graph.words)
-            with suppress(InputError):
-                about["built_in"] = json.loads(self.with_program(without_plugins(self.graph)).to_json())
-        return about
-
-    def _inputs_in(self, rows: Any) -> np.ndarray:
+    def inputs_from(self, rows: Any) -> np.ndarray:
+        """Turns an array or a data frame into inputs of shape (rows, inputs), encoded and imputed as in training."""
         if names := [name for name in getattr(rows, "columns", []) if isinstance(name, str)]:
             if set(self.input_names) <= set(names):
                 rows = rows[self.input_names]
             else:
-                from sgp.tables.frames import encoded
-
-                rows = encoded(rows, self.encoding or [{"column": name} for name in self.input_names])
+                encoding = self.encoding or [{"column": name} for name in self.input_names]
+                rows = TABLE_ENCODERS["data frame"](rows, encoding)
         inputs = np.asarray(rows)
         if inputs.ndim != 2 or inputs.shape[1] != len(self.input_names):
             raise InputError(f"expected an array of shape (rows, {len(self.input_names)}), not {inputs.shape}")
@@ -202,11 +146,45 @@ class Model:
             inputs = np.where(is_missing, np.array(fillings, np.float64), inputs)
         return inputs
 
-    @staticmethod
-    def _packed(inputs: np.ndarray) -> np.ndarray:
-        if not ((inputs == 0) | (inputs == 1)).all():
-            raise InputError("the inputs of a Boolean program must be 0 or 1")
-        return bits.packed(inputs.T)
+    def batch(self, inputs: np.ndarray) -> Batch:
+        """The program, ready to run on `inputs`, which has a vector for each input as the evaluator takes them."""
+        return Batch(self.graph, inputs)
+
+    def export(self, format: str) -> str:
+        """Returns the text that `sgp export` prints for the format python, sympy, latex, c, excel or dot."""
+        return exports.export(self.to_json(), format)
+
+    def to_sympy(self) -> Any:
+        """Returns a SymPy expression, or with several roots a dict of them by label or by name.
+
+        The expression of a classifier with two labels is the log-odds of the second.
+        """
+        from sgp.programs.exports.expression import expression  # SymPy is slow to import
+
+        return expression(self.to_json())
+
+    def to_json(self) -> str:
+        """Returns the saved form, which `from_json` opens."""
+        fields = self.saved_fields()
+        if any("origin" in entry for entry in self.encoding or []):
+            fields["format"] = DATES_FORMAT
+        if users := users_functions_in(self.graph):
+            fields["plugins"] = {path: code.fingerprint for path, code in users.items()}
+            with suppress(InputError):  # a copy without them, so that exporting runs none of their code
+                fields["built_in"] = json.loads(self.with_program(without_plugins(self.graph)).to_json())
+        text = json.dumps(fields)
+        return f'{text[:-1]}, "nodes": {_nodes_json(self.graph)}}}' if len(self.graph.words) > 1 else text
+
+    def saved_fields(self) -> dict[str, Any]:
+        """The keys of the saved form, other than the graph's nodes."""
+        names = {"domain": self.domain, "inputs": self.input_names, "target": self.target_name}
+        wording = {"wording": self.wording} if self.wording else {}
+        return header(self.kind) | names | {"encoding": self.encoding} | wording
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """The word of a user's function means nothing to another process, so such a model is pickled as its JSON."""
+        code = next(iter(users_functions_in(self.graph).values()), None)
+        return (code.unpickle_model, (self.to_json(),)) if code else super().__reduce_ex__(protocol)
 
     def _too_long(self) -> str:
         size = f"{self.size:,}" if self.size < 10**15 else f"about 10^{math.log10(self.size):.1f}"
@@ -214,23 +192,16 @@ class Model:
         return f"too long to write out: {size} nodes; the saved model predicts from a graph of {nodes:,}"
 
 
-def nodes_of(nodes: list[Any], domain: Domain, inputs: int) -> tuple[np.ndarray, np.ndarray]:
-    """Kernels take a graph's shape on trust."""
-    damage = InputError("this model is damaged: its nodes do not make a program of its inputs")
-    words, links = [0], [-1] * MAX_ARITY
-    for number, node in enumerate(nodes):
-        arguments = node[1:] if isinstance(node, list) else []
-        if isinstance(node, list):
-            function = primitive(domain, node[0])
-            word, is_sound = function.word, len(arguments) == function.arity and min(arguments) >= 0
-        elif isinstance(node, dict):
-            word, is_sound = symbol(node["input"], 0), node["input"] in range(inputs)
+def _nodes_json(graph: Graph) -> str:
+    """Writes the nodes straight to text, since millions of lists would keep the garbage collector busy."""
+    words, arguments = graph.words[1:], graph.arguments[1:].astype(np.int64) - 1
+    nodes = np.empty(len(words), object)
+    nodes[is_constant(words)] = list(map(repr, words[is_constant(words)].view(np.float64).tolist()))
+    for word in np.unique(words[~is_constant(words)]).tolist():
+        has_word, arity = words == word, arity_of(word)
+        if arity:
+            template = f"[{json.dumps(primitive_at(word).name)}{', {}' * arity}]"
+            nodes[has_word] = list(map(template.format, *arguments[has_word, :arity].T.tolist()))
         else:
-            word, is_sound = constant(node), math.isfinite(node)
-        if not is_sound or max(arguments, default=-1) >= number:
-            raise damage
-        words.append(word)
-        links += arguments + [-1] * (MAX_ARITY - len(arguments))
-    if not nodes:
-        raise damage
-    return np.array(words), np.array(links).reshape(-1, MAX_ARITY) + 1
+            nodes[has_word] = json.dumps({"input": index_of(word)})
+    return f"[{', '.join(nodes.tolist())}]"

@@ -1,66 +1,41 @@
-"""Programs of several outputs.
+"""The model of a circuit: a Boolean program with several outputs."""
 
-In a population such a program is one expression, and(... and(and(first, second), third) ..., last), so whatever moves
-or lowers a program serves it too. The joins mean nothing: `parted` takes their operands as the outputs.
-"""
-
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.programs import bits
-from sgp.programs.classifier import pruned
+from sgp.programs.exports.saved import MODEL_KINDS, Saved
 from sgp.programs.formula import quoted
 from sgp.programs.graph import Graph
-from sgp.programs.model import KIND_FORMAT, Model, Program, graph_of, nodes_of
-from sgp.programs.primitives import primitive
-from sgp.programs.single import rooted
-
-JOIN = primitive("boolean", "and").word
+from sgp.programs.model import Model, Program, graph_of
+from sgp.programs.models.multi_root import MultiRootModel
+from sgp.programs.value_types import BOOLEAN
 
 
-def parted(joined: Graph, outputs: int) -> Graph:
-    """With a root for each output of each program in turn."""
-    roots, rest = np.empty((len(joined.roots), outputs), np.uint32), joined.roots
-    for output in range(outputs - 1, 0, -1):
-        rest, roots[:, output] = joined.arguments[rest, 0], joined.arguments[rest, 1]
-    roots[:, 0] = rest
-    return Graph(joined.words, joined.arguments, roots.ravel())
+@MODEL_KINDS.register("circuit")
+class CircuitModel(MultiRootModel):
+    """A Boolean model that predicts a column for each output."""
 
-
-class CircuitModel(Model):
-    """A Boolean model whose graph has a root for each output."""
+    kind = "circuit"
 
     def __init__(self, graph: Graph, input_names: list[str], target_name: str, output_names: list[str]) -> None:
-        super().__init__("boolean", pruned(graph), input_names, target_name)
-        self.output_names = output_names
+        super().__init__(BOOLEAN, graph, input_names, target_name, None, output_names)
 
     @classmethod
-    def from_saved(cls, saved: dict[str, Any]) -> "CircuitModel":
-        words, arguments = nodes_of(saved["nodes"], "boolean", len(saved["inputs"]))
-        names, roots = saved["outputs"], saved["roots"]
-        if not names or len(roots) != len(names) or any(root not in range(len(words) - 1) for root in roots):
-            raise InputError("this model is damaged: it does not have a node for each of its outputs")
-        graph = Graph(words, arguments, np.array(roots, np.uint32) + np.uint32(1))
-        return cls(graph, saved["inputs"], saved["target"], names)
+    def from_saved(cls, saved: Saved) -> "CircuitModel":
+        return cls(saved.graph(), saved.inputs, saved.target, saved.output_names)
+
+    def saved_fields(self) -> dict[str, Any]:
+        return super().saved_fields() | {"outputs": self.output_names, "roots": self.saved_roots()}
 
     def with_program(self, program: Program) -> "CircuitModel":
         return CircuitModel(graph_of(program), self.input_names, self.target_name, self.output_names)
 
-    @cached_property
+    @property
     def outputs(self) -> list[Model]:
-        """An ordinary model for each."""
-        words, arguments, roots = self.graph
-        return [
-            Model("boolean", rooted(words, arguments, root), self.input_names, name)
-            for name, root in zip(self.output_names, roots.tolist(), strict=True)
-        ]
-
-    @cached_property
-    def size(self) -> int:
-        return sum(output.size for output in self.outputs)
+        """An ordinary model for each output."""
+        return self.root_models
 
     @property
     def tree(self) -> np.ndarray:
@@ -71,10 +46,5 @@ class CircuitModel(Model):
         return "; ".join(f"{quoted(output.target_name)} = {output.formula}" for output in self.outputs)
 
     def predict(self, rows: Any) -> np.ndarray:
-        """Of shape (rows, outputs)."""
-        inputs = self._inputs_in(rows)
-        return bits.unpacked(self.batch(self._packed(inputs)).outputs(), len(inputs)).T.astype(np.int64)
-
-    def _head(self) -> dict[str, Any]:
-        roots = (self.graph.roots.astype(np.int64) - 1).tolist()
-        return {**super()._head(), "format": KIND_FORMAT, "outputs": self.output_names, "roots": roots}
+        """Returns an array of shape (rows, outputs)."""
+        return self.predict_roots(rows).T

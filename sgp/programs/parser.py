@@ -10,7 +10,8 @@ import numpy as np
 
 from sgp.errors import InputError, unknown
 from sgp.programs.formula import PLAIN_NAME, PRECEDENCE
-from sgp.programs.primitives import Domain, primitive, takes_constant
+from sgp.programs.primitives import Domain, primitive
+from sgp.programs.value_types import value_type
 from sgp.programs.words import MAX_NODES, constant, is_constant, symbol, value_of
 
 _TOKEN = re.compile(
@@ -20,7 +21,7 @@ _TOKEN = re.compile(
 )
 _INFIX = {"+": "add", "-": "sub", "*": "mul", "/": "div", "**": "power", "^": "power"}
 _PRINTED_SIGNS = {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/"}  # as pasted from a paper
-# Each would pass for the name of one more input.
+# Notation that would be mistaken for the name of an input, with the advice for each.
 _NO_INPUTS = {
     re.compile(r"\w*[²³¹⁰⁴-⁹¼-¾]"): "write powers and fractions as in x**2 and 1/2",
     re.compile(r"e\s*(\*\*|\^)[-+−\s(]*[^-+−\s(.\d]"): "write a power of e as in exp(x)",
@@ -51,6 +52,7 @@ def names_in(text: str) -> list[str]:
 
 
 def parse(text: str, domain: Domain, input_names: Sequence[str]) -> np.ndarray:
+    """Returns the postfix tree of a formula of that type over these inputs, or raises `InputError`."""
     parser = _Parser(domain, input_names)
     try:
         for token in _tokens(text):
@@ -73,7 +75,7 @@ def _tokens(text: str) -> Iterator[re.Match[str]]:
 
 
 def _composed(text: str) -> str:
-    """An accent that is stored after its letter would end a name."""
+    """Joins each accent to its letter, since one that is stored after it would end a name."""
     return unicodedata.normalize("NFC", text)
 
 
@@ -83,7 +85,7 @@ def _name(token: re.Match[str]) -> str:
 
 class _Parser:
     def __init__(self, domain: Domain, input_names: Sequence[str]) -> None:
-        self._domain = domain
+        self._domain = value_type(domain)
         self._inputs = {_composed(name): index for index, name in enumerate(input_names)}
         self._words: list[int] = []
         self._operands: list[int] = []  # where each finished operand starts
@@ -133,7 +135,7 @@ class _Parser:
         if not token["number"] and _name(token) not in _NAMED_CONSTANTS:
             raise unknown("input", _name(token), self._inputs)
         value = float(token["number"] or _NAMED_CONSTANTS[_name(token)])
-        if not takes_constant(self._domain, value):
+        if not self._domain.accepts_constant(value):
             raise InputError(f"{token[0].strip()} cannot be a constant of a {self._domain} program")
         return constant(value)
 

@@ -11,7 +11,10 @@ from sgp.programs.words import arity_of
 
 
 class Parts:
-    """Part i is node i + 1 of the graph, so its arguments come before it. One graph holds 2 million at most."""
+    """The distinct subtrees of a forest, of which one graph holds 2 million at most.
+
+    Part i is node i + 1 of the graph, so its arguments come before it.
+    """
 
     def __init__(self, programs: Forest) -> None:
         self.graph = lower(programs)

@@ -1,50 +1,70 @@
-"""The registry of programs' functions, by name and by word: the built-in ones, and then any of the user's."""
+"""Finds primitives by name and by word. It loads and numbers the built-in ones; users' functions follow on demand."""
 
-import math
-from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from collections import defaultdict
 
+import numpy as np
+
+from sgp.core.registry import is_plugin
 from sgp.errors import InputError, unknown
-from sgp.programs.built_ins import DEFINITIONS
-from sgp.programs.inverses import Inverses
-from sgp.programs.words import MAX_ARITY, index_of, symbol
+from sgp.programs.definition import FUNCTIONS, Primitive
+from sgp.programs.value_types import REAL, value_type
+from sgp.programs.words import MAX_ARITY, arity_of, index_of, symbol
 
-Domain = Literal["real", "boolean", "discrete", "ant", "royal"]
+Domain = str  # a `ValueType`, or its name
 ADD, SUB, MUL, DIV = range(4)  # the indices of the four that the interpreter has inline
 
+# Cached kernels hold the words of some of these as constants, so their indices must not move. Others follow by name.
+_FIXED_ORDER = [
+    ("real", "add sub mul div pdiv aq sin cos tanh exp log log1pabs pow logistic plog rlog"),
+    ("real", "sqrt psqrt sqrt1 square neg abs min max if"),
+    ("boolean", "and or xor not nand nor if"),
+    ("discrete", "eq and if"),
+    ("real", "intron"),
+    ("boolean", "intron"),
+    ("discrete", "intron"),
+    ("ant", "intron if_food prog2 prog3"),
+    ("royal", "A B C D E"),
+]
 
-@dataclass(frozen=True)
-class Primitive:
-    domain: Domain
-    name: str
-    arity: int
-    meaning: str
-    lanewise: Any  # a helper on vectors; Boolean ones get 64 cases in the bits of each lane
-    infix: str | None
-    word: int  # for this process alone: whatever is stored uses the name
-    plugin: Any = None  # for a user's function, its derivatives, inverses and printed form
-    derivatives: str = ""  # a formula for each argument, joined by "; ", of the arguments a, b, c and the result y
-    inverses: Inverses = ()  # of a real function; the evaluator itself inverts a Boolean one
+PRIMITIVES: list[Primitive] = []  # by index
+_BUILT_IN: dict[str, dict[str, Primitive]] = defaultdict(dict)  # by the type of the result, and by name
 
 
-PRIMITIVES = [Primitive(word=symbol(index, each.arity), **each._asdict()) for index, each in enumerate(DEFINITIONS)]
-_BY_NAME = {domain: {each.name: each for each in PRIMITIVES if each.domain == domain} for domain in get_args(Domain)}
+def assign_index(function: Primitive, index: int) -> None:
+    """Puts a primitive at that index, and gives it its word. Any indices that this skips repeat the first primitive."""
+    PRIMITIVES.extend([(PRIMITIVES or [function])[0]] * (index + 1 - len(PRIMITIVES)))
+    PRIMITIVES[index], function.word = function, symbol(index, function.arity)
+
+
+def _load_built_ins() -> None:
+    fixed = [f"{domain}:{name}" for domain, names in _FIXED_ORDER for name in names.split()]
+    for index, key in enumerate(dict.fromkeys([*fixed, *FUNCTIONS])):
+        assign_index(function := FUNCTIONS[key], index)
+        _BUILT_IN[function.domain][function.name] = function
+
+
+_load_built_ins()
 
 
 def primitives_of(domain: Domain) -> dict[str, Primitive]:
-    """Those that any engine can hold."""
-    return {name: function for name, function in _BY_NAME[domain].items() if function.arity <= MAX_ARITY}
+    """The built-in primitives with results of that type, by name, without those too wide for a graph."""
+    return {name: function for name, function in _BUILT_IN[domain].items() if function.arity <= MAX_ARITY}
 
 
 def primitive(domain: Domain, name: str, wide: bool = False) -> Primitive:
-    """Graphs and listings have room for MAX_ARITY arguments, so only code that keeps to trees may ask for `wide`."""
-    if "." in name:
-        from sgp.plugins.primitives import users_primitive
+    """Returns the primitive of that name or import path whose result has that type, or raises `InputError`.
 
-        return users_primitive(domain, name)
-    if name not in _BY_NAME[domain]:
-        raise unknown(f"{domain} function", name, _BY_NAME[domain])
-    if (function := _BY_NAME[domain][name]).arity > MAX_ARITY and not wide:
+    Graphs and listings have room for MAX_ARITY arguments. Code that keeps to trees may allow more, with `wide`.
+    """
+    if (function := _BUILT_IN[domain].get(name)) is None:
+        if not is_plugin(name):
+            raise unknown(f"{domain} function", name, _BUILT_IN[domain])
+        if domain != REAL:
+            raise InputError(
+                f"{name}: your own functions are on real numbers, and this problem's programs are {domain}"
+            )
+        return FUNCTIONS.find(name)
+    if function.arity > MAX_ARITY and not wide:
         raise InputError(
             f"{name} takes {function.arity} arguments, and these programs have room for {MAX_ARITY}; "
             f"use problem.level={MAX_ARITY}, or an engine of trees such as engine=tree"
@@ -53,8 +73,15 @@ def primitive(domain: Domain, name: str, wide: bool = False) -> Primitive:
 
 
 def primitive_at(word: int) -> Primitive:
+    """The primitive that a function node applies."""
     return PRIMITIVES[index_of(word)]
 
 
+def primitives_in(words: np.ndarray) -> list[Primitive]:
+    """The distinct primitives that these nodes apply."""
+    return [primitive_at(word) for word in np.unique(words[arity_of(words) > 0]).tolist()]
+
+
 def takes_constant(domain: Domain, value: float) -> bool:
-    return math.isfinite(value) if domain == "real" else domain == "discrete" and value % 1 == 0 and abs(value) < 2**53
+    """Whether that number may be a constant in a program of that type."""
+    return value_type(domain).accepts_constant(value)

@@ -1,6 +1,7 @@
-"""What becomes of a program's outputs, a tile at a time.
+"""Reduces a program's outputs to sums, such as its squared error, a tile of rows at a time.
 
-Each program has a tally: three blocks of running sums and a block of parameters. Row r always goes to lane r mod 8, in
+A measure is a helper that adds one block of rows to the sums, and a sink is the compiled loop around a measure. Each
+program has a tally: three blocks of running sums and a block of parameters. Row r always goes to lane r mod 8, in
 order, so a sum depends on neither the tile size nor the CPU's vector width.
 
 Sums, targets and sizes in bytes are those of float64, to which outputs in float32 are widened.
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgp.core.jit import helper, kernel
+from sgp.core.precisions import converted, for_precision
 from sgp.core.simd import (
     WIDTH,
     Vector,
@@ -26,7 +28,6 @@ from sgp.core.simd import (
     to_bits,
     where,
 )
-from sgp.programs.precisions import converted, suited
 from sgp.programs.tiles import BLOCK_BYTES, address_of, compiled_loop
 
 TALLY = 4 * WIDTH
@@ -40,7 +41,7 @@ real: Any = None  # and an example of the precision of its outputs
 
 @helper
 def _outputs(operand: int, offset: int, real: float) -> Vector:
-    return converted(load_as(address_of(operand, offset >> suited((0, 1), real)), WIDTH, real), 0.0)
+    return converted(load_as(address_of(operand, offset >> for_precision((0, 1), real)), WIDTH, real), 0.0)
 
 
 @helper
@@ -50,17 +51,20 @@ def _residual(output: Vector, target: Vector, parameters: Vector) -> Vector:
 
 @helper
 def squares(sums: Sums, output: Vector, target: Vector, parameters: Vector) -> Sums:
+    """Sums the squared residuals."""
     residual = _residual(output, target, parameters)
     return fma(residual, residual, sums[0]), sums[1], sums[2]
 
 
 @helper
 def distances(sums: Sums, output: Vector, target: Vector, parameters: Vector) -> Sums:
+    """Sums the absolute residuals."""
     return sums[0] + absolute(_residual(output, target, parameters)), sums[1], sums[2]
 
 
 @helper
 def misses(sums: Sums, output: Vector, target: Vector, parameters: Vector) -> Sums:
+    """Counts the rows whose residual is beyond the tolerance."""
     residual = _residual(output, target, parameters)
     is_hit = absolute(residual) <= lane(parameters, TOLERANCE % WIDTH)
     return sums[0] + where(is_hit, 0.0, fma(residual, 0.0, 1.0)), sums[1], sums[2]  # NaN unless finite
@@ -68,13 +72,17 @@ def misses(sums: Sums, output: Vector, target: Vector, parameters: Vector) -> Su
 
 @helper
 def moments(sums: Sums, output: Vector, target: Vector, parameters: Vector) -> Sums:
-    """Of the output less its first value, which keeps the variance clear of cancellation."""
+    """Sums the output, its square and its product with the target, for linear scaling.
+
+    The output's first value is subtracted, which keeps the variance clear of cancellation.
+    """
     shifted = output - lane(parameters, SHIFT % WIDTH)
     return sums[0] + shifted, fma(shifted, shifted, sums[1]), fma(shifted, target, sums[2])
 
 
 @helper
 def differing_bits(sums: Sums, output: Vector, target: Vector, parameters: Vector) -> Sums:
+    """Counts the packed Boolean cases on which output and target differ."""
     count = from_bits(count_ones(to_bits(output) ^ to_bits(target)) | to_bits(2.0**52)) - 2.0**52
     return sums[0] + count, sums[1], sums[2]
 
@@ -128,6 +136,7 @@ def _accumulate_weighted(tally: int, outputs: int, targets: int, first_byte: int
 
 @helper
 def unchanged(output: Vector) -> Vector:
+    """The measure that keeps the outputs themselves."""
     return output
 
 
@@ -145,6 +154,7 @@ def sink(measure: Any, precision: type = np.float64) -> Any:
 
 @helper
 def total(tallies: np.ndarray, program: int, block: int) -> float:
+    """One of a program's three sums, added up over its lanes."""
     result = 0.0
     for index in range(block * WIDTH, (block + 1) * WIDTH):
         result += tallies[program, index]
@@ -153,7 +163,7 @@ def total(tallies: np.ndarray, program: int, block: int) -> float:
 
 @kernel
 def new_tallies(scalings: np.ndarray, distinct: np.ndarray, reports: int, tolerance: float) -> np.ndarray:
-    """`scalings` holds each program's slope and intercept, or has no rows."""
+    """Returns an empty tally for each distinct program. `scalings` has each one's slope and intercept, or no rows."""
     tallies = np.zeros((reports, TALLY))
     for report in range(reports):
         tallies[report, SLOPE], tallies[report, TOLERANCE] = 1.0, tolerance

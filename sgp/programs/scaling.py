@@ -11,12 +11,14 @@ from sgp.programs.reductions import SHIFT, total
 from sgp.programs.weights import weighted_measure, weighted_sum, weighted_target
 
 # An output that varies by less than this share of its size is rounding noise, which a slope must not amplify.
-_LEAST_VARIATION = 1e-7
-_LEAST_VARIANCE = 1e-280
+LEAST_VARIATION = 1e-7
+LEAST_VARIANCE = 1e-280
 _ROUNDING: dict[type, float] = {np.float64: 1e-12, np.float32: 1e-5}  # in standard deviations of the target
 
 
 class Scaler:
+    """Fits linear scaling to one target."""
+
     def __init__(self, target: np.ndarray, weights: np.ndarray | None = None) -> None:
         """`weights` have a mean of 1."""
         self._rows, self.measure = len(target), weighted_measure(reductions.moments, weights)
@@ -32,7 +34,7 @@ class Scaler:
         return _ROUNDING[precision] * math.sqrt(self.variation / self._rows) + 1e-15 * abs(self._mean)
 
     def fit(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-        """Each program's (slope, intercept), and its summed squared error to within rounding of `variation`."""
+        """Returns each program's (slope, intercept), and its summed squared error to within rounding of `variation`."""
         tallies = batch.tallies(self.measure, self.centred)
         return _fit(tallies, batch.distinct, self._rows, *self.constants)
 
@@ -56,8 +58,8 @@ def fitted(
     first, second = total(tallies, report, 0), total(tallies, report, 1)
     mean = tallies[report, SHIFT] + first / rows
     spread, covariation = second - first * (first / rows), total(tallies, report, 2) - first * offset
-    noise = _LEAST_VARIATION * mean
-    slope = covariation / spread if spread / rows > max(noise * noise, _LEAST_VARIANCE) else 0.0
+    noise = LEAST_VARIATION * mean
+    slope = covariation / spread if spread / rows > max(noise * noise, LEAST_VARIANCE) else 0.0
     error = variation - slope * covariation
     if not (second < np.inf and abs(error) < np.inf):
         return 1.0, 0.0, np.inf

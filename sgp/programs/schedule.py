@@ -6,9 +6,9 @@ import numpy as np
 from numba import int64, uint64
 
 from sgp.core.jit import helper, kernel
+from sgp.core.precisions import FLOAT_FORMATS, for_precision
 from sgp.core.simd import from_bits
 from sgp.programs.graph import Graph
-from sgp.programs.precisions import LAYOUTS, suited
 from sgp.programs.tiles import BLOCK_BYTES, CONSTANT_FLAG
 from sgp.programs.words import index_of, is_constant
 
@@ -19,7 +19,7 @@ _NEVER = -1
 
 
 class Schedule(NamedTuple):
-    """An instruction is (primitive, target, a, b, c), with places as byte offsets into the workspace."""
+    """A graph as instructions, each (primitive, target, a, b, c) with places as byte offsets into the workspace."""
 
     folding: np.ndarray  # instructions on constants alone, which run once
     code: np.ndarray  # instructions for each tile; a REPORT's target is the number of its distinct program
@@ -30,6 +30,7 @@ class Schedule(NamedTuple):
 
 
 def schedule(graph: Graph, inputs: int, primitives: int, tile_rows: int, precision: type = np.float64) -> Schedule:
+    """Allocates registers of `tile_rows` rows for a graph. `inputs` and `primitives` say how many there are of each."""
     real = precision(0)
     return Schedule(*_schedule(*graph, inputs, primitives, real.itemsize * tile_rows, real))
 
@@ -44,6 +45,7 @@ def _schedule(
     tile_bytes: int,
     real: float,
 ) -> tuple:
+    """The kernel of `schedule`. It returns the fields of a `Schedule`."""
     count = len(words)
     last_reader, report = np.zeros(count, np.int32), np.full(count, -1, np.int32)
     for node in range(1, count):
@@ -97,7 +99,7 @@ def _schedule(
             free[uint64(spare)] = place[node]
             spare += last_reader[node] == 0
 
-    size = suited(LAYOUTS, real).bytes
+    size = for_precision(FLOAT_FORMATS, real).bytes
     block = BLOCK_BYTES // size
     memory = np.empty((constants + 1) * block + end // size, type(real))
     origin = (-np.int64(memory.ctypes.data) & (BLOCK_BYTES - 1)) // size + constants * block
@@ -109,7 +111,7 @@ def _schedule(
 
 @helper
 def _register(free: np.ndarray, spare: int, end: int, tile_bytes: int) -> tuple[int, int, int]:
-    """The last one freed or else a new one, with the number then spare and the workspace's end."""
+    """Takes the last register freed, or else a new one. Returns it, the number then spare and the workspace's end."""
     if spare == 0:
         return end, 0, end + tile_bytes
     return int64(free[uint64(spare - 1)]), spare - 1, end

@@ -8,19 +8,17 @@ from sgp.core.jit import helper, kernel
 from sgp.core.simd import WIDTH, fma, lane, load, splat
 from sgp.programs.graph import Graph
 from sgp.programs.primitives import ADD, SUB
+from sgp.programs.scaling import LEAST_VARIANCE, LEAST_VARIATION
 from sgp.programs.words import arity_of, index_of, is_constant
 
 MOST_TERMS = 32
-# A term that varies by less than this share of its size is rounding noise, which a coefficient must not amplify.
-_LEAST_VARIATION = 1e-7
-_LEAST_VARIANCE = 1e-280
 
 
 def terms_of(graph: Graph) -> tuple[Graph, np.ndarray, np.ndarray]:
-    """A graph whose roots are all the distinct terms. Program i has the roots `members[starts[i]:starts[i + 1]]`.
+    """Returns (terms, members, starts): a graph whose roots are all the distinct terms, and which belong to whom.
 
-    Terms are what the topmost additions and subtractions join. A program of too many has some of them joined, and
-    itself as a further one.
+    Program i has the roots `members[starts[i]:starts[i + 1]]`. Terms are what the topmost additions and subtractions
+    join. A program of too many has some of them joined, and itself as a further one.
     """
     nodes, members, starts = _terms(*graph)
     return Graph(graph.words, graph.arguments, nodes), members, starts
@@ -59,7 +57,7 @@ def _terms(words: np.ndarray, arguments: np.ndarray, roots: np.ndarray) -> tuple
 
 @helper
 def dot(first: np.ndarray, second: np.ndarray) -> float:
-    """Of contiguous vectors, in an order that no CPU changes."""
+    """The dot product of contiguous vectors, summed in an order that no CPU changes."""
     sums, whole = splat(0.0, WIDTH), len(first) & -WIDTH
     for offset in range(0, 8 * whole, 8 * WIDTH):
         sums = fma(load(first.ctypes.data + offset, WIDTH), load(second.ctypes.data + offset, WIDTH), sums)
@@ -84,8 +82,8 @@ def standardise(outputs: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, n
         for row in range(rows):
             values[row] -= mean
             weighted[row] = values[row] * weights[row]
-        variance, noise = dot(values, weighted) / rows, _LEAST_VARIATION * mean
-        factor = 1 / math.sqrt(variance) if variance > max(noise * noise, _LEAST_VARIANCE) else 0.0
+        variance, noise = dot(values, weighted) / rows, LEAST_VARIATION * mean
+        factor = 1 / math.sqrt(variance) if variance > max(noise * noise, LEAST_VARIANCE) else 0.0
         means[term], factors[term] = mean, factor if variance < np.inf else np.nan
         for row in range(rows):
             values[row] *= factors[term]

@@ -1,21 +1,32 @@
-"""The champion of a search over text."""
+"""The model of a search over text."""
 
-import json
 from typing import Any
 
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.programs.model import MODEL_VERSION, Model
+from sgp.programs.exports.saved import MODEL_KINDS, Saved, header
+from sgp.programs.model import Model
+from sgp.programs.value_types import TEXT
 
 
+@MODEL_KINDS.register("text")
 class TextModel(Model):
-    """It is no program: it has a text, which is also its formula, and nothing else."""
+    """A text, which is also its formula. Its size is its length in bytes."""
+
+    kind = "text"
+    why_no_export = "this model is a text, which needs no export: it is the formula in the table models"
 
     def __init__(self, text: str) -> None:
-        self.domain, self.text = "text", text  # type: ignore[assignment]
-        self.input_names, self.target_name, self.encoding = [], "score", None
-        self.size = len(text.encode())
+        super().__init__(TEXT, None, [], "score")
+        self.text, self.size = text, len(text.encode())
+
+    @classmethod
+    def from_saved(cls, saved: Saved) -> "TextModel":
+        return cls(saved.fields["text"])
+
+    def saved_fields(self) -> dict[str, Any]:
+        return header(self.kind) | {"domain": self.domain, "text": self.text}
 
     @property
     def tree(self) -> np.ndarray:
@@ -28,16 +39,3 @@ class TextModel(Model):
     @property
     def caption(self) -> str:
         return self.text
-
-    @property
-    def used_inputs(self) -> list[int]:
-        return []
-
-    def predict(self, rows: Any) -> np.ndarray:
-        raise InputError("this model is a text; it makes no predictions")
-
-    def to_json(self) -> str:
-        return json.dumps({"format": MODEL_VERSION, "domain": self.domain, "text": self.text})
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return TextModel, (self.text,)

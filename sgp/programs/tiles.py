@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from sgp.core.jit import callback, helper
+from sgp.core.precisions import viewed
 from sgp.core.simd import TILE_LOOP, WIDTH, Vector, load, store
-from sgp.programs.precisions import viewed
 
 BLOCK_BYTES = 8 * WIDTH  # so a block has twice the rows in float32
 CONSTANT_FLAG = 1
@@ -21,11 +21,13 @@ real: Any = None  # and an example of its precision
 
 @helper
 def fetch(operand: int, offset: int) -> Vector:
+    """Reads an operand's block at that offset in bytes."""
     return load(address_of(operand, offset), WIDTH)
 
 
 @helper
 def address_of(operand: int, offset: int) -> int:
+    """The address of an operand's block at that offset. A constant has one block for all offsets."""
     return (operand & ~CONSTANT_FLAG) + (offset & ((operand & CONSTANT_FLAG) - 1))
 
 
@@ -46,9 +48,11 @@ def _ternary(target: int, a: int, b: int, c: int, size: int) -> None:
 
 
 def tile_loop(lanewise: Any, arity: int, precision: type = np.float64) -> Any:
+    """Returns the compiled loop that applies a primitive's kernel to a tile."""
     return compiled_loop((_unary, _binary, _ternary)[arity - 1], lanewise, precision)
 
 
 @functools.cache
 def compiled_loop(template: Any, operation: Any, precision: type) -> Any:
+    """Compiles a loop template around a helper, once for each precision."""
     return callback(TILE_LOOP, template, operation, real=precision(0))

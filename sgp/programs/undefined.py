@@ -10,7 +10,10 @@ REMEDY = "for a formula without poles, train on such rows too, or with engine.fu
 
 
 def refuse_undefined(model: Model, rows: np.ndarray, is_undefined: np.ndarray) -> None:
-    """`rows` has the shape (rows, inputs). Inputs of 0 or less are the likely cause, and so are named first."""
+    """Raises `InputError` about the first row that `is_undefined` flags, if any. `rows` has shape (rows, inputs).
+
+    Inputs of 0 or less are the likely cause, and so are named first.
+    """
     if not len(undefined := np.flatnonzero(is_undefined)):
         return
     row = rows[undefined[0]]

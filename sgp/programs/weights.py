@@ -23,10 +23,12 @@ def normalised(weights: np.ndarray | None) -> tuple[np.ndarray | None, float]:
 
 
 def weighted_sum(values: np.ndarray, weights: np.ndarray | None) -> float:
+    """The sum of values times weights, rounded once."""
     return math.fsum((values if weights is None else values * weights).tolist())
 
 
 def weighted_measure(measure: Any, weights: np.ndarray | None) -> Any:
+    """The form of a measure from `reductions` that takes these weights."""
     return measure if weights is None else reductions.Weighted(measure)
 
 

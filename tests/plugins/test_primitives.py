@@ -7,10 +7,10 @@ import pytest
 from running import INLINE, SMALL, refusal, run, sgp
 
 from sgp.plugins.code import asking
-from sgp.plugins.primitives import without_plugins
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
 from sgp.programs.primitives import primitive
+from sgp.programs.users_functions import without_plugins
 
 FUNCTIONS = """
 import math

@@ -5,13 +5,12 @@ import numpy as np
 from sgp.engines.graphs import genes
 from sgp.engines.graphs.settings import CartesianSettings
 from sgp.genomes.representation import Expressed, Representation
-from sgp.problems.circuits import Circuit
 from sgp.problems.problem import Problem
-from sgp.programs.classifier import pruned
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, is_reference, reference, referent
 from sgp.programs.listings import WIDTH, effective
-from sgp.programs.outputs import JOIN, parted
+from sgp.programs.roots import LINK, split_roots
+from sgp.programs.single import pruned
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, stream
 from sgp.trees.alphabet import alphabet, functions_of
@@ -19,16 +18,18 @@ from sgp.trees.vocabulary import foreign
 
 
 class Cartesian(Representation):
+    """The representation of Cartesian GP. `genes` holds the places in a genome that mutation can change."""
+
     def __init__(self, settings: CartesianSettings, problem: Problem, rng: Stream) -> None:
         constants, length = (settings.constants, settings.random_constants), settings.length
         self.symbols = alphabet(problem.domain, settings.functions, len(problem.input_names), *constants)
-        self.outputs, self._rng = len(problem.output_names) if isinstance(problem, Circuit) else 1, rng
+        self.outputs, self._rng = len(problem.output_names) or 1, rng
         limits = (np.inf if limit is None else float(limit) for limit in (settings.max_size, settings.max_depth))
-        self.row = genes.Row(length, settings.levels_back or length, settings.gene_rate, *limits)
-        blank, joins = np.zeros((length + self.outputs, WIDTH), np.int64), np.arange(length + 1, length + self.outputs)
-        blank[joins, 0], blank[joins, 1] = JOIN, reference(joins - 1)  # type: ignore[arg-type]
+        self.row = genes.RowShape(length, settings.levels_back or length, settings.gene_rate, *limits)
+        blank, links = np.zeros((length + self.outputs, WIDTH), np.int64), np.arange(length + 1, length + self.outputs)
+        blank[links, 0], blank[links, 1] = LINK, reference(links - 1)  # type: ignore[arg-type]
         arity = arity_of(functions_of(self.symbols)).max()
-        self._output_genes = np.append(WIDTH * length, WIDTH * joins + 2)
+        self._output_genes = np.append(WIDTH * length, WIDTH * links + 2)
         self.genes = np.append(WIDTH * np.arange(length)[:, None] + np.arange(arity + 1), self._output_genes)
         self._blank = blank.ravel()
         self.mutations = [("gene", self.mutated)]
@@ -38,20 +39,21 @@ class Cartesian(Representation):
         return Forest.packed(words, np.full(count, len(self._blank)))
 
     def mutated(self, genomes: Forest) -> Forest:
+        """Returns copies of the genomes, with each gene redrawn at the gene rate."""
         mutants = genomes.compact()
         genes.mutate(mutants.words, len(self._blank), self.genes, self.symbols, self.row, self._rng)
         return mutants
 
     def express(self, genomes: Forest) -> Expressed:
-        """The engine would count the joins of several outputs as nodes."""
+        """Returns the active nodes' programs. With several outputs it measures them too, leaving out their links."""
         if self.outputs == 1:
             return Expressed(effective(genomes))
         sizes = genes.sizes_within_limits(genomes.words, genomes.starts, len(self._blank), self.row)
         return Expressed(effective(genomes), sizes=sizes)
 
     def lift(self, program: Graph) -> np.ndarray | str:
-        """The program goes in the middle, so that mutation can add to it at either end."""
-        words, arguments, roots = pruned(parted(program, self.outputs))
+        """Puts the program in the middle of a random row, so that mutation can add to it at either end."""
+        words, arguments, roots = pruned(split_roots(program, self.outputs))
         nodes = np.flatnonzero(is_function := arity_of(words) > 0)
         if len(nodes) > self.row.length:
             return "over engine.length"

@@ -10,19 +10,20 @@ from numba import uint64
 from sgp.core.borrowing import borrowed
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import WIDTH as LANES
-from sgp.core.simd import count_ones, from_bits, lane, load, splat, store, to_bits
-from sgp.engines.graphs.genes import Row, draw_changes, size_within_limits, trace
-from sgp.problems.vector_scoring import score
+from sgp.core.simd import from_bits, splat, store
+from sgp.engines.graphs.genes import RowShape, draw_changes, size_within_limits, trace
+from sgp.problems.vector_scoring import score, wrong_bits
 from sgp.programs.forest import copy_words
 from sgp.programs.graph import is_reference, referent
 from sgp.programs.interpreter import compute
 from sgp.programs.listings import WIDTH
-from sgp.programs.tiles import BLOCK_BYTES, CONSTANT_FLAG
+from sgp.programs.tiles import CONSTANT_FLAG
 from sgp.programs.words import arity_of, index_of, is_constant
 from sgp.randomness import Stream
 from sgp.trees.alphabet import Alphabet
 
-# The rows of `notes`, each with an entry for an instruction. All but ORDER and VECTOR hold the mark of an attempt.
+# The rows of `node_state`, each with an entry for an instruction. Every parent and child has its own number, its mark,
+# and a flag is set where an entry equals that mark, so nothing needs clearing. ORDER and VECTOR hold indices instead.
 NOTES = 6
 _IN_PARENT, _ACTIVE, _CHANGED, _RUN, _ORDER, _VECTOR = range(NOTES)
 CONSTANTS = 3  # `vectors` has the inputs, the parent's nodes, a child's, and then so many for constants
@@ -34,14 +35,14 @@ Scoring = tuple[int, np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # rows, a 
 def climb(
     genome: np.ndarray,
     error: float,
-    record: float,
+    best_error: float,
     is_solved: bool,
     count: int,
     children: int,
     drifts: bool,
     genes: np.ndarray,
     symbols: Alphabet,
-    row: Row,
+    row: RowShape,
     vectors: np.ndarray,
     loops: np.ndarray,
     scoring: Scoring,
@@ -50,13 +51,13 @@ def climb(
 ) -> tuple[float, np.ndarray, np.ndarray, int, int, int, int, int]:
     """Makes `count` children, and leaves the last parent in `genome`.
 
-    `record` is the champion's error, and `is_solved` says whether that is a solution, which only a solution can beat.
+    `best_error` is the champion's, and `is_solved` says whether that is a solution, which only a solution can beat.
     Returns the parent's error; each child's; the last to become the champion; the first solution or -1; the champion's
     place if it is a new solution, or -1; the words of all their programs; and how many were invalid, and how many run.
     """
     errors, champion = np.empty(count), np.empty_like(genome)
     genome, genes, symbols, rng = borrowed(genome), borrowed(genes), borrowed(symbols), borrowed(rng)
-    vectors, loops, notes, shapes = borrowed(vectors), borrowed(loops), borrowed(scratch[0]), borrowed(scratch[1])
+    vectors, loops, node_state, shapes = borrowed(vectors), borrowed(loops), borrowed(scratch[0]), borrowed(scratch[1])
     changes, code = borrowed(scratch[2]), borrowed(scratch[3])
     scoring = scoring[0], borrowed(scoring[1]), borrowed(scoring[2]), borrowed(scoring[3]), borrowed(scoring[4])
     is_limited = min(row.max_size, row.max_depth) < np.inf
@@ -66,52 +67,52 @@ def climb(
     for first in range(0, count, children):
         if is_stale:
             mark += 1
-            active, parent_words = trace(genome, notes[_ACTIVE], mark, notes[_ORDER])
-            _run(genome, active, notes, mark, parent, 0, row.length, vectors, code, loops)
+            active, parent_words = trace(genome, node_state[_ACTIVE], mark, node_state[_ORDER])
+            _run(genome, active, node_state, mark, parent, 0, row.length, vectors, code, loops)
             for at in range(active):
-                notes[_IN_PARENT, uint64(notes[_ORDER, uint64(at)])] = mark
+                node_state[_IN_PARENT, uint64(node_state[_ORDER, uint64(at)])] = mark
             parent = mark
         least, kept, is_kept_new = np.inf, -1, False
-        is_known = error >= record  # an immigrant that would be the champion is not taken on trust
+        is_known = error >= best_error  # an immigrant that would be the champion is not taken on trust
         for child in range(first, min(first + children, count)):
             mark += 1
             own = changes[spare]
             drawn = draw_changes(own, genes, symbols, row, rng)
-            is_new = _swap(genome, own, drawn, notes, mark, parent)
+            is_new = _swap(genome, own, drawn, node_state, mark, parent)
             errors[child], own_words, is_valid = error, parent_words, True
             if is_new or not is_known:
-                active, own_words = trace(genome, notes[_ACTIVE], mark, notes[_ORDER])
-                is_valid = not is_limited or size_within_limits(genome, notes[_ORDER], active, row, shapes) > 0
+                active, own_words = trace(genome, node_state[_ACTIVE], mark, node_state[_ORDER])
+                is_valid = not is_limited or size_within_limits(genome, node_state[_ORDER], active, row, shapes) > 0
                 if is_valid:
-                    _run(genome, active, notes, mark, parent, row.length, row.length, vectors, code, loops)
-                    errors[child], is_solution = _scored(genome, notes, row.length, vectors, scoring)
+                    _run(genome, active, node_state, mark, parent, row.length, row.length, vectors, code, loops)
+                    errors[child], is_solution = _error_of(genome, node_state, row.length, vectors, scoring)
                     solution, run = child if is_solution and solution < 0 else solution, run + 1
-                    if errors[child] < record if is_solution == is_solved else is_solution:
-                        record, is_solved, best_solution = errors[child], is_solution, child if is_solution else -1
+                    if errors[child] < best_error if is_solution == is_solved else is_solution:
+                        best_error, is_solved, best_solution = errors[child], is_solution, child if is_solution else -1
                         copy_words(champion, 0, genome, 0, len(genome))
                 else:
                     errors[child], own_words, invalid = np.inf, 0, invalid + 1
             words += own_words
-            _swap(genome, own, drawn, notes, mark, parent)
+            _swap(genome, own, drawn, node_state, mark, parent)
             if is_valid and errors[child] <= least:
                 least, kept, is_kept_new, spare = errors[child], drawn, is_new, 1 - spare
         is_stale = False
         if kept >= 0 and (least < error or (drifts and least == error)):
-            _swap(genome, changes[1 - spare], kept, notes, mark + 1, parent)
+            _swap(genome, changes[1 - spare], kept, node_state, mark + 1, parent)
             error, is_stale = least, is_kept_new
     return error, errors, champion, solution, best_solution, words, invalid, run
 
 
 @helper
-def _swap(genome: np.ndarray, changes: np.ndarray, count: int, notes: np.ndarray, mark: int, parent: int) -> bool:
-    """Its own inverse. Says whether any gene that the parent uses has changed."""
+def _swap(genome: np.ndarray, changes: np.ndarray, count: int, node_state: np.ndarray, mark: int, parent: int) -> bool:
+    """Swaps the changes into the genome, or back out. Returns whether any gene that the parent uses has changed."""
     is_new = False
     for change in range(count):
         place, word = uint64(changes[uint64(change), 0]), changes[uint64(change), 1]
         node, argument = place // uint64(WIDTH), np.int64(place % uint64(WIDTH))
-        is_used = (notes[_IN_PARENT, node] == parent) & (argument <= arity_of(genome[node * uint64(WIDTH)]))
+        is_used = (node_state[_IN_PARENT, node] == parent) & (argument <= arity_of(genome[node * uint64(WIDTH)]))
         if is_used & (word != genome[place]):
-            notes[_CHANGED, node], is_new = mark, True
+            node_state[_CHANGED, node], is_new = mark, True
         changes[uint64(change), 1], genome[place] = genome[place], word
     return is_new
 
@@ -120,7 +121,7 @@ def _swap(genome: np.ndarray, changes: np.ndarray, count: int, notes: np.ndarray
 def _run(
     genome: np.ndarray,
     active: int,
-    notes: np.ndarray,
+    node_state: np.ndarray,
     mark: int,
     parent: int,
     shift: int,
@@ -129,34 +130,37 @@ def _run(
     code: np.ndarray,
     loops: np.ndarray,
 ) -> None:
-    """What differs from the parent is written `shift` vectors after the parent's own."""
+    """Evaluates the active nodes that differ from the parent's, into vectors `shift` after the parent's own."""
     base, size, constants = np.int64(vectors.ctypes.data), vectors.strides[0], len(vectors) - CONSTANTS
     for at in range(active - 1, len(genome) // WIDTH - length - 1, -1):
-        node = notes[_ORDER, uint64(at)]
+        node = node_state[_ORDER, uint64(at)]
         function = genome[uint64(WIDTH * node)]
-        differs = (notes[_CHANGED, uint64(node)] == mark) | (notes[_IN_PARENT, uint64(node)] != parent)
+        differs = (node_state[_CHANGED, uint64(node)] == mark) | (node_state[_IN_PARENT, uint64(node)] != parent)
         for argument in range(arity_of(function)):
             word = genome[uint64(WIDTH * node + 1 + argument)]
             if is_reference(word):
-                differs |= notes[_RUN, uint64(referent(word))] == mark
-                offset = size * notes[_VECTOR, uint64(referent(word))]
+                differs |= node_state[_RUN, uint64(referent(word))] == mark
+                offset = size * node_state[_VECTOR, uint64(referent(word))]
             elif is_constant(word):
                 store(base + size * (constants + argument), splat(from_bits(word), LANES))
                 offset = size * (constants + argument) + CONSTANT_FLAG
             else:
                 offset = size * index_of(word)
             code[0, uint64(2 + argument)] = offset
-        vector = notes[_VECTOR, uint64(node)] = constants - 2 * length + node + shift * differs
+        vector = node_state[_VECTOR, uint64(node)] = constants - 2 * length + node + shift * differs
         if differs:
-            notes[_RUN, uint64(node)], code[0, 0], code[0, 1] = mark, index_of(function), size * vector
+            node_state[_RUN, uint64(node)], code[0, 0], code[0, 1] = mark, index_of(function), size * vector
             compute(code, uint64(0), base, size, loops)
 
 
 @helper
-def _scored(
-    genome: np.ndarray, notes: np.ndarray, length: int, vectors: np.ndarray, scoring: Scoring
+def _error_of(
+    genome: np.ndarray, node_state: np.ndarray, length: int, vectors: np.ndarray, scoring: Scoring
 ) -> tuple[float, bool]:
-    """Boolean problems have no sinks, and as targets a vector for each output and then one that marks the rows."""
+    """Returns the evaluated genome's error, and whether it is a solution.
+
+    Boolean problems have no sinks, and as targets a vector for each output and then one that marks the rows.
+    """
     rows, sinks, numbers, targets, scratch = scoring
     wrong = 0
     for output in range(len(genome) // WIDTH - length):
@@ -166,21 +170,8 @@ def _scored(
             for row in range(vectors.shape[1]):
                 vectors[vector, row] = from_bits(word)
         else:
-            vector = notes[_VECTOR, uint64(referent(word))] if is_reference(word) else index_of(word)
+            vector = node_state[_VECTOR, uint64(referent(word))] if is_reference(word) else index_of(word)
         if len(sinks):
             return score(vectors[vector], rows, sinks, numbers, targets, scratch)
-        wrong += _differing(vectors[vector], targets[output], targets[len(targets) - 1])
+        wrong += wrong_bits(vectors[vector], targets[output], targets[len(targets) - 1])
     return float(wrong), wrong == 0
-
-
-@helper
-def _differing(vector: np.ndarray, target: np.ndarray, is_row: np.ndarray) -> int:
-    counts, total = to_bits(splat(0.0, LANES)), 0
-    for offset in range(0, 8 * len(vector), BLOCK_BYTES):
-        own, wanted = load(vector.ctypes.data + offset, LANES), load(target.ctypes.data + offset, LANES)
-        counts = counts + count_ones(
-            (to_bits(own) ^ to_bits(wanted)) & to_bits(load(is_row.ctypes.data + offset, LANES))
-        )
-    for index in range(LANES):
-        total += lane(counts, index)
-    return total

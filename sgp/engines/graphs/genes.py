@@ -1,7 +1,7 @@
 """The genes of Cartesian GP.
 
 A genome is a listing: a row of nodes, and then an instruction for each output. The first of those copies its gene, and
-each further one joins its gene to the instruction before it.
+each further one links its gene to the instruction before it, as `sgp.programs.roots` describes.
 """
 
 from typing import NamedTuple
@@ -10,18 +10,17 @@ import numpy as np
 from numba import uint64
 
 from sgp.core.jit import helper, kernel
-from sgp.core.simd import lane, splat
-from sgp.programs.elementary import log
+from sgp.programs.elementary import scalar_log
 from sgp.programs.graph import is_reference, reference, referent
-from sgp.programs.listings import WIDTH
+from sgp.programs.listings import LARGEST_SIZE, WIDTH
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, below, uniform
 from sgp.trees.alphabet import FIRST, Alphabet, draw, first_function, realised
 
-_LARGEST_SIZE = 1e300
 
+class RowShape(NamedTuple):
+    """The settings of a row of nodes, as kernels take them. A limit that is not set is infinite."""
 
-class Row(NamedTuple):
     length: int
     levels_back: int
     gene_rate: float
@@ -30,8 +29,10 @@ class Row(NamedTuple):
 
 
 @kernel
-def drawn(blank: np.ndarray, count: int, genes: np.ndarray, symbols: Alphabet, row: Row, rng: Stream) -> np.ndarray:
-    """`genes` holds the places in a genome that vary, and `blank` the words of the others."""
+def drawn(
+    blank: np.ndarray, count: int, genes: np.ndarray, symbols: Alphabet, row: RowShape, rng: Stream
+) -> np.ndarray:
+    """Returns the words of `count` random genomes. `genes` has the places that vary, and `blank` all other words."""
     words = np.empty(count * len(blank), np.int64)
     for first in range(0, len(words), len(blank)):
         for place in range(len(blank)):
@@ -42,7 +43,8 @@ def drawn(blank: np.ndarray, count: int, genes: np.ndarray, symbols: Alphabet, r
 
 
 @kernel
-def mutate(words: np.ndarray, width: int, genes: np.ndarray, symbols: Alphabet, row: Row, rng: Stream) -> None:
+def mutate(words: np.ndarray, width: int, genes: np.ndarray, symbols: Alphabet, row: RowShape, rng: Stream) -> None:
+    """Applies point mutation in place, to genomes of `width` words that lie one after another."""
     changes = np.empty((len(genes), 2), np.int64)
     for first in range(0, len(words), width):
         for change in range(draw_changes(changes, genes, symbols, row, rng)):
@@ -50,7 +52,8 @@ def mutate(words: np.ndarray, width: int, genes: np.ndarray, symbols: Alphabet, 
 
 
 @kernel
-def sizes_within_limits(words: np.ndarray, starts: np.ndarray, width: int, row: Row) -> np.ndarray:
+def sizes_within_limits(words: np.ndarray, starts: np.ndarray, width: int, row: RowShape) -> np.ndarray:
+    """Returns `size_within_limits` for each genome."""
     nodes, sizes = width // WIDTH, np.empty(len(starts))
     marks, order, shapes = np.full(nodes, -1), np.empty(nodes, np.int64), np.empty((nodes, 2))
     for index in range(len(starts)):
@@ -60,11 +63,11 @@ def sizes_within_limits(words: np.ndarray, starts: np.ndarray, width: int, row: 
 
 
 @helper
-def draw_changes(changes: np.ndarray, genes: np.ndarray, symbols: Alphabet, row: Row, rng: Stream) -> int:
-    """Fills in (place, word) for each gene that is redrawn. The gaps between them are geometric."""
-    scale, gene, count = 1 / _log(1 - row.gene_rate), -1, 0
+def draw_changes(changes: np.ndarray, genes: np.ndarray, symbols: Alphabet, row: RowShape, rng: Stream) -> int:
+    """Fills in (place, word) for each gene that is redrawn, and returns how many. The gaps are geometric."""
+    scale, gene, count = 1 / scalar_log(1 - row.gene_rate), -1, 0
     while True:
-        gene += 1 + int(min(_log(1 - uniform(rng)) * scale, len(genes)))
+        gene += 1 + int(min(scalar_log(1 - uniform(rng)) * scale, len(genes)))
         if gene >= len(genes):
             return count
         place = genes[uint64(gene)]
@@ -89,8 +92,11 @@ def trace(genome: np.ndarray, marks: np.ndarray, mark: int, order: np.ndarray) -
 
 
 @helper
-def size_within_limits(genome: np.ndarray, order: np.ndarray, count: int, row: Row, shapes: np.ndarray) -> float:
-    """The nodes in all the outputs' trees, or 0. `shapes` takes each instruction's size and depth."""
+def size_within_limits(genome: np.ndarray, order: np.ndarray, count: int, row: RowShape, shapes: np.ndarray) -> float:
+    """The number of nodes in all the outputs' trees, or 0 if they are too large or too deep.
+
+    `order` and `count` come from `trace`. `shapes` is scratch space for each instruction's size and depth.
+    """
     size = depth = 0.0
     for at in range(count - 1, -1, -1):
         node = order[uint64(at)]
@@ -103,22 +109,17 @@ def size_within_limits(genome: np.ndarray, order: np.ndarray, count: int, row: R
                 depth = max(depth, own + shapes[uint64(referent(word)), 1])
             else:
                 size += 1
-        size = min(size, _LARGEST_SIZE)
+        size = min(size, LARGEST_SIZE)
         shapes[uint64(node), 0], shapes[uint64(node), 1] = size, depth
     return size if size <= row.max_size and depth <= row.max_depth else 0.0
 
 
 @helper
-def _allele(place: int, symbols: Alphabet, row: Row, rng: Stream) -> int:
-    """Every terminal is within any node's reach, and every node within an output's."""
+def _allele(place: int, symbols: Alphabet, row: RowShape, rng: Stream) -> int:
+    """Draws a value for one gene. Every terminal is within any node's reach, and every node within an output's."""
     node = min(place // WIDTH, row.length)
     if node < row.length and place % WIDTH == 0:
         return draw(symbols, first_function(symbols), len(symbols), rng)
     reach = min(node, row.levels_back) if node < row.length else node
     choice = below(rng, reach + first_function(symbols) - FIRST)
     return reference(node - 1 - choice) if choice < reach else realised(symbols, symbols[FIRST + choice - reach], rng)
-
-
-@helper
-def _log(value: float) -> float:
-    return lane(log(splat(value, 2)), 0)

@@ -1,4 +1,4 @@
-"""A saved PADO graph."""
+"""The model of a PADO graph (Teller and Veloso)."""
 
 from typing import Any
 
@@ -7,20 +7,27 @@ import numpy as np
 from sgp.engines.graphs.pado_machine import ACTIONS, APPLY, NONE, PUSH, READ, STOP, TESTS, WIDTH, WRITE, Machine
 from sgp.engines.graphs.settings import MOST_CELLS, MOST_VISITS
 from sgp.errors import InputError
+from sgp.problems.santa_fe import trail
 from sgp.programs.ant import Trail
+from sgp.programs.exports.saved import MODEL_KINDS, Saved, damaged, graph_of_nodes, is_index
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.interpreter import Batch
-from sgp.programs.model import KIND_FORMAT, Model, Program, nodes_of
+from sgp.programs.model import Model, Program
 from sgp.programs.primitives import primitive, primitive_at
-from sgp.programs.single import expanded, rooted
+from sgp.programs.single import expanded
+from sgp.programs.value_types import ANT
 from sgp.programs.words import index_of, is_constant, value_of
 
 _CONDITIONS = {"positive": "top > 0", "food": "food is ahead"}
 
 
+@MODEL_KINDS.register("pado")
 class PadoModel(Model):
-    """Its `graph` makes the prediction from the machine's answer, which is that graph's only input."""
+    """A PADO graph and its machine. `graph` makes the prediction from the machine's answer, which is its only input."""
+
+    kind = "pado"
+    why_no_export = "this model is a program with jumps, which has no export; the table models lists it"
 
     def __init__(self, machine: Machine, nodes: np.ndarray, link: Program, *names: Any) -> None:
         super().__init__(machine.domain, link, *names)
@@ -28,15 +35,14 @@ class PadoModel(Model):
         self.size = len(self.nodes)
 
     @classmethod
-    def from_saved(cls, saved: dict[str, Any]) -> "PadoModel":
-        own, domain = saved["pado"], saved["domain"]
+    def from_saved(cls, saved: Saved) -> "PadoModel":
+        own, domain = saved.fields["pado"], saved.domain
         machine = Machine(domain, own["visits"], own["memory"], own["steps"])
         limits = (machine.visits - 1, MOST_VISITS), (machine.memory - 1, MOST_CELLS), (machine.steps, MOST_VISITS)
-        _check(own["nodes"] and all(_is_below(*pair) for pair in limits))
-        nodes = [_words(node, len(own["nodes"]), machine, len(saved["inputs"])) for node in own["nodes"]]
-        words, arguments = nodes_of(saved["nodes"], domain, 1)
-        link = rooted(words, arguments, len(words) - 1)
-        return cls(machine, np.array(nodes), link, saved["inputs"], saved["target"], saved["encoding"])
+        _check(own["nodes"] and all(is_index(*pair) for pair in limits))
+        nodes = [_words(node, len(own["nodes"]), machine, len(saved.inputs)) for node in own["nodes"]]
+        link = graph_of_nodes(saved.fields["nodes"], domain, 1)
+        return cls(machine, np.array(nodes), link, saved.inputs, saved.target, saved.fields["encoding"])
 
     def with_program(self, program: Program) -> Model:
         raise InputError("a PADO graph is no expression, and cannot be given one")
@@ -47,15 +53,11 @@ class PadoModel(Model):
 
     @property
     def formula(self) -> str:
-        """A line for each node."""
+        """A listing with a line for each node."""
         lines = [f"{number}: {self._line(*node)}" for number, node in enumerate(self.nodes.tolist())]
-        if self.domain != "ant":
+        if self.domain != ANT:
             lines.append(f"after at most {self.machine.visits} visits: {formula(expanded(self.graph), ['answer'])}")
         return "\n".join(lines)
-
-    @property
-    def caption(self) -> str:
-        return self.formula
 
     @property
     def used_inputs(self) -> list[int]:
@@ -67,9 +69,7 @@ class PadoModel(Model):
 
     def pellets(self) -> int:
         """What an ant eats on the Santa Fe trail, with the steps that it had in the search."""
-        from sgp.problems.santa_fe import trail
-
-        if self.domain != "ant":
+        if self.domain != ANT:
             raise InputError("this model steers no ant; call its predict")
         return int(self.machine.eaten(Forest.of([self.nodes.ravel()]), Trail(trail()))[0])
 
@@ -84,13 +84,13 @@ class PadoModel(Model):
         condition = _CONDITIONS.get(TESTS[test]) if yes != no else None
         return f"{text}; go to {yes}" + f" if {condition}, else {no}" * bool(condition)
 
-    def _head(self) -> dict[str, Any]:
+    def saved_fields(self) -> dict[str, Any]:
         nodes = [
             [ACTIONS[action], _saved_operand(action, operand), TESTS[test], yes, no]
             for action, operand, test, yes, no in self.nodes.tolist()
         ]
         own = {"visits": self.machine.visits, "memory": self.machine.memory, "steps": self.machine.steps}
-        return {**super()._head(), "format": KIND_FORMAT, "pado": {**own, "nodes": nodes}}
+        return super().saved_fields() | {"pado": {**own, "nodes": nodes}}
 
 
 def _saved_operand(action: int, operand: int) -> Any:
@@ -100,26 +100,21 @@ def _saved_operand(action: int, operand: int) -> Any:
 
 
 def _words(node: list[Any], nodes: int, machine: Machine, inputs: int) -> list[int]:
-    """The interpreter takes a graph on trust."""
+    """Checks a saved node, since the interpreter takes a graph on trust, and returns its words."""
     _check(len(node) == WIDTH and node[0] in ACTIONS and node[2] in TESTS)
-    action, operand, test, is_ant = ACTIONS.index(node[0]), node[1], node[2], machine.domain == "ant"
+    action, operand, test, is_ant = ACTIONS.index(node[0]), node[1], node[2], machine.domain == ANT
     _check(action <= NONE and test == "food" if is_ant else action >= NONE and test != "food")
-    _check(_is_below(node[3], nodes) and _is_below(node[4], nodes))
+    _check(is_index(node[3], nodes) and is_index(node[4], nodes))
     if action == PUSH:
-        _check(not isinstance(operand, list | str))
-        operand = nodes_of([operand], machine.domain, inputs)[0][-1]
+        operand = graph_of_nodes([operand], machine.domain, inputs).words[-1]
     elif action == APPLY:
         _check(isinstance(operand, str) and "." not in operand)
         operand = primitive(machine.domain, operand).word
     else:
-        _check(_is_below(operand, machine.memory))
+        _check(is_index(operand, machine.memory))
     return [action, operand, TESTS.index(test), *node[3:]]
-
-
-def _is_below(number: Any, limit: int) -> bool:
-    return type(number) is int and 0 <= number < limit
 
 
 def _check(is_sound: Any) -> None:
     if not is_sound:
-        raise InputError("this model is damaged: its nodes do not make a PADO graph")
+        raise damaged("its nodes do not make a PADO graph")

@@ -1,6 +1,5 @@
 """T7 code as a function of bytes."""
 
-import json
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,45 +7,52 @@ import numpy as np
 from sgp.engines.t7.code import assembled, spelled
 from sgp.engines.t7.machine import MEMORY_BYTES, run
 from sgp.errors import InputError
+from sgp.programs.exports.saved import MODEL_KINDS, Saved, damaged, header
 from sgp.programs.forest import Forest
-from sgp.programs.model import KIND_FORMAT, Model
+from sgp.programs.model import Model
+from sgp.programs.value_types import T7
 
 MOST_INPUTS, MOST_STEPS = MEMORY_BYTES, 1_000_000
 
 
 class Rules(NamedTuple):
-    """A run starts at the first instruction, with the flag clear. Memory holds the inputs, a byte each, repeated."""
+    """How T7 code is run on a row of inputs.
+
+    A run starts at the first instruction, with the flag clear. Memory holds the inputs, a byte each, repeated.
+    """
 
     steps: int
     must_halt: bool  # otherwise a run that has not halted is read at the step limit
 
     def answers(self, programs: Forest, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """By program and row: the last byte of memory, and whether it counts as an answer."""
+        """Returns, by program and row, the last byte of memory and whether it counts as an answer."""
         runs = run(programs, rows[None, :, np.arange(MEMORY_BYTES) % rows.shape[1]], self.steps)
         return runs.outputs, runs.halted | (not self.must_halt)
 
 
+@MODEL_KINDS.register("t7")
 class T7Model(Model):
-    """It has no graph or tree. Its formula is its listing."""
+    """T7 code and the rules for running it. It has no graph or tree, and its formula is its listing."""
 
+    kind = "t7"
+    why_no_export = "this model is a program with jumps, which has no export; the table models lists it"
     remedy = "the program does not halt there: train with more problem.rows, or with problem.non_halting=read"
 
     def __init__(self, code: np.ndarray, input_names: list[str], rules: Rules) -> None:
-        self.domain, self.code, self.rules = "t7", code, rules  # type: ignore[assignment]
-        self.input_names, self.target_name, self.encoding = input_names, "target", None
-        self.size = len(code)
+        super().__init__(T7, None, input_names, "target")
+        self.code, self.rules, self.size = code, rules, len(code)
 
     @classmethod
-    def from_saved(cls, saved: dict[str, Any]) -> "T7Model":
-        """Kernels take code on trust."""
+    def from_saved(cls, saved: Saved) -> "T7Model":
+        """Checks the code and its limits, since kernels take them on trust."""
         try:
-            rules = Rules(saved["steps"], saved["must_halt"])
+            rules = Rules(saved.fields["steps"], saved.fields["must_halt"])
             is_count = type(rules.steps) is int and 0 < rules.steps <= MOST_STEPS
-            if not is_count or not 0 < len(saved["inputs"]) <= MOST_INPUTS:
+            if not is_count or not 0 < len(saved.inputs) <= MOST_INPUTS:
                 raise ValueError("its steps or inputs are out of range")
-            return cls(assembled(saved["t7"]), saved["inputs"], rules)
+            return cls(assembled(saved.fields["t7"]), saved.inputs, rules)
         except (KeyError, TypeError, ValueError) as error:
-            raise InputError("this model is damaged: it does not hold a T7 program") from error
+            raise damaged("it does not hold a T7 program") from error
 
     @property
     def tree(self) -> np.ndarray:
@@ -57,24 +63,17 @@ class T7Model(Model):
         return "; ".join(" ".join(map(str, [f"{place}:", *line])) for place, line in enumerate(spelled(self.code)))
 
     @property
-    def caption(self) -> str:
-        return self.formula
-
-    @property
     def used_inputs(self) -> list[int]:
         return list(range(len(self.input_names)))
 
     def predict(self, rows: Any) -> np.ndarray:
-        """Whole numbers from 0 to 255, or NaN where it must halt and does not."""
-        inputs = self._inputs_in(rows)
+        """Returns a whole number from 0 to 255 for each row, or NaN where it must halt and does not."""
+        inputs = self.inputs_from(rows)
         if not np.isin(inputs, np.arange(256)).all():
             raise InputError("the inputs of a T7 program must be whole numbers from 0 to 255")
         outputs, has_answered = self.rules.answers(Forest.of([self.code]), inputs)
         return np.where(has_answered, outputs, np.nan)[0]
 
-    def to_json(self) -> str:
-        head = {"format": KIND_FORMAT, "domain": self.domain, "inputs": self.input_names}
-        return json.dumps({**head, **self.rules._asdict(), "t7": spelled(self.code)})
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return T7Model, (self.code, self.input_names, self.rules)
+    def saved_fields(self) -> dict[str, Any]:
+        names = {"domain": self.domain, "inputs": self.input_names}
+        return header(self.kind) | names | self.rules._asdict() | {"t7": spelled(self.code)}

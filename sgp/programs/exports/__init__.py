@@ -1,6 +1,6 @@
 """A model as source code, mathematics or a drawing.
 
-Exports are written from a model's saved form, so they need neither Numba nor the code that the model names.
+Exports are written from a model's saved form, so they run none of the users' code that the model names.
 """
 
 import importlib
@@ -11,9 +11,10 @@ FORMATS = ["python", "sympy", "latex", "c", "excel", "dot"]  # each is a module 
 
 
 def export(model_json: str, format: str) -> str:
-    from sgp.programs.exports.saved import Saved
+    """Returns the text of a saved model in one of `FORMATS`."""
+    from sgp.programs.exports.saved import Saved  # it imports Numba, and the command line reads FORMATS at start-up
 
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     model = Saved.from_json(model_json, keeps_plugins=format in ("dot", "latex"))
-    return importlib.import_module(f"{__name__}.{format}").write(model)
+    return importlib.import_module(f"{__name__}.{format}").write(model.exportable())

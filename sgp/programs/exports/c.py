@@ -1,14 +1,13 @@
 """A C99 file that needs the standard library alone."""
 
-from sgp.programs.exports.meanings import IN_FLOATING_POINT
 from sgp.programs.exports.notation import (
     ARITHMETIC,
     ATOM,
     LOGIC,
     SUM,
     Form,
+    Fragment,
     Notation,
-    Text,
     calls,
     infix,
     listing,
@@ -16,7 +15,7 @@ from sgp.programs.exports.notation import (
 )
 from sgp.programs.exports.saved import Saved
 from sgp.programs.exports.source import render
-from sgp.programs.exports.steps import expand, meanings_for
+from sgp.programs.exports.steps import expand, formulas_for
 
 _FORMS = {
     **ARITHMETIC,
@@ -34,11 +33,13 @@ _ASSIGNMENTS_A_FUNCTION = 200  # compilers take far more than linear time over o
 
 
 def write(model: Saved) -> str:
-    def input_text(index: int) -> Text:
-        entry = model.encoding[index]
-        return Text(f"filled(x[{index}], {float(entry['imputed'])!r})" if "imputed" in entry else f"x[{index}]")
+    """Returns the model as the text of a C file."""
 
-    program = expand(model, "c", meanings_for(model, IN_FLOATING_POINT))
+    def input_text(index: int) -> Fragment:
+        entry = model.encoding[index]
+        return Fragment(f"filled(x[{index}], {float(entry['imputed'])!r})" if "imputed" in entry else f"x[{index}]")
+
+    program = expand(model, "c", formulas_for(model, "code"))
     code = listing(program, Notation(_FORMS, lambda value: signed(repr(value)), input_text), "t[{}]")
     starts = range(0, len(code.assignments), _ASSIGNMENTS_A_FUNCTION)
     *parts, last = [code.assignments[start : start + _ASSIGNMENTS_A_FUNCTION] for start in starts] or [[]]
@@ -56,7 +57,7 @@ def write(model: Saved) -> str:
 
 
 def _literal(text: object) -> str:
-    """In UTF-8. A question mark could start a trigraph."""
+    """A C string literal in UTF-8. Question marks are escaped too, since they could start a trigraph."""
     data = str(text).encode(errors="replace")
     return (
         '"' + "".join(chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}" for byte in data) + '"'

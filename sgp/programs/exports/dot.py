@@ -4,14 +4,16 @@ from typing import Any
 
 from sgp.programs.exports.saved import Saved
 from sgp.programs.exports.steps import ARGUMENTS
+from sgp.programs.primitives import primitives_of
 
-_SYMMETRIC = {"add", "mul", "min", "max", "and", "or", "xor", "nand", "nor", "eq"}
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 _LONGEST_LABEL = 1000  # Graphviz stops reading a string at 16,384 bytes
 
 
 def write(model: Saved) -> str:
+    """Returns the model as a graph in the DOT language."""
     lines = ["ordering=out", 'node [fontname="Helvetica"]', 'edge [fontname="Helvetica", fontsize=9, arrowsize=0.6]']
+    commutative = {name for name, function in primitives_of(model.domain).items() if function.is_commutative}
 
     def link(parent: str, place: int, child: int, label: str) -> None:
         name = f"n{child}"
@@ -26,7 +28,7 @@ def write(model: Saved) -> str:
     for number, node in reversed(list(enumerate(model.nodes))):
         if isinstance(node, list):
             lines.append(f"n{number} [label={_quoted(node[0])}]")
-            is_ordered = len(node) > 2 and node[0] not in _SYMMETRIC  # sharing can make edges cross
+            is_ordered = len(node) > 2 and node[0] not in commutative  # sharing can make edges cross
             for place, (child, argument) in enumerate(zip(node[1:], ARGUMENTS, strict=False)):
                 link(f"n{number}", place, child, argument * is_ordered)
     return "digraph model {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"

@@ -13,15 +13,15 @@ from sgp.programs.exports.notation import (
     LOGIC,
     POWER,
     Form,
+    Fragment,
     Notation,
-    Text,
     calls,
     infix,
     signed,
     written_out,
 )
 from sgp.programs.exports.saved import Saved
-from sgp.programs.exports.steps import expand, meanings_for
+from sgp.programs.exports.steps import expand, formulas_for
 from sgp.tables.spelling import is_number
 
 LONGEST, DEEPEST = 8192, 64
@@ -38,17 +38,10 @@ _FORMS = {
     "equal": infix("=", LOGIC),
     "xor": Form("NOT({0}) <> NOT({1})", LOGIC),  # TRUE differs from 1, and XOR is not in every spreadsheet
 }
-# A spreadsheet has no infinity to divide by, and no 0 to the power 0.
-_OWN_MEANINGS = {
-    "logistic": "1 / (1 + exp(min(-a, 709)))",
-    "pow": "1 if b == 0 else a ** b",
-    # Nor has it log1p, and 1 + a would round a tiny a away.
-    "log1pabs": "min(abs(a), 1e-8) + log((1 + max(abs(a), 1e-8)) / (1 + 1e-8))",
-}
 
 
 def cells(model: Saved) -> dict[str, str]:
-    """Where the formula expects each column."""
+    """The cell in which the formula expects each column."""
     if len(model.columns) > _MOST_COLUMNS:
         raise _refusal(f"has more than {_MOST_COLUMNS:,} columns")
     letters = (name for length in (1, 2, 3) for name in itertools.product(ascii_uppercase, repeat=length))
@@ -56,11 +49,12 @@ def cells(model: Saved) -> dict[str, str]:
 
 
 def write(model: Saved) -> str:
+    """Returns the model as a formula for each output, separated by tabs."""
     if model.float32_nodes:
         raise InputError("a spreadsheet cannot round as this float32 model does; export it as python or c")
     cell_of = cells(model)
-    notation = Notation(_FORMS, _number, lambda index: Text(_input(model, model.encoding[index], cell_of)))
-    texts = written_out(expand(model, "excel", meanings_for(model, _OWN_MEANINGS)), notation, LONGEST)
+    notation = Notation(_FORMS, _number, lambda index: Fragment(_input(model, model.encoding[index], cell_of)))
+    texts = written_out(expand(model, "excel", formulas_for(model, "excel")), notation, LONGEST)
     if texts is None:
         raise _refusal(_TOO_LONG)
     texts = [_likeliest(model.labels, texts)] if model.labels else texts
@@ -68,7 +62,7 @@ def write(model: Saved) -> str:
 
 
 def _formula(model: Saved, text: str, cell_of: dict[str, str]) -> str:
-    if model.domain == "boolean":
+    if model.domain.is_packed:
         text = f"IF({text}, 1, 0)"
     if tests := _valid_cells(model, cell_of):
         text = f"IF(AND({', '.join(tests)}), {text}, NA())"
@@ -84,13 +78,13 @@ def _refusal(reason: str) -> InputError:
     return InputError(f"this model {reason}, so it has no form in excel; export it as python or c")
 
 
-def _number(value: float) -> Text:
-    """A spreadsheet keeps 15 digits of a literal, so the rest is added as a second one."""
+def _number(value: float) -> Fragment:
+    """Writes a constant. A spreadsheet keeps 15 digits of a literal, so the rest is added as a second one."""
     if value and not _SMALLEST <= abs(value) <= _LARGEST:
         raise _refusal(f"has the constant {value!r}, beyond the range of a spreadsheet")
     leading = f"{value + 0.0:.15G}"
     rest = value - float(leading)
-    return Text(f"({leading}{rest:+.3G})") if abs(rest) >= _SMALLEST else signed(leading)
+    return Fragment(f"({leading}{rest:+.3G})") if abs(rest) >= _SMALLEST else signed(leading)
 
 
 def _literal(value: Any) -> str:
@@ -142,7 +136,10 @@ def _holds(model: Saved, column: str, cell: str) -> dict[str, str]:
 
 
 def _valid_cells(model: Saved, cell_of: dict[str, str]) -> list[str]:
-    """A blank would otherwise pass for 0, a word for a blank, and an unknown category for none of the known ones."""
+    """The tests that each cell in use holds a valid value.
+
+    A blank would otherwise pass for 0, a word for a blank, and an unknown category for none of the known ones.
+    """
     tests = []
     for column, entry in {model.encoding[index]["column"]: model.encoding[index] for index in model.used}.items():
         cell = cell_of[column]

@@ -23,12 +23,13 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 def expression(model_json: str) -> Any:
-    model = Saved.from_json(model_json)
+    """Returns a saved model's SymPy expression, or with several roots a dict of them by label or by name."""
+    model = Saved.from_json(model_json).exportable()
     (steps, roots), defined = steps_of(model)
-    assumptions = {} if model.domain == "boolean" else {"real": True}
+    assumptions = {} if model.domain.is_packed else {"real": True}
     symbols = [sympy.Symbol(name, **assumptions) for name in model.inputs]
     try:
-        values = _values(steps, symbols, {name: _function(name, meaning) for name, meaning in defined.items()})
+        values = _values(steps, symbols, {name: _function(name, formula) for name, formula in defined.items()})
     except (TypeError, ValueError) as error:  # such as the sign of sqrt(-1)
         raise InputError(
             f"a part of this model is undefined, which sympy refuses ({error}); export it as python"
@@ -38,8 +39,8 @@ def expression(model_json: str) -> Any:
 
 
 @functools.cache
-def _function(name: str, meaning: str) -> Any:
-    steps, (call, value) = definition(name, meaning)
+def _function(name: str, formula: str) -> Any:
+    steps, (call, value) = definition(name, formula)
     variables = tuple(sympy.Dummy(real=True) for _ in steps[call].operands)
     return cases(python_name(name), variables, _values(steps, variables, {name: sympy.Tuple})[value])
 

@@ -13,14 +13,14 @@ from sgp.programs.exports.notation import (
     POWER,
     PRODUCT,
     Form,
+    Fragment,
     Notation,
-    Text,
     infix,
     signed,
     written_out,
 )
 from sgp.programs.exports.saved import Saved
-from sgp.programs.exports.steps import ARGUMENTS, Steps, definition, expand, functions_with_cases, meanings_for
+from sgp.programs.exports.steps import ARGUMENTS, Steps, definition, expand, formulas_for, functions_with_cases
 
 LONGEST, DEEPEST = 20_000, 60  # TeX has 255 levels of groups, and one of ours can take several
 _MOST_STACKED = 3  # in brackets, each further fraction would double the height
@@ -47,18 +47,18 @@ _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
 
 def write(model: Saved) -> str:
-    """A function with cases keeps its name, and is defined below the equation."""
-    meanings = meanings_for(model)
-    defined = functions_with_cases(model, meanings)
-    named = {*defined, *(name for name in model.functions if name not in meanings)}
-    notation = Notation(_FORMS, _number, lambda index: Text(_name(model.inputs[index])), _function, _BRACKETS)
-    texts = written_out(_with_slashes(expand(model, "latex", meanings, named, needs_values=False)), notation, LONGEST)
+    """Returns the model as LaTeX. A function with cases keeps its name, and is defined below the equation."""
+    formulas = formulas_for(model)
+    defined = functions_with_cases(model, formulas)
+    named = {*defined, *(name for name in model.functions if name not in formulas)}
+    notation = Notation(_FORMS, _number, lambda index: Fragment(_name(model.inputs[index])), _function, _BRACKETS)
+    texts = written_out(_with_slashes(expand(model, "latex", formulas, named, needs_values=False)), notation, LONGEST)
     if texts is None or sum(map(len, texts)) > LONGEST:
         raise InputError(f"this model needs more than {LONGEST:,} characters of latex; export it as python, c or dot")
     if max(map(_nesting, texts)) > DEEPEST:
         raise InputError(f"this model nests deeper than {DEEPEST} levels, too deep for latex; export it as python")
     equations = list(zip(map(_name, model.output_names), texts, strict=True))
-    equations += [_definition(name, meaning) for name, meaning in defined.items()]
+    equations += [_definition(name, formula) for name, formula in defined.items()]
     if len(equations) == 1:
         return " = ".join(equations[0]) + "\n"
     return "\\begin{aligned}\n" + " \\\\\n".join(map(" &= ".join, equations)) + "\n\\end{aligned}\n"
@@ -73,9 +73,9 @@ def _with_slashes(program: Steps) -> Steps:
     return Steps(steps, program.roots)
 
 
-def _definition(name: str, meaning: str) -> tuple[str, str]:
-    notation = Notation(_FORMS, _number, lambda place: Text(ARGUMENTS[place]), _function, _BRACKETS)
-    call, value = written_out(definition(name, meaning), notation) or []
+def _definition(name: str, formula: str) -> tuple[str, str]:
+    notation = Notation(_FORMS, _number, lambda place: Fragment(ARGUMENTS[place]), _function, _BRACKETS)
+    call, value = written_out(definition(name, formula), notation) or []
     return call, value
 
 
@@ -84,9 +84,9 @@ def _function(name: str) -> Form:
     return Form(escaped + r"\left({all}\right)")
 
 
-def _number(value: float) -> Text:
+def _number(value: float) -> Fragment:
     digits, _, exponent = repr(value).removesuffix(".0").partition("e")
-    return Text(rf"{digits} \cdot 10^{{{int(exponent)}}}", PRODUCT) if exponent else signed(digits)
+    return Fragment(rf"{digits} \cdot 10^{{{int(exponent)}}}", PRODUCT) if exponent else signed(digits)
 
 
 def _name(name: str) -> str:
@@ -96,7 +96,7 @@ def _name(name: str) -> str:
 
 
 def _text(text: str) -> str:
-    """Without what needs a package, or a font, that a paper may not load."""
+    """Writes a name as text, using no package or font that a paper may not load."""
     escaped = latex_text(text.replace("µ", "μ")).replace(r"\textquotedbl{}", r"\texttt{\char34}")
     return r"\text{" + re.sub(f"[{_GREEK}]", lambda found: f"${_letter(found[0])}$", escaped) + "}"
 

@@ -13,27 +13,33 @@ _LONGEST_INLINED = 70
 _OPPOSITE = {"add": "sub", "sub": "add"}
 
 
-class Text(NamedTuple):
+class Fragment(NamedTuple):
+    """The text of a subexpression, and how tightly its outermost operator binds."""
+
     text: str
     binding: int = ATOM
 
 
 class Form(NamedTuple):
+    """How a format writes one operation."""
+
     pattern: str  # with {0}, {1} and {2} for the operands, or {all} for a list of them
     binding: int = ATOM
     needs: tuple[int, ...] = (0, 0, 0)  # an operand that binds less tightly is put in brackets
 
 
 def infix(sign: str, binding: int) -> Form:
-    """Languages rank their comparisons and logical operators differently, so those are always kept apart."""
+    """The form of an operator. Languages rank comparisons and logic differently, so those always get brackets."""
     return Form(f"{{0}} {sign} {{1}}", binding, (max(binding, SUM), binding + 1))
 
 
-def signed(text: str) -> Text:
-    return Text(text, PRODUCT if text.startswith("-") else ATOM)
+def signed(text: str) -> Fragment:
+    """The fragment of a number, which binds like a product if it is negative."""
+    return Fragment(text, PRODUCT if text.startswith("-") else ATOM)
 
 
 def calls(names: str, spelling: Callable[[str], str]) -> dict[str, Form]:
+    """The forms of these operations, separated by spaces, as calls of the functions that `spelling` names."""
     return {name: Form(spelling(name) + "({all})") for name in names.split()}
 
 
@@ -49,29 +55,32 @@ ARITHMETIC = {
 
 @dataclass
 class Notation:
+    """How a format writes operations, numbers, inputs, and functions that keep their names."""
+
     forms: Mapping[str, Form]
-    number: Callable[[float], Text]
-    input: Callable[[int], Text]
+    number: Callable[[float], Fragment]
+    input: Callable[[int], Fragment]
     named: Callable[[str], Form] | None = None
     brackets: str = "({})"
 
-    def write(self, step: Step, operands: list[Text]) -> Text:
+    def write(self, step: Step, operands: list[Fragment]) -> Fragment:
+        """Writes one step from its operands' text. Adding a negative term becomes a subtraction, and the reverse."""
         operation = step.operation
         if not operands:
             return self.number(step.value) if operation == "number" else self.input(step.value)
         if operation in _OPPOSITE and operands[1].binding == PRODUCT and operands[1].text.startswith("-"):
-            operation, operands = _OPPOSITE[operation], [operands[0], Text(operands[1].text[1:], PRODUCT)]
+            operation, operands = _OPPOSITE[operation], [operands[0], Fragment(operands[1].text[1:], PRODUCT)]
         form = self.named(step.value) if self.named and operation == "named" else self.forms[operation]
         texts = [
             text if binding >= needed else self.brackets.format(text)
             for (text, binding), needed in zip(operands, form.needs, strict=False)
         ]
-        return Text(form.pattern.format(*texts, all=", ".join(texts)), form.binding)
+        return Fragment(form.pattern.format(*texts, all=", ".join(texts)), form.binding)
 
 
 def written_out(program: Steps, notation: Notation, longest: float = math.inf) -> list[str] | None:
     """Each root as one expression, or None as soon as any part is longer than `longest`."""
-    texts: list[Text] = []
+    texts: list[Fragment] = []
     for step in program.steps:
         texts.append(notation.write(step, [texts[operand] for operand in step.operands]))
         if len(texts[-1].text) > longest:
@@ -80,15 +89,17 @@ def written_out(program: Steps, notation: Notation, longest: float = math.inf) -
 
 
 class Listing(NamedTuple):
+    """Straight-line code: its assignments, an expression for each root, and how many variables it uses."""
+
     assignments: list[str]
     results: list[str]
     variables: int
 
 
 def listing(program: Steps, notation: Notation, variable: str) -> Listing:
-    """What is shared or long is assigned to a variable, which is used again once its value has been read."""
+    """Writes steps as code. What is shared or long goes to a variable, which is reused once it has been read."""
     unread = Counter([*program.roots, *(operand for step in program.steps for operand in step.operands)])
-    texts: list[Text] = []
+    texts: list[Fragment] = []
     reads: list[list[int]] = []  # the assigned steps that each text mentions
     number_of, free, assignments, variables = dict[int, int](), list[int](), list[str](), 0
     for at, step in enumerate(program.steps):
@@ -103,7 +114,7 @@ def listing(program: Steps, notation: Notation, variable: str) -> Listing:
             variables = max(variables, number_of[at] + 1)
             name = variable.format(number_of[at])
             assignments.append(f"{name} = {text.text}")
-            text, read = Text(name), [at]
+            text, read = Fragment(name), [at]
         texts.append(text)
         reads.append(read)
     return Listing(assignments, [texts[root].text for root in program.roots], variables)

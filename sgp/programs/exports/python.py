@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from sgp.programs.exports.meanings import IN_FLOATING_POINT
-from sgp.programs.exports.notation import ARITHMETIC, LOGIC, Form, Notation, Text, calls, infix, listing, signed
+from sgp.programs.exports.notation import ARITHMETIC, LOGIC, Form, Fragment, Notation, calls, infix, listing, signed
 from sgp.programs.exports.saved import Saved
 from sgp.programs.exports.source import VARIABLE, identifiers, render, with_constant_divisions
-from sgp.programs.exports.steps import expand, meanings_for
+from sgp.programs.exports.steps import expand, formulas_for
 from sgp.tables import spelling
 
 _FORMS = {
@@ -26,11 +25,12 @@ _NUMBERS_AT_ONCE, _LEAST_ROWS_AT_ONCE = 1 << 24, 256
 
 
 def write(model: Saved) -> str:
-    program = with_constant_divisions(expand(model, "python", meanings_for(model, IN_FLOATING_POINT)))
+    """Returns the model as the text of a Python module."""
+    program = with_constant_divisions(expand(model, "python", formulas_for(model, "code")))
     names = dict(
         zip(model.used, identifiers((model.inputs[index] for index in model.used), ["np", "float32"]), strict=True)
     )
-    notation = Notation(_FORMS, lambda value: signed(repr(value)), lambda index: Text(names[index]))
+    notation = Notation(_FORMS, lambda value: signed(repr(value)), lambda index: Fragment(names[index]))
     code = listing(program, notation, VARIABLE)
     used = [_described(model, index) for index in model.used]
     return render(

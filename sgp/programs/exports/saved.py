@@ -1,56 +1,115 @@
-"""A saved model as plain data, checked closely enough that nothing in it can become code."""
+"""The one reader of saved models. It gives plain data, checked so that nothing in it can become code or crash a kernel.
+
+A saved model is a JSON object. Its `nodes` are each a constant, {"input": index}, or [function, *earlier nodes].
+"""
 
 import json
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from sgp.core.registry import Registry
 from sgp.errors import InputError
+from sgp.programs.graph import Graph
+from sgp.programs.primitives import Domain, primitive
+from sgp.programs.single import pruned
+from sgp.programs.value_types import value_type
+from sgp.programs.words import MAX_ARITY, constant, symbol
 
-_FORMATS = (1, 2, 3, 4)
+MODEL_KINDS = Registry[Any]("kind of model")  # `Model` and its subclasses
+DATES_FORMAT = 4  # the newest: that of any model with a date among its inputs, which an older sgp would misread
+_KIND_FORMAT = 3  # from here on, a reader refuses a kind that it does not know
+
+# These kinds do not write their name. Each has its own key, and the oldest format that can hold it.
+_UNNAMED_KINDS = {
+    "text": ("text", 2),
+    "float32": ("float32_nodes", 3),
+    "circuit": ("outputs", 3),
+    "pado": ("pado", 3),
+    "t7": ("t7", 3),
+    "classifier": ("labels", 2),
+    "expression": ("nodes", 1),
+}
 
 
-@dataclass
+def header(kind: str) -> dict[str, Any]:
+    """The first keys of a saved model of that kind."""
+    return {"format": _UNNAMED_KINDS[kind][1]} if kind in _UNNAMED_KINDS else {"format": _KIND_FORMAT, "kind": kind}
+
+
+def damaged(reason: str = "its nodes do not make a program of its inputs") -> InputError:
+    """The refusal of a saved model that fails a check."""
+    return InputError(f"this model is damaged: {reason}")
+
+
+def is_index(number: Any, count: int) -> bool:
+    """Whether a value from a saved model is a whole number from 0 to count - 1."""
+    return type(number) is int and 0 <= number < count
+
+
 class Saved:
-    domain: str
-    nodes: list[Any]  # a constant, {"input": index}, or [function, *earlier nodes]
-    roots: list[int]
-    inputs: list[str]
-    target: str
-    encoding: list[dict[str, Any]]
-    labels: list[Any] | None
-    outputs: list[str] | None = None  # the names of several
-    float32_nodes: int = 0  # so many of the first are each rounded to float32
+    """A saved model. `fields` is its JSON object, from which each kind reads its own keys."""
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        if (version := fields.get("format")) not in range(1, DATES_FORMAT + 1):
+            raise InputError(f"this model has format {version}, which this sgp cannot read; upgrade")
+        self.fields, self.kind = fields, _kind_of(fields)
+        self.domain = value_type(fields["domain"])
+        self.inputs: list[str] = fields.get("inputs", [])
+        self.target: str = fields.get("target", "")
+        self.labels: list[Any] | None = fields.get("labels")  # of a classifier
+        self.outputs: list[str] | None = fields.get("outputs")  # their names, if there are several
 
     @classmethod
     def from_json(cls, text: str, keeps_plugins: bool = False) -> "Saved":
-        """A model with users' functions also holds itself in built-in ones, if they have such a form."""
-        saved = json.loads(text)
-        saved = saved if keeps_plugins else saved.get("built_in", saved)
-        if saved.get("format") not in _FORMATS:
-            raise InputError(f"this model has format {saved.get('format')}, which this sgp cannot export; upgrade")
-        if "text" in saved:
-            raise InputError("this model is a text, which needs no export: it is the formula in the table models")
-        if "pado" in saved or (saved["format"] == 3 and not saved.keys() & {"outputs", "float32_nodes"}):
-            raise InputError("this model is a program with jumps, which has no export; the table models lists it")
-        nodes, inputs = saved["nodes"], saved["inputs"]
-        roots = saved.get("roots", [len(nodes) - 1])
-        is_sound = all(_is_sound(node, number, len(inputs)) for number, node in enumerate(nodes))
-        labels, outputs = saved.get("labels"), saved.get("outputs")
-        narrow = saved.get("float32_nodes", 0)
-        is_sound &= _are_below([narrow], len(nodes) + 1)
-        if not is_sound or not _are_below(roots, len(nodes)) or len(outputs or roots) != len(roots):
-            raise InputError("this model is damaged: its nodes do not make a program of its inputs")
-        encoding = saved["encoding"] or [{"column": name} for name in inputs]
-        return cls(saved["domain"], nodes, roots, inputs, saved["target"], encoding, labels, outputs, narrow)
+        """Reads a model. Unless it `keeps_plugins`, it takes the copy in built-in functions where one was saved."""
+        fields = json.loads(text)
+        return cls(fields if keeps_plugins else fields.get("built_in", fields))
+
+    @cached_property
+    def nodes(self) -> list[Any]:
+        return _checked(self.fields["nodes"], len(self.inputs))
+
+    @cached_property
+    def roots(self) -> list[int]:
+        """The node of each output."""
+        roots = self.fields.get("roots", [len(self.nodes) - 1])
+        if not 0 < len(roots) == len(self.output_names) or not all(is_index(root, len(self.nodes)) for root in roots):
+            raise damaged("it does not have a node for each of its outputs")
+        return roots
+
+    @cached_property
+    def float32_nodes(self) -> int:
+        """How many of the first nodes are rounded to float32."""
+        if not is_index(count := self.fields.get("float32_nodes", 0), len(self.nodes) + 1):
+            raise damaged()
+        return count
+
+    def exportable(self) -> "Saved":
+        """Returns itself, or raises `InputError` if its kind is no graph of expressions."""
+        if refusal := MODEL_KINDS[self.kind].why_no_export:
+            raise InputError(refusal)
+        return self
+
+    def graph(self) -> Graph:
+        """Its program, with a root for each output. This loads any users' functions that it names."""
+        return _graph(self.nodes, self.roots, self.domain)
+
+    @cached_property
+    def encoding(self) -> list[dict[str, Any]]:
+        """For each input, the table's column that it comes from, and how."""
+        return self.fields["encoding"] or [{"column": name} for name in self.inputs]
 
     @cached_property
     def used(self) -> list[int]:
+        """The indices of the inputs that its nodes read."""
         return sorted({node["input"] for node in self.nodes if isinstance(node, dict)})
 
     @cached_property
     def functions(self) -> list[str]:
+        """The names of the functions that its nodes apply."""
         return list(dict.fromkeys(node[0] for node in self.nodes if isinstance(node, list)))
 
     @cached_property
@@ -63,24 +122,58 @@ class Saved:
 
     @property
     def output_names(self) -> list[str]:
-        """Of the roots. With two labels, only the second has a score."""
-        if self.outputs:
-            return self.outputs
-        return [f"score_{label}" for label in self.labels[-len(self.roots) :]] if self.labels else [self.target]
+        """The name of each root."""
+        if self.labels is not None:
+            return score_names(self.labels)
+        return [self.target] if self.outputs is None else self.outputs
 
     def categories(self, column: str) -> list[str]:
-        """Those that have an input, and then those for which all the column's inputs are 0."""
+        """A column's categories: those that have an input, and then those for which all its inputs are 0."""
         entries = [self.encoding[index] for index in self.columns[column]]
         return [entry["category"] for entry in entries if "category" in entry] + entries[0].get("untrained", [])
 
 
+def score_names(labels: list[Any]) -> list[str]:
+    """The names of a classifier's roots. Of two labels, only the second has one."""
+    return [f"score_{label}" for label in (labels[1:] if len(labels) == 2 else labels)]
+
+
+def graph_of_nodes(nodes: list[Any], domain: Domain, inputs: int) -> Graph:
+    """Checks saved nodes that may read so many inputs, and returns the program whose root is the last of them."""
+    return _graph(_checked(nodes, inputs), [len(nodes) - 1], domain)
+
+
+def _kind_of(fields: dict[str, Any]) -> str:
+    kind = fields.get("kind") or next((kind for kind, (key, _) in _UNNAMED_KINDS.items() if key in fields), "")
+    if kind not in MODEL_KINDS or (fields["format"] == _KIND_FORMAT and header(kind)["format"] < _KIND_FORMAT):
+        raise InputError("this model is of a kind that this sgp does not know; upgrade")
+    return kind
+
+
+def _checked(nodes: list[Any], inputs: int) -> list[Any]:
+    if not nodes or not all(_is_sound(node, number, inputs) for number, node in enumerate(nodes)):
+        raise damaged()
+    return nodes
+
+
 def _is_sound(node: Any, number: int, inputs: int) -> bool:
     if isinstance(node, list):
-        return len(node) > 1 and isinstance(node[0], str) and _are_below(node[1:], number)
+        return len(node) > 1 and isinstance(node[0], str) and all(is_index(argument, number) for argument in node[1:])
     if isinstance(node, dict):
-        return _are_below([node.get("input")], inputs)
+        return is_index(node.get("input"), inputs)
     return isinstance(node, int | float) and math.isfinite(node)
 
 
-def _are_below(indices: list[Any], limit: int) -> bool:
-    return all(type(index) is int and 0 <= index < limit for index in indices)
+def _graph(nodes: list[Any], roots: list[int], domain: Domain) -> Graph:
+    words, links = [0], [-1] * MAX_ARITY
+    for node in nodes:
+        arguments = []
+        if isinstance(node, list):
+            function, arguments = primitive(domain, node[0]), node[1:]
+            if len(arguments) != function.arity:
+                raise damaged()
+            words.append(function.word)
+        else:
+            words.append(symbol(node["input"], 0) if isinstance(node, dict) else constant(node))
+        links += arguments + [-1] * (MAX_ARITY - len(arguments))
+    return pruned(Graph(np.array(words), np.array(links).reshape(-1, MAX_ARITY) + 1, np.array(roots) + 1))

@@ -15,7 +15,7 @@ VARIABLE = "t{}"
 
 
 def render(template: str, **values: Any) -> str:
-    """Templates escape nothing: users' text must pass through a filter or a function that makes it a literal."""
+    """Fills in a template. Nothing is escaped, so users' text must pass through whatever makes it a literal."""
     return _templates().get_template(template).render(**values)
 
 

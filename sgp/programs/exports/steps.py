@@ -1,4 +1,7 @@
-"""A model with each primitive replaced by its meaning. Shared nodes stay shared, so this takes linear time."""
+"""A model with each primitive replaced by its formula, in a few operations that every format can write.
+
+Shared nodes stay shared, so this takes linear time.
+"""
 
 import ast
 import functools
@@ -6,8 +9,8 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from sgp.errors import InputError
-from sgp.programs.exports.meanings import MEANINGS
-from sgp.programs.exports.saved import Saved
+from sgp.programs.exports.saved import Saved, damaged
+from sgp.programs.primitives import primitives_of
 
 ARGUMENTS = "abc"
 # They round where a float32 model does. Rounding the float64 result of + - * / or sqrt gives that of float32.
@@ -20,26 +23,34 @@ _OPERATIONS: dict[Any, str] = {
 
 
 class Step(NamedTuple):
-    operation: str  # "number", "input", "named", "where", "float32", or one that a meaning spells
+    """One operation of an exported model."""
+
+    operation: str  # "number", "input", "named", "where", "float32", or one that a formula spells
     operands: tuple[int, ...] = ()  # earlier steps
     value: Any = None  # the number, the input's index, or the name of a function that is left as it is
 
 
 class Steps(NamedTuple):
+    """Steps in order of evaluation, and the step that gives each output."""
+
     steps: list[Step]
     roots: list[int]
 
 
-def meanings_for(model: Saved, real: Mapping[str, str] | None = None) -> dict[str, str]:
-    """`real` holds a format's own ways to compute some real functions."""
-    return {**MEANINGS.get(model.domain, {}), **(real if real and model.domain == "real" else {})}
+def formulas_for(model: Saved, dialect: str = "") -> dict[str, str]:
+    """The formula of each built-in primitive of the model's type, by name. `dialect` is a key of `formula_in`."""
+    functions = primitives_of(model.domain).values()
+    return {each.name: each.formula_in.get(dialect, each.formula) for each in functions if each.formula}
 
 
 def expand(
-    model: Saved, format: str, meanings: Mapping[str, str], named: Collection[str] = (), needs_values: bool = True
+    model: Saved, format: str, formulas: Mapping[str, str], named: Collection[str] = (), needs_values: bool = True
 ) -> Steps:
-    """The functions in `named` are left as they are."""
-    if needs_values and model.domain not in MEANINGS:
+    """Returns the model's steps for that format. The functions in `named` are left as they are.
+
+    With `needs_values`, it refuses programs that compute none.
+    """
+    if needs_values and not model.domain.can_predict:
         raise InputError(f"an ant's program steers an ant, and has no value for {format}; export it as dot or latex")
     steps: list[Step] = []
     step_of: list[int] = []
@@ -49,8 +60,8 @@ def expand(
             if name in named:
                 steps.append(Step("named", tuple(operands), name))
                 result = len(steps) - 1
-            elif name in meanings:
-                result = _append_meaning(steps, meanings[name], operands)
+            elif name in formulas:
+                result = _append_formula(steps, formulas[name], operands)
             else:
                 remedy = 'give it one with @primitive(formula="...") and run again' if "." in name else "upgrade sgp"
                 raise InputError(f"the function {name!r} has no form in {format}; {remedy}, or export as dot or latex")
@@ -66,32 +77,32 @@ def expand(
     return Steps(steps, [step_of[root] for root in model.roots])
 
 
-def _append_meaning(steps: list[Step], meaning: str, operands: list[int]) -> int:
-    """Returns the step that holds the result."""
-    recipe, arity, result = _recipe(meaning)
+def _append_formula(steps: list[Step], formula: str, operands: list[int]) -> int:
+    """Appends the steps of a formula on these operands, and returns the one that holds the result."""
+    own_steps, arity, result = _parsed(formula)
     if arity != len(operands):
-        raise InputError("this model is damaged: a function has the wrong number of arguments")
-    places = [*operands, *range(len(steps), len(steps) + len(recipe))]
-    steps += [Step(operation, tuple([places[at] for at in own]), value) for operation, own, value in recipe]
+        raise damaged("a function has the wrong number of arguments")
+    places = [*operands, *range(len(steps), len(steps) + len(own_steps))]
+    steps += [Step(operation, tuple([places[at] for at in own]), value) for operation, own, value in own_steps]
     return places[result]
 
 
-def functions_with_cases(model: Saved, meanings: Mapping[str, str]) -> dict[str, str]:
-    """The meanings of those that the model uses."""
-    return {name: meanings[name] for name in model.functions if " if " in meanings.get(name, "")}
+def functions_with_cases(model: Saved, formulas: Mapping[str, str]) -> dict[str, str]:
+    """The formulas of those of the model's functions that choose between cases, by name."""
+    return {name: formulas[name] for name in model.functions if " if " in formulas.get(name, "")}
 
 
-def definition(name: str, meaning: str) -> Steps:
-    """Its inputs are the function's arguments, and its roots a call of the function and the value of that call."""
-    places = list(range(_recipe(meaning)[1]))
+def definition(name: str, formula: str) -> Steps:
+    """A function's definition: steps whose inputs are its arguments, and whose roots are a call and its value."""
+    places = list(range(_parsed(formula)[1]))
     steps = [*(Step("input", (), place) for place in places), Step("named", tuple(places), name)]
-    return Steps(steps, [len(places), _append_meaning(steps, meaning, places)])
+    return Steps(steps, [len(places), _append_formula(steps, formula, places)])
 
 
 @functools.cache
-def _recipe(meaning: str) -> tuple[list[Step], int, int]:
-    """Steps that are numbered on from the arguments; how many arguments there are; and the result's number."""
-    tree, recipe = ast.parse(meaning, mode="eval").body, list[Step]()
+def _parsed(formula: str) -> tuple[list[Step], int, int]:
+    """Returns a formula's steps, numbered on from its arguments; how many arguments it has; and its result's number."""
+    tree, own_steps = ast.parse(formula, mode="eval").body, list[Step]()
     arity = len({node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} & set(ARGUMENTS))
 
     def place(node: ast.expr) -> int:
@@ -99,13 +110,13 @@ def _recipe(meaning: str) -> tuple[list[Step], int, int]:
             case ast.Name(name):
                 return ARGUMENTS.index(name)
             case ast.Constant(int(value) | float(value)):
-                recipe.append(Step("number", (), float(value)))
+                own_steps.append(Step("number", (), float(value)))
             case _:
                 operation, operands = _parts(node)
-                recipe.append(Step(operation, tuple(map(place, operands))))
-        return arity + len(recipe) - 1
+                own_steps.append(Step(operation, tuple(map(place, operands))))
+        return arity + len(own_steps) - 1
 
-    return recipe, arity, place(tree)
+    return own_steps, arity, place(tree)
 
 
 def _parts(node: ast.expr) -> tuple[str, list[ast.expr]]:
@@ -120,4 +131,4 @@ def _parts(node: ast.expr) -> tuple[str, list[ast.expr]]:
             return "where", [test, then, otherwise]
         case ast.Call(ast.Name(name), operands):
             return name, operands
-    raise ValueError(f"a meaning cannot hold {ast.unparse(node)}")
+    raise ValueError(f"a formula cannot hold {ast.unparse(node)}")

@@ -1,6 +1,7 @@
 """A Python script that builds a SymPy expression."""
 
 import builtins
+import keyword
 from collections.abc import Mapping
 from importlib import resources
 
@@ -11,8 +12,8 @@ from sgp.programs.exports.notation import (
     LOGIC,
     POWER,
     Form,
+    Fragment,
     Notation,
-    Text,
     calls,
     infix,
     listing,
@@ -21,7 +22,7 @@ from sgp.programs.exports.notation import (
 )
 from sgp.programs.exports.saved import Saved
 from sgp.programs.exports.source import VARIABLE, identifiers, render, with_constant_divisions
-from sgp.programs.exports.steps import ARGUMENTS, Steps, definition, expand, functions_with_cases, meanings_for
+from sgp.programs.exports.steps import ARGUMENTS, Steps, definition, expand, formulas_for, functions_with_cases
 
 LARGEST, DEEPEST = 20_000, 50  # SymPy recurses over an expression as a tree
 FUNCTIONS = {
@@ -38,22 +39,19 @@ _FORMS = {
     "and": infix("&", LOGIC),
     "or": infix("|", LOGIC),
 }
-_OWN_MEANINGS = {  # lambdify fails on ITE, and on an And of a number and an array
-    "boolean": {"if": "(a and b) or (not a and c)"},
-    "discrete": {"and": "(1 if b > 0 else 0) if a > 0 else 0"},
-}
 _FLATTENED = {"add": "add", "sub": "add", "mul": "mul", "and": "and", "or": "or", "xor": "xor"}
 _HARMLESS_ABOVE_CASES = {"add", "sub", "mul", "neg", "intron"}
 
 
 def write(model: Saved) -> str:
+    """Returns the model as the text of a script."""
     program, defined = steps_of(model)
     reserved = ["sympy", "cases", "Cases", "inputs", "expression", "scores", *map(python_name, defined), *dir(builtins)]
     names = identifiers(model.inputs, reserved + ["outputs"] * bool(model.outputs))
     code = listing(with_constant_divisions(program), _notation(names), VARIABLE)
     definitions, arguments = [], [f"_{argument}" for argument in ARGUMENTS]
-    for name, meaning in defined.items():
-        steps, (call, value) = definition(name, meaning)
+    for name, formula in defined.items():
+        steps, (call, value) = definition(name, formula)
         (body,) = written_out(Steps(steps, [value]), _notation(arguments)) or []
         definitions.append((python_name(name), arguments[: len(steps[call].operands)], body))
     cases = resources.files(__package__).joinpath("sympy_cases.py").read_text("utf-8").partition("\n\n")[2]
@@ -61,20 +59,24 @@ def write(model: Saved) -> str:
 
 
 def number(value: float) -> float:
-    """Whole numbers are exact in SymPy."""
+    """A constant for SymPy: an int if it is whole, since those are exact there."""
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
 def python_name(function: str) -> str:
-    return f"{function}_" if function in ("if", "and") else function
+    """A function's name, changed if it is one of Python's keywords."""
+    return f"{function}_" if keyword.iskeyword(function) else function
 
 
 def steps_of(model: Saved) -> tuple[Steps, dict[str, str]]:
-    """And the meanings of the functions that stay whole, since a Piecewise within another is multiplied out."""
-    meanings = meanings_for(model) | _OWN_MEANINGS.get(model.domain, {})
-    defined = functions_with_cases(model, meanings)
+    """Returns the model's steps, and the formulas of the functions that keep their names.
+
+    Functions with cases keep them if one lies within another function, where SymPy would multiply out a Piecewise.
+    """
+    formulas = formulas_for(model, "sympy")
+    defined = functions_with_cases(model, formulas)
     defined = defined if _has_buried_cases(model, defined) else {}
-    program = expand(model, "sympy", meanings, defined)
+    program = expand(model, "sympy", formulas, defined)
     _check_limits(program)
     return program, defined
 
@@ -83,7 +85,7 @@ def _notation(names: list[str]) -> Notation:
     return Notation(
         _FORMS,
         lambda value: signed(repr(number(value))),
-        lambda index: Text(names[index]),
+        lambda index: Fragment(names[index]),
         lambda function: Form(python_name(function) + "({all})"),
     )
 

@@ -11,14 +11,16 @@ from numba.extending import intrinsic
 from sgp.core.simd import Lanes
 
 
-class Layout(NamedTuple):
+class FloatFormat(NamedTuple):
+    """The layout of an IEEE floating-point type."""
+
     bytes: int
     fraction_bits: int
     exponent_bias: int
     rounder: float  # adding this rounds a number to an integer, which then sits in the low bits of the sum
 
 
-LAYOUTS = Layout(8, 52, 1023, 1.5 * 2.0**52), Layout(4, 23, 127, 1.5 * 2.0**23)
+FLOAT_FORMATS = FloatFormat(8, 52, 1023, 1.5 * 2.0**52), FloatFormat(4, 23, 127, 1.5 * 2.0**23)
 
 
 def _real(example: Any) -> Any:
@@ -28,7 +30,7 @@ def _real(example: Any) -> Any:
 
 
 @intrinsic
-def suited(_: Any, pair: Any, example: Any) -> Any:
+def for_precision(_: Any, pair: Any, example: Any) -> Any:
     """The first of a pair for float64, and the second for float32. They may differ in type."""
     place = int(_real(example) == types.float32)
     return pair[place](pair, example), lambda _context, builder, _, values: builder.extract_value(values[0], place)

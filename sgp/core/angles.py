@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from sgp.core.jit import helper
+from sgp.core.precisions import FLOAT_FORMATS, converted, for_precision
 from sgp.core.simd import Vector, any_lane, fma, from_bits, gather, to_bits, where
-from sgp.programs.precisions import LAYOUTS, converted, suited
 
-ROUNDER = LAYOUTS[0].rounder
+ROUNDER = FLOAT_FORMATS[0].rounder
 _FRACTION_MASK = (1 << 52) - 1
 
 PI_PARTS = (3.141592653589793, 1.2246467991473532e-16, -2.9947698097183397e-33)
@@ -50,7 +50,7 @@ def reduce_angle(angle: Vector, phase: float) -> tuple[Vector, Vector]:
     The remainder of an infinite angle is NaN.
     """
     remainder, sign = _reduce_by_parts(angle, phase)
-    is_large = angle >= suited(_LARGE_ANGLE, angle)
+    is_large = angle >= for_precision(_LARGE_ANGLE, angle)
     if any_lane(is_large):
         wide = converted(angle, 0.0)
         wide_remainder, wide_sign = _reduce_by_parts(wide, phase)
@@ -68,7 +68,7 @@ def reduce_angle(angle: Vector, phase: float) -> tuple[Vector, Vector]:
 
 @helper
 def _reduce_by_parts(angle: Vector, phase: float) -> tuple[Vector, Vector]:
-    layout, pi = suited(LAYOUTS, angle), suited(_PI_PAIR, angle)
+    layout, pi = for_precision(FLOAT_FORMATS, angle), for_precision(_PI_PAIR, angle)
     rounded = fma(angle + phase * math.pi if phase else angle, 1 / math.pi, layout.rounder)
     half_turns = rounded - layout.rounder - phase
     remainder = fma(half_turns, -pi[2], fma(half_turns, -pi[1], fma(half_turns, -pi[0], angle)))

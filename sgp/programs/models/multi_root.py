@@ -1,0 +1,44 @@
+"""The base of the kinds of model whose graph has a root for each of several outputs."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sgp.programs.graph import Graph
+from sgp.programs.model import Model
+from sgp.programs.primitives import Domain
+from sgp.programs.single import pruned, rooted
+
+
+class MultiRootModel(Model):
+    """A model with a name in `output_names` for each root. Its size is that of all the roots' trees together."""
+
+    def __init__(
+        self,
+        domain: Domain,
+        graph: Graph,
+        input_names: list[str],
+        target_name: str,
+        encoding: Any,
+        output_names: list[str],
+    ) -> None:
+        super().__init__(domain, pruned(graph), input_names, target_name, encoding)
+        self.output_names = output_names
+
+    @cached_property
+    def root_models(self) -> list[Model]:
+        """An ordinary model for each root."""
+        words, arguments, roots = self.graph
+        return [
+            Model(self.domain, rooted(words, arguments, root), self.input_names, name, self.encoding)
+            for name, root in zip(self.output_names, roots.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def size(self) -> int:
+        return sum(model.size for model in self.root_models)
+
+    def saved_roots(self) -> list[int]:
+        """The roots as the saved form numbers nodes, which is from 0."""
+        return (self.graph.roots.astype(np.int64) - 1).tolist()

@@ -1,0 +1,25 @@
+"""Programs with several roots, one for each output.
+
+A graph, a model and the evaluator have such roots as they are. A population holds each program as one run of words, so
+there the roots hang from links, as in link(link(first, second), third). Whatever copies, stores or migrates a program
+then serves these too. A link is never evaluated, and the outputs may be of any type.
+"""
+
+import numpy as np
+
+from sgp.programs.graph import Graph
+from sgp.programs.primitives import primitive
+from sgp.programs.value_types import BOOLEAN
+
+# The record counts links among a program's nodes and in its depth. Any word of two arguments would serve, but another
+# than this would change a few edit distances in the probe `locality`, which can match a link with an `and` gate.
+LINK = primitive(BOOLEAN, "and").word
+
+
+def split_roots(linked: Graph, outputs: int) -> Graph:
+    """Takes a graph of programs with so many linked outputs, and gives it a root for each output of each in turn."""
+    roots, rest = np.empty((len(linked.roots), outputs), np.uint32), linked.roots
+    for output in range(outputs - 1, 0, -1):
+        rest, roots[:, output] = linked.arguments[rest, 0], linked.arguments[rest, 1]
+    roots[:, 0] = rest
+    return Graph(linked.words, linked.arguments, roots.ravel())
