@@ -6,10 +6,10 @@ from typing import Any
 
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show
+from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
 
 _CIRCUITS = [("parity", 3), ("parity", 4), ("multiplexer", 6), ("multiplier", 2), ("adder", 2)]
 
@@ -34,7 +34,7 @@ def main(options: Options) -> None:
 def _solved_at(chosen: Any, drifts: bool, seed: int, budget: int) -> float:
     settings = settings_for("cartesian", chosen, neutral_drift=drifts, steps=budget // 100)
     engine = settings.build(chosen.build(None, seed), IslandContext(seed, 0, stream(seed)))
-    tally = engine.meter.tally
+    tally = engine.evaluator.totals
     while not tally.solved_at and tally.evaluations < budget:
         engine.next_generation()
     return tally.solved_at if 0 < tally.solved_at <= budget else math.inf

@@ -18,13 +18,13 @@ from islands.execution.balance import Balance
 from islands.execution.coordinator import Coordinator
 from islands.execution.host import Host
 from islands.execution.jobs import Job
-from sgp.engines.catalogue import ENGINES
+from sgp.core.context import IslandContext
 from sgp.engines.distributions.induction import Induction
 from sgp.engines.distributions.settings import DistributionSettings
 from sgp.engines.suitability import settings_for, suits
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
+from sgp.search.recipe import ENGINES
 
 _PACE, _MAX_SIZE = 500, 50
 _LARGEST_TREE = 255
@@ -70,9 +70,9 @@ def _speed(problem: str, own: dict[str, Any], options: Options, name: str, max_s
                     engine.next_generation()
                     invalid += sum(count for _, count in engine.rows.get("validity", []))
             timings.append((elapsed.cpu, sum(lesson.cpu for lesson in lessons)))
-        valid = engine.meter.tally.evaluations - invalid
+        valid = engine.evaluator.totals.evaluations - invalid
         programs, run = programs + valid, run + getattr(engine, "programs_run", valid)
-        nodes, seconds = nodes + engine.meter.tally.nodes, seconds + min(timings)
+        nodes, seconds = nodes + engine.evaluator.totals.nodes, seconds + min(timings)
     total, learning = seconds.tolist()
     return _Speed(programs / (total - learning), nodes / programs, run / programs, learning / total)
 

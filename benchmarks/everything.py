@@ -11,8 +11,8 @@ from benchmarks.costs.axes import Axis, Point, axes
 from benchmarks.costs.series import Series
 from benchmarks.costs.subjects import Subject, subjects
 from benchmarks.support.options import Options
-from sgp.engines.catalogue import ENGINES
 from sgp.errors import unknown
+from sgp.search.recipe import ENGINES
 
 _CAP_SECONDS = 3
 _KEYS = ("part", "name", "axis", "show")

@@ -95,8 +95,8 @@ def _bare(config: ours.Config, options: Options) -> tuple[float, float]:
                     engine.next_generation()
                     invalid += engine.rows["validity"][0][1]
             timings.append(elapsed.cpu)
-        programs += engine.meter.tally.evaluations - invalid
-        nodes, seconds = nodes + engine.meter.tally.nodes, seconds + min(timings)
+        programs += engine.evaluator.totals.evaluations - invalid
+        nodes, seconds = nodes + engine.evaluator.totals.nodes, seconds + min(timings)
     return nodes / programs, programs / seconds
 
 

@@ -7,13 +7,13 @@ from types import SimpleNamespace
 import lexicase
 import numpy as np
 from deap import tools
+from sgp.search.evolution import Evolution
 
 from benchmarks.support import ours
 from benchmarks.support.clocks import cpu_per_call, stopwatch
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show, times
 from sgp.randomness import stream
-from sgp.search.evolution import Evolution
 from sgp.selection.cases import Cases
 from sgp.selection.catalogue import METHODS
 from sgp.selection.lexicase import select

@@ -15,6 +15,8 @@ from benchmarks.support.clocks import cpu_per_call
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show, times
 from islands.garbage import collecting_seldom
+from sgp.core.context import IslandContext
+from sgp.engines.recipes.tree import TreeRecipe
 from sgp.plugins.code import asking
 from sgp.plugins.program import Program
 from sgp.plugins.trees import Language, Tree
@@ -25,11 +27,9 @@ from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch, padded
 from sgp.programs.parser import parse
 from sgp.randomness import normals, stream
-from sgp.search.engine import IslandContext
-from sgp.selection.selector import Pool
+from sgp.selection.selector import Candidates
 from sgp.trees.catalogue import crossover_named, mutation_named
 from sgp.trees.edits import splice
-from sgp.trees.settings import TreeSettings
 
 _OWN = "benchmarks.support.users_functions"
 _PRIMITIVES = {
@@ -88,13 +88,13 @@ def _operators(size: int, compare: Callable[..., list[float]]) -> list[dict[str,
     given: dict[str, Any] = {"functions": list(_FUNCTIONS), "population": _TREES, "random_constants": (-1, 1)}
     given |= {"initialisation": "sized", "initial_size": (size, size + 1), "max_depth": None}
     engines: list[Any] = [
-        TreeSettings(**given, selection=f"examples.{module}.pick").build(problem, IslandContext(0, 0, stream(0)))
+        TreeRecipe(**given, selection=f"examples.{module}.pick").build(problem, IslandContext(0, 0, stream(0)))
         for module in ("selection", "kernels")
     ]
     engines[0].next_generation()
     trees, variation = engines[0].population, engines[0].breeder.variation
     pool, everyone, donors = (
-        Pool(trees, engines[0].errors, trees.sizes),
+        Candidates(trees, engines[0].errors, trees.sizes),
         np.arange(_TREES),
         trees.take(slice(None, None, -1)),
     )

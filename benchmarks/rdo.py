@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sgp.trees.engine import TreeEngine
 
 from analysis.studies.support import pawlak
 from benchmarks.support.clocks import cpu_per_call
@@ -12,13 +13,12 @@ from benchmarks.support.commands import SGP, seconds_of
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show, times
 from islands.setup import SetupSettings
+from sgp.core.context import IslandContext
 from sgp.programs.inverses import ANY
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
 from sgp.semantic.guided.desired import backpropagated
 from sgp.semantic.guided.guide import guide_of
 from sgp.semantic.guided.holes import Holes
-from sgp.trees.engine import TreeEngine
 
 _DESIRES = 250  # one generation's, where half of 500 children come from RDO
 _NUMPY_BLOCK = 1 << 15  # values at a time, so that NumPy's temporaries stay in cache

@@ -4,12 +4,13 @@ import time
 from statistics import median
 from unittest.mock import patch
 
+from sgp.trees.engine import TreeEngine
+
 from benchmarks.support import friedman, ours
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show
+from sgp.core.context import IslandContext
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
-from sgp.trees.engine import TreeEngine
 
 MOST_LOSS = 0.1
 

@@ -11,14 +11,14 @@ from islands import migration
 from islands.lineage import Routes
 from islands.migration import Delegation, Reception
 from islands.setup import SetupSettings
+from sgp.core.context import Arrays, IslandContext
 from sgp.plugins.residents import housing
 from sgp.probes import convergence
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, stream
 from sgp.record.schema import countable, is_users_table
-from sgp.search.engine import Arrays, IslandContext
-from sgp.search.meter import OutOfBudget, Tally
+from sgp.search.evaluator import EvaluationTotals, OutOfBudget
 
 Rows = dict[str, list[tuple]]  # by table, without the run_id
 State = Arrays
@@ -52,18 +52,22 @@ class Island:
         self.index, self._seed, self._settings = index, seed, settings
         self._rng = stream(seed, "island", 0 if settings.islands.shared_stream else index)
         with housing() as self._plugins:
-            engine, site = settings.engine_of(index), IslandContext(seed, index, self._rng, ["breeding", *probes])
-            self.engine = engine.build(problem.on_island(self._rng), site)
+            self.recipe, context = (
+                settings.engine_of(index),
+                IslandContext(seed, index, self._rng, ["breeding", *probes]),
+            )
+            self.search = self.recipe.build(problem.on_island(self._rng), context)
             self._probes = []
             for table in filter(is_users_table, probes):
                 from sgp.plugins.probes import UsersProbe
 
-                self._probes.append(UsersProbe(table, engine, problem, seed, index))
-        self.meter, self._name = self.engine.meter, settings.engine_of(index).name
+                self._probes.append(UsersProbe(table, self.recipe, problem, seed, index))
+        self.evaluator, self.migration = self.search.evaluator, self.recipe.build_migration(self.search)
+        self._name = self.recipe.name
         self._lifters = [
             other
             for other in settings.engines
-            if other.name != self._name or (self.engine.lifts_own_kind and other != settings.engine_of(index))
+            if other.name != self._name or (self.migration.lifts_own_engine and other != self.recipe)
         ]
         self._probes_convergence = "convergence" in probes
         self._probes_cpu = "cpu" in probes
@@ -74,110 +78,117 @@ class Island:
 
     @property
     def status(self) -> Status:
-        tally = self.meter.tally
-        best, solved = (tally.best_error, self._best_generation), (tally.solved_at, self._solved_generation)
-        return Status(self.generation, self._is_whole, tally.evaluations, tally.nodes, *best, *solved, *self._outlook)
+        totals = self.evaluator.totals
+        best, solved = (totals.best_error, self._best_generation), (totals.solved_at, self._solved_generation)
+        return Status(self.generation, self._is_whole, totals.evaluations, totals.nodes, *best, *solved, *self._outlook)
 
     def step(self, rows: Rows, arrivals: dict[int, Delegation] | None = None) -> bool:
         """Takes in any arrivals and makes one generation. Returns whether it can go on."""
-        meter, tally, engine = self.meter, self.meter.tally, self.engine
-        if tally.evaluations >= meter.max_evaluations or (tally.solved_at and self._settings.budget.stop_on_success):
+        evaluator, totals, search = self.evaluator, self.evaluator.totals, self.search
+        if totals.evaluations >= evaluator.max_evaluations or (
+            totals.solved_at and self._settings.budget.stop_on_success
+        ):
             return False
-        if engine.has_halted and self._settings.islands.count == 1:
+        if search.strategy.has_halted and self._settings.islands.count == 1:
             return False
         began = time.thread_time() if self._probes_cpu else 0.0
         migrations = self._receive(arrivals) if arrivals else []
-        evaluations, nodes, meter.least_recent_error = tally.evaluations, tally.nodes, math.inf
+        evaluations, nodes, evaluator.least_recent_error = totals.evaluations, totals.nodes, math.inf
         try:
-            engine.next_generation()
-            best_error, mean_size = engine.best_error(), engine.mean_size()
+            search.next_generation()
+            best_error, mean_size = search.best_error(), search.population.mean_size()
         except OutOfBudget:
-            if tally.evaluations == evaluations:  # a replay to this point would not have begun the generation
+            if totals.evaluations == evaluations:  # a replay to this point would not have begun the generation
                 return False
             self._is_whole = False
-            best_error = meter.least_recent_error
-            mean_size = engine.mean_size_when_cut(tally.evaluations - evaluations, tally.nodes - nodes)
-        self.generation, self._outlook = self.generation + 1, (engine.is_stuck, engine.has_halted)
-        if tally.best_at > evaluations:
+            best_error = evaluator.least_recent_error
+            mean_size = search.mean_size_when_cut(totals.evaluations - evaluations, totals.nodes - nodes)
+        self.generation, self._outlook = self.generation + 1, (search.strategy.is_stuck, search.strategy.has_halted)
+        if totals.best_at > evaluations:
             self._best_generation = self.generation
-            self.champion_route = self._routes[engine.line_of(tally.best_at - evaluations - 1)]
-        if tally.solved_at > evaluations:
+            self.champion_route = self._routes[evaluator.champion_lineage_id]
+        if totals.solved_at > evaluations:
             self._solved_generation = self.generation
-        rows["generations"].append((self.index, self.generation, tally.evaluations, best_error, mean_size))
+        rows["generations"].append((self.index, self.generation, totals.evaluations, best_error, mean_size))
         rows["migrations"] += migrations
         if self._probes_cpu:
             rows["cpu"].append((self.index, self.generation, time.thread_time() - began))
         if self._is_whole and self._probes_convergence:
-            engine.rows["convergence"] = convergence.rows(engine.graphs())
-        users = {probe.table: probe.rows(engine, self.generation) for probe in self._probes if self._is_whole}
-        for table, measured in (engine.rows | users).items() if self._is_whole else ():
+            search.rows["convergence"] = convergence.rows(self.migration.sample_graph())
+        users = {probe.table: probe.rows(search, self.generation) for probe in self._probes if self._is_whole}
+        for table, measured in (search.rows | users).items() if self._is_whole else ():
             rows[table] += [(self.index, self.generation, *row) for row in measured]
         return self._is_whole
 
     def emigrants(self) -> Delegation:
         """Choosing them has a stream of its own, so it changes nothing here."""
-        errors, islands = self.engine.errors, self._settings.islands
+        errors, islands = self.search.population.errors, self._settings.islands
         rng = stream(self._seed, "emigrants", self.index, self.generation)
         chosen = migration.emigrants(islands.emigrants, errors, islands.migrants_from(len(errors)), rng)
-        routes = [self._routes[line] for line in self.engine.lines[chosen]]
-        programs = migration.programs(self.engine, chosen, self._lifters) if self._lifters else []
-        return Delegation(self.engine.emigrants(chosen), routes, self._name, programs)
+        routes = [self._routes[line] for line in self.search.population.lineage_ids[chosen]]
+        programs = migration.programs(self.migration, chosen, self._lifters) if self._lifters else []
+        return Delegation(self.migration.emigrants(chosen), routes, self._name, programs)
 
     def requests(self, arrivals: dict[int, Delegation]) -> dict[int, Arrays]:
         """What the engine needs from each source, for the arrivals that the next step will admit."""
-        natives = {source for source in arrivals if migration.is_native(self.engine, self._name, arrivals[source])}
+        natives = {source for source in arrivals if migration.is_native(self.migration, self._name, arrivals[source])}
         if all(arrivals[source].party.is_whole for source in natives):
             return {}
         groups = _by_source(arrivals, self._verdict(arrivals, self._rng.copy()))
-        return self.engine.request({at: (arrivals[at].party, members) for at, members, *_ in groups if at in natives})
+        return self.migration.request(
+            {at: (arrivals[at].party, members) for at, members, *_ in groups if at in natives}
+        )
 
     def state(self) -> State:
-        tally = self.meter.tally
+        totals = self.evaluator.totals
         counts = [self.generation, self._best_generation, self._solved_generation]
-        counts += [tally.evaluations, tally.nodes, tally.best_at, tally.solved_at]
-        own = {"rng": self._rng.copy(), "counts": np.array(counts), "best_error": np.array([tally.best_error])}
+        counts += [totals.evaluations, totals.nodes, totals.best_at, totals.solved_at]
+        own = {"rng": self._rng.copy(), "counts": np.array(counts), "best_error": np.array([totals.best_error])}
         for plugin in self._plugins:
             own |= plugin.state()
-        return {**own, "champion_route": self.champion_route, "routes": self._routes.packed(), **self.engine.state()}
+        return {**own, "champion_route": self.champion_route, "routes": self._routes.packed(), **self.search.state()}
 
     def restore(self, state: State) -> None:
         self.generation, self._best_generation, self._solved_generation, *counts = state["counts"].tolist()
         evaluations, nodes, best_at, solved_at = counts
-        self.meter.tally = Tally(evaluations, nodes, state["best_error"].item(), best_at, solved_at)
+        self.evaluator.totals = EvaluationTotals(evaluations, nodes, state["best_error"].item(), best_at, solved_at)
         self._rng[:] = state["rng"]
         self._routes, self.champion_route = Routes.unpacked(state["routes"]), state["champion_route"]
         for plugin in self._plugins:
             plugin.restore(state)
-        self.engine.restore(state)
-        self._outlook = self.engine.is_stuck, self.engine.has_halted
+        self.search.restore(state)
+        self._outlook = self.search.strategy.is_stuck, self.search.strategy.has_halted
 
     def _verdict(self, arrivals: dict[int, Delegation], rng: Stream) -> _Verdict:
-        engine = self.engine
-        errors = np.concatenate([engine.errors_of(migrants.party) for migrants in arrivals.values()])
+        errors = np.concatenate([self.migration.errors_of(migrants.party) for migrants in arrivals.values()])
         receptions: list[Reception] = [None] * len(errors)
         if len(self._settings.engines) > 1:
-            receptions = [each for party in arrivals.values() for each in migration.received(engine, self._name, party)]
+            receptions = [
+                each for party in arrivals.values() for each in migration.received(self.migration, self._name, party)
+            ]
         eligible = np.flatnonzero([not isinstance(reception, str) for reception in receptions])
-        policy = "worst_if_better" if engine.admits_only_better else self._settings.islands.replacement
-        admitted, places, surplus = migration.placement(policy, engine.errors, engine.elites, errors[eligible], rng)
+        policy = "worst_if_better" if self.search.strategy.keeps_one_parent else self._settings.islands.replacement
+        admitted, places, surplus = migration.placement(
+            policy, self.search.population.errors, self.migration.elite_count, errors[eligible], rng
+        )
         for arrival in eligible[surplus].tolist():
             receptions[arrival] = "no room"
         return _Verdict(eligible[admitted], places, receptions)
 
     def _receive(self, arrivals: dict[int, Delegation]) -> list[tuple]:
-        engine, verdict = self.engine, self._verdict(arrivals, self._rng)
-        displaced = dict(zip(verdict.admitted.tolist(), engine.sizes()[verdict.places].tolist(), strict=True))
+        population, verdict = self.search.population, self._verdict(arrivals, self._rng)
+        displaced = dict(zip(verdict.admitted.tolist(), population.sizes[verdict.places].tolist(), strict=True))
         for source, members, places, first in _by_source(arrivals, verdict):
             party = arrivals[source].party
             if verdict.receptions[first + members[0]] is None:
-                engine.admit(party, members, places)
+                self.migration.admit(party, members, places)
             else:
-                engine.settle(
+                self.migration.admit_lifted(
                     Forest.of([verdict.receptions[first + at] for at in members]), party.errors[members], places
                 )
         routes = [route for migrants in arrivals.values() for route in migrants.routes]
         arrived = [routes[arrival] for arrival in verdict.admitted]
-        self._routes.relabel(engine.lines, verdict.places, arrived, self.index, self.generation + 1)
+        self._routes.relabel(population.lineage_ids, verdict.places, arrived, self.index, self.generation + 1)
         everyone = [
             (source, error, countable(size))
             for source, (party, *_) in arrivals.items()

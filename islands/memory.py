@@ -11,7 +11,7 @@ import psutil
 from islands.clusters.cores import cgroup_values
 from islands.setup import SetupSettings
 from sgp.errors import InputError
-from sgp.search.engine import Engine
+from sgp.search.search import Search
 
 _ISLAND_BYTES = 30_000  # the objects of an island, however small its population
 _MIGRANT_BYTES = 300  # its row of the record
@@ -30,19 +30,19 @@ def granted_memory() -> float:
 
 
 def check_memory(
-    settings: SetupSettings, engines: list[Engine], islands: Iterable[int], runs: int = 1, workers: int = 1
+    settings: SetupSettings, searches: list[Search], islands: Iterable[int], runs: int = 1, workers: int = 1
 ) -> None:
     """For those islands of so many runs, on so many worker processes of this machine.
 
-    `engines` has one for each of `settings.engines`. They must be throwaways, since they may draw sample individuals.
+    `searches` has one for each of `settings.engines`. They must be throwaways, since they may draw sample individuals.
     """
-    counts = Counter(island % len(engines) for island in islands)
+    counts = Counter(island % len(searches) for island in islands)
     runs, workers = min(runs, workers), min(runs * counts.total(), workers)
     migrants = settings.islands.migrants_from(max(engine.individuals for engine in settings.engines))
     arrivals = settings.islands.has_migration * settings.islands.most_sources * migrants
 
     def needed(is_sampled: bool) -> float:
-        footprints = {kind: engines[kind].footprint(is_sampled) for kind in counts}
+        footprints = {kind: settings.engines[kind].footprint_of(searches[kind], is_sampled) for kind in counts}
         held = sum(counts[kind] * footprint.held for kind, footprint in footprints.items())
         held += counts.total() * (_ISLAND_BYTES + arrivals * _MIGRANT_BYTES)
         return runs * held + workers * max((footprint.working for footprint in footprints.values()), default=0)

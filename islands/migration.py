@@ -9,7 +9,8 @@ import numpy as np
 from islands.lineage import Route
 from sgp.programs.graph import Graph
 from sgp.randomness import Stream, permutation
-from sgp.search.engine import Engine, EngineSettings, Migrants
+from sgp.search.migration import Migrants, Migration
+from sgp.search.recipe import Recipe
 from sgp.selection import by_key
 
 _TOURNAMENT_SIZE = 5
@@ -24,22 +25,22 @@ class Delegation(NamedTuple):
     programs: list[Graph | str]  # where an island of another kind may need them: each one's graph, or why it has none
 
 
-def is_native(engine: Engine, name: str, migrants: Delegation) -> bool:
+def is_native(migration: Migration, name: str, migrants: Delegation) -> bool:
     """Whether the engine of that name reads their party itself."""
-    return migrants.party.form == engine.form or (migrants.sender == name and not engine.lifts_own_kind)
+    return migrants.party.form == migration.form or (migrants.sender == name and not migration.lifts_own_engine)
 
 
-def received(engine: Engine, name: str, migrants: Delegation) -> Sequence[Reception]:
-    if is_native(engine, name, migrants):
-        return engine.refusals(migrants.party)
-    return [program if isinstance(program, str) else engine.lift(program) for program in migrants.programs]
+def received(migration: Migration, name: str, migrants: Delegation) -> Sequence[Reception]:
+    if is_native(migration, name, migrants):
+        return migration.refusals(migrants.party)
+    return [program if isinstance(program, str) else migration.lift(program) for program in migrants.programs]
 
 
-def programs(engine: Engine, chosen: np.ndarray, receivers: list[EngineSettings]) -> list[Graph | str]:
+def programs(migration: Migration, chosen: np.ndarray, receivers: list[Recipe]) -> list[Graph | str]:
     """A graph may take long to make, so none is made for a program that is too large for every receiver."""
     largest = max(getattr(receiver, "max_size", None) or math.inf for receiver in receivers)
-    sizes = engine.sizes()
-    return [engine.graph_of(each) if sizes[each] <= largest else "over engine.max_size" for each in chosen.tolist()]
+    sizes = migration.search.population.sizes
+    return [migration.graph_of(each) if sizes[each] <= largest else "over engine.max_size" for each in chosen.tolist()]
 
 
 def emigrants(policy: str, errors: np.ndarray, count: int, rng: Stream) -> np.ndarray:

@@ -3,9 +3,8 @@
 from typing import Any
 
 from islands.config.checking import checked, chosen
-from sgp.engines.catalogue import ENGINES
 from sgp.errors import InputError
-from sgp.search.engine import EngineSettings
+from sgp.search.recipe import ENGINES, Recipe
 
 Given = dict[str, Any]
 
@@ -20,18 +19,16 @@ def changes_in(entries: Any) -> list[Given]:
     return [each for each in changes if isinstance(each, dict)]
 
 
-def kinds_in(entries: Any) -> list[type[EngineSettings]]:
+def kinds_in(entries: Any) -> list[type[Recipe]]:
     """The engines that the entries name."""
     return [chosen("engine", ENGINES, each["name"]) for each in changes_in(entries) if "name" in each]
 
 
-def known_to(kind: type[EngineSettings], given: Given) -> Given:
+def known_to(kind: type[Recipe], given: Given) -> Given:
     return {key: value for key, value in given.items() if key in kind.model_fields}
 
 
-def dealt(
-    entries: list[Any], main: EngineSettings, given: Given, suggested: Given, stored: dict[str, Given]
-) -> list[EngineSettings]:
+def dealt(entries: list[Any], main: Recipe, given: Given, suggested: Given, stored: dict[str, Given]) -> list[Recipe]:
     """An entry changes the main engine's settings, unless it names another engine.
 
     That one starts from what the problem suggests, makes as many evaluations a generation as the main engine, and takes

@@ -8,9 +8,10 @@ import numpy as np
 from islands import migration, topology
 from islands.migration import Delegation
 from islands.setup import SetupSettings
+from sgp.core.context import IslandContext
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
-from sgp.search.engine import EngineSettings, IslandContext
+from sgp.search.recipe import Recipe
 
 _TRIAL_GENERATIONS = 4
 
@@ -30,10 +31,9 @@ def barren_pairings(settings: SetupSettings, problem: Problem, seed: int) -> lis
     lines = []
     for sender, receiver in sorted(pair for pair in pairs if engines[pair[0]] != engines[pair[1]]):
         rng = stream("trial")
-        engine = engines[receiver].build(problem.on_island(rng), IslandContext(seed, receiver, rng))
-        outcomes = [
-            each for party in bred(sender) for each in migration.received(engine, engines[receiver].name, party)
-        ]
+        recipe = engines[receiver]
+        entry = recipe.build_migration(recipe.build(problem.on_island(rng), IslandContext(seed, receiver, rng)))
+        outcomes = [each for party in bred(sender) for each in migration.received(entry, recipe.name, party)]
         if reasons := Counter(outcomes if all(isinstance(each, str) for each in outcomes) else []):
             lines.append(
                 f"Expect no migrant to cross from {engines[sender].name} (island {sender}) to {engines[receiver].name} "
@@ -42,21 +42,23 @@ def barren_pairings(settings: SetupSettings, problem: Problem, seed: int) -> lis
     return lines
 
 
-def _bred(settings: EngineSettings, problem: Problem, seed: int) -> list[Delegation]:
+def _bred(settings: Recipe, problem: Problem, seed: int) -> list[Delegation]:
     """Without first programs and lone terminals, which say nothing of what the engine's operators make."""
     rng = stream("trial")
-    engine = settings.for_warmup().build(problem.on_island(rng), IslandContext(seed, 0, rng))
+    settings = settings.for_warmup()
+    search = settings.build(problem.on_island(rng), IslandContext(seed, 0, rng))
+    way_out = settings.build_migration(search)
     seen, parties = set(), []
     for generation in range(_TRIAL_GENERATIONS):
-        engine.next_generation()
+        search.next_generation()
         chosen, programs = [], []
-        for individual in range(len(engine.errors)):
-            program = engine.graph_of(individual)
+        for individual in range(len(search.population)):
+            program = way_out.graph_of(individual)
             key = (generation, individual) if isinstance(program, str) else program.words.tobytes()
             if generation and key not in seen and (isinstance(program, str) or program.arguments.any()):
                 chosen.append(individual)
                 programs.append(program)
             seen.add(key)
         if chosen:
-            parties.append(Delegation(engine.emigrants(np.array(chosen)), [], settings.name, programs))
+            parties.append(Delegation(way_out.emigrants(np.array(chosen)), [], settings.name, programs))
     return parties

@@ -6,13 +6,13 @@ from typing import Any
 
 from islands.setup import SetupSettings
 from sgp.core.registry import is_plugin
+from sgp.genomes.language import LanguageSettings
 from sgp.plugins import questions
 from sgp.plugins.code import pinned
 from sgp.plugins.fingerprints import Trial
 from sgp.plugins.trees import Language
 from sgp.programs.primitives import primitive
 from sgp.record.plans import digest
-from sgp.search.language import LanguageSettings
 
 
 def trials_of(settings: SetupSettings, source: Any, build_problem: Callable[[], Any]) -> list[Trial]:

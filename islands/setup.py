@@ -4,21 +4,21 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from sgp.problems.capabilities import check
+
 import sgp
 from islands import mixture
 from islands.config.checking import checked, checked_choice, chosen
 from islands.settings import Archipelago, Budget
 from sgp.core.registry import is_plugin
-from sgp.engines.catalogue import ENGINES
 from sgp.errors import InputError
 from sgp.plugins.code import digests, load, module_of, noting
 from sgp.plugins.marks import is_maximised
-from sgp.problems import precision
 from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.primitives import primitive
 from sgp.record.plans import digest
-from sgp.search.engine import EngineSettings
+from sgp.search.recipe import ENGINES, Recipe
 
 _MOST_EDGES = 5_000_000
 
@@ -26,10 +26,10 @@ _MOST_EDGES = 5_000_000
 @dataclass(frozen=True)
 class SetupSettings:
     problem: ProblemSettings
-    engine: EngineSettings
+    engine: Recipe
     islands: Archipelago
     budget: Budget
-    engines: list[EngineSettings]  # dealt to the islands in turn
+    engines: list[Recipe]  # dealt to the islands in turn
     origin: str | None = None
     plugins: frozenset[str] = frozenset()  # their import paths
     code: dict[str, str] = field(default_factory=dict)  # a digest for each of their modules
@@ -60,9 +60,7 @@ class SetupSettings:
     @classmethod
     def _around(cls, problem: ProblemSettings, config: dict[str, Any], is_stored: bool) -> "SetupSettings":
         kind = chosen("engine", ENGINES, config["engine"].get("name"))
-        problem.check_engine(config["engine"]["name"])
-        if problem.needs_a_grammar and "grammar" not in kind.model_fields:
-            raise InputError(f"problem={problem.name} needs an engine with a grammar, such as engine=ge")
+        check({f"engine={config['engine']['name']}": kind.problem_needs}, problem.offer())  # before its settings
         suggested, given = problem.engine_defaults(), config["engine"]
         others = {key for other in mixture.kinds_in(config["islands"].get("engines")) for key in other.model_fields}
         own = {key: value for key, value in given.items() if key in kind.model_fields or key not in others}
@@ -75,9 +73,7 @@ class SetupSettings:
         )
         engines = mixture.dealt(islands.engines, engine, given, suggested, config.get("engines", {}))
         for member in engines:
-            problem.check_engine(member.name)
-            if getattr(problem, "precision", None) == "float32":
-                precision.check_engine(member)
+            check(member.needs(), problem.offer())
         settings = cls(problem, engine, islands, budget, engines, config.get("origin"))
         settings._check_migration()
         return settings
@@ -99,7 +95,7 @@ class SetupSettings:
     def repeats_anywhere(self) -> bool:
         return not self.plugins and all(part.repeats_anywhere() for part in (self.problem, *self.engines))
 
-    def engine_of(self, island: int) -> EngineSettings:
+    def engine_of(self, island: int) -> Recipe:
         return self.engines[island % len(self.engines)]
 
     def trajectory(self, source: Any) -> str:

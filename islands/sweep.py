@@ -13,6 +13,7 @@ from islands.memory import check_memory, require_memory
 from islands.pairings import barren_pairings
 from islands.settings import Recording
 from islands.setup import SetupSettings
+from sgp.core.context import IslandContext
 from sgp.core.settings import Settings
 from sgp.errors import InputError
 from sgp.plugins.code import pinned
@@ -22,7 +23,6 @@ from sgp.randomness import stream
 from sgp.record.differences import differences
 from sgp.record.plans import Plan, Setup, digest
 from sgp.record.schema import is_users_table
-from sgp.search.engine import IslandContext
 
 _LISTED_INPUTS = 30
 

@@ -2,12 +2,21 @@
 
 from sgp.core.registry import SOURCES, PartSources
 
+_FAMILIES = "linear", "grammars", "logic", "developmental", "graphs", "tag", "distributions"
+
 
 def register_sources() -> None:
     """Called once, when `sgp` is imported."""
     SOURCES.update(
         {
-            "engine": PartSources(("sgp.engines.recipes.*",), "sgp.plugins.search:engine_settings"),
+            "engine": PartSources(
+                (
+                    "sgp.engines.recipes.*",
+                    *(f"sgp.engines.{family}.settings" for family in _FAMILIES),
+                    "sgp.semantic.settings",
+                ),
+                "sgp.plugins.search:engine_settings",
+            ),
             "engine.selection": PartSources(("sgp.selection.methods.*",), "sgp.plugins.selection:selector_class"),
             "problem": PartSources(
                 (

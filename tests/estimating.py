@@ -5,12 +5,12 @@ from collections import Counter
 import numpy as np
 from grammar_tools import formulas, problem
 
-from sgp.engines.catalogue import ENGINES
+from sgp.core.context import IslandContext
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.parser import parse
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
+from sgp.search.recipe import ENGINES
 
 NAMES = ["pipe", "scfg", "peel", "gmpe", "ants"]
 

@@ -2,11 +2,11 @@
 
 import functools
 
-from sgp.engines.catalogue import ENGINES
+from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for, suits
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
+from sgp.search.recipe import ENGINES
 
 SAMPLE_PROBLEMS = ["sextic", "multiplexer", "ant"]
 EXPRESSIONS = [name for name in ENGINES if name != "pado"]  # tests/graphs holds PADO to what applies of their tests

@@ -3,11 +3,11 @@
 import pandas as pd
 from oracles import trees_of
 
+from sgp.core.context import IslandContext
+from sgp.engines.recipes.tree import TreeRecipe
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
 from sgp.record.schema import TABLES
-from sgp.search.engine import IslandContext
-from sgp.trees.settings import TreeSettings
 
 EVERY_MUTATION = ["subtree", "point", "hoist", "shrink", "constant", "size_fair"]
 COPYING = {"crossover_rate": 0, "mutation_rate": 0}
@@ -29,9 +29,9 @@ class Run:
     def __init__(self, name="sextic", seed=0, tables=(), **settings):
         chosen = PROBLEMS[name](name=name)
         self.problem, self.rng = chosen.build(chosen.load(), 0), stream(seed)
-        self.settings = TreeSettings(**{**chosen.engine_defaults(), "population": 30, **settings})
+        self.settings = TreeRecipe(**{**chosen.engine_defaults(), "population": 30, **settings})
         self.engine = self.settings.build(self.problem, IslandContext(seed, 0, self.rng, tables))
-        self.scorer, self.scored, self.errors = self.engine.meter, [], []
+        self.scorer, self.scored, self.errors = self.engine.evaluator, [], []
         # Compiled births score their children themselves, and only tell the meter.
         owner, name = (self.scorer, "note") if self.engine._compiled_births else (self.engine, "_evaluate")
         self._watched = getattr(owner, name)

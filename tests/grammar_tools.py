@@ -7,12 +7,12 @@ import types
 import numpy as np
 
 from islands.config.checking import checked
-from sgp.engines.catalogue import ENGINES
 from sgp.engines.grammars import codons, texts
 from sgp.problems.catalogue import PROBLEMS
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.randomness import stream
+from sgp.search.recipe import ENGINES
 
 LECTURE = "<E> ::= (<E><O><E>) | <V>\n<O> ::= + | *\n<V> ::= x | 1"
 PAGIE = """

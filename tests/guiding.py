@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sgp.engines.recipes.tree import TreeRecipe
 from sgp.problems.labelled import all_cases
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.truth_table import TruthTable
@@ -11,10 +12,9 @@ from sgp.programs.parser import parse
 from sgp.randomness import stream
 from sgp.semantic.guided.holes import Holes
 from sgp.tables.dataset import Dataset
-from sgp.trees.breeder import TreeBreeder
 from sgp.trees.catalogue import crossover_named, mutation_named
 from sgp.trees.edits import splice
-from sgp.trees.settings import TreeSettings
+from sgp.trees.representation import Trees
 
 GATES = ["and", "or", "nand", "nor"]
 
@@ -35,8 +35,8 @@ class Bench:
 
     def __init__(self, problem, members=(), seed=0, **settings):
         functions = ["add", "sub", "mul", "sin", "cos"] if problem.domain == "real" else GATES
-        settings = TreeSettings(**{"functions": functions, "mutation": ["rdo"], "points": "uniform", **settings})
-        self.problem, self.breeder = problem, TreeBreeder(settings, problem, stream(seed))
+        settings = TreeRecipe(**{"functions": functions, "mutation": ["rdo"], "points": "uniform", **settings})
+        self.problem, self.breeder = problem, Trees(settings, problem, stream(seed))
         self.variation, self.guide = self.breeder.variation, self.breeder.guide
         self.guide.begin(self.forest(members))
         self.sample = self.guide.sample

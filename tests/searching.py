@@ -1,9 +1,9 @@
 """One engine on one problem, with nothing around them."""
 
+from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
 
 
 def search_on(engine, problem, own=None, tables=(), **settings):

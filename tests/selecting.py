@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from sgp.engines.catalogue import ENGINES
+from sgp.core.context import IslandContext
 from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.regression import Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
+from sgp.search.recipe import ENGINES
 from sgp.selection.catalogue import METHODS
-from sgp.selection.selector import Pool
+from sgp.selection.selector import Candidates
 from sgp.tables.dataset import Dataset
 from sgp.tables.encoding import numeric_encoding
 
@@ -79,4 +79,4 @@ def programs(problem, *formulas):
 
 def pool_of(problem, *formulas):
     trees = programs(problem, *formulas)
-    return Pool(trees, problem.errors(trees), trees.sizes)
+    return Candidates(trees, problem.errors(trees), trees.sizes)

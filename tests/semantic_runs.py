@@ -6,8 +6,8 @@ import numpy as np
 from oracles import BOOLEAN, REAL
 
 from islands.setup import SetupSettings
+from sgp.core.context import IslandContext
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
 
 DISCRETE = {
     "eq": lambda a, b: (a == b) * 1.0,

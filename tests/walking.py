@@ -15,11 +15,11 @@ from pydantic.fields import FieldInfo
 from running import INLINE, sgp
 
 from islands.settings import TOPOLOGIES, Archipelago
-from sgp.engines.catalogue import ENGINES
 from sgp.engines.suitability import FITS
 from sgp.fitting.settings import FittingSettings
 from sgp.problems.catalogue import PROBLEMS
 from sgp.record.schema import PROBES
+from sgp.search.recipe import ENGINES
 from sgp.selection.catalogue import METHODS
 from sgp.trees.catalogue import CROSSOVER_NAMES, MUTATION_NAMES
 

@@ -15,10 +15,10 @@ from analysis.statistics.success import wilson
 from analysis.studies.support.contests import engine_keys, known, known_engines, only_setup, outcomes
 from analysis.studies.support.study import Study
 from sgp.core.settings import Count
-from sgp.engines.catalogue import ENGINES
 from sgp.engines.suitability import suits
 from sgp.errors import InputError
 from sgp.record.frames import Record
+from sgp.search.recipe import ENGINES
 
 _MIXED, _APART = "mixed", "mixed, no migration"
 _PROBLEMS: dict[str, dict[str, Any]] = {"sextic": {}, "slp_f4": {}, "parity": {"bits": 5}, "ant": {}}

@@ -16,10 +16,10 @@ from analysis.statistics.estimates import median
 from analysis.statistics.success import expected_running_time, hitting_times, wilson
 from analysis.studies.support.contests import engine_keys, known, known_engines, only_setup, outcomes
 from analysis.studies.support.study import Study
-from sgp.engines.catalogue import ENGINES
 from sgp.engines.suitability import suits
 from sgp.errors import InputError
 from sgp.record.frames import Record
+from sgp.search.recipe import ENGINES
 
 
 class _Task(NamedTuple):

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from benchmarks.support.options import Options
-from sgp.engines.catalogue import ENGINES
+from sgp.search.recipe import ENGINES
 
 _BOOLEAN_INPUTS = 20
 

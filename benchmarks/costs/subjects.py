@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, get_args
 
 from islands.settings import TOPOLOGIES
-from sgp.engines.catalogue import ENGINES
+from sgp.engines.recipes.tree import TreeRecipe
 from sgp.record.schema import PROBES
+from sgp.search.recipe import ENGINES
 from sgp.selection.catalogue import METHODS
 from sgp.trees.catalogue import CROSSOVER_NAMES, MUTATION_NAMES
-from sgp.trees.settings import TreeSettings
 
 _DATA_AND_PROGRAMS = ("rows", "columns", "population", "nodes", "bits")
 _CONTROLS: dict[str, Any] = {
@@ -59,10 +59,10 @@ def _operators() -> Iterator[Subject]:
         needs = {"selection": "behavioural"} if name == "archive" else {}
         yield Subject("operators", f"mutation={name}", {"mutation": [name], **needs})
     for key in ("initialisation", "replacement"):
-        yield from _others("operators", key, get_args(TreeSettings.model_fields[key].annotation))
+        yield from _others("operators", key, get_args(TreeRecipe.model_fields[key].annotation))
     yield from (Subject("operators", f"{key}={value}".lower(), {key: value}) for key, value in _CONTROLS.items())
 
 
 def _others(part: str, key: str, names: Any) -> list[Subject]:
-    default = TreeSettings.model_fields[key].default
+    default = TreeRecipe.model_fields[key].default
     return [Subject(part, f"{key}={name}", {key: name}) for name in names if name != default]

@@ -6,15 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from sgp.search.evolution import Evolution
+
 import islands
 from benchmarks.support.clocks import stopwatch
 from benchmarks.support.searches import Search, duplicate_share, sampled_generations
 from islands.setup import SetupSettings
+from sgp.core.context import IslandContext
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
-from sgp.search.evolution import Evolution
 
 Config = Mapping[str, Mapping[str, Any]]  # by group
 

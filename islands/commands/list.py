@@ -5,6 +5,8 @@ import textwrap
 from argparse import Namespace
 from pathlib import Path
 
+from sgp.problems.kinds import problem_kinds
+
 from analysis.checks import check_named, claims
 from analysis.discovery import summary_of
 from analysis.studies import questions, study_named
@@ -13,10 +15,11 @@ from islands.config.files import ConfigFiles
 from islands.config.groups import CHOICES, FIXED, GROUPS
 from islands.config.schema import described
 from sgp.core.settings import Settings
-from sgp.engines.suitability import FITS, KINDS
+from sgp.engines.suitability import kinds_taken_by
 from sgp.errors import unknown
 from sgp.plugins.code import asking
 from sgp.programs.primitives import PRIMITIVES
+from sgp.search.recipe import ENGINES
 
 _TOPICS = [*GROUPS, "experiment", "fits", "functions", "run", "checks", "studies"]
 
@@ -46,8 +49,8 @@ def main(options: Namespace) -> int:
         return 0
     if name and topic in CHOICES:
         _print_settings(topic, chosen(topic, CHOICES[topic], name))
-        if topic == "engine" and name in FITS:
-            print(f"\nIt fits: {', '.join(kind for kind in KINDS if kind in FITS[name])}. See sgp list fits.")
+        if topic == "engine" and name in ENGINES:
+            print(f"\nIt fits: {', '.join(kinds_taken_by(name))}. See sgp list fits.")
         return 0
     for shown in [topic] if topic else _TOPICS:
         _print_topic(shown, files)
@@ -91,10 +94,12 @@ def _print_settings(group: str, kind: type[Settings]) -> None:
 
 
 def _print_fits() -> None:
-    print(f"  {'':<16}", *KINDS)
-    for engine, kinds in FITS.items():
-        marks = (("x" if kind in kinds else ".").center(len(kind)) for kind in KINDS)
+    kinds = problem_kinds()
+    print(f"  {'':<16}", *kinds)
+    for engine in ENGINES:
+        taken = kinds_taken_by(engine)
+        marks = (("x" if kind in taken else ".").center(len(kind)) for kind in kinds)
         print(f"  {engine:<16} {' '.join(marks)}".rstrip())
     print("\n  An x marks a kind of problem that the engine takes, with its default settings:")
-    for kind, problems in KINDS.items():
-        print(f"  {kind:<16} {problems}")
+    for name, kind in kinds.items():
+        print(f"  {name:<16} {kind.members}")

@@ -10,8 +10,8 @@ from islands.config.checking import chosen, key_in
 from islands.settings import Archipelago, Budget, Launch
 from islands.tracking.settings import TRACKING
 from sgp.core.settings import Settings
-from sgp.engines.catalogue import ENGINES
 from sgp.problems.catalogue import PROBLEMS
+from sgp.search.recipe import ENGINES
 
 CHOICES: dict[str, Any] = {"problem": PROBLEMS, "engine": ENGINES, "cluster": CLUSTERS, "tracking": TRACKING}
 FIXED: dict[str, type[Settings]] = {"islands": Archipelago, "budget": Budget, "": Launch}

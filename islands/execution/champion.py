@@ -4,12 +4,13 @@ import math
 from typing import Any, NamedTuple
 
 from islands.island import Island, Rows
+from sgp.core.context import Arrays
 from sgp.problems.predictions import prediction_rows
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.programs.classifier import ClassModel, has_no_label
 from sgp.record.schema import countable
-from sgp.search.engine import Arrays, Finalist
+from sgp.search.search import Finalist
 
 
 class Champion(NamedTuple):
@@ -19,12 +20,13 @@ class Champion(NamedTuple):
 
 def champion_of(island: Island, problem: Problem, fronts: list[Arrays]) -> Champion:
     """A model chosen from the islands' fronts stands for the run, if there is one, and else the best program."""
-    engine, finalists = island.engine, island.engine.finalists(fronts)
+    search = island.search
+    finalists = search.local_search.finalists(search, fronts) if search.local_search else []
     if chosen := next((finalist for finalist in finalists if finalist.is_chosen), None):
         model, error, size = chosen.model, chosen.error, float(chosen.model.size)
     else:
-        model, error = engine.model(), island.status.best_error
-        size = engine.champion_size(model)
+        model, error = search.model(), island.status.best_error
+        size = search.representation.champion_size(search.evaluator.champion, model)
     columns = {
         "best_error": error,
         "test_error": problem.test_error(model),
@@ -43,7 +45,7 @@ def champion_of(island: Island, problem: Problem, fronts: list[Arrays]) -> Champ
         ],
         "undefined": _undefined_rows(problem, finalists or [Finalist(model, error, True)]),
         "noise": _noise_rows(chosen),
-        "distributions": engine.learned(),
+        "distributions": search.strategy.learned(),
         "models": [(model.caption, model.to_json())],
     }
     return Champion(columns, tables)

@@ -12,11 +12,12 @@ from islands.execution.late_files import file_rows
 from islands.island import Island, Rows, State, Status
 from islands.memory import check_memory
 from islands.migration import Delegation
+from sgp.core.context import Arrays, IslandContext
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
-from sgp.search.engine import Arrays, EngineSettings, IslandContext
+from sgp.search.recipe import Recipe
 
 _CACHED_PROBLEMS = 4
 
@@ -72,7 +73,7 @@ class Host:
     def adopt(self, task: Task, seed: int, shares: list[Share]) -> None:
         for share in shares:
             island = Island(task.settings, self._problem, seed, share.index, task.recording.probes)
-            island.meter.max_evaluations = share.max_evaluations
+            island.evaluator.max_evaluations = share.max_evaluations
             if share.state:
                 island.restore(share.state)
             self._islands[share.index], self._sources[share.index] = island, share.sources
@@ -82,7 +83,7 @@ class Host:
         """Gives them up, for other hosts to adopt."""
         leaving = map(self._islands.pop, islands)
         return [
-            Share(each.index, self._sources.pop(each.index), each.meter.max_evaluations, each.state())
+            Share(each.index, self._sources.pop(each.index), each.evaluator.max_evaluations, each.state())
             for each in leaving
         ]
 
@@ -96,7 +97,7 @@ class Host:
         while running := [island for island in running if island.generation < leg.last_generation]:
             going_on = []
             for island in running:
-                began, island.meter.deadline = time.monotonic(), deadline
+                began, island.evaluator.deadline = time.monotonic(), deadline
                 steps = range(min(stride, leg.last_generation - island.generation))
                 is_late = began > deadline and (island.index > 0 or island.generation >= 0)
                 if not is_late and all(island.step(rows, arrivals.pop(island.index, None)) for _ in steps):
@@ -117,24 +118,29 @@ class Host:
 
     def supplies(self, requests: Mail) -> Mail:
         return {
-            index: {other: self._islands[index].engine.supply(request) for other, request in asked.items()}
+            index: {other: self._islands[index].migration.supply(request) for other, request in asked.items()}
             for index, asked in requests.items()
         }
 
     def further_requests(self, supplies: Mail) -> Mail:
-        return {index: self._islands[index].engine.receive(supplied) for index, supplied in supplies.items()}
+        return {index: self._islands[index].migration.receive(supplied) for index, supplied in supplies.items()}
 
     def states(self) -> list[State]:
         return [island.state() for island in self._islands.values()]
 
     def fronts(self) -> list[tuple[int, Arrays]]:
-        return [(index, front) for index, island in self._islands.items() if (front := island.engine.front())]
+        fitting = {index: island.search.local_search for index, island in self._islands.items()}
+        return [(index, front) for index, stage in fitting.items() if stage and (front := stage.front())]
 
     def champion(self, island: int, fronts: list[Arrays]) -> Champion:
         return champion_of(self._islands[island], self._problem, fronts)
 
     def programs(self) -> list[tuple]:
-        return [(index, *row) for index, island in self._islands.items() for row in island.engine.programs()]
+        return [
+            (index, *row)
+            for index, island in self._islands.items()
+            for row in island.recipe.program_rows(island.search)
+        ]
 
     def files(self) -> set[tuple]:
         return file_rows(self._task)
@@ -154,7 +160,7 @@ class Host:
         return self._problems[key]
 
 
-def _load_kernels(settings: EngineSettings, problem: Problem) -> None:
+def _load_kernels(settings: Recipe, problem: Problem) -> None:
     """A throwaway search, so that compiling is neither timed as search nor charged to a time budget."""
     engine = settings.for_warmup().build(problem, IslandContext(0, 0, stream("warm-up"), ["breeding"]))
     engine.next_generation()

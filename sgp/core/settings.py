@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Count = Annotated[int, Field(ge=1, lt=2**62)]
 Natural = Annotated[int, Field(ge=0, lt=2**62)]
+PopulationSize = Annotated[int, Field(ge=1, le=10_000_000)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.programs.forest import Forest
-from sgp.search.engine import Arrays
 from sgp.selection import pareto
 
 

@@ -13,13 +13,13 @@ from sgp.fitting.repair import poles_of
 from sgp.fitting.review import Review, Reviewer, is_reviewed
 from sgp.fitting.rows import reweighted, sampled, under_noise
 from sgp.fitting.rules import Rules
+from sgp.fitting.settings import FittingSettings
 from sgp.fitting.shedding import on_some, shed
 from sgp.fitting.sums import terms_in
 from sgp.problems.classification import Classification
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.selection import pareto
-from sgp.trees.settings import TreeSettings
 
 _REFITTED_ROWS = 10  # times those of the search
 _SIGNIFICANT = 2.0  # standard errors
@@ -29,7 +29,7 @@ _HEAVY_TAILS, _TRIMMED_TAILS = 0.02, 1.5
 
 
 class Chooser:
-    def __init__(self, problem: Regression, settings: TreeSettings, rules: Rules, seed: int) -> None:
+    def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, seed: int) -> None:
         self._problem, self._settings, self._rules = problem, settings, rules
         self._searched = sampled(problem, settings.sample_rows, seed)
         self._refitted = sampled(problem, settings.sample_rows and _REFITTED_ROWS * settings.sample_rows, seed)

@@ -10,10 +10,10 @@ from sgp.fitting.columns import Design
 from sgp.fitting.intervals import bounds, new_stack
 from sgp.fitting.least_squares import gram_matrix, sweep_all
 from sgp.fitting.rules import Rules
+from sgp.fitting.settings import FittingSettings
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import is_constant
-from sgp.trees.settings import TreeSettings
 
 # What a rounding may add to the squared error, in variances of the noise.
 _NEGLIGIBLE, _FOR_TWO_NODES, _THREE_SIGMAS = 0.1, 2.0, 9.0
@@ -39,9 +39,9 @@ class _Rounding(NamedTuple):
 
 
 class Tidier:
-    def __init__(self, problem: Regression, settings: TreeSettings, rules: Rules, rounding: float) -> None:
+    def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, rounding: float) -> None:
         """`rounding` is the residual that floating point may leave in an exact formula."""
-        self._design, self._rounding = Design(problem, settings.functions, is_shifted=False), rounding
+        self._design, self._rounding = Design(problem, settings.all_functions, is_shifted=False), rounding
         self._observations = problem.data.observations
         self._rules, self._is_bounded, self._widest, self._poles = rules, settings.bounded, np.inf, 0.0
 

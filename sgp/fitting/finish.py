@@ -9,16 +9,16 @@ from sgp.fitting.noise import Noise
 from sgp.fitting.regressions import linear_model
 from sgp.fitting.rows import sampled
 from sgp.fitting.rules import Rules
-from sgp.fitting.scorer import solves
+from sgp.fitting.settings import FittingSettings
 from sgp.fitting.simplification import simplified
+from sgp.fitting.success import solves
 from sgp.problems.classification import Classification
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
-from sgp.search.engine import Finalist
+from sgp.search.search import Finalist
 from sgp.selection import pareto
-from sgp.trees.settings import TreeSettings
 
 
 def finalists(
@@ -26,7 +26,7 @@ def finalists(
     errors: np.ndarray,
     solution: np.ndarray | None,
     problem: Problem,
-    settings: TreeSettings,
+    settings: FittingSettings,
     rules: Rules,
     seed: int,
 ) -> list[Finalist]:
@@ -57,7 +57,7 @@ def _of_a_regression(
     solution: np.ndarray | None,
     chooser: Chooser | None,
     problem: Regression,
-    settings: TreeSettings,
+    settings: FittingSettings,
     rules: Rules,
     seed: int,
 ) -> tuple[list[Model], np.ndarray, np.ndarray]:

@@ -12,12 +12,12 @@ from sgp.fitting.intervals import new_stack
 from sgp.fitting.marquardt import DAMPING, SCORE, Fits, Plan, advance
 from sgp.fitting.pruning import Demands
 from sgp.fitting.rules import Rules
+from sgp.fitting.settings import FittingSettings
 from sgp.fitting.sums import terms_in
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.weights import weighted_sum
 from sgp.programs.words import MAX_NODES
-from sgp.trees.settings import TreeSettings
 
 _FIRST_DAMPING, _PATIENCE = 1e-3, 4
 _HASTY, _THOROUGH = (1.2, 2e-3), (np.inf, 1e-6)  # a plan's margin and least gain
@@ -28,10 +28,10 @@ _BATCH_VALUES = 12_000_000  # nodes times rows: what a pass writes stays in cach
 
 
 class Fitter:
-    def __init__(self, problem: Regression, settings: TreeSettings, rules: Rules, is_thorough: bool = False) -> None:
+    def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, is_thorough: bool = False) -> None:
         """A thorough fitter goes on with every program, however far from the front it is."""
         self.is_scaled, self._rules = problem.scoring.scaling, rules
-        self._design = Design(problem, settings.functions, self.is_scaled)
+        self._design = Design(problem, settings.all_functions, self.is_scaled)
         rows, size = problem.data.observations, settings.max_size or MAX_NODES
         depth = MAX_NODES if settings.max_depth is None else settings.max_depth
         demands = Demands(size, depth, max(2, rows // 2), min(1 / rows, _MOST_NODE_WORTH), _reach(problem))

@@ -4,7 +4,7 @@ import numpy as np
 
 from sgp.selection.mating import Mating
 from sgp.selection.nsga2 import Nsga2
-from sgp.selection.selector import Pool
+from sgp.selection.selector import Candidates, Pool
 
 _TWINS = 1e-4  # errors that differ by less than this share are taken for those of one function
 
@@ -20,7 +20,7 @@ class FittedNsga2(Nsga2):
         is_twin = np.diff(kinds[ranked], prepend=0) == 0
         distinct = pool.errors.copy()
         distinct[order[ranked[is_twin]]] = np.inf
-        return super().keys(Pool(pool.programs, distinct, pool.sizes))
+        return super().keys(Candidates(pool.programs, distinct, pool.sizes))
 
     def mating(self, pool: Pool) -> Mating:
         """Survival keeps every size alive, and parents go by error, so that most work goes to the accurate end."""

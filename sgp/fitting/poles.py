@@ -7,13 +7,13 @@ import numpy as np
 from sgp.fitting.regressions import Words
 from sgp.fitting.repair import poles_of
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, Rules
+from sgp.fitting.settings import FittingSettings
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import arity_of, constant, index_of, is_constant, symbol
 from sgp.randomness import stream, uniforms
 from sgp.selection import pareto
-from sgp.trees.settings import TreeSettings
 
 PENALTY = 2.0  # each pole multiplies a formula's error by this, and so does a spike
 _MOST_PENALISED = 16
@@ -22,7 +22,7 @@ _FEW_INPUTS = 12  # with more, pairs of them are not tried
 _CLUSTER, _CLUSTER_SHARE = 4, 0.05  # so many residuals show a pole, if they lie within that share of the rows
 
 
-def may_have_poles(problem: Problem, settings: TreeSettings) -> bool:
+def may_have_poles(problem: Problem, settings: FittingSettings) -> bool:
     """Whether a bounded search allows them at a penalty.
 
     Only fitting can place a pole. A user's own error can be negative, so a multiple of it would be no penalty.
@@ -46,7 +46,7 @@ def earn_their_poles(errors: np.ndarray, trees: Forest, problem: Regression, rul
     return earns
 
 
-def with_a_pole(tree: np.ndarray, problem: Regression, settings: TreeSettings) -> list[Words]:
+def with_a_pole(tree: np.ndarray, problem: Regression, settings: FittingSettings) -> list[Words]:
     """The tree plus a pole, wherever its largest residuals crowd together in an input, or in a sum or difference.
 
     Fitting cannot move a pole past a row, so it must begin between the right two.

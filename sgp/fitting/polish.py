@@ -8,19 +8,19 @@ from sgp.fitting.fitter import Fitter
 from sgp.fitting.repair import poles_of, repaired
 from sgp.fitting.rows import reweighted, rounding_of
 from sgp.fitting.rules import Rules
-from sgp.fitting.scorer import solves
+from sgp.fitting.settings import FittingSettings
 from sgp.fitting.shedding import MOST_SHED, cut_down
 from sgp.fitting.simplification import simplified
+from sgp.fitting.success import solves
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
-from sgp.trees.settings import TreeSettings
 
 _REWEIGHTINGS = 10
 _LEAST_MISS = 0.05  # times the median: nearer rows weigh no more, or a few would decide the whole fit
 
 
 class Polisher:
-    def __init__(self, problem: Regression, settings: TreeSettings, rules: Rules) -> None:
+    def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules) -> None:
         self._problem, self._settings, self._rules, self._rounding = problem, settings, rules, rounding_of(problem)
         self._fitter = Fitter(problem, settings, rules, is_thorough=True)
         self._tidier = Tidier(problem, settings, rules, self._rounding)

@@ -10,12 +10,12 @@ from sgp.fitting.logarithm import log
 from sgp.fitting.repair import repaired
 from sgp.fitting.ridge import Ridge, ridge
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, EXP_WORD, LOG_WORD, MUL_WORD, SQRT_WORD, Rules
+from sgp.fitting.settings import FittingSettings
 from sgp.fitting.simplification import simplified
 from sgp.problems.classification import Classification
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import constant, symbol
-from sgp.trees.settings import TreeSettings
 
 Words = list[int]
 
@@ -31,7 +31,7 @@ class LinearModel(NamedTuple):
     is_shrunken: bool  # then refitting it would undo the regularisation
 
 
-def linear_model(problem: Regression, settings: TreeSettings, rules: Rules) -> LinearModel | None:
+def linear_model(problem: Regression, settings: FittingSettings, rules: Rules) -> LinearModel | None:
     """The best ridge regression within the limits. For classes it is a sum of inputs, which get coefficients later."""
     if isinstance(problem, Classification):
         indicators = (problem.target == np.arange(len(problem.labels))[:, None]).astype(np.float64)
@@ -51,32 +51,32 @@ def linear_model(problem: Regression, settings: TreeSettings, rules: Rules) -> L
     return LinearModel(without_brackets(tree), fit.length, fit.shrinkage > _LEAST_SHRINKAGE)
 
 
-def regressions(problem: Regression, settings: TreeSettings, rules: Rules) -> Forest:
+def regressions(problem: Regression, settings: FittingSettings, rules: Rules) -> Forest:
     """Linear models of each length and log-linear ones, for a fitter to give them coefficients."""
     terms = [[symbol(index, 0)] for index in fit.inputs] if (fit := _linear(problem, settings)) else []
     sums = [joined(terms[: count + 1], ADD_WORD) for count in range(len(terms))]
     return lawful(sums + _log_linear(problem, settings, rules), settings, rules)
 
 
-def lawful(trees: list[Words], settings: TreeSettings, rules: Rules) -> Forest:
+def lawful(trees: list[Words], settings: FittingSettings, rules: Rules) -> Forest:
     """Those trees, simplified, that keep the run's rules."""
     forest = simplified(Forest.of(trees), rules)
     is_lawful = repaired(forest, rules, settings.bounded, keeps_poles=True).sizes == forest.sizes
     return forest.take(np.flatnonzero(is_lawful))
 
 
-def _linear(problem: Regression, settings: TreeSettings) -> Ridge | None:
+def _linear(problem: Regression, settings: FittingSettings) -> Ridge | None:
     most = min(_most_terms(settings, nodes=4, spare=-1), max(1, problem.data.observations // 2 - 1))
     return ridge(problem.inputs, problem.target[None], problem.weights, counted_rows(problem), most)
 
 
-def _most_terms(settings: TreeSettings, nodes: int, spare: int) -> int:
+def _most_terms(settings: FittingSettings, nodes: int, spare: int) -> int:
     """In a sum whose terms take so many nodes each, with their plus signs, and that has `spare` nodes fewer."""
     by_size = _MOST_TERMS if settings.max_size is None else (settings.max_size + spare) // nodes
     return min(_MOST_TERMS, by_size, _MOST_TERMS if settings.max_depth is None else settings.max_depth - 1)
 
 
-def _log_linear(problem: Regression, settings: TreeSettings, rules: Rules) -> list[Words]:
+def _log_linear(problem: Regression, settings: FittingSettings, rules: Rules) -> list[Words]:
     """From a regression of the target's logarithm on the inputs and their logarithms."""
     functions, sign = set(settings.functions), 1.0 if np.median(problem.target) > 0 else -1.0
     is_used = sign * problem.target > 0

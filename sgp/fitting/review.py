@@ -13,6 +13,7 @@ from sgp.fitting.regressions import lawful, regressions
 from sgp.fitting.repair import poles_of
 from sgp.fitting.rows import reweighted
 from sgp.fitting.rules import Rules
+from sgp.fitting.settings import FittingSettings
 from sgp.fitting.shedding import influential_rows, shed
 from sgp.fitting.waves import with_a_wave
 from sgp.problems.classification import Classification
@@ -20,7 +21,6 @@ from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import constant
-from sgp.trees.settings import TreeSettings
 
 _REWEIGHTINGS, _MOST_WAVES = 6, 4
 _LEAST_ROWS = 10
@@ -50,20 +50,20 @@ class _Rival(NamedTuple):
     gain: float  # in description length
 
 
-def is_reviewed(problem: Problem, settings: TreeSettings) -> bool:
+def is_reviewed(problem: Problem, settings: FittingSettings) -> bool:
     """Whether a review could change anything."""
     if not isinstance(problem, Regression) or isinstance(problem, Classification) or not settings.fit_steps:
         return False
     return _chooses_noise(problem, settings) or settings.regressions
 
 
-def _chooses_noise(problem: Regression, settings: TreeSettings) -> bool:
+def _chooses_noise(problem: Regression, settings: FittingSettings) -> bool:
     """Least squares is no fit for another error, which needs it reweighted."""
     return settings.noise_model == "auto" or problem.scoring.error not in ("rmse", "mse")
 
 
 class Reviewer:
-    def __init__(self, problem: Regression, settings: TreeSettings, rules: Rules, gain_per_row: float = 0.0) -> None:
+    def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, gain_per_row: float = 0.0) -> None:
         """Another noise model must shorten the description by `gain_per_row` nats for each row."""
         self._problem, self._settings, self._rules = problem, settings, rules
         self._least_gain = max(_LEAST_GAIN, 2 * gain_per_row * counted_rows(problem))

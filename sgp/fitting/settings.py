@@ -1,20 +1,19 @@
-"""The tree engine's settings for fitting, simplifying and choosing formulas."""
+"""The settings for fitting, simplifying and choosing formulas."""
 
 import re
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from sgp.errors import InputError
-from sgp.search.language import LanguageSettings
+from sgp.genomes.language import LanguageSettings
+from sgp.problems.capabilities import Capability, Needs
 
 OPERATORS = {"terms", "wrap", "unwrap", "new_term"}
 _GROUP = re.compile(r"([\w.]+(?:\+[\w.]+)*)(?::([1-9][0-9]{0,5}))?")
 
 
 class FittingSettings(LanguageSettings):
-    preset: Literal["plain", "fitted"] = "plain"
-    """The defaults of the other settings: Koza's, or the fitted search of docs/accuracy.md, which tables have."""
     fit_steps: int = Field(0, ge=0, le=1000)
     """The most Levenberg-Marquardt steps on a new program's constants. With problem.scaling, each term of its outermost
     sum also gets its least-squares coefficient, and terms that do not earn their nodes are dropped."""
@@ -67,13 +66,25 @@ class FittingSettings(LanguageSettings):
         return bool(self.front or self.fit_steps or self.sample_rows)
 
     @property
+    def all_functions(self) -> list[str]:
+        """Every function that a program may hold."""
+        return self.functions
+
+    @property
     def refines(self) -> bool:
         return bool(self.keeps_front or self.simplify or self.bounded or self.nesting)
+
+    def fitting_needs(self, remedy: str = "") -> dict[str, Needs]:
+        """Returns what the settings in use ask of a problem."""
+        fitted = Needs(any_of=Capability.RESIDUALS, cannot_take=Capability.FLOAT32, remedy=remedy)
+        needs = {
+            "fit_steps": fitted,
+            "sample_rows": Needs(any_of=Capability.RESIDUALS, remedy=remedy),
+            "bounded": fitted,
+            "simplify": Needs(output_types=("real",)),
+        }
+        return {f"engine.{key}": need for key, need in needs.items() if getattr(self, key)}
 
     def unused(self) -> set[str]:
         unused = set() if self.fit_steps else {"noise_model", "regressions"}
         return super().unused() | unused | (set() if self.keeps_front else {"choice"})
-
-    def identity(self) -> dict[str, Any]:
-        """The settings that a preset filled in speak for it."""
-        return {key: value for key, value in super().identity().items() if key != "preset"}

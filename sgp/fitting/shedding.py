@@ -14,12 +14,12 @@ from sgp.fitting.least_squares import gram_matrix, sweep_all
 from sgp.fitting.repair import poles_of, repaired
 from sgp.fitting.rows import reweighted
 from sgp.fitting.rules import ADD_WORD, COS_WORD, DIV_WORD, EXP_WORD, LOG_WORD, MUL_WORD, SIN_WORD, SUB_WORD, Rules
+from sgp.fitting.settings import FittingSettings
 from sgp.fitting.simplification import simplified
 from sgp.fitting.sums import terms_in
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import arity_of, constant, is_constant
-from sgp.trees.settings import TreeSettings
 
 MOST_SHED = 200  # nodes: shedding takes time in their cube
 _MOST_PRODUCTS = 16
@@ -29,7 +29,7 @@ _MOST_SET_ASIDE, _LEAST_ROWS = 0.2, 10  # a share of the rows, in a table that h
 
 
 def shed(
-    tree: np.ndarray, problem: Regression, settings: TreeSettings, rules: Rules, counts: np.ndarray | None = None
+    tree: np.ndarray, problem: Regression, settings: FittingSettings, rules: Rules, counts: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cuts off one part after another for as long as the description gets shorter.
 
@@ -56,10 +56,10 @@ def on_some(problem: Regression, counts: np.ndarray) -> Regression:
     return reweighted(problem, counts.astype(np.float64))
 
 
-def influential_rows(tree: np.ndarray, problem: Regression, settings: TreeSettings) -> np.ndarray:
+def influential_rows(tree: np.ndarray, problem: Regression, settings: FittingSettings) -> np.ndarray:
     """The rows that all but decide the formula's prediction for themselves, by falling leverage."""
     rows, observations, weights = problem.train_rows, problem.data.observations, problem.weights
-    design, terms = Design(problem, settings.functions, is_shifted=True), terms_in(Forest.of([tree]), is_split=True)
+    design, terms = Design(problem, settings.all_functions, is_shifted=True), terms_in(Forest.of([tree]), is_split=True)
     if rows < _LEAST_ROWS or not len(terms.starts):
         return np.empty(0, np.int64)
     values = design.columns(Forest(terms.words, terms.starts, terms.ends), terms.is_free).values
@@ -78,7 +78,7 @@ def influential_rows(tree: np.ndarray, problem: Regression, settings: TreeSettin
     return np.argsort(-leverages, kind="stable")[: max(0, min(room, np.count_nonzero(leverages > bar)))]
 
 
-def cut_down(tree: np.ndarray, settings: TreeSettings, rules: Rules) -> Forest:
+def cut_down(tree: np.ndarray, settings: FittingSettings, rules: Rules) -> Forest:
     """The tree, each tree that lacks one of its parts, and forms in which parts can cancel. None has gained a pole."""
     has_both_waves = {"sin", "cos"} <= set(settings.functions)
     trials = simplified(

@@ -10,10 +10,10 @@ import numpy as np
 from sgp.fitting.logarithm import log
 from sgp.fitting.regressions import Words
 from sgp.fitting.rules import ADD_WORD, COS_WORD, MUL_WORD, SIN_WORD, Rules
+from sgp.fitting.settings import FittingSettings
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import constant, symbol
-from sgp.trees.settings import TreeSettings
 
 _FEWEST_TURNS = 3  # the search finds slower waves itself
 _BINS_IN_A_TURN, _PADDING = 4, 4
@@ -22,7 +22,7 @@ _SURPRISE = 7.0  # noise passes for a wave once in e^7 tables
 _PHASES = (0.0, 0.25 * math.pi, 0.5 * math.pi, 0.75 * math.pi)  # a coefficient's sign gives the other four
 
 
-def with_a_wave(tree: np.ndarray, problem: Regression, settings: TreeSettings, rules: Rules) -> list[Words]:
+def with_a_wave(tree: np.ndarray, problem: Regression, settings: FittingSettings, rules: Rules) -> list[Words]:
     """The strongest significant wave in any one input, in several phases, alone and added to the tree."""
     waves = [word for name, word in (("sin", SIN_WORD), ("cos", COS_WORD)) if name in settings.functions]
     residuals = problem.target - problem.vectors(Forest.of([tree]))[0]

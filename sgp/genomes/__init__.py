@@ -1,1 +1,1 @@
-"""The engine of every genome that is not a tree, and what a representation gives it."""
+"""What a representation must provide, and the map from its genomes to programs."""

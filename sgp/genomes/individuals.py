@@ -1,6 +1,6 @@
-"""An individual is one run of words that holds a genome and its program, so that whatever moves one moves both.
+"""Packs a genome and its program into one run of words, so that whatever moves one moves both.
 
-It begins with the bits of the program's size, which is 0 if the genome is invalid, and the genome's length.
+The run begins with the bits of the program's size, which is 0 if the genome is invalid, and the genome's length.
 """
 
 import numpy as np
@@ -27,14 +27,17 @@ def programs_of(individuals: Forest) -> Forest:
     return Forest(individuals.words, genomes_of(individuals).ends, individuals.ends.copy())
 
 
-def valid_programs(individuals: Forest) -> Forest:
-    """An invalid genome's is empty."""
-    programs = programs_of(individuals)
-    return Forest(programs.words, programs.starts, np.where(sizes_of(individuals) > 0, programs.ends, programs.starts))
-
-
 def sizes_of(individuals: Forest) -> np.ndarray:
     return individuals.words[individuals.starts].view(np.float64)
+
+
+def replaced(forest: Forest, positions: np.ndarray, runs: Forest) -> Forest:
+    """A copy with new runs at these positions. Unlike `Forest.put`, it never copies the runs that it replaces."""
+    kept = forest.take(slice(None))
+    kept.ends[positions] = kept.starts[positions]
+    kept = kept.compact(spare=runs.nodes * 3 // 2)  # with room for mutants
+    kept.put(positions, runs)
+    return kept
 
 
 @kernel

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sgp.errors import InputError
-from sgp.search.meter import OutOfBudget
+from sgp.search.evaluator import OutOfBudget
 
 _OUR_FRAMES = (f"{Path(__file__).parents[1]}/", "<frozen importlib", contextmanager.__code__.co_filename)
 

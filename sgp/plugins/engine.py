@@ -24,11 +24,11 @@ class Engine(ABC):
     generation: int
     rng: Rng
     language: Language
-    _search: Any  # the island's side of it
+    _search: Any  # the strategy that runs it
 
     def start(self) -> None:
         """Generation 0."""
-        self.trees = self.__repaired(self._search.breeder.first_population())
+        self.trees = self.__repaired(self._search.trees.first_genomes(self._search.population))
         self.errors = self.evaluate(self.trees)
 
     @abstractmethod
@@ -43,7 +43,7 @@ class Engine(ABC):
         """A child of each, by a built-in mutation. One that would break a limit is a copy."""
         if mutation not in MUTATIONS:
             raise unknown("mutation", mutation, MUTATIONS)
-        parents, variation = forest_of(trees), self._search.breeder.variation
+        parents, variation = forest_of(trees), self._search.trees.variation
         return self.__repaired(splice(parents, MUTATIONS[mutation](parents, variation), variation.limits)[0])
 
     def crossed(self, parents: list[Tree], donors: list[Tree], crossover: str = "subtree") -> list[Tree]:
@@ -52,7 +52,7 @@ class Engine(ABC):
             raise unknown("crossover", crossover, CROSSOVERS)
         if (count := len(parents)) != len(donors):
             raise InputError(f"{count} parents need as many donors, not {len(donors)}")
-        both, variation = forest_of([*parents, *donors]), self._search.breeder.variation
+        both, variation = forest_of([*parents, *donors]), self._search.trees.variation
         roots = both.take(slice(count))
         edits = CROSSOVERS[crossover](roots, np.arange(count), both.take(slice(count, None)), variation)
         return self.__repaired(splice(roots, edits, variation.limits)[0])

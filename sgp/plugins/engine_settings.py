@@ -2,18 +2,23 @@
 
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
+from sgp.core.context import IslandContext
+from sgp.core.settings import PopulationSize
+from sgp.engines.borrowed_trees import BorrowedTreesRecipe
+from sgp.engines.recipes.tree import TreeRecipe
+from sgp.genomes.language import Bounds, Depth, Size
 from sgp.plugins.code import load
+from sgp.problems.capabilities import Needs, check
 from sgp.problems.problem import Problem
 from sgp.problems.settings import ProblemSettings
-from sgp.search.engine import Engine, EngineSettings, IslandContext, Population
-from sgp.search.language import Bounds, Depth, LanguageSettings, Size
-from sgp.trees.settings import Initialisation, TreeSettings
+from sgp.search.search import Search
+from sgp.trees.settings import Initialisation
 
 
-class UsersEngineSettings(EngineSettings, LanguageSettings):
-    population: Population = 100
+class UsersEngineSettings(BorrowedTreesRecipe):
+    population: PopulationSize = 100
     """Programs on each island. Unless your class sets it, as many as engine=tree has on the problem."""
     preset: Literal["plain", "fitted"] = "plain"
     """Which defaults of engine=tree the other settings take. Tables have fitted; it does not fit your constants."""
@@ -42,7 +47,7 @@ class UsersEngineSettings(EngineSettings, LanguageSettings):
     constant_noise: float = Field(0.1, ge=0)
     """The standard deviation of constant mutation."""
 
-    size_settings: ClassVar[tuple[str, ...]] = TreeSettings.size_settings
+    size_settings: ClassVar[tuple[str, ...]] = TreeRecipe.size_settings
     _plugin: ClassVar[str]
     _own_meanings: ClassVar[frozenset[str]] = frozenset()  # names above that the user's class has for something else
 
@@ -60,20 +65,15 @@ class UsersEngineSettings(EngineSettings, LanguageSettings):
             | {"name": "tree" if given.get("name", cls._plugin) == cls._plugin else "another"}
             for given in [of_class | choices[0], *choices[1:]]
         ]
-        defaults = {"population": TreeSettings.model_fields["population"].default}
-        defaults |= TreeSettings.suggested(problem, as_trees)
+        defaults = {"population": TreeRecipe.model_fields["population"].default}
+        defaults |= TreeRecipe.suggested(problem, as_trees)
         return {key: defaults[key] for key in shared & defaults.keys() - of_class.keys()}
 
-    @model_validator(mode="after")
-    def _trees_are_possible(self) -> Self:
-        self.as_trees()
-        return self
-
-    def as_trees(self) -> TreeSettings:
-        return TreeSettings(**{key: getattr(self, key) for key in self.shared()}, elites=0)
+    def as_trees(self) -> TreeRecipe:
+        return TreeRecipe(**{key: getattr(self, key) for key in self.shared()}, elites=0)
 
     def unused(self) -> set[str]:
-        trees = TreeSettings.model_construct(**{key: getattr(self, key) for key in self.shared()})
+        trees = TreeRecipe.model_construct(**{key: getattr(self, key) for key in self.shared()})
         return trees.unused() & {"initialisation", "initial_depth", "initial_size"} & self.shared()
 
     def identity(self) -> dict[str, Any]:
@@ -81,18 +81,14 @@ class UsersEngineSettings(EngineSettings, LanguageSettings):
         named = self.model_dump(mode="json", exclude_defaults=True, exclude={"preset"} & self.shared())
         return named | {"name": self.name}
 
-    @property
-    def individuals(self) -> int:
-        return self.population
-
-    def evaluations_in(self, generation: int) -> int:
-        """Only the islands' shares of a budget depend on this: a step may make any number."""
-        return self.population
+    def needs(self) -> dict[str, Needs]:
+        return super().needs() | self.as_trees().fitting_needs("engine.preset=plain without it")
 
     def for_warmup(self) -> Self:
         return self
 
-    def build(self, problem: Problem, site: IslandContext) -> Engine:
+    def build(self, problem: Problem, island: IslandContext) -> Search:
         from sgp.plugins.search import tried_engine
 
-        return tried_engine(self, problem, site)
+        check(self.needs(), problem.offer())
+        return tried_engine(self, problem, island)

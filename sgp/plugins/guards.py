@@ -2,20 +2,14 @@
 
 import numpy as np
 
-from sgp.errors import InputError
+from sgp.engines.recipes.tree import TreeRecipe
 from sgp.problems.problem import Problem
-from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
-from sgp.search.scorer import Scorer
-from sgp.trees.settings import TreeSettings
+from sgp.search.search import Stage
 
 
-class Guards:
-    def __init__(self, settings: TreeSettings, problem: Problem) -> None:
-        if settings.bounded and not isinstance(problem, Regression):
-            raise InputError(
-                "engine.bounded needs a problem with real inputs and a target; use engine.preset=plain without it"
-            )
+class Guards(Stage):
+    def __init__(self, settings: TreeRecipe, problem: Problem) -> None:
         self._is_bounded, self._rules = settings.bounded, None
         if settings.bounded or settings.nesting:
             from sgp.fitting.rows import box_of, spacings_of
@@ -35,18 +29,22 @@ class Guards:
     def are_broken(self, trees: Forest) -> np.ndarray:
         return self.repaired(trees).sizes < trees.sizes
 
+    def refusals(self, programs: Forest) -> list[str | None]:
+        return [
+            "breaks engine.bounded or engine.nesting" if is_broken else None for is_broken in self.are_broken(programs)
+        ]
 
-class GuardedScorer(Scorer):
-    """A tree that the user's own code has made ranks last if it breaks a rule."""
 
-    def __init__(self, problem: Problem, guards: Guards, owes_a_champion: bool) -> None:
-        super().__init__(problem, owes_a_champion)
-        self._guards = guards
+class GuardedScoring:
+    """Ranks a tree that the user's own code has made last, if it breaks a rule."""
 
-    def note(self, programs: Forest, nodes: int, errors: np.ndarray) -> np.ndarray:
-        return super().note(programs, nodes, np.where(self._guards.are_broken(programs), np.inf, errors))
+    def __init__(self, problem: Problem, guards: Guards) -> None:
+        self._problem, self._guards, self.cost = problem, guards, problem.cost
 
-    def _first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
+    def errors(self, programs: Forest) -> np.ndarray:
+        return np.where(self._guards.are_broken(programs), np.inf, self._problem.errors(programs))
+
+    def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
         sound = np.flatnonzero(~self._guards.are_broken(programs))
-        found = super()._first_solution(programs.take(sound), errors[sound], least_error) if len(sound) else None
+        found = self._problem.first_solution(programs.take(sound), errors[sound], least_error) if len(sound) else None
         return None if found is None else int(sound[found])

@@ -20,7 +20,8 @@ from sgp.problems.problem import Problem
 from sgp.randomness import stream
 from sgp.record.plans import digest
 from sgp.record.schema import USERS_TABLES, versioned
-from sgp.search.engine import Engine, EngineSettings
+from sgp.search.recipe import Recipe
+from sgp.search.search import Search
 
 _TYPES = {float: pa.float64(), int: pa.int64(), bool: pa.bool_(), str: pa.string()}
 _CONVERSIONS: dict[type, Any] = {int: operator.index}  # int would drop a fraction
@@ -51,18 +52,19 @@ def declared(table: str) -> str:
 
 
 class UsersProbe:
-    def __init__(self, table: str, settings: EngineSettings, problem: Problem, seed: int, island: int) -> None:
+    def __init__(self, table: str, settings: Recipe, problem: Problem, seed: int, island: int) -> None:
         """Its random numbers are its own, so that it changes no search."""
         self.table, self._problem, self._language = declared(table), problem, Language.of(settings, problem)
         self._resident = Resident(path_of(table), stream(seed, "probe", island), self._language)
         self._columns = mark_of(load(path_of(table)), {})
         self._takes_rng, self._name = takes_rng(self._resident.code), (seed, "probe", island)
 
-    def rows(self, engine: Engine, generation: int) -> list[tuple]:
+    def rows(self, search: Search, generation: int) -> list[tuple]:
         self._resident.stream[:] = stream(*self._name, generation)
-        trees = engine.programs_of(engine.population) if hasattr(engine, "programs_of") else None  # type: ignore[attr-defined]
-        errors = engine.true_errors()
-        return self._rows(Population(trees, errors, engine.sizes(), self._problem, self._language, generation))
+        population = search.population
+        trees = getattr(population, "programs", None)
+        errors = search.true_errors(population) if trees else population.errors
+        return self._rows(Population(trees, errors, population.sizes, self._problem, self._language, generation))
 
     def _rows(self, population: Population, occasion: str = "") -> list[tuple]:
         with self._resident.running(occasion) as (function, rng):
@@ -82,7 +84,7 @@ class UsersProbe:
             raise bad_answer(self._resident.path, row, expected) from None
 
 
-def try_probe(table: str, settings: EngineSettings, problem: Problem) -> None:
+def try_probe(table: str, settings: Recipe, problem: Problem) -> None:
     with housing():
         probe = UsersProbe(table, settings, problem, 0, 0)
     population = Population.awkward(settings.individuals, problem, probe._language)[0]

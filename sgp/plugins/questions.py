@@ -7,6 +7,7 @@ import itertools
 from functools import partial
 from typing import Any
 
+from sgp.core.context import IslandContext
 from sgp.plugins.code import load
 from sgp.plugins.fingerprints import Questions
 from sgp.plugins.kernels import is_kernel
@@ -17,7 +18,6 @@ from sgp.plugins.trials import awkward_trees
 from sgp.plugins.validation import ordinary_points
 from sgp.problems.problem import Problem
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
 
 _TEXTS = ["", "0", "1", "x", "a b", "x + 1", "(x * x)", "0110", "The quick brown fox jumps over the lazy dog."]
 

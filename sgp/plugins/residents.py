@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.code import load
 from sgp.randomness import Stream, stream, uniforms
-from sgp.search.engine import Arrays
 
 if TYPE_CHECKING:
     from sgp.plugins.trees import Language

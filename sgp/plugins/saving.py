@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.plugins.trees import Language, Tree
-from sgp.search.engine import Arrays
 
 SAVABLE = "numbers, text, None, trees, NumPy arrays, and lists, tuples, sets, deques and dicts of these"
 _COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}

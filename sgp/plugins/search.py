@@ -1,4 +1,4 @@
-"""Makes a user's `Engine` one that an island can run."""
+"""Runs a user's `Engine` as the strategy of a search on trees."""
 
 import inspect
 from typing import Any
@@ -6,35 +6,26 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
+from sgp.core.context import Arrays, IslandContext
+from sgp.engines.recipes.tree import TreeRecipe
 from sgp.errors import InputError
+from sgp.genomes.language import LanguageSettings
 from sgp.plugins.blame import PluginError
 from sgp.plugins.classes import instance, settings_class, subclass_at
 from sgp.plugins.code import once_per_version
 from sgp.plugins.engine import Engine
 from sgp.plugins.engine_settings import UsersEngineSettings
-from sgp.plugins.guards import GuardedScorer, Guards
+from sgp.plugins.guards import GuardedScoring, Guards
 from sgp.plugins.residents import Resident, Rng
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.plugins.trials import try_once
-from sgp.probes import tree_rows
 from sgp.problems.problem import Problem
-from sgp.programs.forest import Forest
-from sgp.programs.graph import Graph, lower
-from sgp.programs.model import Model
 from sgp.randomness import Stream
-from sgp.search import engine
-from sgp.search.engine import Arrays, IslandContext, Migrants
-from sgp.search.footprint import Footprint
-from sgp.search.language import LanguageSettings
-from sgp.search.scorer import Scorer
-from sgp.trees.breeder import TreeBreeder
-from sgp.trees.settings import TreeSettings
-
-_BREAKS_A_RULE = "breaks engine.bounded or engine.nesting"
 
 
 @once_per_version
 def engine_settings(path: str) -> type[UsersEngineSettings]:
+    """Returns the recipe that runs the `Engine` subclass at an import path."""
     kind, fields = subclass_at(path, Engine), UsersEngineSettings.model_fields
     reserved = {"name", "population", *LanguageSettings.model_fields}
     own_meanings = frozenset(name for name in fields.keys() - reserved if _has_own_meaning(kind, name))
@@ -48,143 +39,109 @@ def _has_own_meaning(kind: type, name: str) -> bool:
     if not hasattr(kind, name):
         return any(name in inspect.get_annotations(base) for base in kind.__mro__)
     try:
-        TreeSettings.model_validate({"functions": ["add"], name: getattr(kind, name)})
+        TreeRecipe.model_validate({"functions": ["add"], name: getattr(kind, name)})
     except ValidationError:
         return True
     return False
 
 
-def tried_engine(settings: UsersEngineSettings, problem: Problem, site: IslandContext) -> "UsersEngine":
-    """Refuses an engine that fails in its first generations, or does not repeat."""
-    searches: dict[Resident, UsersEngine] = {}
+def tried_engine(settings: UsersEngineSettings, problem: Problem, island: IslandContext) -> Search:
+    """Returns the search of a user's engine. It refuses one that fails in its first generations, or does not repeat."""
+    searches: dict[Resident, tuple[Search, UsersStrategy]] = {}
 
     def make(rng: Stream) -> Resident:
-        search = UsersEngine(settings, problem.for_warmup(), site._replace(rng=rng, tables=()))
-        searches[search.resident] = search
-        return search.resident
+        strategy = UsersStrategy(settings, problem.for_warmup(), island._replace(rng=rng, tables=()))
+        searches[strategy.resident] = strategy.search, strategy
+        return strategy.resident
 
     def act(resident: Resident) -> list[Tree]:
         """The second of two trials starts from the state of the first."""
-        search = searches[resident]
+        search, strategy = searches[resident]
         if hasattr(resident.code, "trees"):
-            search.take_stock()
+            strategy.restore(search, {})
         else:
             search.next_generation()
         search.next_generation()
         return list(resident.code.trees)
 
     try_once(settings.name, Language.of(settings, problem), act, settings.model_dump_json(), make)
-    return UsersEngine(settings, problem, site)
+    return UsersStrategy(settings, problem, island).search
 
 
-class UsersEngine(engine.Engine):
-    """A line of descent belongs to a place in the population."""
+class UsersStrategy(Strategy):
+    """Calls the user's `start` and `step`, and keeps the search's population in step with their lists.
 
-    meter: Scorer
+    The user's trees have no known parents, so the population's other columns belong to places in it.
+    """
 
-    def __init__(self, settings: UsersEngineSettings, problem: Problem, site: IslandContext) -> None:
-        self._path, self._problem, self._tables = settings.name, problem, site.tables
-        trees = settings.as_trees()
-        self.breeder, self.guards = TreeBreeder(trees, problem, site.rng), Guards(trees, problem)
-        self.meter, self.rows = GuardedScorer(problem, self.guards, owes_a_champion=site.island == 0), {}
-        if trees.initial_programs and self.guards.are_broken(self.breeder.first_population()).any():
-            raise InputError(f"an initial program is refused: it {_BREAKS_A_RULE}")
-        self.population, self.errors = Forest.of([]), np.empty(0)
-        self.lines = np.zeros(settings.population, np.int64)
+    def __init__(self, settings: UsersEngineSettings, problem: Problem, island: IslandContext) -> None:
+        self._path, self.population, as_trees = settings.name, settings.population, settings.as_trees()
+        self.trees, self.guards = as_trees.representation(problem, island.rng), Guards(as_trees, problem)
+        parts = GenotypeMap(self.trees), as_trees.selector(problem, island), self, [self.guards]
+        probes = [IndividualsProbe()] if "individuals" in island.tables else []
+        self.search = Search(as_trees, problem, island, *parts, probes, scoring=GuardedScoring(problem, self.guards))
+        as_trees.check_initial_programs(self.search)
         self._language = language = Language.of(settings, problem)
-        self._scored: list[Tree] = []
+        self._evaluated: list[Tree] = []
 
         def make(kind: type, rng: Rng) -> Any:
             return instance(kind, settings, rng=rng, language=language, generation=-1, _search=self)
 
-        self.resident = Resident(settings.name, site.rng, language, make)
-        self._own = self.resident.code
+        self.resident = Resident(settings.name, island.rng, language, make)
+        self._engine = self.resident.code
 
-    def next_generation(self) -> None:
-        self._scored = []
-        with self.resident.running() as (own, _):
-            own.generation += 1
-            own.step() if own.generation else own.start()
-        if not self._scored:
+    def initialise(self, search: Search) -> None:
+        self.step(search)
+
+    def step(self, search: Search) -> None:
+        self._evaluated, before = [], search.evaluator.totals.evaluations
+        try:
+            with self.resident.running() as (engine, _):
+                engine.generation += 1
+                engine.step() if engine.generation else engine.start()
+        finally:
+            if (best_at := search.evaluator.totals.best_at) > before and len(search.population):
+                place = self._place_of(best_at - before - 1)
+                search.evaluator.champion_lineage_id = int(search.population.lineage_ids[place])
+        if not self._evaluated:
             raise PluginError(f"{self._path} must evaluate a tree in each generation, or no budget would end the run")
-        self.take_stock()
-        self.rows = (
-            {"individuals": tree_rows.individuals(self.population, self.errors)}
-            if "individuals" in self._tables
-            else {}
-        )
+        self._copy_population(search)
 
     def evaluated(self, trees: list[Tree]) -> list[float]:
+        """Returns the errors of trees that the user's code wants scored."""
         if not all(isinstance(tree, Tree) for tree in trees):
             raise InputError("evaluate takes a list of trees")
         if not all(map(self._language.fits, trees)):
             raise InputError("a tree is over engine.max_size or engine.max_depth; ask language.fits first")
-        self._scored += trees
-        return self.meter(forest_of(trees)).tolist() if trees else []
+        self._evaluated += trees
+        return self.search.evaluator(self.search.population.newcomers(forest_of(trees))).tolist() if trees else []
 
-    def take_stock(self) -> None:
-        trees, errors, count = getattr(self._own, "trees", ()), getattr(self._own, "errors", ()), len(self.lines)
+    def after_immigration(self, search: Search, places: np.ndarray) -> None:
+        engine, arrivals = self._engine, search.population.take(places)
+        engine.trees, engine.errors = (list(x) if isinstance(x, tuple) else x for x in (engine.trees, engine.errors))
+        trees = self._language.trees(arrivals.stored)
+        for place, tree, error in zip(places.tolist(), trees, arrivals.errors.tolist(), strict=True):
+            engine.trees[place], engine.errors[place] = tree, error
+
+    def restore(self, search: Search, state: Arrays) -> None:
+        """The island has restored the user's attributes, which hold the trees."""
+        self._copy_population(search)
+        search.generation = self._engine.generation
+        search.population.lineage_ids[:] = state.get(LINEAGE_IDS, 0)
+
+    def _copy_population(self, search: Search) -> None:
+        trees, errors, count = getattr(self._engine, "trees", ()), getattr(self._engine, "errors", ()), self.population
         if len(trees) != count or len(errors) != count or not all(isinstance(tree, Tree) for tree in trees):
             raise PluginError(
                 f"{self._path} must keep engine.population={count} trees and errors in self.trees and self.errors"
             )
-        self.population, self.errors = forest_of(trees), np.array(errors, np.float64)
+        stored = forest_of(trees)
+        search.population = (
+            search.population.with_genomes(stored) if len(search.population) else search.population.newcomers(stored)
+        )
+        search.population.errors = np.array(errors, np.float64)
 
-    def programs_of(self, genomes: Forest) -> Forest:
-        return genomes
-
-    def sizes(self) -> np.ndarray:
-        return self.population.sizes
-
-    def mean_size(self) -> float:
-        return self.population.nodes / len(self.errors)
-
-    def footprint(self, is_sampled: bool) -> Footprint:
-        return Footprint.of_population(len(self.lines), self.breeder.mean_early_size())
-
-    def line_of(self, evaluation: int) -> int:
-        tree, kept = self._scored[evaluation], list(getattr(self._own, "trees", ()))[: len(self.lines)]
-        return int(self.lines[kept.index(tree) if tree in kept else evaluation % len(self.lines)])
-
-    def model(self) -> Model:
-        return self._problem.model(self.meter.champion)
-
-    def champion_size(self, model: Model) -> int:
-        return len(self.meter.champion)
-
-    def programs(self) -> list[tuple]:
-        return tree_rows.programs(self.population, self.errors, self._problem.input_names) if len(self.errors) else []
-
-    def state(self) -> Arrays:
-        """The island saves the user's attributes."""
-        return {"lines": self.lines.copy(), "champion_words": self.meter.champion}
-
-    def restore(self, state: Arrays) -> None:
-        self.lines, self.meter.champion = state["lines"].copy(), state["champion_words"].copy()
-        self.take_stock()
-
-    def emigrants(self, chosen: np.ndarray) -> Migrants:
-        trees = self.population.take(chosen).compact()
-        return Migrants("trees", self.errors[chosen], trees.sizes, {"words": trees.words})
-
-    def refusals(self, party: Migrants) -> list[str | None]:
-        trees = Forest.packed(party.arrays["words"], party.sizes)
-        reasons = zip(self.breeder.refusals(trees), self.guards.are_broken(trees).tolist(), strict=True)
-        return [reason or (_BREAKS_A_RULE if is_broken else None) for reason, is_broken in reasons]
-
-    def admit(self, party: Migrants, members: np.ndarray, places: np.ndarray) -> None:
-        self.settle(Forest.packed(party.arrays["words"], party.sizes).take(members), party.errors[members], places)
-
-    def graph_of(self, individual: int) -> Graph:
-        return lower(self.population.take(np.array([individual])))
-
-    def lift(self, program: Graph) -> np.ndarray | str:
-        tree = self.breeder.lifted(program)
-        return _BREAKS_A_RULE if not isinstance(tree, str) and self.guards.are_broken(Forest.of([tree]))[0] else tree
-
-    def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
-        own = self._own
-        own.trees, own.errors = (list(kept) if isinstance(kept, tuple) else kept for kept in (own.trees, own.errors))
-        for place, tree, error in zip(places.tolist(), self._language.trees(lifted), errors.tolist(), strict=True):
-            own.trees[place], own.errors[place] = tree, error
-        self.take_stock()
+    def _place_of(self, evaluation: int) -> int:
+        """Where the user keeps the tree that was the nth, from 0, to be evaluated in this generation."""
+        tree, kept = self._evaluated[evaluation], list(getattr(self._engine, "trees", ()))[: self.population]
+        return kept.index(tree) if tree in kept else evaluation % self.population

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sgp.core.context import IslandContext
 from sgp.plugins.blame import bad_answer, check_takes
 from sgp.plugins.code import load
 from sgp.plugins.kernels import is_kernel, occasion_of
@@ -11,7 +12,6 @@ from sgp.plugins.trees import Language
 from sgp.plugins.trials import try_once
 from sgp.problems.problem import Problem
 from sgp.randomness import Stream, permutation
-from sgp.search.engine import IslandContext
 from sgp.selection.mating import Mating
 from sgp.selection.selector import Pool, Selector
 from sgp.selection.settings import SelectionSettings
@@ -26,7 +26,7 @@ class UsersSelector(Selector):
     def __init__(self, settings: SelectionSettings, problem: Problem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self._language, self._generation = Language.of(settings, problem), 0
-        self._count = getattr(settings, "individuals", 1)
+        self._count = settings.population
         try_once(settings.selection, self._language, self._trial, ("selection", self._count, type(problem)))
         self._resident = Resident(settings.selection, site.rng, self._language)
 

@@ -77,7 +77,7 @@ def _of_engine(text: str) -> dict[str, str]:
     A setting that a stored config lacks has its default. `preset` is left out, as the settings that it filled in are
     there.
     """
-    from sgp.engines.catalogue import ENGINES
+    from sgp.search.recipe import ENGINES
     from sgp.plugins.engine_settings import UsersEngineSettings
 
     stored = json.loads(text)

@@ -1,1 +1,1 @@
-"""What all engines share: their interface, the loop, the meter and the catalogue. Each family has its own folder."""
+"""One island's search: its population, its evaluator, and the strategies and stages that recipes combine."""

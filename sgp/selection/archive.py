@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream
-from sgp.search.engine import Arrays
 from sgp.selection import urn
 from sgp.selection.by_key import weighted
 from sgp.selection.cases import MOST_VALUES

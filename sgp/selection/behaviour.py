@@ -7,12 +7,12 @@ import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from sgp.core.context import Arrays, IslandContext
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.interpreter import Batch
 from sgp.programs.parts import Parts
-from sgp.search.engine import Arrays, IslandContext
 from sgp.selection import pareto
 from sgp.selection.archive import Archive
 from sgp.selection.by_cases import ByCases

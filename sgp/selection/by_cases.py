@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from sgp.core.context import Arrays, IslandContext
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
-from sgp.search.engine import Arrays, IslandContext
 from sgp.selection import by_key
 from sgp.selection.cases import Cases, WithCases, check_cases
 from sgp.selection.memo import Memo
@@ -44,7 +44,7 @@ class ByCases(Selector):
         self.samples: list[Sample] = []
         self._screening: Screening | None = None
         if self.sample_size < rows:
-            confirmed = max(settings.confirmed_share, settings.elites / settings.individuals)
+            confirmed = max(settings.confirmed_share, settings.elites / settings.population)
             self.scored = self._screening = Screening(problem, self._screen, confirmed, self.sample_size / rows)
 
     @property

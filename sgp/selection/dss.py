@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
+from sgp.core.context import Arrays, IslandContext
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
-from sgp.search.engine import Arrays, IslandContext
 from sgp.selection import urn
 from sgp.selection.by_cases import ByCases
 from sgp.selection.cases import check_cases
 from sgp.selection.mating import Mating
-from sgp.selection.selector import Pool
+from sgp.selection.selector import Candidates, Pool
 from sgp.selection.settings import SelectionSettings
 
 # Counting failures costs far more than scoring, so on a large sample a part of the population stands for all.
@@ -28,7 +28,7 @@ class DynamicSubsets(ByCases):
     def mating(self, pool: Pool) -> Mating:
         for sample in self.samples:
             step = math.ceil(len(pool.errors) / max(_FEWEST_JUDGES, _MOST_MARKS // len(sample.rows)))
-            judges = Pool(pool.programs.take(slice(None, None, step)), pool.errors[::step], pool.sizes[::step])
+            judges = Candidates(pool.programs.take(slice(None, None, step)), pool.errors[::step], pool.sizes[::step])
             self.difficulty[sample.rows] = step * np.count_nonzero(~self.passes(judges), axis=0)
         return super().mating(pool)
 

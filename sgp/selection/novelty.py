@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from sgp.core.context import Arrays, IslandContext
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.randomness import successes
-from sgp.search.engine import Arrays, IslandContext
 from sgp.selection.by_cases import ByCases
 from sgp.selection.cases import check_cases
 from sgp.selection.mating import Mating

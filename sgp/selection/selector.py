@@ -1,44 +1,38 @@
 """How a selection method enters the loop of a population."""
 
+import pkgutil
 from collections.abc import Callable
-from functools import cached_property
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from sgp.core.context import Arrays, IslandContext
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
-from sgp.search.engine import Arrays, IslandContext
 from sgp.selection import by_key
 from sgp.selection.mating import Mating
 from sgp.selection.settings import SelectionSettings
 
 
-class Pool:
+class Pool(Protocol):
     """The individuals to choose among. The error of one that was not run on all training cases is infinite."""
 
-    def __init__(self, programs: Forest, errors: np.ndarray, sizes: np.ndarray) -> None:
-        self.programs, self.errors, self.sizes = programs, errors, sizes
-
-
-class GenomePool(Pool):
-    """Finds programs and sizes only if they are asked for."""
-
-    def __init__(
-        self,
-        genomes: Forest,
-        errors: np.ndarray,
-        programs_of: Callable[[Forest], Forest],
-        sizes_of: Callable[[Forest], np.ndarray],
-    ) -> None:
-        self._genomes, self.errors, self._programs_of, self._sizes_of = genomes, errors, programs_of, sizes_of
-
-    @cached_property
-    def programs(self) -> Forest:  # type: ignore[override]
-        return self._programs_of(self._genomes)
+    @property
+    def programs(self) -> Forest: ...
 
     @property
-    def sizes(self) -> np.ndarray:  # type: ignore[override]
-        return self._sizes_of(self._genomes)
+    def errors(self) -> np.ndarray: ...
+
+    @property
+    def sizes(self) -> np.ndarray: ...
+
+
+class Candidates(NamedTuple):
+    """A pool that is not a population."""
+
+    programs: Forest
+    errors: np.ndarray
+    sizes: np.ndarray
 
 
 class Selector:
@@ -103,3 +97,8 @@ class ByError(Selector):
 
     def mating(self, pool: Pool) -> Mating:
         return Mating(self.settings, pool.errors, pool.sizes, self.settings.parsimony)
+
+
+def selector_for(settings: SelectionSettings, problem: Problem, island: IslandContext) -> Selector:
+    """Returns the selection that the settings name."""
+    return pkgutil.resolve_name(settings.method.selector)(settings, problem, island)

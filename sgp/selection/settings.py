@@ -1,24 +1,21 @@
 """The settings that say who breeds and who survives."""
 
 import pkgutil
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from sgp.core.registry import is_plugin
-from sgp.core.settings import Natural, Probability
+from sgp.core.settings import Natural, PopulationSize, Probability, Settings
 from sgp.errors import InputError, unknown
-from sgp.search.engine import EngineSettings, IslandContext, Population
 from sgp.selection.catalogue import METHODS, USERS, Method
-
-if TYPE_CHECKING:
-    from sgp.problems.problem import Problem
-    from sgp.selection.selector import Selector
 
 _PARTICULAR = {name for method in METHODS.values() for name in method.settings}
 
 
-class SelectionSettings(EngineSettings):
+class SelectionSettings(Settings):
+    population: PopulationSize = 500
+    """Programs on each island."""
     selection: str = "tournament"
     """How parents are drawn. By error: tournament, proportionate, truncation, uniform (which ignores it), nsga2 (with
     size). By cases: lexicase, epsilon_lexicase, downsampled_lexicase, fitness_sharing, novelty, semantic_mates, dss,
@@ -45,7 +42,7 @@ class SelectionSettings(EngineSettings):
     """Novelty is the mean distance to so many nearest others."""
     archive_rate: Probability = 0.01
     """The chance that a program enters the archive of novelty search, in each generation."""
-    archive_size: Population | None = None
+    archive_size: PopulationSize | None = None
     """The most programs in an archive: by default 500 for novelty, and 50 subtrees for behavioural."""
     clusters: int = Field(4, ge=1, le=64)
     """The most objectives that doc finds."""
@@ -85,14 +82,11 @@ class SelectionSettings(EngineSettings):
     @property
     def largest_pool(self) -> int:
         """The most individuals that are compared at once."""
-        return self.individuals
+        return self.population
 
     @property
     def most_protected(self) -> int:
-        return self.individuals // 2
-
-    def selector(self, problem: "Problem", site: IslandContext) -> "Selector":
-        return pkgutil.resolve_name(self.method.selector)(self, problem, site)
+        return self.population // 2
 
     def unused(self) -> set[str]:
         matters = {"case_share": self.method.case_share is not None, "confirmed_share": self.screens}

@@ -6,12 +6,12 @@ the problem's inputs stands for the first parent, and whose second for the secon
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.core.jit import kernel
 from sgp.programs.forest import Forest, copy_words
 from sgp.programs.graph import Graph, is_reference, lower
 from sgp.programs.single import rooted, shifted
 from sgp.programs.words import arity_of, index_of, is_constant, symbol
-from sgp.search.engine import Arrays
 
 NOBODY = -1
 ID, FIRST, SECOND, START, END = range(5)

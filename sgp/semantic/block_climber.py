@@ -8,13 +8,14 @@ import math
 
 import numpy as np
 
+from sgp.core.context import Arrays, IslandContext
 from sgp.errors import InputError
 from sgp.problems.labelled import Labelled
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.leaves import input_leaves
-from sgp.search.engine import Arrays, IslandContext, Migrants
+from sgp.search.migration import Migrants
 from sgp.semantic import block_steps
 from sgp.semantic.ancestry import FIRST, NOBODY, chained, lowered
 from sgp.semantic.blocks import labels_of, layout_of
@@ -80,8 +81,8 @@ class BlockClimber(Climber):
         self._merged = max(self._merged, int(self._sizes[0]) // 2)
         self._look_ahead()
 
-    def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
-        super().settle(lifted, errors, places)
+    def admit_lifted(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
+        super().admit_lifted(lifted, errors, places)
         self._look_ahead()
 
     def _as_founders(self, programs: Forest) -> tuple[np.ndarray, np.ndarray]:
@@ -100,7 +101,7 @@ class BlockClimber(Climber):
         error, kept, best, kept_at_best = self._loop(self._blocks.layout, self._labels, *search, *self._index)
         self.errors[0] = error
         self._append(writes[:kept_at_best])
-        if self.meter.count(steps, steps, max(best, 0), float(error), None if error else max(best, 0)):
+        if self.evaluator.count(steps, steps, max(best, 0), float(error), None if error else max(best, 0)):
             self._champion = int(self.records[0])
         self._append(writes[kept_at_best:kept])
         if kept:

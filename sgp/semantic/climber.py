@@ -4,13 +4,12 @@ from abc import abstractmethod
 
 import numpy as np
 
+from sgp.core.context import IslandContext
 from sgp.probes import locality
 from sgp.problems.problem import Problem
 from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.leaves import input_leaves
-from sgp.search.engine import IslandContext
-from sgp.search.meter import OutOfBudget
 from sgp.semantic.ancestry import NOBODY
 from sgp.semantic.engine import SemanticEngine
 from sgp.semantic.operators import Operators
@@ -20,16 +19,13 @@ _PROBED_MUTANTS = 100  # in a generation
 
 
 class Climber(SemanticEngine):
-    admits_only_better = True
+    keeps_one_parent = True
     _operators: Operators
     _stretch: int  # the steps between looks at the clock
 
     def __init__(self, settings: ClimberSettings, problem: Problem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self._settings, self._probes_locality = settings, "locality" in site.tables
-
-    def line_of(self, evaluation: int) -> int:
-        return int(self.lines[0])
 
     @abstractmethod
     def _begin_with(self, founder: Forest) -> None:
@@ -40,12 +36,11 @@ class Climber(SemanticEngine):
         """Takes the first `steps` of the `planned`, which alone may decide how random numbers are drawn."""
 
     def _found(self) -> None:
-        if not self.meter.allowance(1):
-            raise OutOfBudget
+        self.evaluator.require(1)
         founder = self._operators.founders(1)
         self.records, self.errors = self.ancestry.add(np.full((1, 2), NOBODY), founder), self._problem.errors(founder)
         self._champion, error = int(self.records[0]), float(self.errors[0])
-        self.meter.count(1, founder.nodes, 0, error, self._problem.first_solution(founder, self.errors, error))
+        self.evaluator.count(1, founder.nodes, 0, error, self._problem.first_solution(founder, self.errors, error))
         self._begin_with(founder)
 
     def _measure_locality(self) -> None:
@@ -69,7 +64,5 @@ class Climber(SemanticEngine):
             if done:
                 self._sweep_if_due()
             planned = min(self._stretch, self._settings.steps - done)
-            if steps := self.meter.allowance(planned):
+            for steps in self.evaluator.instalments(planned, planned):
                 self._climb(planned, steps)
-            if steps < planned:
-                raise OutOfBudget

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from sgp.errors import InputError
+from sgp.core.context import Arrays, IslandContext
 from sgp.problems.problem import Problem
 from sgp.problems.supervised import Supervised
 from sgp.programs import listings
@@ -13,8 +13,9 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.programs.model import Model
 from sgp.programs.words import MAX_NODES
-from sgp.search.engine import Arrays, Engine, IslandContext, Migrants
-from sgp.search.meter import Meter
+from sgp.search.evaluator import Evaluator
+from sgp.search.footprint import Footprint
+from sgp.search.migration import Migrants
 from sgp.semantic import exchange
 from sgp.semantic.ancestry import ID, NOBODY, Ancestry, lowered
 from sgp.semantic.settings import SemanticSettings
@@ -23,24 +24,34 @@ _MOST_TRAVELLING_WORDS = 100_000  # of a program that no tree could hold
 _SCORED_OTHERWISE = "semantic engines score three or more classes in their own way"
 
 
-class SemanticEngine(Engine):
+class SemanticEngine:
+    """It stands in for a search, its population, its strategy and its migration."""
+
+    form, lifts_own_engine, keeps_one_parent, is_stuck, has_halted, local_search, elite_count = (
+        "",
+        False,
+        False,
+        False,
+        False,
+        None,
+        0,
+    )
+    population = strategy = search = representation = property(lambda self: self)
     vectors: np.ndarray  # a row for each individual
 
     def __init__(self, settings: SemanticSettings, problem: Problem, site: IslandContext) -> None:
-        if not isinstance(problem, Supervised):
-            raise InputError(
-                f"engine={settings.name} needs a problem with rows of inputs and a target; use engine=tree"
-            )
+        problem = problem.require(Supervised, f"engine={settings.name}")
         self._problem, self._inputs, self._rng = problem, len(problem.input_names), site.rng
-        self.meter, self.ancestry = Meter(owes_a_champion=site.island == 0), Ancestry(site.island)
+        self.evaluator, self.ancestry = Evaluator(problem, site.island == 0), Ancestry(site.island)
         count = settings.individuals
         self.records, self._champion = np.full(count, NOBODY), NOBODY  # places in the ancestry
-        self.errors, self._sizes, self.lines = np.full(count, np.inf), np.zeros(count), np.zeros(count, np.int64)
+        self.errors, self._sizes, self.lineage_ids = np.full(count, np.inf), np.zeros(count), np.zeros(count, np.int64)
         self._is_scored_otherwise = getattr(problem, "scores_terms", False)
         self._fetch: exchange.Fetch | None = None
 
     def next_generation(self) -> None:
         self.rows = defaultdict(list)
+        self.evaluator.champion_lineage_id = int(self.lineage_ids[0])
         if self._champion == NOBODY:
             self._found()
         else:
@@ -55,8 +66,27 @@ class SemanticEngine(Engine):
     @abstractmethod
     def _advance(self) -> None: ...
 
+    @property
     def sizes(self) -> np.ndarray:
         return self._sizes
+
+    def __len__(self) -> int:
+        return len(self.errors)
+
+    def best_error(self) -> float:
+        return float(self.errors.min())
+
+    def errors_of(self, migrants: Migrants) -> np.ndarray:
+        return migrants.errors
+
+    def learned(self) -> list[tuple]:
+        return []
+
+    def sample_graph(self) -> Graph | None:
+        return None
+
+    def footprint(self, is_sampled: bool) -> Footprint:
+        return Footprint()
 
     def mean_size(self) -> float:
         return sum(self._sizes.tolist()) / len(self._sizes)
@@ -70,7 +100,7 @@ class SemanticEngine(Engine):
     def model_of(self, record: int) -> Model:
         return self._problem.model(self._graph(record))
 
-    def champion_size(self, model: Model) -> float:
+    def champion_size(self, program: np.ndarray, model: Model) -> float:
         return model.size
 
     def state(self) -> Arrays:
@@ -121,7 +151,7 @@ class SemanticEngine(Engine):
             return f"not among the {self.form}"
         return _SCORED_OTHERWISE if self._is_scored_otherwise else listings.program_of(program)
 
-    def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
+    def admit_lifted(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
         self.records[places] = self.ancestry.add(np.full((len(lifted), 2), NOBODY), lifted)
         self.errors[places] = errors
         self.vectors[places], self._sizes[places] = self._as_founders(lifted)
@@ -135,7 +165,7 @@ class SemanticEngine(Engine):
 
     def _individuals(self) -> Arrays:
         own = {"records": self.records, "vectors": self.vectors, "sizes": self._sizes}
-        return {**own, "errors": self.errors, "lines": self.lines}
+        return {**own, "errors": self.errors, "lines": self.lineage_ids}
 
     def _sweep_if_due(self) -> bool:
         if is_due := self.ancestry.needs_sweeping:

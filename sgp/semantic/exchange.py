@@ -6,8 +6,8 @@ line takes few rounds: the island asks next for those of them that it neither ho
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.programs.forest import Forest
-from sgp.search.engine import Arrays
 from sgp.semantic.ancestry import FIRST, ID, NOBODY, SECOND, Ancestry
 
 _FIRST_PREVIEW = 64

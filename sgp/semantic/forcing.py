@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from sgp.core.context import IslandContext
 from sgp.errors import InputError
 from sgp.problems.labelled import Labelled
 from sgp.programs.forest import Forest
 from sgp.programs.primitives import primitive
 from sgp.randomness import uniforms
-from sgp.search.engine import IslandContext
 from sgp.semantic.blocks import Blocks, labels_of
 from sgp.semantic.logic import logic_of
 from sgp.semantic.operators import Operators

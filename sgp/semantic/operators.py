@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from sgp.core.context import IslandContext
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
-from sgp.search.engine import IslandContext
 from sgp.semantic.settings import SemanticSettings
 from sgp.trees import growth
 from sgp.trees.alphabet import alphabet

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sgp.core.context import IslandContext
 from sgp.errors import InputError
 from sgp.probes import geometry, locality
 from sgp.problems.labelled import Labelled
@@ -12,11 +13,9 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.programs.leaves import input_leaves
 from sgp.randomness import successes
-from sgp.search.engine import IslandContext
+from sgp.search.evaluator import find_solutions
 from sgp.search.footprint import SAMPLED_INDIVIDUALS, Footprint
-from sgp.search.meter import OutOfBudget
-from sgp.search.scorer import find_solutions
-from sgp.selection.selector import Pool
+from sgp.selection.selector import Candidates, selector_for
 from sgp.semantic.ancestry import FIRST, NOBODY, SECOND, linked
 from sgp.semantic.engine import SemanticEngine
 from sgp.semantic.forcing import forcing_operators
@@ -35,7 +34,7 @@ _MOST_VALUES = 1 << 29
 class Gsgp(SemanticEngine):
     def __init__(self, settings: GsgpSettings, problem: Problem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
-        self._settings, self.elites, self._has_probe = settings, settings.elites, "geometry" in site.tables
+        self._settings, self.elite_count, self._has_probe = settings, settings.elites, "geometry" in site.tables
         self._tables = site.tables
         self._probes_locality = "locality" in site.tables
         self._operators: Operators = (
@@ -51,11 +50,8 @@ class Gsgp(SemanticEngine):
         known = np.empty((self._inputs + settings.population, length))
         known[: self._inputs], self.vectors = self._problem.inputs, known[self._inputs :]
         self._with_parents = self._problem.on(known)
-        self._selector = settings.selector(self._with_parents, site)
+        self._selector = selector_for(settings, self._with_parents, site)
         self._batch = max(1, min(_BATCH_PROGRAMS, _BATCH_VALUES // length))
-
-    def line_of(self, evaluation: int) -> int:
-        return int(self.lines[evaluation])
 
     def footprint(self, is_sampled: bool) -> Footprint:
         """Of the founders and one generation of ancestry, in which a child has up to four random trees."""
@@ -68,7 +64,7 @@ class Gsgp(SemanticEngine):
         held, working = Footprint.of_population(len(self.errors), words)
         return Footprint(held + self._with_parents.inputs.nbytes, working + self.vectors.nbytes)
 
-    def graphs(self) -> Graph:
+    def sample_graph(self) -> Graph:
         records = self.ancestry.records
         templates = self.ancestry.contents(np.arange(len(records))).compact()
         everyone = linked(records[:, FIRST : SECOND + 1], templates, self._inputs)
@@ -81,7 +77,7 @@ class Gsgp(SemanticEngine):
 
     def _advance(self) -> None:
         settings, rng, count = self._settings, self._rng, len(self.errors)
-        pool = Pool(input_leaves(self._inputs + np.arange(count)), self.errors, self._sizes)
+        pool = Candidates(input_leaves(self._inputs + np.arange(count)), self.errors, self._sizes)
         elites, mating = self._selector.elites(pool), self._selector.mating(pool)
         crossing = successes(rng, len(elites), count, settings.crossover_rate)
         mutating = successes(rng, len(elites), count, settings.mutation_rate)
@@ -114,7 +110,7 @@ class Gsgp(SemanticEngine):
         pairs = np.full((count, 2), NOBODY)
         if self._operators.points_at_parents:
             pairs[:, 0], pairs[crossing, 1] = parents, donors
-        self.lines = self.lines[parents]
+        self.lineage_ids = self.lineage_ids[parents]
         self._be_replaced_by(children, pairs)
         self._measure(semantics)
 
@@ -143,9 +139,7 @@ class Gsgp(SemanticEngine):
         self.records = pointers[:, 0].copy()
         self.records[new] = self.ancestry.add(pointers[new], children.take(new))
         batches, done = [], 0
-        while done < len(children):
-            if not (allowed := self.meter.allowance(min(self._batch, len(children) - done))):
-                raise OutOfBudget
+        for allowed in self.evaluator.instalments(len(children), self._batch):
             batches.append((done, self._evaluated(children.take(slice(done, done + allowed)), done)))
             done += allowed
         for first, vectors in batches:
@@ -156,7 +150,8 @@ class Gsgp(SemanticEngine):
         problem, programs = self._problem.on(vectors), input_leaves(np.arange(len(children)))
         errors = self.errors[first : first + len(children)] = problem.errors(programs)
         best = int(errors.argmin())
-        solution, best_solution = find_solutions(problem.first_solution, programs, errors, self.meter.tally)
-        if self.meter.count(len(children), children.nodes, best, float(errors[best]), solution, best_solution):
-            self._champion = int(self.records[first + (best_solution.place if best_solution else best)])
+        solution, best_solution = find_solutions(problem, programs, errors, self.evaluator.totals)
+        if self.evaluator.count(len(children), children.nodes, best, float(errors[best]), solution, best_solution):
+            place = first + (best_solution.place if best_solution else best)
+            self._champion, self.evaluator.champion_lineage_id = int(self.records[place]), int(self.lineage_ids[place])
         return vectors

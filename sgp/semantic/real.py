@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sgp.core.context import IslandContext
 from sgp.errors import InputError
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
@@ -9,7 +10,6 @@ from sgp.programs.leaves import constant_leaves
 from sgp.programs.parser import parse
 from sgp.programs.words import is_constant
 from sgp.randomness import uniforms
-from sgp.search.engine import IslandContext
 from sgp.semantic.operators import Operators
 from sgp.semantic.settings import SemanticSettings
 from sgp.semantic.templates import written

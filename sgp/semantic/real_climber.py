@@ -4,14 +4,14 @@ works out many at once, and a compiled loop then tries them in turn.
 
 import numpy as np
 
+from sgp.core.context import IslandContext
 from sgp.core.jit import helper, kernel
 from sgp.problems.problem import Problem
 from sgp.problems.regression import Regression
 from sgp.problems.vector_scoring import new_scratch, score
 from sgp.programs.forest import Forest
 from sgp.programs.leaves import input_leaves
-from sgp.search.engine import IslandContext
-from sgp.search.meter import BestSolution
+from sgp.search.evaluator import BestSolution
 from sgp.semantic.ancestry import NOBODY, chained
 from sgp.semantic.climber import Climber
 from sgp.semantic.real import PolynomialOperators, RealOperators, real_operators
@@ -62,7 +62,7 @@ class RealClimber(Climber):
         line = np.append(self.records, line)
         self.records, self._sizes[0] = line[-1:], self._sizes[0] + mutants.nodes - len(accepted)
         nodes = changes.nodes + 2 * steps
-        if self.meter.count(steps, nodes, max(best, 0), float(self.errors[0]), solution, best_solution):
+        if self.evaluator.count(steps, nodes, max(best, 0), float(self.errors[0]), solution, best_solution):
             step = best_solution.place if best_solution else best
             self._champion = int(line[np.count_nonzero(accepted <= step)])
             if best_solution and step not in accepted:  # a solution may have more error than its parent
@@ -79,7 +79,7 @@ class RealClimber(Climber):
         polynomials = operators.polynomials(np.concatenate([at_best, self.vectors]))
         champion, self.records[0] = self.ancestry.add(np.full((2, 2), NOBODY), polynomials).tolist()
         nodes = steps * int(self._sizes[0])
-        if self.meter.count(steps, nodes, max(best, 0), float(self.errors[0]), solution, best_solution):
+        if self.evaluator.count(steps, nodes, max(best, 0), float(self.errors[0]), solution, best_solution):
             self._champion = champion
 
     def _try(self, changes: np.ndarray, points: np.ndarray) -> Tried:

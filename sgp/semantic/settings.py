@@ -4,10 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
+from sgp.core.context import IslandContext
 from sgp.core.settings import Count, Probability
 from sgp.errors import InputError
-from sgp.search.engine import Engine, EngineSettings, IslandContext
-from sgp.search.language import Bounds
+from sgp.genomes.language import Bounds
+from sgp.problems.capabilities import BEYOND_GRAPHS, Capability, Needs, check
+from sgp.search.footprint import Footprint
+from sgp.search.recipe import Recipe, register_engine
 from sgp.selection.settings import SelectionSettings
 
 if TYPE_CHECKING:
@@ -16,7 +19,7 @@ if TYPE_CHECKING:
 Depth = Annotated[int, Field(ge=0, le=12)]
 
 
-class SemanticSettings(EngineSettings):
+class SemanticSettings(Recipe):
     functions: list[str] = Field(min_length=1)
     """The functions of random real and Boolean trees. The problem supplies the default."""
     constants: list[float] = []
@@ -51,6 +54,16 @@ class SemanticSettings(EngineSettings):
 
     size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "random_depth", "degree")
 
+    problem_needs: ClassVar[Needs] = Needs(
+        Capability.TARGET_OUTPUTS, BEYOND_GRAPHS | Capability.FLOAT32, remedy="engine=tree"
+    )
+
+    def build_migration(self, search: Any) -> Any:
+        return search
+
+    def footprint_of(self, search: Any, is_sampled: bool) -> Footprint:
+        return search.footprint(is_sampled)
+
     def unused(self) -> set[str]:
         matters = {
             "initial_depth": self.founders == "trees",
@@ -60,6 +73,7 @@ class SemanticSettings(EngineSettings):
         return {key for key, is_used in matters.items() if not is_used}
 
 
+@register_engine
 class GsgpSettings(SelectionSettings, SemanticSettings):
     """Geometric semantic GP (Moraglio, Krawiec and Johnson 2012), with a population."""
 
@@ -87,7 +101,8 @@ class GsgpSettings(SelectionSettings, SemanticSettings):
     def individuals(self) -> int:
         return self.population
 
-    def build(self, problem: "Problem", site: IslandContext) -> Engine:
+    def build(self, problem: "Problem", site: IslandContext) -> Any:
+        check(self.needs(), problem.offer())
         from sgp.semantic.population import Gsgp
 
         return Gsgp(self, problem, site)
@@ -99,6 +114,7 @@ class GsgpSettings(SelectionSettings, SemanticSettings):
         return self.model_copy(update={"population": 24, "elites": 1, "crossover_rate": 0.5, "mutation_rate": 0.5})
 
 
+@register_engine
 class ClimberSettings(SemanticSettings):
     """The semantic stochastic hill climber: one program, mutated once a step."""
 
@@ -118,7 +134,8 @@ class ClimberSettings(SemanticSettings):
     def individuals(self) -> int:
         return 1
 
-    def build(self, problem: "Problem", site: IslandContext) -> Engine:
+    def build(self, problem: "Problem", site: IslandContext) -> Any:
+        check(self.needs(), problem.offer())
         from sgp.semantic.block_climber import BlockClimber
         from sgp.semantic.real_climber import RealClimber
 

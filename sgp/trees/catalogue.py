@@ -6,13 +6,21 @@ from sgp.core.registry import is_plugin
 from sgp.errors import InputError, unknown
 from sgp.plugins.code import load
 from sgp.problems.problem import Problem
-from sgp.semantic.guided import settings as guided
 from sgp.trees.crossover import CROSSOVERS, Crossover
 from sgp.trees.mutation import MUTATIONS, Mutation
 from sgp.trees.variation import Variation
 
-_OTHER_CROSSOVERS: dict[str, str] = {**guided.CROSSOVERS, "terms": "sgp.fitting.operators:crossover"}
-_OTHER_MUTATIONS = {**guided.MUTATIONS, "archive": "sgp.selection.archive:archive_mutation"}
+GUIDED_CROSSOVERS = {
+    **{name: f"sgp.semantic.guided.replacements:{name}" for name in ("agx", "lgx")},
+    **{name: f"sgp.semantic.guided.filters:{name}" for name in ("sdc", "sac", "ssc", "mssc", "klx", "klx_plus")},
+}
+FILTERED_MUTATIONS = ("sdm", "sam", "ssm", "mssm")
+GUIDED_MUTATIONS = {
+    **{name: f"sgp.semantic.guided.replacements:{name}" for name in ("rdo", "lti")},
+    **{name: f"sgp.semantic.guided.filters:{name}" for name in FILTERED_MUTATIONS},
+}
+_OTHER_CROSSOVERS: dict[str, str] = {**GUIDED_CROSSOVERS, "terms": "sgp.fitting.operators:crossover"}
+_OTHER_MUTATIONS = {**GUIDED_MUTATIONS, "archive": "sgp.selection.archive:archive_mutation"}
 _OTHER_MUTATIONS |= {name: f"sgp.fitting.operators:{name}" for name in ("wrap", "unwrap", "new_term")}
 CROSSOVER_NAMES, MUTATION_NAMES = [*CROSSOVERS, *_OTHER_CROSSOVERS], [*MUTATIONS, *_OTHER_MUTATIONS]
 

@@ -2,26 +2,55 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
 
 import numpy as np
 
-from sgp.programs.forest import Forest
-from sgp.search.evolution import Individuals
+from sgp.randomness import permutation
+from sgp.search.population import Population
+from sgp.search.search import Search, Strategy
 from sgp.selection import by_key
 from sgp.trees.alphabet import Alphabet
 from sgp.trees.growth import feasible_sizes
-from sgp.trees.settings import TreeSettings
+from sgp.trees.settings import TreeOperatorSettings
+
+
+class OperatorEqualisation(Strategy):
+    """A generational strategy that breeds candidates in rounds until the bins are full."""
+
+    def __init__(self, settings: TreeOperatorSettings, symbols: Alphabet) -> None:
+        self._settings, self._symbols = settings, symbols
+        self._is_dynamic = settings.equalisation == "dynamic"  # and so must evaluate every candidate
+
+    def step(self, search: Search) -> None:
+        elites = search.elites()
+        parents, places = search.select(elites), len(search.population) - len(elites)
+        bins = Bins(self._quotas(search.population, places), self._settings.bin_width, places, search.least_error)
+        admitted = [search.population.take(elites)]
+        while bins.places:
+            is_last = len(admitted) > self._settings.equalisation_rounds or bins.is_full
+            # Where every candidate costs an evaluation, few more are bred than can still be used.
+            count = bins.places if is_last else max(bins.places, places // 10) if self._is_dynamic else places
+            search.prepare(offspring := search.breed(parents, count))
+            candidates = offspring.children.take(permutation(search.rng, count))
+            if self._is_dynamic:
+                search.score(candidates)
+            errors = candidates.errors if self._is_dynamic else np.full(count, np.inf)
+            taken = bins.admit_anyway(candidates.sizes) if is_last else bins.admit(candidates.sizes, errors)
+            admitted.append(Population.joined([candidates.take(np.array(taken, np.int64))]))  # frees the others
+        generation = Population.joined(admitted)
+        if not self._is_dynamic:
+            search.score(generation)
+        search.population, search.rows["equalisation"] = generation, bins.rows()
+
+    def _quotas(self, population: Population, places: int) -> list[int]:
+        width = self._settings.bin_width
+        if self._is_dynamic:
+            return fitness_quotas(population.sizes, population.errors, width, places)
+        return flat_quotas(feasible_sizes(self._symbols, 1, self._settings.max_size or 1), width, places)
 
 
 def bins_of(sizes: np.ndarray, width: int) -> np.ndarray:
     return (sizes - 1) // width
-
-
-def quotas(settings: TreeSettings, symbols: Alphabet, sizes: np.ndarray, errors: np.ndarray, places: int) -> list[int]:
-    if settings.equalisation == "dynamic":
-        return fitness_quotas(sizes, errors, settings.bin_width, places)
-    return flat_quotas(feasible_sizes(symbols, 1, settings.max_size or 1), settings.bin_width, places)
 
 
 def flat_quotas(sizes: np.ndarray, width: int, places: int) -> list[int]:
@@ -92,25 +121,3 @@ class Bins:
     def _place(self, place: int) -> None:
         self.admitted[place] += 1
         self.places -= 1
-
-
-def filled(
-    settings: TreeSettings,
-    bins: Bins,
-    elites: Individuals,
-    candidates: Callable[[int], tuple[Forest, np.ndarray]],
-    evaluate: Callable[[Forest, np.ndarray], np.ndarray],
-) -> Individuals:
-    """Breeds candidates in rounds until the bins are full. The dynamic form evaluates them all."""
-    is_dynamic, places, admitted = settings.equalisation == "dynamic", bins.places, [elites]
-    while bins.places:
-        is_last = len(admitted) > settings.equalisation_rounds or bins.is_full
-        # Where every candidate costs an evaluation, few more are bred than can still be used.
-        count = max(bins.places, places // 10) if is_dynamic else places
-        children, lines = candidates(bins.places if is_last else count)
-        errors = evaluate(children, lines) if is_dynamic else np.full(len(lines), np.inf)
-        taken = np.array(bins.admit_anyway(children.sizes) if is_last else bins.admit(children.sizes, errors), np.int64)
-        admitted.append((children.take(taken).compact(), errors[taken], lines[taken]))
-    forests, all_errors, all_lines = zip(*admitted, strict=True)
-    population, lines = Forest.joined(forests), np.concatenate(all_lines)
-    return population, np.concatenate(all_errors) if is_dynamic else evaluate(population, lines), lines

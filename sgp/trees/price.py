@@ -5,17 +5,47 @@ import math
 import numpy as np
 
 from sgp.core.jit import kernel
+from sgp.search.search import Probe, Search
+from sgp.search.variation import Offspring
 from sgp.selection import probabilities
 from sgp.selection.mating import Mating
-from sgp.trees.brood import Brood
 from sgp.trees.edits import size_change
 from sgp.trees.mutation import KEEP_SIZE, expected_changes
-from sgp.trees.variation import Variation
+from sgp.trees.representation import Trees
 
 _ELITES, _ELITE_NODES, _BIRTHS, _PARENT_NODES, _CHILD_NODES = range(5)
 _CROSSOVERS, _CROSSOVER_CHANGE, _CROSSOVER_KEPT, MUTATIONS, _MUTATION_CHANGE = range(5, 10)
 _CROSSOVER_SQUARES, _PREDICTION_SQUARES, _MUTATION_EXPECTED, _MUTATION_SQUARES = range(4)
 _NO_RETRIES = np.empty(0, np.int64)
+
+
+class PriceProbe(Probe):
+    """The table `breeding`."""
+
+    def __init__(self, trees: Trees) -> None:
+        self._trees = trees
+        self._terms: PriceTerms | None = None
+
+    def begin_generation(self, search: Search) -> None:
+        self._terms = None
+
+    def after_variation(self, search: Search, offspring: Offspring) -> None:
+        if mating := offspring.mating:
+            self.terms(mating, has_exact_odds(search, mating)).add(offspring, mating.sizes, self._trees)
+
+    def end_generation(self, search: Search) -> None:
+        if self._terms:
+            search.rows["breeding"].append(self._terms.row())
+
+    def terms(self, mating: Mating, has_exact_odds: bool) -> "PriceTerms":
+        """Returns this generation's terms, which begin with its first mating."""
+        self._terms = self._terms or PriceTerms(mating, has_exact_odds)
+        return self._terms
+
+
+def has_exact_odds(search: Search, mating: Mating) -> bool:
+    """Whether each one's chance of being a parent is known for the generation. In a steady state they keep changing."""
+    return mating.has_exact_odds and search.settings.replacement != "steady_state"
 
 
 class PriceTerms:
@@ -30,16 +60,17 @@ class PriceTerms:
     def totals(self) -> tuple[np.ndarray, np.ndarray]:
         return self._counts, self._sums
 
-    def add(self, brood: Brood, sizes: np.ndarray, variation: Variation) -> None:
-        """`sizes` are those of the population that the brood's parents came from."""
-        edits, children, totals = brood.edits, brood.children, self.totals
+    def add(self, offspring: Offspring, sizes: np.ndarray, trees: Trees) -> None:
+        """`sizes` are those of the population that the parents came from."""
+        edits, children, totals = trees.crossover_edits, offspring.children.stored, self.totals
+        elites, parents, crossing, _ = offspring.matches
         first_changes = _NO_RETRIES if edits.first_changes is None else edits.first_changes
-        births = brood.elites, brood.parents, len(brood.crossing), edits.spans, first_changes, brood.crossed_sizes
+        births = elites, parents, len(crossing), edits.spans, first_changes, trees.crossed_sizes
         add_births(*totals, sizes, *births, children.starts, children.ends, self._predicted[0])
-        for operator, _, originals, mutation in brood.mutations:
+        for (operator, _, originals, _), mutation in zip(offspring.mutations, trees.mutation_edits, strict=True):
             self._counts[MUTATIONS] += len(mutation.spans)
             if operator not in KEEP_SIZE:
-                add_mutations(*totals, mutation.spans, expected_changes(operator, originals, variation))
+                add_mutations(*totals, mutation.spans, expected_changes(operator, originals, trees.variation))
 
     def row(self) -> tuple:
         counts, reals = self._counts.tolist(), [*self._predicted, *self._sums.tolist()]

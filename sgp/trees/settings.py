@@ -1,32 +1,24 @@
-"""The settings of the tree engine."""
+"""The settings of the tree representation: its first trees, its operators, and operator equalisation."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from sgp.core.settings import Probability
 from sgp.errors import InputError
-from sgp.fitting.preset import fitted_defaults
-from sgp.fitting.settings import OPERATORS, FittingSettings
+from sgp.genomes.language import Bounds, Depth, LanguageSettings, Size
 from sgp.problems.problem import Problem
-from sgp.problems.settings import ProblemSettings
+from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
-from sgp.search.engine import Engine, IslandContext
-from sgp.search.language import Bounds, Depth, Size
-from sgp.search.loop_settings import LoopSettings
-from sgp.selection.catalogue import BY_ERROR
-from sgp.semantic.guided import settings as guided
+from sgp.search.settings import StrategySettings
+from sgp.trees.alphabet import Alphabet, alphabet
 from sgp.trees.catalogue import check_crossover, check_mutations
 
-SIZE_TARGET_INPUTS = ["t", "start", "mean"]
 BY_SIZE = ("sized", "uniform")
 Initialisation = Literal["ramped", "full", "grow", "sized", "uniform", "driven", "behavioural", "competent"]
 
 
-class TreeSettings(LoopSettings, FittingSettings, guided.GuidedSettings):
-    """Koza's tree GP."""
-
-    name: Literal["tree"] = "tree"
+class TreeOperatorSettings(StrategySettings, LanguageSettings):
     initialisation: Initialisation = "ramped"
     """Ramped half-and-half, one of its halves, or trees of sizes drawn from `initial_size`: sized grows them, and
     uniform makes all trees of one size equally likely. The last three give every program other outputs."""
@@ -53,113 +45,82 @@ class TreeSettings(LoopSettings, FittingSettings, guided.GuidedSettings):
     """The greatest depth of the tree that subtree mutation grows."""
     constant_noise: float = Field(0.1, ge=0)
     """The standard deviation of constant mutation."""
+    node_mutation_rate: Probability = 0.0
+    """The chance that each node of each child undergoes point mutation."""
+    introns: int = Field(0, ge=0, le=100)
+    """Copies of the function `intron` to add. It returns its argument, and so only adds places to cut."""
+    intron_deletion: Probability = 0.0
+    """The chance that a child loses all code that changes none of its outputs on the training cases."""
 
-    covariant_parsimony: str | None = None
-    """The mean size to steer for, as a formula of the generation t and the sizes `start` and `mean`: 31+10*sin(t/5)."""
-    tarpeian: Probability = 0.0
-    """The chance that a child of more than the mean size ranks last without being evaluated."""
     equalisation: Literal["static", "dynamic"] | None = None
     """Children must find room in a bin of sizes: with equal quotas up to max_size, or quotas that follow fitness."""
     bin_width: Size = 10
     """The sizes in a bin of operator equalisation."""
     equalisation_rounds: int = Field(50, ge=1, le=10_000)
     """The batches of candidates that a generation may try before it admits any."""
-    node_mutation_rate: Probability = 0.0
-    """The chance that each node of each child undergoes point mutation."""
-    reject_crossovers: Literal["worse", "not_better"] | None = None
-    """Such a child of crossover gives way to its root parent."""
-    introns: int = Field(0, ge=0, le=100)
-    """Copies of the function `intron` to add. It returns its argument, and so only adds places to cut."""
-    intron_deletion: Probability = 0.0
-    """The chance that a child loses all code that changes none of its outputs on the training cases."""
 
-    size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "initial_size", "mutation_depth")
-
-    @field_validator("covariant_parsimony")
-    @classmethod
-    def _is_a_formula(cls, text: str | None) -> str | None:
-        if text is not None:
-            parse(text, "real", SIZE_TARGET_INPUTS)
-        return text
-
-    @model_validator(mode="after")
-    def _controls_fit(self) -> "TreeSettings":
-        for key in ("covariant_parsimony", "tarpeian", "equalisation"):
-            if getattr(self, key) and self.replacement != "generational":
-                raise InputError(f"engine.{key} needs engine.replacement=generational")
-        clashes = [
-            ("covariant_parsimony", "parsimony"),
-            ("equalisation", "tarpeian"),
-            ("equalisation", "reject_crossovers"),
-        ]
-        for first, second in clashes:
-            if getattr(self, first) and getattr(self, second):
-                raise InputError(f"engine.{first} and engine.{second} cannot be used together")
-        if self.covariant_parsimony and self.selection not in BY_ERROR:
-            raise InputError(f"engine.covariant_parsimony cannot steer engine.selection={self.selection}")
-        if "archive" in self.mutation and self.selection != "behavioural":
-            raise InputError("engine.mutation=[archive] draws on the archive of engine.selection=behavioural")
-        if self.equalisation == "static" and self.max_size is None:
-            raise InputError("engine.equalisation=static needs engine.max_size, up to which it spreads the sizes")
-        return self
+    _crossover_exists = field_validator("crossover")(check_crossover)
+    _mutations_exist = field_validator("mutation")(check_mutations)
 
     @model_validator(mode="before")
     @classmethod
     def _fixed_constants_stay_fixed(cls, given: dict[str, Any]) -> dict[str, Any]:
         return given if given.get("random_constants") else {"mutation": ["subtree", "point"], **given}
 
-    _crossover_exists = field_validator("crossover")(check_crossover)
-    _mutations_exist = field_validator("mutation")(check_mutations)
-
     @model_validator(mode="after")
-    def _has_room_for_initial_programs(self) -> "TreeSettings":
-        if len(self.initial_programs) > self.population:
-            raise InputError(f"{len(self.initial_programs)} initial programs exceed engine.population")
+    def _operators_are_possible(self) -> Self:
+        if "archive" in self.mutation and (self.selection != "behavioural" or self.climb):
+            raise InputError("engine.mutation=[archive] draws on the archive of engine.selection=behavioural")
+        if len(self.initial_programs) > self.first_individuals:
+            room = "a climber's one parent" if self.climb else "engine.population"
+            raise InputError(f"{len(self.initial_programs)} initial programs exceed {room}")
         return self
 
-    def notes(self, problem: Problem) -> list[str]:
-        return self.sampling_notes(problem)
+    @model_validator(mode="after")
+    def _equalisation_is_possible(self) -> Self:
+        if not self.equalisation:
+            return self
+        if self.replacement != "generational":
+            raise InputError("engine.equalisation needs engine.replacement=generational")
+        for other in ("tarpeian", "reject_crossovers", "families"):
+            if getattr(self, other):
+                raise InputError(f"engine.equalisation and engine.{other} cannot be used together")
+        if self.screens:
+            raise InputError(
+                "engine.equalisation needs every program run on every case; do without it, or set engine.case_share=1"
+            )
+        if self.equalisation == "static" and self.max_size is None:
+            raise InputError("engine.equalisation=static needs engine.max_size, up to which it spreads the sizes")
+        return self
 
-    def guided_methods(self) -> set[str]:
-        used = {self.crossover} & set(guided.CROSSOVERS) if self.crossover_rate else set()
-        used |= set(self.mutation) & set(guided.MUTATIONS) if self.mutation_rate else set()
-        return used if self.initial_programs else used | {self.initialisation} & set(guided.INITIALISATIONS)
+    @property
+    def all_functions(self) -> list[str]:
+        return self.functions + ["intron"] * self.introns
+
+    def alphabet(self, problem: Problem) -> Alphabet:
+        """Returns the symbols that trees are made of."""
+        constants = self.constants, self.random_constants
+        return alphabet(problem.domain, self.all_functions, len(problem.input_names), *constants, wide=True)
+
+    def parsed_programs(self, problem: Problem) -> Forest:
+        """Returns engine.initial_programs as trees."""
+        return Forest.of([parse(text, problem.domain, problem.input_names) for text in self.initial_programs])
 
     def unused(self) -> set[str]:
-        is_supplied, mutations = bool(self.initial_programs), self.mutation if self.mutation_rate else []
-        crosses_subtrees = self.crossover_rate > 0 and self.crossover not in ("one_point", "lgx", "terms")
-        grows = bool({"subtree", "archive", *guided.FILTERED_MUTATIONS} & set(mutations))
+        is_supplied, mutations = bool(self.initial_programs), self.mutation if self.mutates else []
+        crosses_subtrees = self.crosses and self.crossover not in ("one_point", "lgx", "terms")
+        grows = bool({"subtree", "archive", "sdm", "sam", "ssm", "mssm"} & set(mutations))
         matters = {
             "initialisation": not is_supplied,
             "initial_depth": not is_supplied and self.initialisation not in (*BY_SIZE, "driven", "competent"),
             "initial_size": not is_supplied and self.initialisation in BY_SIZE,
-            "crossover": self.crossover_rate > 0,
+            "crossover": self.crosses,
             "points": crosses_subtrees or grows or "size_fair" in mutations or "rdo" in mutations,
             "attempts": crosses_subtrees and self.crossover not in ("size_fair", "agx") and self.max_size is not None,
-            "bin_width": self.equalisation is not None,
-            "equalisation_rounds": self.equalisation is not None,
+            **dict.fromkeys(["node_mutation_rate", "intron_deletion", "equalisation"], not self.climb),
+            **dict.fromkeys(["bin_width", "equalisation_rounds"], self.equalisation is not None and not self.climb),
             "mutation": bool(mutations),
             "mutation_depth": grows,
             "constant_noise": "constant" in mutations,
         }
         return super().unused() | {key for key, is_used in matters.items() if not is_used}
-
-    @classmethod
-    def suggested(cls, problem: ProblemSettings, choices: list[dict[str, Any]]) -> dict[str, Any]:
-        is_error_given = "error" in problem.model_fields_set
-        return problem.engine_defaults() | fitted_defaults(choices, problem.suits_the_fitted_search, is_error_given)
-
-    def build(self, problem: Problem, site: IslandContext) -> Engine:
-        if self.refines or OPERATORS & {self.crossover, *self.mutation}:
-            from sgp.fitting.engine import FittingEngine
-
-            return FittingEngine(self, problem, site)
-        from sgp.trees.engine import TreeEngine
-
-        return TreeEngine(self, problem, site)
-
-    def for_warmup(self) -> "TreeSettings":
-        # Uniform trees that are larger than the run's own might not keep its depth limit.
-        largest = min(15, self.initial_size[1], self.max_size or 15) if self.initialisation == "uniform" else 15
-        small = {"max_size": 15, "initial_size": (1, largest), "initial_programs": []}
-        return super().for_warmup().model_copy(update=small)

@@ -1,31 +1,36 @@
-"""Decides whether a steady state can take its births in compiled code, and runs them a stretch at a time."""
+"""The steady-state strategy in compiled code, for the settings that allow it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import numpy as np
 
 from sgp.problems.problem import Problem
 from sgp.problems.tree_scoring import Evaluator, evaluator_for
 from sgp.programs.forest import Forest
-from sgp.search.evolution import Evolution
-from sgp.search.meter import OutOfBudget
-from sgp.search.scorer import BATCH_OPERATIONS
+from sgp.search.evaluator import BATCH_OPERATIONS
+from sgp.search.population import ERRORS, LINEAGE_IDS, Population
+from sgp.search.search import Search
+from sgp.search.strategies import SteadyState
 from sgp.trees.alphabet import functions_of
-from sgp.trees.settings import TreeSettings
-from sgp.trees.steady_steps import KINDS, Recipe, Totals, births
+from sgp.trees.price import PriceProbe, PriceTerms
+from sgp.trees.settings import TreeOperatorSettings
+from sgp.trees.steady_steps import KINDS, BirthSettings, births
 from sgp.trees.variation import Variation
 
 _PROBES_OF_BIRTHS = {"births", "geometry", "locality", "semantics"}
-_PLAIN_LOOP_ONLY = ("parsimony", "protect", "node_mutation_rate", "reject_crossovers", "intron_deletion")
+_PLAIN_LOOP_ONLY = ("protect", "node_mutation_rate", "intron_deletion")
 _MOST_ROWS = 50_000  # with more, a step in Python costs little beside the work
 _MOST_BIRTHS = 10_000  # between looks at the clock
 
 
-class CompiledBirths:
-    def __init__(self, settings: TreeSettings, variation: Variation, evaluator: Evaluator) -> None:
+class CompiledSteadyState(SteadyState):
+    """It makes the same draws as the plain strategy, and reaches the same errors."""
+
+    def __init__(self, settings: TreeOperatorSettings, variation: Variation, evaluator: Evaluator) -> None:
+        super().__init__(1, settings.tournament_size)
         names = list(dict.fromkeys(settings.mutation))
         self._evaluator, self._rng = evaluator, variation.rng
-        self._recipe = Recipe(
+        self._recipe = BirthSettings(
             settings.tournament_size,
             settings.elites,
             float(settings.crossover_rate),
@@ -45,8 +50,8 @@ class CompiledBirths:
 
     @classmethod
     def where_possible(
-        cls, settings: TreeSettings, problem: Problem, variation: Variation, tables: Collection[str]
-    ) -> "CompiledBirths | None":
+        cls, settings: TreeOperatorSettings, problem: Problem, variation: Variation, tables: Collection[str]
+    ) -> "CompiledSteadyState | None":
         """For Koza's operators and tournaments, one child a step."""
         is_plain = (settings.selection, settings.crossover, settings.offspring or 1) == ("tournament", "subtree", 1)
         is_plain &= settings.elites <= 1 and set(settings.mutation) <= set(KINDS)
@@ -55,18 +60,19 @@ class CompiledBirths:
         evaluator = evaluator_for(problem, functions_of(variation.symbols), _MOST_ROWS)
         return evaluator and cls(settings, variation, evaluator)
 
-    def generation(self, engine: Evolution, totals: Totals) -> Iterator[np.ndarray]:
-        """Yields the lines of each stretch's children."""
-        left, used = len(engine.errors), engine.population.nodes
-        stretch = min(_MOST_BIRTHS, 1 + BATCH_OPERATIONS * left // (used * self._evaluator.inputs.shape[1]))
-        trees = engine.population = engine.population.compact(spare=used * 3 // 2)
-        while left:
-            if not (count := engine.meter.allowance(min(left, stretch))):
-                raise OutOfBudget
-            state = (trees.words, trees.starts, trees.ends), used, engine.errors, engine.lines
-            born, errors, lines = births(count, *state, self._recipe, self._evaluator, totals, self._rng)
-            children = Forest(*born)
-            trees = engine.population = Forest(children.words, trees.starts, trees.ends)
-            engine.meter.note(children, children.nodes, errors)
-            left, used = left - count, int(children.ends[-1])
-            yield lines
+    def step(self, search: Search) -> None:
+        population = search.population
+        if search.stages or len(population.columns) > 2:  # compiled code knows nothing of them
+            return super().step(search)
+        price = next((probe for probe in search.probes if isinstance(probe, PriceProbe)), None)
+        totals = (price.terms if price else PriceTerms)(search.select(), has_exact_odds=False).totals
+        count, used = len(population), population.stored.nodes
+        stride = min(_MOST_BIRTHS, 1 + BATCH_OPERATIONS * count // (used * self._evaluator.inputs.shape[1]))
+        trees = population.stored = population.stored.compact(spare=used * 3 // 2)
+        for allowed in search.evaluator.instalments(count, stride):
+            state = (trees.words, trees.starts, trees.ends), used, population.errors, population.lineage_ids
+            born, errors, lineage_ids = births(allowed, *state, self._recipe, self._evaluator, totals, self._rng)
+            children = Population(population.genotype_map, Forest(*born), {ERRORS: errors, LINEAGE_IDS: lineage_ids})
+            trees = population.stored = Forest(children.stored.words, trees.starts, trees.ends)
+            search.evaluator.record(children, children.stored, errors, children.stored.nodes)
+            used = int(children.stored.ends[-1])

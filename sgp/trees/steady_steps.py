@@ -25,7 +25,7 @@ Trees = tuple[np.ndarray, np.ndarray, np.ndarray]  # words, starts and ends
 Totals = tuple[np.ndarray, np.ndarray]  # of Price's terms
 
 
-class Recipe(NamedTuple):
+class BirthSettings(NamedTuple):
     entrants: int
     elites: int  # 0 or 1
     crossover_rate: float
@@ -51,7 +51,7 @@ def births(
     used: int,
     errors: np.ndarray,
     lines: np.ndarray,
-    recipe: Recipe,
+    recipe: BirthSettings,
     evaluator: Evaluator,
     totals: Totals,
     rng: Stream,
@@ -81,7 +81,9 @@ def births(
 
 
 @helper
-def _child(population: Trees, errors: np.ndarray, recipe: Recipe, totals: Totals, rng: Stream) -> tuple[int, Trees]:
+def _child(
+    population: Trees, errors: np.ndarray, recipe: BirthSettings, totals: Totals, rng: Stream
+) -> tuple[int, Trees]:
     """Its parent, and itself as a forest of one."""
     words, starts, ends = population
     crossovers, limits = int(uniform(rng) < recipe.crossover_rate), (recipe.max_size, recipe.max_depth)
@@ -101,7 +103,7 @@ def _child(population: Trees, errors: np.ndarray, recipe: Recipe, totals: Totals
 
 
 @helper
-def _mutation(tree: Trees, recipe: Recipe, totals: Totals, rng: Stream) -> tuple[np.ndarray, np.ndarray]:
+def _mutation(tree: Trees, recipe: BirthSettings, totals: Totals, rng: Stream) -> tuple[np.ndarray, np.ndarray]:
     kind = recipe.kinds[weighted(recipe.weights, len(tree[1]), rng)[0]]
     totals[0][MUTATIONS] += 1
     if kind == _POINT:

@@ -11,7 +11,7 @@ from benchmarks.costs.capping import MOST_BYTES, TOO_SLOW, Cost, capped
 from benchmarks.costs.searching import search
 from benchmarks.costs.series import Series
 from benchmarks.costs.subjects import subjects
-from sgp.engines.catalogue import ENGINES
+from sgp.search.recipe import ENGINES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 

@@ -9,6 +9,7 @@ import numpy as np
 import oracles
 import pandas as pd
 import pytest
+from sgp.trees.covariant import proportionate_penalty
 
 from analysis.checks.support.births import bias
 from analysis.checks.support.lagrange_law import LagrangeLaw
@@ -17,7 +18,6 @@ from analysis.checks.support.programs import Language
 from analysis.checks.support.schemata import Parents, matches, schema_of, tree_of
 from sgp.errors import InputError
 from sgp.selection import by_key, probabilities
-from sgp.trees.covariant import proportionate_penalty
 
 LANGUAGE = Language("real", ["x", "y"], [])
 W = Parents(

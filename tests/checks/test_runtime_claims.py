@@ -77,7 +77,7 @@ def test_a_climber_that_miscounts_its_steps_fails(tmp_path, monkeypatch):
     climb = BlockClimber._climb
 
     def slow(self, planned, steps):
-        self.meter.count(steps, steps, 0, float(self.errors[0]), None)
+        self.evaluator.count(steps, steps, 0, float(self.errors[0]), None)
         climb(self, planned, steps)
 
     monkeypatch.setattr(BlockClimber, "_climb", slow)

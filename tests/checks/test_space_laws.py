@@ -20,10 +20,10 @@ from analysis.checks.support.black_boxes import evolving, in_order, inferring
 from analysis.checks.support.error_classes import class_names, classes_of, counts_in
 from analysis.checks.support.population_chain import PopulationChain
 from analysis.checks.support.spaces import Space, every_tree
+from sgp.core.context import IslandContext
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
 from sgp.trees.alphabet import FIRST, alphabet
 
 A, B, C = 0b0001, 0b0111, 0b0101  # m0 AND m1, m0 OR m1, and m1

@@ -9,7 +9,7 @@ from running import refusal, run, sgp
 
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
-from sgp.search.meter import OutOfBudget
+from sgp.search.evaluator import OutOfBudget
 from sgp.selection.catalogue import METHODS
 
 every_engine = pytest.mark.parametrize("name", NAMES)
@@ -39,7 +39,7 @@ def test_compiled_steps_equal_those_in_python_and_those_that_are_checked(name, o
     plain._scoring, checked._symbols = (None, None), None
     for other in plain, checked:
         assert_same_state(advanced(other, 4).state(), advanced(compiled, 4 * (other is plain)).state())
-        assert other.meter.tally == compiled.meter.tally
+        assert other.evaluator.totals == compiled.evaluator.totals
 
 
 @every_engine
@@ -48,7 +48,7 @@ def test_a_restored_model_goes_on_to_the_bit(name, language):
     small = {"pipe": {"max_tables": 8, "context": "parent"}, "ants": {"max_tables": 8}, "peel": {"split_interval": 1}}
     first, second = (engine(name, population=30, max_size=20, **language, **small.get(name, {})) for _ in range(2))
     state = advanced(first, 8).state()
-    second._rng[:], second.meter.tally = first._rng, type(first.meter.tally)(**vars(first.meter.tally))
+    second._rng[:], second.evaluator.totals = first._rng, type(first.evaluator.totals)(**vars(first.evaluator.totals))
     rows = first.learned()
     advanced(first, 4)
     second.restore(state)
@@ -80,24 +80,24 @@ def test_an_immigrant_is_a_training_sample(name, error, settings):
 @every_engine
 def test_a_generation_that_is_cut_short_leaves_the_model_as_it_was(name):
     search = advanced(engine(name, population=40), 3)
-    before, search.meter.max_evaluations = search.learned(), search.meter.tally.evaluations + 15
+    before, search.evaluator.max_evaluations = search.learned(), search.evaluator.totals.evaluations + 15
     with pytest.raises(OutOfBudget):
         search.next_generation()
-    assert search.learned() == before and search.meter.tally.evaluations == search.meter.max_evaluations
+    assert search.learned() == before and search.evaluator.totals.evaluations == search.evaluator.max_evaluations
 
 
 @pytest.mark.parametrize("name", ["scfg", "gmpe"])
 @pytest.mark.parametrize("selection", [name for name, method in METHODS.items() if not method.calls_sklearn])
 def test_any_selection_chooses_the_training_samples(name, selection):
     search = advanced(engine(name, problem("multiplexer"), population=40, selection=selection), 4)
-    assert len(search.errors) == 40 and search.meter.tally.evaluations == (160 if name == "scfg" else 100)
-    assert search.meter.tally.best_error == search._problem.train_error(search.model())
+    assert len(search.errors) == 40 and search.evaluator.totals.evaluations == (160 if name == "scfg" else 100)
+    assert search.evaluator.totals.best_error == search._problem.train_error(search.model())
 
 
 @pytest.mark.parametrize("name", ["pipe", "scfg", "ants"])
 def test_it_builds_a_royal_tree(name):
     search = engine(name, problem("royal_tree", level=2 + (name != "ants")), population=200)
-    assert advanced(search, 30).meter.tally.solved_at
+    assert advanced(search, 30).evaluator.totals.solved_at
 
 
 @every_engine

@@ -11,10 +11,10 @@ from running import run, table_of, tables_in
 
 from islands.execution.jobs import settings_of
 from islands.island import Island
-from sgp.engines.catalogue import ENGINES
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
+from sgp.search.recipe import ENGINES
 
 PACE, EVALUATIONS = 24, 555
 SMALL = [f"engine.population={PACE}", f"engine.steps={PACE}", "islands.count=2", "islands.interval=3"]

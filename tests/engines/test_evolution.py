@@ -5,8 +5,8 @@ import pytest
 from evolving import COPYING, EVERY_MUTATION, Run
 from oracles import assert_distributed, depth, size, trees_of
 
+from sgp.core.context import IslandContext
 from sgp.programs.formula import formula
-from sgp.search.engine import IslandContext
 
 REPLACEMENTS = {
     "generational": {},

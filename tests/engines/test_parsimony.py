@@ -8,19 +8,19 @@ import pytest
 from evolving import Run
 from oracles import assert_distributed
 
+from sgp.engines.recipes.tree import TreeRecipe
 from sgp.errors import InputError
 from sgp.randomness import stream
 from sgp.selection import probabilities
 from sgp.selection.mating import Mating
 from sgp.trees import covariant
-from sgp.trees.settings import TreeSettings
 
 SIZES = np.array([1, 3, 3, 5])
 ERRORS = 4 / np.array([1, 2, 4, 4]) - 1  # so that fitness goes as 1, 2, 4, 4
 
 
 def settings(**given):
-    return TreeSettings(functions=["add"], **given)
+    return TreeRecipe(functions=["add"], **given)
 
 
 def enumerated_odds(keys, entrants):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from every_engine import evolved, problem_named
 
+from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
 
 
 def test_every_generation_is_a_first_generation_of_trees():

@@ -6,7 +6,7 @@ import pytest
 from running import run
 from walking import combination, outcome, write_table
 
-from sgp.engines.catalogue import ENGINES
+from sgp.search.recipe import ENGINES
 from sgp.selection.catalogue import METHODS
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from oracles import forest_of, trees_of
+from sgp.search.scorer import OutOfBudget, Scorer
 
 from sgp.problems.synthetic import Formula
-from sgp.search.scorer import OutOfBudget, Scorer
 
 
 def scorer(**options):

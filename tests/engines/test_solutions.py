@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from running import assert_same_run, run
+from sgp.search.scorer import Scorer
 
-from sgp.engines.catalogue import ENGINES
+from sgp.engines.recipes.tree import TreeRecipe
 from sgp.engines.suitability import suits
 from sgp.fitting import finish
 from sgp.fitting.rows import box_of
@@ -13,9 +14,8 @@ from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.regression import Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
-from sgp.search.scorer import Scorer
+from sgp.search.recipe import ENGINES
 from sgp.tables.dataset import table_from_arrays
-from sgp.trees.settings import TreeSettings
 
 # One target is 1 and the others are near 0. A program near 0 has the least summed error, and misses the tolerance.
 SPIKE = ["problem=csv", "problem.test_fraction=0", "problem.error=sae", "problem.task=regression"]
@@ -111,7 +111,7 @@ def test_a_front_whose_choice_misses_the_tolerance_gives_way_to_a_solution(spike
     problem = Scoring(error="sae", tolerance=0.85, scaling=False).problem_of(data)
     models = {text: problem.model(parse(text, "real", ["x"])) for text in [*front, "0.5"]}
     trees = Forest.of([parse(text, "real", ["x"]) for text in front])
-    settings = TreeSettings(functions=["add", "mul"], front=True)
+    settings = TreeRecipe(functions=["add", "mul"], front=True)
     rules = rules_for("real", settings.functions, (), box_of(problem))
     finalists = finish.finalists(trees, problem.errors(trees), parse("0.5", "real", ["x"]), problem, settings, rules, 0)
     assert [each.model.formula for each in finalists if each.is_chosen] == [models[chosen].formula]

@@ -5,18 +5,18 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
+from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for
 from sgp.problems.catalogue import PROBLEMS
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
-from sgp.search.meter import OutOfBudget
+from sgp.search.evaluator import OutOfBudget
 
 
 def history(problem, tables, budget, **wishes):
     chosen = PROBLEMS[problem["name"]](**problem)
     settings, rng = settings_for("tree", chosen, replacement="steady_state", **wishes), stream("steady")
     engine, seen = settings.build(chosen.build(None, 1), IslandContext(0, 0, rng, tables)), []
-    engine.meter.max_evaluations = budget
+    engine.evaluator.max_evaluations = budget
     with suppress(OutOfBudget):
         while True:
             engine.next_generation()
@@ -24,7 +24,7 @@ def history(problem, tables, budget, **wishes):
                 engine.lines[:] = np.arange(len(engine.lines))
             state = {key: array.tolist() for key, array in engine.state().items()}
             seen.append((state, rng.tolist(), engine.rows["breeding"], engine.line_of(len(engine.lines) - 1)))
-    return engine._compiled_births is not None, (seen, engine.meter.tally, engine.meter.champion.tolist())
+    return engine._compiled_births is not None, (seen, engine.evaluator.totals, engine.evaluator.champion.tolist())
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ import pytest
 from running import INLINE, rows_in, sgp
 
 from analysis.studies.support.contests import engine_keys
-from sgp.engines.catalogue import ENGINES
 from sgp.engines.suitability import FITS, KINDS, suits
 from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.supervised import Supervised
+from sgp.search.recipe import ENGINES
 
 NEED_SETTINGS = {"csv", "formula", "text"}
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import curve_fit
 
+from sgp.engines.recipes.tree import TreeRecipe
 from sgp.fitting.constant_rounding import Tidier
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.polish import Polisher
@@ -17,7 +18,6 @@ from sgp.programs.model import Model
 from sgp.programs.parser import parse
 from sgp.programs.words import is_constant
 from sgp.tables.dataset import table_from_arrays
-from sgp.trees.settings import TreeSettings
 
 NAMES, ROWS = ["x", "y", "z"], 203
 DRAWS = np.random.default_rng(5)
@@ -32,7 +32,7 @@ def problem_of(target, weights=None, inputs=INPUTS, **scoring):
 
 
 def parts_for(problem, **changes):
-    settings = TreeSettings(**fitted_defaults([{}], True) | {"fit_steps": 50} | changes)
+    settings = TreeRecipe(**fitted_defaults([{}], True) | {"fit_steps": 50} | changes)
     return problem, settings, rules_for("real", settings.functions, (), box_of(problem))
 
 

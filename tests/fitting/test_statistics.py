@@ -9,6 +9,7 @@ import statsmodels.api as sm
 from scipy import signal, special, stats
 from sklearn.linear_model import Ridge
 
+from sgp.engines.recipes.tree import TreeRecipe
 from sgp.fitting.description_length import residual_lengths
 from sgp.fitting.noise import Noise, NoiseModels
 from sgp.fitting.poles import has_spike
@@ -22,9 +23,8 @@ from sgp.problems.regression import Regression, Scoring
 from sgp.programs.parser import parse
 from sgp.programs.words import value_of
 from sgp.tables.dataset import table_from_arrays
-from sgp.trees.settings import TreeSettings
 
-SETTINGS, NAMES = TreeSettings(**fitted_defaults([{}], True)), ["x", "y", "z"]
+SETTINGS, NAMES = TreeRecipe(**fitted_defaults([{}], True)), ["x", "y", "z"]
 
 
 def problem_of(inputs, target, weights=None, **scoring):

@@ -7,16 +7,17 @@ import numpy as np
 import pytest
 from every_engine import problem_named
 
+from sgp.core.context import IslandContext
+from sgp.engines.population import GenomeSettings
 from sgp.errors import InputError
-from sgp.genomes import families, individuals
+from sgp.genomes import individuals
 from sgp.genomes.individuals import genomes_of
 from sgp.genomes.representation import Expressed, Representation
-from sgp.genomes.settings import GenomeSettings
 from sgp.programs.forest import Forest
 from sgp.programs.words import constant
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
-from sgp.search.meter import OutOfBudget
+from sgp.search import families
+from sgp.search.evaluator import OutOfBudget
 
 INF = np.inf
 
@@ -66,16 +67,16 @@ def numbers(engine):
 def test_invalid_genomes_rank_last_and_are_counted_but_not_run():
     engine = begun()
     assert np.isinf(engine.errors).tolist() == [True, False] * 5
-    assert (engine.meter.tally.evaluations, engine.meter.tally.nodes, engine.mean_size()) == (10, 5, 1)
+    assert (engine.evaluator.totals.evaluations, engine.evaluator.totals.nodes, engine.mean_size()) == (10, 5, 1)
     assert engine.rows["validity"] == [(10, 5)] and engine.model().formula == "2.0"
 
 
 def test_a_budget_ends_though_every_child_is_invalid():
     engine = begun(first=[2], crossover_rate=0, mutation_rate=1, elites=0)
-    engine.meter.max_evaluations = 17
+    engine.evaluator.max_evaluations = 17
     with pytest.raises(OutOfBudget):
         engine.next_generation()
-    assert (engine.meter.tally.evaluations, engine.meter.tally.nodes) == (17, 10)
+    assert (engine.evaluator.totals.evaluations, engine.evaluator.totals.nodes) == (17, 10)
 
 
 def test_a_first_population_without_a_program_is_refused():
@@ -125,7 +126,7 @@ def test_a_mutant_stays_unless_it_is_invalid():
 def test_parents_outlive_worse_children(population):
     engine = begun(first=[2, 4], population=population, families=True, crossover_rate=1, mutation_rate=0)
     engine.next_generation()
-    assert engine.meter.tally.evaluations == 2 * population == 2 * len(engine.errors)
+    assert engine.evaluator.totals.evaluations == 2 * population == 2 * len(engine.errors)
     assert np.count_nonzero(numbers(engine) < 1000) >= 1 + (population - 1) // 2
 
 

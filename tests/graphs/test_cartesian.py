@@ -64,7 +64,7 @@ def test_compiled_steps_are_the_plain_ones(problem, own, settings):
     for _ in range(6):
         for search in (compiled, plain):
             search.next_generation()
-        assert compiled.meter.tally == plain.meter.tally
+        assert compiled.evaluator.totals == plain.evaluator.totals
         assert compiled.rows["validity"] == plain.rows["validity"]
         for name, array in compiled.state().items():
             np.testing.assert_array_equal(array, plain.state()[name], name)
@@ -91,7 +91,7 @@ def test_an_immigrant_becomes_the_champion_only_by_being_run():
     guest = lower(Forest.of([parse("and(or(d0, d1), nand(d0, d1))", "boolean", ["d0", "d1"])]))
     search.settle(Forest.of([search.lift(guest)]), np.array([-1.0]), np.array([0]))
     search.next_generation()
-    assert search.meter.tally.best_error == 0 == search._problem.train_error(search.model())
+    assert search.evaluator.totals.best_error == 0 == search._problem.train_error(search.model())
 
 
 @pytest.mark.parametrize(("settings", "reason"), [({"length": 3}, "length"), ({"levels_back": 1}, "levels_back")])

@@ -7,7 +7,7 @@ from evolving import Run
 from running import INLINE, refusal, run, sgp, table_of, tables_in
 
 from sgp.semantic.guided.settings import CROSSOVERS, INITIALISATIONS, MUTATIONS
-from sgp.trees.breeder import TreeBreeder
+from sgp.trees.representation import Trees
 
 # Each is a crossover, a mutation, an initialisation and a library. Together they hold every method.
 MIXES = [
@@ -48,7 +48,7 @@ def on_ray(tmp_path, shared_ray):
 @pytest.fixture
 def resumed(tmp_path, monkeypatch):
     sweep(tmp_path, "checkpoint_seconds=0", budget="generations=3")
-    monkeypatch.delattr(TreeBreeder, "first_population")  # so no run can begin again
+    monkeypatch.delattr(Trees, "first_population")  # so no run can begin again
     monkeypatch.setattr("islands.execution.host._load_kernels", lambda *_: None)
     return sweep(tmp_path)
 

@@ -8,11 +8,11 @@ import pytest
 from every_engine import EXPRESSIONS, evolved, problem_named, problems_for
 from oracles import depth, forest_of, random_tree, size, trees_of
 
-from sgp.engines.catalogue import ENGINES
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.primitives import primitive
 from sgp.programs.single import expanded
+from sgp.search.recipe import ENGINES
 
 LIMITS = {"max_size": 25, "max_depth": 5}
 HOME = np.array([0])

@@ -12,10 +12,10 @@ from running import INLINE, refusal, run, sgp
 from islands import memory
 from islands.clusters.cores import cgroup_values
 from islands.execution import host
-from sgp.engines.catalogue import ENGINES
+from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
+from sgp.search.recipe import ENGINES
 from sgp.trees import growth
 from sgp.trees.alphabet import alphabet
 from sgp.trees.mean_sizes import mean_sizes

@@ -9,10 +9,10 @@ import yaml
 from running import INLINE, refusal, run, sgp
 
 import sgp as library
-from sgp.engines.catalogue import ENGINES
 from sgp.engines.suitability import settings_for
 from sgp.problems.catalogue import PROBLEMS
 from sgp.record.differences import differences
+from sgp.search.recipe import ENGINES
 
 MINE = """
 from sgp.plugins import Engine

@@ -8,7 +8,6 @@ from exporting import Compiled, script
 from running import INLINE, refusal, run, sgp
 
 from islands.execution.jobs import settings_of
-from sgp.engines.catalogue import ENGINES
 from sgp.engines.grammars.language import definedness_for
 from sgp.errors import InputError
 from sgp.problems.catalogue import PROBLEMS
@@ -16,6 +15,7 @@ from sgp.programs.float32_model import Float32Model
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
+from sgp.search.recipe import ENGINES
 
 NARROW = ["problem.precision=float32", "budget.generations=4", "budget.stop_on_success=false"]
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "float32_3"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from running import run
 
-from sgp.engines.catalogue import ENGINES
+from sgp.core.context import IslandContext
 from sgp.engines.suitability import FITS, settings_for
 from sgp.errors import InputError
 from sgp.problems.maximum import Maximum
@@ -17,7 +17,7 @@ from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
+from sgp.search.recipe import ENGINES
 
 LETTERS = "xABCDE"
 
@@ -132,7 +132,7 @@ def test_an_engine_holds_wide_functions_or_refuses_them(engine):
     for _ in range(4):
         search.next_generation()
     champion = forest(search.model().formula)
-    assert problem.errors(champion)[0] == search.meter.tally.best_error < np.inf
+    assert problem.errors(champion)[0] == search.evaluator.totals.best_error < np.inf
     for individual in np.flatnonzero(search.sizes()):
         graph = search.graph_of(individual)
         assert isinstance(graph, str) or not {"D", "E"} & set(problem.model(graph).formula)

@@ -21,8 +21,8 @@ def assert_errors_are_true(engine, problem):
     true = np.where(engine.sizes() > 0, problem.errors(engine.programs_of(engine.population)), np.inf)
     assert ((engine.errors == true) | (engine.errors == np.inf)).all()
     assert (engine.true_errors() == true).all()
-    champion = type(engine.population).of([engine.meter.champion])
-    assert engine.meter.tally.best_error == problem.errors(champion)[0] <= engine.best_error() < np.inf
+    champion = type(engine.population).of([engine.evaluator.champion])
+    assert engine.evaluator.totals.best_error == problem.errors(champion)[0] <= engine.best_error() < np.inf
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -57,8 +57,8 @@ def test_a_sample_saves_the_work_and_loses_no_elite(method, most, monkeypatch):
     )
     engine = engine_on(task, selection=method, population=100)
     errors = [evolved(engine, 1).best_error() for _ in range(6)]
-    assert sum(work) < most * 1000 * engine.meter.tally.evaluations
-    assert errors == sorted(errors, reverse=True) and errors[-1] == engine.meter.tally.best_error
+    assert sum(work) < most * 1000 * engine.evaluator.totals.evaluations
+    assert errors == sorted(errors, reverse=True) and errors[-1] == engine.evaluator.totals.best_error
 
 
 @pytest.mark.parametrize("method", SAMPLED)
@@ -70,7 +70,7 @@ def test_success_is_on_all_cases_and_is_never_missed(method):
         chains.append(f"and({chains[-1]}, {name})")
     for formulas, solved_at in ((chains[:-1], 0), (chains, 6)):
         engine = evolved(engine_on(task, selection=method, initial_programs=formulas), 1)
-        assert engine.meter.tally.solved_at == solved_at
+        assert engine.evaluator.totals.solved_at == solved_at
 
 
 def test_the_record_of_a_sampled_run_holds_true_errors(tmp_path):

@@ -7,13 +7,13 @@ from oracles import FALSE_ALARM
 from scipy.stats import norm
 from semantic_runs import advanced, built, outputs_of, training_inputs
 
+from sgp.core.context import IslandContext
 from sgp.errors import InputError
 from sgp.problems.labelled import all_cases
 from sgp.problems.truth_table import TruthTable
 from sgp.programs.leaves import input_leaves
 from sgp.programs.model import Model
-from sgp.search.engine import IslandContext
-from sgp.search.meter import OutOfBudget
+from sgp.search.evaluator import OutOfBudget
 from sgp.semantic import block_climber
 from sgp.semantic.blocks import ANY, Blocks, labels_of
 from sgp.semantic.real import real_operators
@@ -59,7 +59,7 @@ def test_a_block_climber_takes_the_steps_of_a_plain_one(case, kind, ties):
         if mutant_error < error + ties:
             current, error = mutant, mutant_error
 
-    tally = advanced(engine, 8).meter.tally
+    tally = advanced(engine, 8).evaluator.totals
     assert (tally.evaluations, tally.best_error, tally.best_at) == (561, error, best_at)
     assert tally.solved_at == (0 if error else best_at)
     assert outputs(engine.model()).tolist() == champion.tolist()
@@ -84,7 +84,7 @@ def test_a_real_climber_takes_the_steps_of_a_plain_one(given, settings, ties):
     current, error = advanced(engine, 1).vectors[0].copy(), engine.errors[0]
     operators = real_operators(engine._settings, problem, IslandContext(0, 0, engine._rng.copy()))
     changes = np.concatenate([problem.vectors(operators.changes(100)) for _ in range(4)])
-    champion, best_at, solved_at, leaf = current, 1, engine.meter.tally.solved_at, input_leaves(np.arange(1))
+    champion, best_at, solved_at, leaf = current, 1, engine.evaluator.totals.solved_at, input_leaves(np.arange(1))
     for evaluation, change in enumerate(changes, 2):
         scored = problem.on((current + change)[None])
         errors = scored.errors(leaf)
@@ -95,7 +95,7 @@ def test_a_real_climber_takes_the_steps_of_a_plain_one(given, settings, ties):
         if errors[0] < error or (ties and errors[0] == error):
             current, error = current + change, errors[0]
 
-    tally = advanced(engine, 4).meter.tally
+    tally = advanced(engine, 4).evaluator.totals
     assert (tally.best_error, tally.best_at, tally.solved_at) == (error, best_at, solved_at)
     assert engine.vectors[0].tolist() == current.tolist()
     predictions = Model.from_json(engine.model().to_json()).predict(problem.inputs.T)
@@ -108,7 +108,7 @@ def test_a_real_climber_takes_the_steps_of_a_plain_one(given, settings, ties):
 
 def test_a_polynomial_climber_scores_the_program_that_it_saves():
     engine, problem = built("sshc", "polynomial")
-    model, tally = advanced(engine, 101).model(), engine.meter.tally
+    model, tally = advanced(engine, 101).model(), engine.evaluator.totals
     assert (problem.train_error(model), model.size) == (tally.best_error, 41)
     expected = np.polynomial.polynomial.polyval(problem.inputs[0], engine.vectors[0])
     np.testing.assert_allclose(model.predict(problem.inputs.T), expected, atol=1e-14)
@@ -126,10 +126,10 @@ def hitting_times(problem_of_blocks, bits, runs=600, **settings):
         sets = Blocks(settings["block"], settings.get("block_variables"), table(lambda x: x[0], bits), seed).sets
         data = table(lambda x, sets=sets: problem_of_blocks(x, sets), bits)
         engine = built("sshc", "parity", seed, data=data, founders="constant", steps=500, **settings)[0]
-        while not engine.meter.tally.solved_at:
+        while not engine.evaluator.totals.solved_at:
             assert not engine.is_stuck
             engine.next_generation()
-        times.append(engine.meter.tally.solved_at - 1)
+        times.append(engine.evaluator.totals.solved_at - 1)
     return np.array(times)
 
 
@@ -167,7 +167,7 @@ def test_a_fixed_block_run_is_stuck_exactly_when_a_block_is_bad_and_mixed(ties):
         shared = sum(rows.sum() > 1 for rows in blocks)
         assert engine.rows["starts"] == [(wrong.sum(), 6, len(blocks), shared, sum(bad), sum(mixed), both)]
         assert engine.is_stuck == bool(both)
-        while not (engine.has_halted or engine.meter.tally.solved_at):
+        while not (engine.has_halted or engine.evaluator.totals.solved_at):
             engine.next_generation()
         final = sum(min(wrong[rows].sum(), *count) for rows, count in zip(blocks, counts, strict=True))
         assert (engine.errors[0], engine.is_stuck) == (final, bool(both))
@@ -210,10 +210,10 @@ def test_neither_ties_nor_the_length_of_a_generation_changes_a_hitting_time():
     given, times = {"name": "dnf", "bits": 256, "rows": 20}, set()
     for ties, steps in [(False, 1000), (True, 777), (True, 100_000)]:
         engine, problem = built("sshc", given, block="fixed", block_variables=14, accept_ties=ties, steps=steps)
-        while not engine.meter.tally.solved_at:
+        while not engine.evaluator.totals.solved_at:
             assert not advanced(engine, 1).is_stuck
         assert not (outputs_of(engine.model(), training_inputs(problem)) != problem.target).any()
-        times.add(engine.meter.tally.solved_at)
+        times.add(engine.evaluator.totals.solved_at)
     assert len(times) == 1
 
 
@@ -236,8 +236,8 @@ def test_a_program_that_ties_would_grow_without_end_is_refused(monkeypatch):
 def test_a_budget_only_cuts_the_search_short(name, given):
     whole = advanced(built(name, given)[0], 4)
     engine = built(name, given)[0]
-    engine.meter.max_evaluations = whole.meter.tally.best_at
+    engine.evaluator.max_evaluations = whole.evaluator.totals.best_at
     with suppress(OutOfBudget):
         advanced(engine, 4)
-    assert engine.meter.tally.evaluations == engine.meter.tally.best_at == whole.meter.tally.best_at
+    assert engine.evaluator.totals.evaluations == engine.evaluator.totals.best_at == whole.evaluator.totals.best_at
     assert engine.model().to_json() == whole.model().to_json()

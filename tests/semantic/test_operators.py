@@ -46,12 +46,14 @@ def test_every_individual_is_a_program_with_exactly_its_vector(case):
         assert model.predict(inputs.T).tolist() == problem.by_row(vector).tolist()
         np.testing.assert_allclose(outputs_of(model, inputs) * 1.0, problem.by_row(vector), rtol=1e-9, atol=1e-9)
         assert (problem.train_error(model), model.size) == (error, size)
-    assert problem.train_error(engine.model()) == engine.meter.tally.best_error
+    assert problem.train_error(engine.model()) == engine.evaluator.totals.best_error
 
 
 def test_a_scaled_champion_has_the_error_of_the_search():
     engine, problem = built("gsgp", "diabetes", **SMALL)
-    assert problem.train_error(advanced(engine, 10).model()) == pytest.approx(engine.meter.tally.best_error, rel=1e-12)
+    assert problem.train_error(advanced(engine, 10).model()) == pytest.approx(
+        engine.evaluator.totals.best_error, rel=1e-12
+    )
 
 
 def test_an_ancestry_of_several_batches_lowers_to_the_same_values():

@@ -10,7 +10,7 @@ from analysis.studies.mixed_islands import MixedIslands
 from analysis.studies.representations import Representations, summary
 from analysis.studies.support.contests import outcomes
 from sgp import load
-from sgp.engines.catalogue import ENGINES
+from sgp.search.recipe import ENGINES
 
 
 def tables(*arguments):

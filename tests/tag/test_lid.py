@@ -11,13 +11,13 @@ from every_engine import evolved
 from oracles import depth, forest_of, random_tree, size
 from running import INLINE, refusal, run, sgp, table_of
 
+from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for
 from sgp.genomes.individuals import sizes_of
 from sgp.problems.lid import Lid
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
 
 EVERY_MUTATION = ["subtree", "insertion", "deletion", "relocation", "duplication", "truncation", "transposition"]
 
@@ -61,7 +61,7 @@ def test_compiled_steps_give_the_bits_of_plain_ones(wishes):
         for _ in range(5):
             climber.next_generation()
             history.append(({key: value.tolist() for key, value in climber.state().items()}, climber.rows["validity"]))
-        outcomes.append((history, climber.meter.tally))
+        outcomes.append((history, climber.evaluator.totals))
     assert outcomes[0] == outcomes[1]
     assert outcomes[0][1].evaluations == 401 and outcomes[0][1].best_error < 70
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from analysis.checks.support.spaces import Space, Words
+from sgp.core.context import IslandContext
 from sgp.errors import InputError
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
-from sgp.search.engine import IslandContext
 
 _MOST_GENERATIONS = 30
 Errors = tuple[float, ...]  # a fitness function: the error of each program of a space

@@ -6,15 +6,13 @@ from typing import Any, NamedTuple
 
 from analysis.checks.support.assumptions import require_trees
 from analysis.checks.support.samples import Sample
+from sgp.engines.recipes.tree import TreeRecipe
 from sgp.errors import InputError
 from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.problem import Problem
 from sgp.programs.words import arity_of
-from sgp.randomness import stream
 from sgp.trees.alphabet import FIRST, Alphabet
-from sgp.trees.breeder import TreeBreeder
 from sgp.trees.counts import choices_in, trees_of_size
-from sgp.trees.settings import TreeSettings
 
 Words = tuple[int, ...]  # a tree, in postfix order
 
@@ -30,7 +28,7 @@ UNIFORM_SAMPLE: dict[str, Any] = {
 
 class Space(NamedTuple):
     problem: Problem
-    settings: TreeSettings
+    settings: TreeRecipe
     symbols: Alphabet
 
     @classmethod
@@ -40,9 +38,9 @@ class Space(NamedTuple):
             raise InputError(
                 f"problem={name} is your own, and only a built-in problem can be built again from a record"
             )
-        chosen, settings = PROBLEMS[name](**config["problem"]), TreeSettings(**config["engine"])
+        chosen, settings = PROBLEMS[name](**config["problem"]), TreeRecipe(**config["engine"])
         problem = chosen.build(chosen.load(), chosen.data_seed_of(seed))
-        return cls(problem, settings, TreeBreeder(settings, problem, stream(seed)).variation.symbols)
+        return cls(problem, settings, settings.alphabet(problem))
 
     def programs(self, most: int) -> list[Words]:
         """All that keep the limits, the smallest first. More than `most` within the size limit are refused."""

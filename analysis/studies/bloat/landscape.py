@@ -14,13 +14,14 @@ from analysis.report.page import Picture, Section, Table
 from analysis.statistics.estimates import median
 from analysis.studies.bloat.sampling import Chains, random_trees
 from analysis.studies.support.cases import Case
+from sgp.programs.forest import Forest
 from sgp.randomness import stream
-from sgp.search.scorer import Scorer
 from sgp.selection.by_key import adjusted_fitness
 from sgp.trees.counts import choices_in, trees_of_size
 from sgp.trees.growth import feasible_sizes
 from sgp.trees.uniform import uniform_trees
 
+_BATCH_NODES = 200_000
 _SIZES = [1, 3, 7, 15, 31, 63, 127]
 _BY_SIZE = (
     "Uniform samples among all trees of each size. The last column estimates how many of those trees are as fit as "
@@ -38,8 +39,11 @@ class _Space:
 
     def __init__(self, case: Case) -> None:
         seed = int(case.baseline.index[0])
-        problem, _, self.symbols = Space.of(case.config, seed)
-        self.label, self.rng, self.score = case.label, stream(seed, "landscape"), Scorer(problem)
+        self._problem, _, self.symbols = Space.of(case.config, seed)
+        self.label, self.rng = case.label, stream(seed, "landscape")
+
+    def score(self, trees: Forest) -> np.ndarray:
+        return np.concatenate([self._problem.errors(batch) for batch in trees.batches(_BATCH_NODES)])
 
 
 def section(cases: list[Case], samples: int, steps: int, power: float, depth: int) -> Section:

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from sgp.engines.catalogue import ENGINES
 from sgp.errors import InputError, unknown
 from sgp.record.frames import Record
+from sgp.search.recipe import ENGINES
 
 
 def known(key: str, names: list[str], choices: Mapping[str, Any]) -> list[str]:

@@ -14,7 +14,6 @@ import numpy as np
 from sgp.core.jit import helper, kernel
 from sgp.engines.developmental.recipes import Recipes
 from sgp.engines.developmental.settings import CellularSettings
-from sgp.genomes.engine import GenomeEngine
 from sgp.genomes.representation import Expressed
 from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest, longest
@@ -39,11 +38,9 @@ def serial_and_cut(domain: Domain) -> tuple[int, int]:
     return primitive("real", "add").word, primitive("real", "neg").word
 
 
-class CellularEngine(GenomeEngine):
+class Cells(Recipes):
     remedy = "raise engine.max_edits, engine.max_size, engine.max_depth or engine.population"
 
-
-class Cells(Recipes):
     def __init__(self, settings: CellularSettings, problem: Problem, rng: Stream) -> None:
         constants = settings.constants, settings.random_constants
         self._settings, self._inputs, self._edits = settings, len(problem.input_names), serial_and_cut(problem.domain)

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from sgp.engines.population import ExpressionRecipe
 from sgp.errors import InputError
-from sgp.genomes.settings import GenomeSettings
+from sgp.genomes.language import Bounds, Depth, Size
+from sgp.problems.capabilities import BEYOND_TREES, Needs
 from sgp.programs.words import MAX_NODES
-from sgp.search.engine import Engine, IslandContext
-from sgp.search.language import Bounds, Depth, Size
+from sgp.search.recipe import register_engine
 
 if TYPE_CHECKING:
     from sgp.genomes.representation import Representation
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 _MOST_FIRST_WORDS = 500_000_000  # 4 GB
 
 
-class RecipeSettings(GenomeSettings):
+class RecipeSettings(ExpressionRecipe):
     max_size: Size | None = 1000
     max_length: int = Field(1000, ge=1, le=100_000)
     """The most nodes in a genome. A longer child gives way to its parent."""
@@ -37,6 +38,7 @@ class RecipeSettings(GenomeSettings):
         return self
 
 
+@register_engine
 class LSystemSettings(RecipeSettings):
     """L-systems: an axiom tree, whose symbols are all rewritten by evolved rules some number of times."""
 
@@ -46,6 +48,8 @@ class LSystemSettings(RecipeSettings):
     max_rewrites: int = Field(6, ge=0, le=100)
     """The most rounds of rewriting. Each genome has its own number."""
     initial_depth: Bounds[Depth] = (1, 3)
+
+    problem_needs: ClassVar[Needs] = Needs(cannot_take=BEYOND_TREES)
 
     @model_validator(mode="after")
     def _has_room_for_its_rules(self) -> Self:
@@ -61,6 +65,7 @@ class LSystemSettings(RecipeSettings):
         return LSystems(self, problem, rng)
 
 
+@register_engine
 class CellularSettings(RecipeSettings):
     """Cellular encoding: a tree of edits that divide one cell into a circuit of gates."""
 
@@ -73,8 +78,3 @@ class CellularSettings(RecipeSettings):
         from sgp.engines.developmental.cellular import Cells
 
         return Cells(self, problem, rng)
-
-    def build(self, problem: "Problem", site: IslandContext) -> Engine:
-        from sgp.engines.developmental.cellular import CellularEngine
-
-        return CellularEngine(self, problem, site)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.engines.distributions.language import Derivations
 from sgp.engines.distributions.settings import DistributionSettings
 from sgp.engines.distributions.space import space_of
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream
-from sgp.search.engine import Arrays
 
 RECORDED_CONTEXTS, _RECORDED_CHOICES = 20, 12
 _LONGEST_TEXT = 200

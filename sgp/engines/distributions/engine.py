@@ -1,88 +1,85 @@
-"""The loop of every engine that learns a distribution: sample, evaluate, learn."""
+"""The strategy of every engine that learns a distribution: sample, evaluate, learn."""
 
 import time
 from abc import abstractmethod
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.engines.distributions.language import Derivations
 from sgp.engines.distributions.settings import DistributionSettings
 from sgp.errors import InputError
-from sgp.genomes.engine import GenomeEngine
-from sgp.genomes.individuals import genomes_of, sizes_of
-from sgp.problems.problem import Problem
 from sgp.programs.forest import Forest
-from sgp.search.engine import Arrays, IslandContext
-from sgp.search.evolution import NOBODY, Individuals
-from sgp.search.footprint import Footprint
-from sgp.search.meter import OutOfBudget
+from sgp.search.evaluator import OutOfBudget
+from sgp.search.population import Population
+from sgp.search.search import Search, Strategy
+from sgp.search.variation import NOBODY, Mutated, Offspring
 
 _FIRST_DRAWS = 25_000
 
 
-class Estimation(GenomeEngine):
-    """A sample has no parent. For lineage and for probes, the best of the generation before stands as one."""
+class Estimation(Strategy):
+    """A sample has no parent. For its columns and for probes, the best of the generation before stands as one."""
 
-    representation: Derivations
-
-    def __init__(self, settings: DistributionSettings, problem: Problem, site: IslandContext) -> None:
-        super().__init__(settings.of_samples(), problem, site)
-        self.distribution = settings.distribution(self.representation)
+    def __init__(self, settings: DistributionSettings, derivations: Derivations) -> None:
+        self.distribution = settings.distribution(derivations)
         self.learning_seconds = 0.0  # of CPU, spent on training samples that were chosen from the population
-        self._immigrants = NOBODY  # their places; they settle just before the generation that learns from them
+        self._immigrants = NOBODY  # their places; they arrive just before the generation that learns from them
 
     @abstractmethod
-    def _renewed(self, line: int) -> Individuals:
-        """The next population, whose new samples have that line."""
+    def _next_population(self, search: Search) -> Population: ...
 
-    def settle(self, lifted: Forest, errors: np.ndarray, places: np.ndarray) -> None:
-        super().settle(lifted, errors, places)
+    def initialise(self, search: Search) -> None:
+        self.step(search)
+
+    def step(self, search: Search) -> None:
+        before = self.distribution.state()
+        try:
+            renewed = self._next_population(search)
+        except OutOfBudget:  # so that what is recorded does not depend on where in a generation the clock was read
+            self.distribution.restore(before)
+            raise
+        if search.generation and len(search.probes) > 1:  # the first only counts invalid samples
+            parents = self._stand_ins(search, len(renewed)).genomes
+            resampling = Mutated("resampling", np.arange(len(renewed)), parents, renewed.genomes)
+            search.observe(Offspring(renewed, mutations=[resampling]))
+        search.population, self._immigrants = renewed, NOBODY
+
+    def after_immigration(self, search: Search, places: np.ndarray) -> None:
         self._immigrants = np.union1d(self._immigrants, places)
 
     def state(self) -> Arrays:
-        return {**super().state(), **self.distribution.state()}
+        return self.distribution.state()
 
-    def restore(self, state: Arrays) -> None:
-        super().restore(state)
+    def restore(self, search: Search, state: Arrays) -> None:
         self.distribution.restore(state)
 
     def learned(self) -> list[tuple]:
         return self.distribution.rows()
 
-    def footprint(self, is_sampled: bool) -> Footprint:
-        held, working = super().footprint(is_sampled)
-        return Footprint(held + self.distribution.reserved_bytes(), working)
-
-    def _longest_first(self) -> int:
-        return self.distribution.space.size
-
-    def _sample_genomes(self, count: int) -> Forest:
-        return self.distribution.sample(count, self._rng)
-
-    def _advance(self) -> None:
-        best, before = int(self.errors.argmin()) if self._generation else None, self.distribution.state()
-        try:
-            renewed = self._renewed(0 if best is None else int(self.lines[best]))
-        except OutOfBudget:  # so that what is recorded does not depend on where in a generation the clock was read
-            self.distribution.restore(before)
-            raise
-        if self._probe and best is not None:
-            parents = self.population.take(np.full(len(self.errors), best))
-            self._probe.add("resampling", genomes_of(parents), genomes_of(renewed[0]))
-        (self.population, self.errors, self.lines), self._immigrants = renewed, NOBODY
-
-    def _samples(self, count: int) -> Forest:
+    def _samples(self, search: Search, count: int) -> Population:
         """The first of a run are drawn until one is valid, so that it has a champion."""
+        genotype_map = search.population.genotype_map
         for _ in range(0, _FIRST_DRAWS + count, count):
-            samples = self.expressed(self.distribution.sample(count, self._rng))
-            if self.meter.tally.evaluations or sizes_of(samples).any():
-                return samples
+            samples = genotype_map.express(self.distribution.sample(count, search.rng))
+            if search.evaluator.totals.evaluations or genotype_map.sizes(samples).any():
+                return self._as_individuals(search, samples)
         raise InputError(
-            f"engine={self.settings.name} drew no valid program in {_FIRST_DRAWS:,} tries; "
+            f"engine={search.settings.name} drew no valid program in {_FIRST_DRAWS:,} tries; "
             "raise engine.max_size or engine.max_depth"
         )
 
-    def _learn_from(self, chosen: np.ndarray) -> None:
-        began = time.thread_time()
-        self.distribution.learn(genomes_of(self.population.take(chosen)), self.errors[chosen], self._rng)
+    def _as_individuals(self, search: Search, samples: Forest) -> Population:
+        if not search.generation:
+            return search.population.newcomers(samples)
+        individuals = self._stand_ins(search, len(samples))
+        individuals.stored = samples
+        return individuals
+
+    def _stand_ins(self, search: Search, count: int) -> Population:
+        return search.population.take(np.full(count, search.population.errors.argmin()))
+
+    def _learn_from(self, search: Search, chosen: np.ndarray) -> None:
+        began, training = time.thread_time(), search.population.take(chosen)
+        self.distribution.learn(training.genomes, training.errors, search.rng)
         self.learning_seconds += time.thread_time() - began

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.engines.distributions.foraging import Forager
 from sgp.engines.distributions.language import Derivations, Symbols
 from sgp.engines.distributions.pheromone import Colony, ants_step
@@ -15,7 +16,6 @@ from sgp.engines.distributions.tables import CHOICE_COLUMNS
 from sgp.problems.tree_scoring import Evaluator
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream
-from sgp.search.engine import Arrays
 
 Scoring = tuple[Evaluator | None, Forager | None]
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.core.jit import kernel, lean
 from sgp.engines.distributions import merging
 from sgp.engines.distributions.distribution import RECORDED_CONTEXTS, Context, Distribution
@@ -17,7 +18,6 @@ from sgp.engines.grammars.growth import first_above
 from sgp.engines.grammars.nodes import alternative_of, alternatives_in
 from sgp.programs.forest import Forest, with_room
 from sgp.randomness import Stream, below, uniform
-from sgp.search.engine import Arrays
 
 _ORIGINAL = -1  # as a nonterminal: the original grammar's rule
 _DRAWS = 8

@@ -2,18 +2,25 @@
 
 import json
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, cast
 
 from pydantic import Field, model_validator
 
-from sgp.core.settings import Count, Probability
+from sgp.core.context import IslandContext
+from sgp.core.settings import Count, PopulationSize, Probability
 from sgp.engines.grammars.settings import GrammarLanguage, GrammarSettings
 from sgp.errors import InputError
-from sgp.search.engine import Engine, IslandContext, Population
+from sgp.genomes.genotype_map import GenotypeMap
+from sgp.programs.forest import Forest
+from sgp.search.footprint import Footprint
+from sgp.search.migration import Migration
+from sgp.search.recipe import register_engine
+from sgp.search.search import Search, Strategy
 from sgp.selection.settings import SelectionSettings
 
 if TYPE_CHECKING:
     from sgp.engines.distributions.distribution import Distribution
+    from sgp.engines.distributions.engine import Estimation
     from sgp.engines.distributions.language import Derivations
     from sgp.problems.problem import Problem
     from sgp.randomness import Stream
@@ -25,18 +32,29 @@ TableCount = Annotated[int, Field(ge=1, le=1_000_000)]
 class SampleSettings(GrammarSettings):
     """What holds, scores and selects a distribution's samples."""
 
+    _owner: "DistributionSettings"
+
     def representation(self, problem: "Problem", rng: "Stream") -> "Derivations":
         from sgp.engines.distributions.language import Derivations
 
         return Derivations(self, problem)
 
+    def strategy(self, problem: "Problem", island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
+        return self._owner.learner(problem, cast("Derivations", genotype_map.representation))
+
     def form(self) -> str:
         """A derivation means the same whichever distribution drew it."""
         return json.dumps({**json.loads(super().form()), "name": "samples"})
 
+    def longest_first(self, search: Search) -> int:
+        return cast("Estimation", search.strategy).distribution.space.size
+
+    def sample_genomes(self, search: Search, count: int) -> Forest:
+        return cast("Estimation", search.strategy).distribution.sample(count, search.rng)
+
 
 class DistributionSettings(GrammarLanguage):
-    population: Population = 500
+    population: PopulationSize = 500
     """Programs on each island."""
     terminal_share: Fraction | None = None
     """Without a grammar: the chance of a terminal before any learning. By default just enough for trees to finish."""
@@ -50,7 +68,25 @@ class DistributionSettings(GrammarLanguage):
 
     def of_samples(self) -> SampleSettings:
         shared = {key: value for key, value in self if key in SampleSettings.model_fields and key != "grammar"}
-        return SampleSettings(**{"elites": 0, **shared})
+        samples = SampleSettings(**{"elites": 0, **shared})
+        samples._owner = self
+        return samples
+
+    def build(self, problem: "Problem", island: IslandContext) -> Search:
+        return self.of_samples().build(problem, island)
+
+    def build_migration(self, search: Search) -> Migration:
+        return self.of_samples().build_migration(search)
+
+    def program_rows(self, search: Search) -> list[tuple]:
+        return self.of_samples().program_rows(search)
+
+    def footprint_of(self, search: Search, is_sampled: bool) -> Footprint:
+        held, working = self.of_samples().footprint_of(search, is_sampled)
+        return Footprint(held + cast("Estimation", search.strategy).distribution.reserved_bytes(), working)
+
+    @abstractmethod
+    def learner(self, problem: "Problem", derivations: "Derivations") -> "Estimation": ...
 
     @abstractmethod
     def distribution(self, derivations: "Derivations") -> "Distribution": ...
@@ -70,24 +106,25 @@ class DistributionSettings(GrammarLanguage):
 
 
 class StepSettings(DistributionSettings):
-    population: Population = 500
+    population: PopulationSize = 500
     """Programs sampled on each island in a recorded generation, which is a series of steps."""
-    batch: Population = 1
+    batch: PopulationSize = 1
     """Programs sampled in a step, after which the model learns."""
     max_tables: TableCount = 10_000
     """When the model has so many tables of probabilities, it forgets the half that it trained least recently."""
 
-    def build(self, problem: "Problem", site: IslandContext) -> Engine:
+    def learner(self, problem: "Problem", derivations: "Derivations") -> "Estimation":
         from sgp.engines.distributions.stepwise import Stepwise
 
-        return Stepwise(self, problem, site)
+        return Stepwise(self, problem, derivations)
 
 
+@register_engine
 class PipeSettings(StepSettings):
     """Probabilistic incremental program evolution: probabilities at each position of a tree, moved towards the best."""
 
     name: Literal["pipe"] = "pipe"
-    batch: Population = 10
+    batch: PopulationSize = 10
     terminal_share: Fraction | None = 0.8
     """Without a grammar: the chance of a terminal before any learning; null for just enough for trees to finish."""
     context: Literal["position", "parent"] = "position"
@@ -115,6 +152,7 @@ class PipeSettings(StepSettings):
         return Prototype(self, derivations)
 
 
+@register_engine
 class AntsSettings(StepSettings):
     """Ant colony search: good programs lay pheromone on their choices, which later programs follow."""
 
@@ -152,10 +190,10 @@ class SelectingSettings(SelectionSettings, DistributionSettings):
     def for_warmup(self) -> Self:
         return super().for_warmup().model_copy(update={"elites": 1, "truncation": 0.5})
 
-    def build(self, problem: "Problem", site: IslandContext) -> Engine:
-        from sgp.engines.distributions.generational import Generational
+    def learner(self, problem: "Problem", derivations: "Derivations") -> "Estimation":
+        from sgp.engines.distributions.generational import SelectAndLearn
 
-        return Generational(self, problem, site)
+        return SelectAndLearn(self, derivations)
 
 
 class FrequencySettings(SelectingSettings):
@@ -165,6 +203,7 @@ class FrequencySettings(SelectingSettings):
     """How far they then move back towards those before any learning."""
 
 
+@register_engine
 class ScfgSettings(FrequencySettings):
     """A stochastic context-free grammar, which learns how often the best programs use each alternative."""
 
@@ -178,6 +217,7 @@ class ScfgSettings(FrequencySettings):
         return Frequencies(self, derivations, by_depth=self.context == "depth")
 
 
+@register_engine
 class PeelSettings(FrequencySettings):
     """After PEEL: a stochastic grammar whose tables are split, as it learns, by depth and then by position."""
 
@@ -196,11 +236,12 @@ class PeelSettings(FrequencySettings):
         return super().for_warmup().model_copy(update={"split_interval": 1})
 
 
+@register_engine
 class GmpeSettings(SelectingSettings):
     """After GMPE: a grammar of just the best programs, generalised by merges that shorten its description."""
 
     name: Literal["gmpe"] = "gmpe"
-    population: Population = 60
+    population: PopulationSize = 60
     truncation: float = Field(0.5, gt=0, le=1)
     """The share of the population that trains the grammar, and survives. New samples replace the rest."""
     sample_weight: int = Field(2, ge=1, le=20)

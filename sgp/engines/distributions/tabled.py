@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.engines.distributions.distribution import RECORDED_CONTEXTS, Context, Distribution
 from sgp.engines.distributions.language import Derivations
 from sgp.engines.distributions.settings import DistributionSettings
@@ -23,7 +24,6 @@ from sgp.engines.distributions.tables import (
 )
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, stream
-from sgp.search.engine import Arrays
 
 _MOST_WEIGHTS = 4_000_000
 _PLACE_BITS = 62

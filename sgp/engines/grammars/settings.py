@@ -1,6 +1,5 @@
 """The settings of the engines that use a grammar."""
 
-import json
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,10 +9,13 @@ from sgp.engines.grammars import bnf
 from sgp.engines.grammars.grammar import MOST_NODES
 from sgp.engines.grammars.rules import refusal
 from sgp.engines.grammars.source import Outline, outline_of, with_grammar_read
+from sgp.engines.population import ExpressionRecipe
 from sgp.errors import InputError
-from sgp.genomes.settings import GenomeSettings
-from sgp.search.engine import EngineSettings
-from sgp.search.language import Bounds, Depth, LanguageSettings
+from sgp.genomes.language import Bounds, Depth, LanguageSettings
+from sgp.problems.capabilities import BEYOND_GRAMMARS, Capability, Needs
+from sgp.programs.forest import Forest
+from sgp.search.recipe import Recipe, register_engine
+from sgp.search.search import Search
 
 if TYPE_CHECKING:
     from sgp.genomes.representation import Representation
@@ -25,7 +27,7 @@ Attempts = Annotated[int, Field(ge=0, le=1000)]
 _MOST_CODONS = 250_000_000  # in a first population: 2 GB
 
 
-class GrammarLanguage(EngineSettings, LanguageSettings):
+class GrammarLanguage(LanguageSettings, Recipe):
     grammar: str | None = None
     """A .bnf file. Without one, the grammar is derived from the functions, inputs and constants."""
     rules: str | None = None
@@ -39,6 +41,7 @@ class GrammarLanguage(EngineSettings, LanguageSettings):
     reject_undefined: bool = False
     """A program is invalid if any subexpression is not finite on some training row."""
 
+    problem_needs: ClassVar[Needs] = Needs(cannot_take=BEYOND_GRAMMARS)
     _may_change: ClassVar[bool] = False
 
     @model_validator(mode="before")
@@ -67,25 +70,26 @@ class GrammarLanguage(EngineSettings, LanguageSettings):
         return super().unused() | {"constants", "random_constants"} | (set() if calls_plugins else {"functions"})
 
 
-class GrammarSettings(GrammarLanguage, GenomeSettings):
+class GrammarSettings(GrammarLanguage, ExpressionRecipe):
     initial_depth: Bounds[Depth] = (2, 6)
     """[low,high]: the depths over which first derivations are spread, in levels beyond the grammar's shallowest."""
 
     size_settings: ClassVar[tuple[str, ...]] = ("initial_depth",)
 
-    _operator_fields: ClassVar[set[str]] = {
+    operator_settings: ClassVar[set[str]] = ExpressionRecipe.operator_settings | {
         *("initial_depth", "initialisation", "initial_codons", "attempts", "crossover", "mutation"),
         *("codon_rate", "mutation_depth", "geometric_step"),
     }
 
-    def as_first_drawn(self) -> Self:
-        return self.model_copy(update={"max_size": None, "max_depth": None})
+    def unused(self) -> set[str]:
+        return super().unused() - ({"functions"} if self.refines else set())
 
-    def form(self) -> str:
-        kept = json.loads(super().form()).items()
-        return json.dumps({key: value for key, value in kept if key not in self._operator_fields})
+    def sample_genomes(self, search: Search, count: int) -> Forest:
+        unlimited = self.model_copy(update={"max_size": None, "max_depth": None})
+        return unlimited.representation(search.problem, search.rng).first_genomes(count)
 
 
+@register_engine
 class GggpSettings(GrammarSettings):
     """Grammar-guided GP: derivation trees, with weighted alternatives and a meaning for each."""
 
@@ -146,7 +150,7 @@ class CodonSettings(GrammarSettings):
         return {"one_point": 0, "block": 10, "geometric": 1}[self.crossover] if self.attempts is None else self.attempts
 
     def unused(self) -> set[str]:
-        mutations = self.mutation if self.mutation_rate else []
+        mutations = self.mutation if self.mutates else []
         matters = {
             "initial_depth": self.initialisation == "sensible",
             "initial_codons": self.initialisation == "random",
@@ -163,12 +167,14 @@ class CodonSettings(GrammarSettings):
         return Codons(self, problem, rng)
 
 
+@register_engine
 class GeSettings(CodonSettings):
     """Grammatical evolution: lists of codons that choose a grammar's alternatives."""
 
     name: Literal["ge"] = "ge"
 
 
+@register_engine
 class AgeSettings(CodonSettings):
     """Attribute grammar evolution: grammatical evolution that prunes, and rejects undefined subexpressions."""
 
@@ -177,6 +183,7 @@ class AgeSettings(CodonSettings):
     prune: bool = True
 
 
+@register_engine
 class CgeSettings(CodonSettings):
     """Christiansen grammar evolution: the grammar changes as it is used. By default it makes straight-line programs."""
 
@@ -196,6 +203,10 @@ class CgeSettings(CodonSettings):
         if self.rules is None and 16 * self.population * self.length > _MOST_CODONS:
             raise InputError(f"engine.population times engine.length may be {_MOST_CODONS // 16:,} at most")
         return self
+
+    def needs(self) -> dict[str, Needs]:
+        straight_lines = {"engine=cge": Needs(cannot_take=BEYOND_GRAMMARS | Capability.WIDE_FUNCTIONS)}
+        return super().needs() | (straight_lines if self.rules is None else {})
 
     def unused(self) -> set[str]:
         fixed = {"mapping", "wraps", "max_codons", "prune", "initialisation", "initial_depth", "max_derivation_depth"}

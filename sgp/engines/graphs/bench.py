@@ -16,7 +16,7 @@ from sgp.programs import bits
 from sgp.programs.primitives import primitive_at
 from sgp.programs.reductions import TALLY
 from sgp.randomness import Stream
-from sgp.search.meter import Tally
+from sgp.search.evaluator import EvaluationTotals
 from sgp.trees.alphabet import functions_of
 
 _MOST_VALUES = 4_000_000  # 32 MB. With more rows, a brood takes far longer to run than Python does to make it
@@ -31,7 +31,13 @@ class Bench:
         self._vectors[: len(inputs)] = _padded(inputs, "edge")  # ordinary values keep spare lanes off the slow paths
 
     def climb(
-        self, genome: np.ndarray, error: float, tally: Tally, count: int, settings: CartesianSettings, rng: Stream
+        self,
+        genome: np.ndarray,
+        error: float,
+        tally: EvaluationTotals,
+        count: int,
+        settings: CartesianSettings,
+        rng: Stream,
     ) -> tuple:
         genomes, nodes = self._genomes, self._genomes.row.length + self._genomes.outputs
         changes, code = np.empty((2, len(genomes.genes), 2), np.int64), np.zeros((1, 5), np.int64)

@@ -26,6 +26,7 @@ from sgp.engines.graphs.settings import PadoSettings
 from sgp.genomes.representation import Expressed, Representation
 from sgp.programs.forest import Forest, copy_words, longest
 from sgp.programs.graph import Graph
+from sgp.programs.model import Model
 from sgp.randomness import Stream, below
 from sgp.trees.alphabet import Alphabet, alphabet, draw, draw_terminal, first_function
 from sgp.trees.vocabulary import foreign
@@ -37,7 +38,7 @@ Repertoire = tuple[np.ndarray, np.ndarray, Alphabet, int]  # actions, tests, sym
 
 
 class Flow(Representation):
-    has_programs = False
+    has_programs, can_lift, words_per_node = False, True, WIDTH
 
     def __init__(self, settings: PadoSettings, machine: Machine, inputs: int, rng: Stream) -> None:
         domain, constants = machine.domain, (settings.constants, settings.random_constants)
@@ -47,6 +48,9 @@ class Flow(Representation):
         self._repertoire = numbers, np.array(tests), self._symbols, machine.memory
         self._settings, self._machine, self._rng = settings, machine, rng
         self.crossover, self.mutations = ("fragment", self._crossed), [("field", self._mutated)]
+
+    def champion_size(self, program: np.ndarray, model: Model) -> int:
+        return model.size
 
     def first_genomes(self, count: int) -> Forest:
         low, high = (min(bound, self._settings.max_nodes) for bound in self._settings.initial_nodes)

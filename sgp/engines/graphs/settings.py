@@ -4,12 +4,18 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from sgp.core.context import IslandContext
+from sgp.core.registry import is_plugin
 from sgp.core.settings import Count, Probability
+from sgp.engines.population import ExpressionRecipe, PopulationRecipe
 from sgp.errors import InputError
-from sgp.genomes.climbing import MayClimb
-from sgp.genomes.settings import BREEDING, GenomeSettings
-from sgp.search.engine import Engine, IslandContext
-from sgp.search.language import Bounds, Depth
+from sgp.genomes.genotype_map import GenotypeMap
+from sgp.genomes.language import Bounds, Depth
+from sgp.problems.capabilities import BEYOND_GRAPHS, Capability, Needs
+from sgp.search.hill_climber import HillClimber
+from sgp.search.recipe import register_engine
+from sgp.search.search import Search, Strategy
+from sgp.search.settings import BREEDING
 
 if TYPE_CHECKING:
     from sgp.genomes.representation import Representation
@@ -18,11 +24,11 @@ if TYPE_CHECKING:
 
 MOST_VISITS, MOST_CELLS = 1_000_000, 1024
 _MOST_NODES = 20_000_000  # on an island
-_CLIMBING = {"children", "neutral_drift", "steps"}
 Nodes = Annotated[int, Field(ge=1, le=10_000)]
 
 
-class CartesianSettings(MayClimb, GenomeSettings):
+@register_engine
+class CartesianSettings(ExpressionRecipe):
     """Cartesian GP: a row of nodes, of which the outputs use some, under a (1+4) strategy with neutral drift."""
 
     name: Literal["cartesian"] = "cartesian"
@@ -33,19 +39,16 @@ class CartesianSettings(MayClimb, GenomeSettings):
     gene_rate: float = Field(0.03, ge=1e-9, le=1)
     """The chance that mutation redraws each gene."""
     climb: bool = True
-    """Keep one parent, as a (1+λ) strategy. Otherwise select and mutate a whole population."""
     children: int = Field(4, ge=1, le=100_000)
-    """λ: the mutants of one parent, of which the best may replace it."""
-    neutral_drift: bool = True
-    """A child that ties with its parent replaces it."""
     steps: Count = 500
-    """The (1+λ) strategy's children in a generation, rounded up to a multiple of λ."""
     max_depth: Depth | None = None
     crossover_rate: Probability = 0.0
     """It has no effect: Cartesian genomes have no crossover."""
     mutation_rate: Probability = 1.0
 
+    problem_needs: ClassVar[Needs] = Needs(cannot_take=BEYOND_GRAPHS & ~Capability.SEVERAL_OUTPUTS)
     size_settings: ClassVar[tuple[str, ...]] = ("length",)
+    operator_settings: ClassVar[set[str]] = BREEDING
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:
@@ -54,34 +57,38 @@ class CartesianSettings(MayClimb, GenomeSettings):
             raise InputError(f"engine.{key} times engine.length may be {_MOST_NODES:,} at most")
         return self
 
-    def evaluations_in(self, generation: int) -> Count:
-        if not self.climb:
-            return super().evaluations_in(generation)
-        return self.steps + -self.steps % self.children if generation else 1 + self.children
+    @property
+    def first_individuals(self) -> int:
+        return 1 + self.children if self.climb else self.population
 
     def unused(self) -> set[str]:
-        return super().unused() | (
-            BREEDING if self.climb else _CLIMBING | {"families", "crossover_rate", "one_operator"}
-        )
+        return super().unused() | {"families", "crossover_rate", "one_operator", "reject_crossovers"}
 
-    def for_warmup(self) -> Self:
-        return super().for_warmup().model_copy(update={"steps": 24, "children": 4})
+    def in_effect(self, problem: "Problem") -> Self:
+        return super().in_effect(problem).model_copy(update={"families": False, "crossover_rate": 0.0})
 
     def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
-        from sgp.engines.graphs.cartesian import Cartesian
+        from sgp.engines.graphs.cartesian_climb import ClimbingCartesian
 
-        return Cartesian(self, problem, rng)
+        return ClimbingCartesian(self, problem, rng)
 
-    def build(self, problem: "Problem", site: IslandContext) -> Engine:
-        from sgp.engines.graphs.cartesian_engines import Breeder, Climber
-
+    def strategy(self, problem: "Problem", island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
         if not self.climb:
-            return Breeder(self.model_copy(update={"families": False, "crossover_rate": 0.0}), problem, site)
-        loop = {key: CartesianSettings.model_fields[key].default for key in BREEDING}
-        return Climber(self.model_copy(update=loop | {"population": 1 + self.children, "elites": 0}), problem, site)
+            return super().strategy(problem, island, genotype_map)
+        from sgp.engines.graphs.cartesian_climb import compiled_climb
+
+        return HillClimber(compiled_climb(self, problem, island, genotype_map), skips_neutral=True)
+
+    def program_rows(self, search: Search) -> list[tuple]:
+        rows, population = super().program_rows(search), search.population
+        if not search.problem.output_names:
+            return rows
+        programs, sizes = population.programs, population.sizes
+        return [(at, int(sizes[at]), *rest[1:-1], search.problem.model(programs[at]).formula) for at, *rest in rows]
 
 
-class PadoSettings(GenomeSettings):
+@register_engine
+class PadoSettings(PopulationRecipe):
     """PADO: a graph of control flow that may loop, with a stack, an indexed memory and a limit on its steps."""
 
     name: Literal["pado"] = "pado"
@@ -96,7 +103,20 @@ class PadoSettings(GenomeSettings):
     max_size: ClassVar[None] = None  # type: ignore[misc]
     max_depth: ClassVar[None] = None  # type: ignore[misc]
 
+    problem_needs: ClassVar[Needs] = Needs(
+        any_of=Capability.TARGET_OUTPUTS | Capability.TRAIL,
+        cannot_take=BEYOND_GRAPHS | Capability.CLASS_LABELS | Capability.FLOAT32,
+        remedy="engine=tree",
+    )
     size_settings: ClassVar[tuple[str, ...]] = ("initial_nodes",)
+
+    @model_validator(mode="after")
+    def _needs_no_expressions(self) -> Self:
+        if any(map(is_plugin, self.functions)):
+            raise InputError("engine=pado takes only built-in engine.functions")
+        if self.selection == "behavioural" or is_plugin(self.selection):
+            raise InputError(f"engine.selection={self.selection} reads expressions, which engine=pado has not")
+        return self
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:
@@ -124,7 +144,7 @@ class PadoSettings(GenomeSettings):
 
         return Flow(self, problem.machine, len(problem.input_names), rng)  # type: ignore[attr-defined]  # the engine's
 
-    def build(self, problem: "Problem", site: IslandContext) -> Engine:
-        from sgp.engines.graphs.pado_engine import PadoEngine
+    def assemble(self, problem: "Problem", island: IslandContext) -> Search:
+        from sgp.engines.graphs.pado_engine import machine_for, run_by
 
-        return PadoEngine(self, problem, site)
+        return super().assemble(run_by(machine_for(self, problem), problem), island)

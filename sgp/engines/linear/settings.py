@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from sgp.core.settings import Probability
+from sgp.engines.population import ExpressionRecipe
 from sgp.errors import InputError
-from sgp.genomes.settings import GenomeSettings
-from sgp.search.engine import Engine, IslandContext
-from sgp.search.language import Bounds, Depth
+from sgp.genomes.language import Bounds, Depth
+from sgp.problems.capabilities import BEYOND_GRAPHS, Capability, Needs
+from sgp.search.recipe import register_engine
 from sgp.selection.catalogue import BY_ERROR
 
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ _LARGEST_TREE = 10_000  # reuse can double a tree with each instruction
 Length = Annotated[int, Field(ge=1, le=100_000)]
 
 
-class SlpSettings(GenomeSettings):
+@register_engine
+class SlpSettings(ExpressionRecipe):
     """Straight-line programs, whose instructions reuse earlier results, with crossover that keeps semantic blocks."""
 
     name: Literal["slp"] = "slp"
@@ -54,7 +56,7 @@ class SlpSettings(GenomeSettings):
         return StraightLine(self, problem, rng)
 
 
-class SequenceSettings(GenomeSettings):
+class SequenceSettings(ExpressionRecipe):
     initial_length: Bounds[Length] = (5, 20)
     """[shortest,longest]: the instructions in a first genome, up to max_length."""
     max_length: Length = 200
@@ -70,12 +72,14 @@ class SequenceSettings(GenomeSettings):
             raise InputError(f"engine.population times engine.initial_length may be {_MOST_INSTRUCTIONS:,} at most")
         return self
 
-    def build(self, problem: "Problem", site: IslandContext) -> Engine:
-        if problem.needs_trees and self.max_size is None:
-            return self.model_copy(update={"max_size": _LARGEST_TREE}).build(problem, site)
-        return super().build(problem, site)
+    def in_effect(self, problem: "Problem") -> Self:
+        settings = super().in_effect(problem)
+        if problem.needs_trees and settings.max_size is None:
+            return settings.model_copy(update={"max_size": _LARGEST_TREE})
+        return settings
 
 
+@register_engine
 class LinearSettings(SequenceSettings):
     """Instructions that write to registers, with conditional skips. Only the code that affects the output is run."""
 
@@ -89,6 +93,12 @@ class LinearSettings(SequenceSettings):
     """The share of new instructions that skip the next one unless a > b; for Boolean programs unless a, and for
     discrete ones unless a = b. They bring `if` into programs, whatever engine.functions is."""
 
+    problem_needs: ClassVar[Needs] = Needs(cannot_take=BEYOND_GRAPHS & ~Capability.MACHINE_CODE)
+
+    @property
+    def all_functions(self) -> list[str]:
+        return self.functions + ["if"] * (self.skip_rate > 0)
+
     def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
         if problem.domain == "t7":
             from sgp.engines.linear.t7 import T7Code
@@ -99,6 +109,7 @@ class LinearSettings(SequenceSettings):
         return RegisterCode(self, problem, rng)
 
 
+@register_engine
 class StackSettings(SequenceSettings):
     """Tokens that work on a stack: terminals, functions, DUP and SWAP. One that finds too few values does nothing."""
 

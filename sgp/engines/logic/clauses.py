@@ -3,21 +3,28 @@ attribute. It fires on a row all of whose values have a 1.
 """
 
 import functools
+from typing import Any
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.core.jit import helper, kernel
 from sgp.engines.logic.attributes import attributes_of, spelling_of
 from sgp.engines.logic.covering import cover
+from sgp.engines.logic.horn import horn_clauses
 from sgp.engines.logic.lowering import lowered
 from sgp.engines.logic.settings import LogicSettings
 from sgp.errors import InputError
 from sgp.genomes.representation import Expressed, Representation
-from sgp.problems.labelled import Labelled
+from sgp.problems.classification import Classification
+from sgp.problems.labelled import DiscreteRows, Labelled
 from sgp.problems.problem import Problem
+from sgp.programs.classifier import ClassModel
 from sgp.programs.forest import Forest, copy_words
 from sgp.programs.graph import Graph
+from sgp.programs.model import Model
 from sgp.randomness import Stream, below, uniform
+from sgp.search.population import Population
 
 _MOST_BITS, _MOST_ON_AN_ISLAND = 100_000, 20_000_000
 _GENERALITY, _RULED_OUT = 0.75, 3
@@ -27,6 +34,8 @@ Shape = tuple[int, int, int, float]  # the words in a clause, the heads, the mos
 
 
 class Clauses(Representation):
+    _champion = np.empty(0, np.int64)
+
     def __init__(self, settings: LogicSettings, problem: Problem, rng: Stream) -> None:
         self.attributes = attributes_of(problem, settings.functions)
         *fixed, after_heads = spelling_of(problem, settings.functions)
@@ -45,6 +54,30 @@ class Clauses(Representation):
         self._problem, self._rng, self.crossover = problem, rng, ("subset", self._crossed)
         kinds = {"flip": _FLIP, "add": _ADD, "drop": _DROP} | ({"head": _HEAD} if self._heads > 1 else {})
         self.mutations = [(name, functools.partial(self._mutated, kind)) for name, kind in kinds.items()]
+
+    def keep_champion(self, individuals: Population, place: int) -> None:
+        """Keeps the champion's genome, so that its model can be worded as clauses."""
+        self._champion = individuals.genomes[place].copy()
+
+    def finish_model(self, program: np.ndarray, model: Model) -> None:
+        model.wording = horn_clauses(self._champion, self.attributes, model.target_name, self._labels(program, model))
+
+    def state(self) -> Arrays:
+        return {"champion_clauses": self._champion}
+
+    def restore(self, state: Arrays) -> None:
+        self._champion = state["champion_clauses"].copy()
+
+    def _labels(self, program: np.ndarray, model: Model) -> list[Any] | None:
+        """On a table, the model's link decides which class the clauses stand for."""
+        problem = self._problem
+        if isinstance(problem, DiscreteRows):
+            return list(range(1, problem.classes + 1))
+        if not isinstance(problem, Classification):
+            return None
+        assert isinstance(model, ClassModel)
+        fires = problem.vectors(Forest.of([program]))[0]
+        return [model.labels[place] for place in model.places(problem.inputs[:, [fires.argmin(), fires.argmax()]])]
 
     def first_genomes(self, count: int) -> Forest:
         return Forest.packed(*_drawn(count, self._shape, self._rng))

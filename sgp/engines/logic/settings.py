@@ -1,20 +1,25 @@
 """The settings of the engine whose genomes are sets of clauses."""
 
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, cast
 
 from pydantic import Field
 
+from sgp.core.context import IslandContext
 from sgp.core.settings import Probability
-from sgp.genomes.settings import GenomeSettings
-from sgp.search.engine import Engine, IslandContext
+from sgp.engines.population import PopulationRecipe
+from sgp.problems.capabilities import BEYOND_GRAPHS, Capability, Needs
+from sgp.search.recipe import register_engine
+from sgp.search.search import Search
 
 if TYPE_CHECKING:
+    from sgp.engines.logic.clauses import Clauses
     from sgp.genomes.representation import Representation
     from sgp.problems.problem import Problem
     from sgp.randomness import Stream
 
 
-class LogicSettings(GenomeSettings):
+@register_engine
+class LogicSettings(PopulationRecipe):
     """Sets of Horn clauses over Boolean or categorical attributes, with a bit for each value that a clause allows."""
 
     name: Literal["logic"] = "logic"
@@ -30,6 +35,7 @@ class LogicSettings(GenomeSettings):
     max_size: ClassVar[None] = None  # type: ignore[misc]
     max_depth: ClassVar[None] = None  # type: ignore[misc]
 
+    problem_needs: ClassVar[Needs] = Needs(Capability.FINITE_VALUES | Capability.TWO_CLASSES, BEYOND_GRAPHS)
     size_settings: ClassVar[tuple[str, ...]] = ("clauses",)
 
     def notes(self, problem: "Problem") -> list[str]:
@@ -45,7 +51,7 @@ class LogicSettings(GenomeSettings):
 
         return Clauses(self, problem, rng)
 
-    def build(self, problem: "Problem", site: IslandContext) -> Engine:
-        from sgp.engines.logic.engine import LogicEngine
-
-        return LogicEngine(self, problem, site)
+    def assemble(self, problem: "Problem", island: IslandContext) -> Search:
+        search = super().assemble(problem, island)
+        search.evaluator.on_champion = cast("Clauses", search.representation).keep_champion
+        return search

@@ -4,13 +4,16 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from sgp.core.settings import Count
+from sgp.core.context import IslandContext
 from sgp.engines.grammars.settings import GrammarSettings, Length
+from sgp.engines.population import PopulationRecipe
 from sgp.errors import InputError
-from sgp.genomes.climbing import MayClimb
-from sgp.genomes.settings import BREEDING, GenomeSettings
-from sgp.search.engine import Engine, IslandContext
-from sgp.search.language import Bounds
+from sgp.genomes.genotype_map import GenotypeMap
+from sgp.genomes.language import Bounds
+from sgp.search.hill_climber import HillClimber
+from sgp.search.recipe import register_engine
+from sgp.search.search import Stage, Strategy
+from sgp.search.stages import RejectInvalid
 
 if TYPE_CHECKING:
     from sgp.engines.tag.representation import Adjunctions
@@ -23,7 +26,8 @@ Mutation = Literal[
 Trees = Annotated[int, Field(ge=1, le=1000)]
 
 
-class TagSettings(MayClimb, GrammarSettings):
+@register_engine
+class TagSettings(GrammarSettings):
     """TAG3P: trees of adjunctions in a tree-adjoining grammar, bred or hill-climbed."""
 
     name: Literal["tag3p"] = "tag3p"
@@ -43,12 +47,10 @@ class TagSettings(MayClimb, GrammarSettings):
     """The most elementary trees that subtree mutation grows."""
     attempts: int = Field(10, ge=1, le=1000)
     """How often an operator tries for a child within the bounds on size before it copies the parent."""
-    climb: bool = False
-    """Keep one genome, and take each mutant that is no worse."""
-    steps: Count = 1000
-    """The climber's mutants in a generation."""
 
-    _operator_fields: ClassVar[set[str]] = {"initial_trees", "mutation", "mutation_trees", "attempts", "climb", "steps"}
+    operator_settings: ClassVar[set[str]] = PopulationRecipe.operator_settings | {
+        *("initial_trees", "mutation", "mutation_trees", "attempts")
+    }
 
     size_settings: ClassVar[tuple[str, ...]] = ("initial_trees", "min_trees")
 
@@ -69,27 +71,23 @@ class TagSettings(MayClimb, GrammarSettings):
         )
         return self.mutation or usual
 
-    def evaluations_in(self, generation: int) -> Count:
-        return (self.steps if generation else 1) if self.climb else super().evaluations_in(generation)
-
     def unused(self) -> set[str]:
-        mutations = self.mutations if self.climb or self.mutation_rate else []
+        mutations = self.mutations if self.mutates else []
         matters = {"initial_depth": False, "mutation": bool(mutations), "mutation_trees": "subtree" in mutations}
-        idle = super().unused() | (BREEDING if self.climb else {"steps"})
-        return idle | {key for key, is_used in matters.items() if not is_used}
-
-    def for_warmup(self) -> Self:
-        return super().for_warmup().model_copy(update={"steps": 24})
+        return super().unused() | {key for key, is_used in matters.items() if not is_used}
 
     def representation(self, problem: "Problem", rng: "Stream") -> "Adjunctions":
         from sgp.engines.tag.representation import Adjunctions
 
         return Adjunctions(self, problem, rng)
 
-    def build(self, problem: "Problem", site: IslandContext) -> Engine:
-        from sgp.engines.tag.engines import Breeder, Climber
-
+    def strategy(self, problem: "Problem", island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
         if not self.climb:
-            return Breeder(self, problem, site)
-        loop = {key: GenomeSettings.model_fields[key].default for key in BREEDING} | {"population": 1, "elites": 0}
-        return Climber(self.model_copy(update=loop), problem, site)
+            return super().strategy(problem, island, genotype_map)
+        from sgp.engines.tag.lid_climb import compiled_climb
+
+        return HillClimber(compiled_climb(self, problem, island))
+
+    def stages(self, genotype_map: GenotypeMap) -> list[Stage]:
+        """Operators know only the bounds on size, so a child may be invalid in other ways."""
+        return ([] if self.climb else [RejectInvalid()]) + super().stages(genotype_map)

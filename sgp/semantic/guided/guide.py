@@ -1,7 +1,7 @@
 """What the semantic operators of one island share. It carries nothing from one generation to the next."""
 
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,26 +13,23 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.primitives import primitive_at
 from sgp.randomness import Stream, stream
+from sgp.search.search import Search, Stage
 from sgp.semantic.guided.desired import inverse_loops, inverses_of
 from sgp.semantic.guided.enumeration import every_tree
 from sgp.semantic.guided.library import Library
 from sgp.semantic.guided.sample import Sample
-from sgp.semantic.guided.settings import BACKPROPAGATING, INITIALISATIONS, TRIES, WITH_LIBRARY
+from sgp.semantic.guided.settings import BACKPROPAGATING, INITIALISATIONS, TRIES, WITH_LIBRARY, GuidedSettings
 from sgp.trees.alphabet import Alphabet, functions_of
 from sgp.trees.variation import Variation
-
-if TYPE_CHECKING:
-    from sgp.trees.settings import TreeSettings
 
 _MOST_VALUES = 1 << 26  # in a library or a first population: 512 MB, which is held up to three times
 
 
-class Guide:
-    def __init__(self, settings: "TreeSettings", problem: Problem, symbols: Alphabet, rng: Stream) -> None:
+class Guide(Stage):
+    def __init__(self, settings: GuidedSettings, problem: Problem, symbols: Alphabet, rng: Stream) -> None:
         """Refuses a problem or a function that some operator cannot work with."""
         methods = settings.guided_methods()
-        if not isinstance(problem, Supervised):
-            raise InputError(f"{min(methods)} compares programs' outputs on rows, which this problem does not have")
+        problem = problem.require(Supervised, min(methods))
         self.settings, self.problem, self._symbols, self._rng = settings, problem, symbols, rng
         self.rejected = 0  # this generation's candidates that were evaluated and not kept
         self.given_up = 0  # and its loops that ran out of tries
@@ -46,17 +43,22 @@ class Guide:
         self._check_inverses(methods)
         self._check_memory(methods)
 
-    def begin(self, population: Forest) -> None:
-        """Before each generation, with the one before it."""
+    def begin_generation(self, search: Search) -> None:
+        self.look_at(search.population.stored)
+
+    def end_generation(self, search: Search) -> None:
+        """Charges for the rejected candidates, and frees the library, since a host may have many islands."""
+        rejected, given_up = self.rejected, self.given_up
+        self.look_at(Forest.of([]))
+        if rejected or given_up:
+            search.rows["retries"].append((rejected, given_up))
+            search.evaluator.charge(rejected, search.population.mean_size())
+
+    def look_at(self, population: Forest) -> None:
+        """Starts afresh, with a library from that population and a new sample of rows."""
         self._population, self.rejected, self.given_up = population.take(slice(None)), 0, 0
         vars(self).pop("sample", None)
         vars(self).pop("library", None)
-
-    def end(self) -> tuple[int, int]:
-        """Frees the generation's library, since a host may have many islands. Returns its row of `retries`."""
-        retries = self.rejected, self.given_up
-        self.begin(Forest.of([]))
-        return retries
 
     @cached_property
     def sample(self) -> Sample:
@@ -94,8 +96,6 @@ class Guide:
         return every_tree(self._fixed_sample, self._symbols, *bounds, stream("static library"))
 
     def _check_inverses(self, methods: set[str]) -> None:
-        if (grafting := methods & WITH_LIBRARY) and self.problem.domain == "discrete":
-            raise InputError(f"{min(grafting)} needs real or Boolean programs; choose another operator")
         if (inverting := methods & BACKPROPAGATING) and self.problem.domain == "real":
             functions = map(primitive_at, functions_of(self._symbols).tolist())
             if lacking := sorted({function.name for function in functions if not inverses_of(function)}):

@@ -7,11 +7,12 @@ import numpy as np
 from sgp.problems.supervised import Supervised
 from sgp.programs.forest import Forest
 from sgp.randomness import permutation, stream
+from sgp.search.variation import Offspring
 from sgp.semantic.guided import hull
 from sgp.semantic.guided.desired import contexts
 from sgp.semantic.guided.holes import Holes, grafts_of
 from sgp.semantic.guided.sample import Sample
-from sgp.trees.brood import Brood
+from sgp.trees.representation import Trees
 
 _ROWS = 256
 _MOST_PROGRAMS = 5000
@@ -27,15 +28,16 @@ class Semantics:
         self._counts = np.zeros(_UNCHANGED_MUTANTS + 1, np.int64)
         self._fixed_contexts: int | None = None
 
-    def add_brood(self, brood: Brood, population: Forest) -> None:
-        """Children of trees as they were proposed, before any limit turned one into its parent."""
-        sample, holes = self._sample, Holes.cut_by(population.take(brood.parents), brood.edits).take(brood.crossing)
-        grafts = grafts_of(brood.edits).take(brood.crossing)
-        self.add_crossovers(holes.filled(grafts), holes.trees, population.take(brood.donors))
+    def add_edits(self, population: Forest, offspring: Offspring, trees: Trees) -> None:
+        """Adds children of trees as they were proposed, before any limit turned one into its parent."""
+        sample, (_, parents, crossing, donors) = self._sample, offspring.matches
+        holes = Holes.cut_by(population.take(parents), trees.crossover_edits).take(crossing)
+        grafts = grafts_of(trees.crossover_edits).take(crossing)
+        self.add_crossovers(holes.filled(grafts), holes.trees, population.take(donors))
         if sample.domain == "boolean":
             matter = (contexts(sample, holes.take(batch))[1].any(axis=1) for batch in sample.batches(holes.trees))
             self._fixed_contexts = (self._fixed_contexts or 0) + sum(int((~some).sum()) for some in matter)
-        for _, _, originals, edits in brood.mutations:
+        for (_, _, originals, _), edits in zip(offspring.mutations, trees.mutation_edits, strict=True):
             self.add_mutations(Holes.cut_by(originals, edits).filled(grafts_of(edits)), originals)
 
     def add_crossovers(self, children: Forest, parents: Forest, donors: Forest) -> None:

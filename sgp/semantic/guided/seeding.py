@@ -11,7 +11,16 @@ from sgp.semantic.guided import hull
 from sgp.semantic.guided.enumeration import applied, drawn_below, terminals
 from sgp.semantic.guided.guide import Guide, guide_of
 from sgp.trees.alphabet import functions_of
+from sgp.trees.representation import Trees
 from sgp.trees.variation import Variation
+
+
+def first_trees(trees: Trees) -> Forest:
+    """Returns the first population, by the semantic method that engine.initialisation names."""
+    settings = guide_of(trees.variation).settings
+    if settings.initialisation == "behavioural":
+        return behavioural(trees.variation, lambda: trees.ramped("ramped", settings.population))
+    return composed(trees.variation, settings.initialisation)
 
 
 def behavioural(variation: Variation, random_trees: Callable[[], Forest]) -> Forest:

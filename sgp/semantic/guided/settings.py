@@ -1,24 +1,15 @@
 """The settings of the tree operators that look at programs' outputs, and those operators' names."""
 
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from sgp.core.settings import Settings
 from sgp.errors import InputError
+from sgp.problems.capabilities import Capability, Needs
+from sgp.problems.problem import Problem
+from sgp.trees.catalogue import GUIDED_CROSSOVERS, GUIDED_MUTATIONS
+from sgp.trees.settings import TreeOperatorSettings
 
-if TYPE_CHECKING:
-    from sgp.problems.problem import Problem
-
-CROSSOVERS = {
-    **{name: f"sgp.semantic.guided.replacements:{name}" for name in ("agx", "lgx")},
-    **{name: f"sgp.semantic.guided.filters:{name}" for name in ("sdc", "sac", "ssc", "mssc", "klx", "klx_plus")},
-}
-FILTERED_MUTATIONS = ("sdm", "sam", "ssm", "mssm")
-MUTATIONS = {
-    **{name: f"sgp.semantic.guided.replacements:{name}" for name in ("rdo", "lti")},
-    **{name: f"sgp.semantic.guided.filters:{name}" for name in FILTERED_MUTATIONS},
-}
 INITIALISATIONS = ("driven", "behavioural", "competent")
 
 BACKPROPAGATING = {"agx", "rdo", "lti"}
@@ -34,7 +25,7 @@ TRIES = {
 MOST_VALUES = 4
 
 
-class GuidedSettings(Settings):
+class GuidedSettings(TreeOperatorSettings):
     semantic_rows: int = Field(256, ge=1, le=1_000_000)
     """Semantic operators look at this many training rows at most, drawn anew in each generation.
     Of a Boolean problem they look at 64 times as many."""
@@ -68,10 +59,19 @@ class GuidedSettings(Settings):
         return self
 
     def guided_methods(self) -> set[str]:
-        """The names of those in use."""
-        raise NotImplementedError
+        """Returns the names of the semantic operators and initialisation in use."""
+        used = {self.crossover} & set(GUIDED_CROSSOVERS) if self.crosses else set()
+        used |= set(self.mutation) & set(GUIDED_MUTATIONS) if self.mutates else set()
+        return used if self.initial_programs else used | {self.initialisation} & set(INITIALISATIONS)
 
-    def sampling_notes(self, problem: "Problem") -> list[str]:
+    def guided_needs(self) -> dict[str, Needs]:
+        """Returns what each of those asks of a problem."""
+        return {
+            method: Needs(any_of=Capability.TARGET_OUTPUTS, output_types=("real", "boolean") * (method in WITH_LIBRARY))
+            for method in sorted(self.guided_methods())
+        }
+
+    def sampling_notes(self, problem: Problem) -> list[str]:
         rows = self.semantic_rows * (64 if problem.domain == "boolean" else 1)
         if not self.guided_methods() or problem.train_rows <= rows:
             return []

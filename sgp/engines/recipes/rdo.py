@@ -1,15 +1,17 @@
-"""The settings of engine=rdo."""
+"""Tree GP with the random desired operator."""
 
 from typing import Any, Literal
 
 from pydantic import model_validator
 
-from sgp.trees.settings import TreeSettings
+from sgp.engines.recipes.tree import TreeRecipe
+from sgp.search.recipe import register_engine
 
 _OPERATORS = {"mutation": ["rdo"], "one_operator": True, "crossover_rate": 0.5, "mutation_rate": 0.5}
 
 
-class RdoSettings(TreeSettings):
+@register_engine
+class RdoRecipe(TreeRecipe):
     """Tree GP with half of its children from semantic backpropagation (Wieloch and Krawiec 2013)."""
 
     name: Literal["rdo"] = "rdo"  # type: ignore[assignment]

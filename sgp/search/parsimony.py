@@ -1,4 +1,7 @@
-"""Covariant parsimony (Poli and McPhee 2008): the penalty at which the parents drawn have a chosen mean size."""
+"""Parsimony pressure: a penalty on size in selection, either fixed or covariant (Poli and McPhee 2008).
+
+The covariant penalty is set each generation so that the parents drawn have a chosen mean size.
+"""
 
 import math
 from typing import NamedTuple
@@ -9,15 +12,41 @@ from sgp.errors import InputError
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
 from sgp.programs.words import constant, value_of
+from sgp.search.search import Search, Stage
+from sgp.search.settings import SIZE_TARGET_INPUTS
 from sgp.selection import by_key, probabilities
 from sgp.selection.mating import Mating
-from sgp.trees.settings import SIZE_TARGET_INPUTS, TreeSettings
+from sgp.selection.settings import SelectionSettings
 
 _STRONGEST = 1e100  # size then outweighs any error that matters
 _MARGIN = 1 + 1e-9  # for rounding
 
 
+class ParsimonyPressure(Stage):
+    """Sets the covariant penalty, if there is a formula for the mean size, and records the penalty either way."""
+
+    def __init__(self, size_formula: str | None) -> None:
+        self._size_target = SizeTarget(size_formula) if size_formula else None
+
+    def steer(self, search: Search, mating: Mating, elites: np.ndarray) -> Mating:
+        settings, population = search.settings, search.population
+        coefficient, offset, target, is_within_reach = settings.parsimony, 0.0, None, None
+        if self._size_target:
+            errors, sizes = population.errors, population.sizes
+            target = self._size_target(search.generation, search.first_mean_size, population.mean_size())
+            of_children = (target * len(sizes) - int(sizes[elites].sum())) / (len(sizes) - len(elites))
+            # An invalid individual is never worth drawing, and its size of 0 is no size.
+            valid = np.flatnonzero(sizes) if sizes.any() else slice(None)
+            coefficient, is_within_reach, offset = penalty(settings, errors[valid], sizes[valid], of_children)
+            mating = Mating(settings, errors, sizes, coefficient, offset)
+        if "parsimony" not in search.rows:
+            search.rows["parsimony"].append((coefficient, offset, target, is_within_reach, mating.clipped))
+        return mating
+
+
 class SizeTarget:
+    """The mean size to steer for, as a user's formula."""
+
     def __init__(self, formula: str) -> None:
         self._model = Model("real", parse(formula, "real", SIZE_TARGET_INPUTS), SIZE_TARGET_INPUTS, "size")
 
@@ -34,7 +63,7 @@ class Penalty(NamedTuple):
     offset: float = 0.0  # added to every proportionate fitness, to keep it from falling below 0
 
 
-def penalty(settings: TreeSettings, errors: np.ndarray, sizes: np.ndarray, target: float) -> Penalty:
+def penalty(settings: SelectionSettings, errors: np.ndarray, sizes: np.ndarray, target: float) -> Penalty:
     if sizes.min() == sizes.max():
         return Penalty(0.0, bool(target == sizes[0]))
     if settings.selection == "proportionate":

@@ -1,27 +1,36 @@
-"""The replacement of Alonso, Montaña and Puente's straight-line GP, in which children compete with their parents."""
+"""Family competition, in which children compete with their parents (Alonso, Montaña and Puente 2008)."""
 
 import numpy as np
 
 from sgp.core.jit import kernel
-from sgp.programs.forest import Forest
 from sgp.randomness import Stream, successes
-from sgp.search.evolution import Matches
+from sgp.search.search import Search, Strategy
+from sgp.search.variation import Matches
 
 
-def matches(drawn: np.ndarray, count: int, elites: np.ndarray, crossover_rate: float, rng: Stream) -> Matches:
+class FamilyCompetition(Strategy):
+    """A generational strategy in which two parents and their two children of crossover compete for two places."""
+
+    def step(self, search: Search) -> None:
+        population, elites = search.population, search.elites()
+        parents, count = search.select(elites), len(population) - len(elites)
+        drawn = parents.draw(count + count % 2, search.rng)
+        matches = _paired(drawn, count, elites, search.settings.crossover_rate, search.rng)
+        children = search.evaluate(search.vary(parents, matches))
+        errors, sizes = np.append(population.errors, children.errors), np.append(population.sizes, children.sizes)
+        keys = errors + search.settings.parsimony * sizes
+        winners = survivors(keys, matches.elites, matches.parents, matches.crossing)
+        search.population = children.take(np.maximum(winners - len(population), 0))
+        kept = np.flatnonzero(winners < len(population))
+        search.population.put(kept, population.take(winners[kept]))
+
+
+def _paired(drawn: np.ndarray, count: int, elites: np.ndarray, crossover_rate: float, rng: Stream) -> Matches:
     """`drawn` holds pairs of parents. A pair that crosses has two children, with each parent as the other's donor."""
     pairs = successes(rng, 0, len(drawn) // 2, crossover_rate)
     crossing = (2 * pairs[:, None] + np.arange(2)).ravel()
     crossing = crossing[crossing < count]
     return Matches(len(elites), np.concatenate([elites, drawn[:count]]), crossing + len(elites), drawn[crossing ^ 1])
-
-
-def gathered(population: Forest, children: Forest, chosen: np.ndarray) -> Forest:
-    """The individuals that `survivors` chose."""
-    kept = np.flatnonzero(chosen < len(population))
-    everyone = children.take(np.maximum(chosen - len(population), 0))
-    everyone.put(kept, population.take(chosen[kept]))
-    return everyone
 
 
 @kernel

@@ -1,0 +1,156 @@
+"""Tree GP."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import model_validator
+
+from sgp.core.context import IslandContext
+from sgp.engines.population import ExpressionRecipe, PopulationRecipe
+from sgp.errors import InputError
+from sgp.fitting.preset import fitted_defaults
+from sgp.fitting.settings import OPERATORS
+from sgp.genomes.genotype_map import GenotypeMap
+from sgp.problems.capabilities import BEYOND_TREES, Capability, Needs
+from sgp.problems.problem import Problem
+from sgp.problems.settings import ProblemSettings
+from sgp.problems.supervised import Supervised
+from sgp.programs.forest import Forest
+from sgp.programs.words import MAX_NODES
+from sgp.randomness import Stream
+from sgp.search.footprint import Footprint
+from sgp.search.migration import Migration
+from sgp.search.recipe import register_engine
+from sgp.search.search import LocalSearch, Probe, Search, Stage, Strategy
+from sgp.selection.selector import Selector
+from sgp.semantic.guided.settings import INITIALISATIONS, GuidedSettings
+from sgp.trees.equalisation import OperatorEqualisation
+from sgp.trees.price import PriceProbe
+from sgp.trees.representation import Trees, trees_of, variation_for
+
+_SLACK = 1.5  # times max_size: how large a child may be until fitting has dropped its weakest terms
+
+
+@register_engine
+class TreeRecipe(GuidedSettings, ExpressionRecipe):
+    """Koza's tree GP."""
+
+    name: Literal["tree"] = "tree"
+    preset: Literal["plain", "fitted"] = "plain"
+    """The defaults of the other settings: Koza's, or the fitted search of docs/accuracy.md, which tables have."""
+
+    problem_needs: ClassVar[Needs] = Needs(cannot_take=BEYOND_TREES)
+    size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "initial_size", "mutation_depth")
+
+    @model_validator(mode="after")
+    def _has_constants_to_make(self) -> Self:
+        if (used := OPERATORS & {self.crossover, *self.mutation}) and not self.random_constants:
+            raise InputError(f"the operator {min(used)} makes constants, so it needs engine.random_constants")
+        return self
+
+    def representation(self, problem: Problem, rng: Stream) -> Trees:
+        return Trees(self, problem, variation_for(self, problem, rng))
+
+    def genotype_map(
+        self, problem: Problem, island: IslandContext, selector: Selector, local_search: LocalSearch | None
+    ) -> GenotypeMap:
+        """Some operators consult the selection's archive, the inputs' ranges, or programs' outputs."""
+        variation, seeding = replace(variation_for(self, problem, island.rng), selector=selector), None
+        if local_search:
+            from sgp.fitting.constant_fitting import ConstantFitting
+
+            assert isinstance(local_search, ConstantFitting)
+            slack = _SLACK if local_search.drops_terms and not self.tarpeian else 1
+            limits = variation.limits._replace(size=min(int(slack * variation.limits.size), MAX_NODES))
+            variation = replace(variation, rules=local_search.rules, limits=limits)
+        if self.guided_methods():
+            from sgp.semantic.guided.guide import Guide
+            from sgp.semantic.guided.seeding import first_trees
+
+            variation = replace(variation, guide=Guide(self, problem, variation.symbols, island.rng))
+            seeding = first_trees if self.initialisation in INITIALISATIONS else None
+        return GenotypeMap(Trees(self, problem, variation, seeding))
+
+    def strategy(self, problem: Problem, island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
+        variation = trees_of(genotype_map).variation
+        if self.equalisation and not self.climb:
+            return OperatorEqualisation(self, variation.symbols)
+        if self.replacement == "steady_state" and not self.refines:
+            from sgp.trees.steady import CompiledSteadyState
+
+            if compiled := CompiledSteadyState.where_possible(self, problem, variation, island.tables):
+                return compiled
+        return super().strategy(problem, island, genotype_map)
+
+    def stages(self, genotype_map: GenotypeMap) -> list[Stage]:
+        guide = trees_of(genotype_map).variation.guide
+        return super().stages(genotype_map) + ([guide] if guide else [])
+
+    def probes(self, problem: Problem, island: IslandContext, genotype_map: GenotypeMap) -> list[Probe]:
+        trees, wanted = trees_of(genotype_map), set(island.tables)
+        probes = super().probes(problem, island, genotype_map) + ([PriceProbe(trees)] if wanted else [])
+        if wanted & {"parents", "traits", "births", "geometry"}:
+            from sgp.probes.breeding import BirthsProbe, SelectionProbe
+            from sgp.probes.operators import GeometryProbe
+
+            probes.append(SelectionProbe(trees.variation.symbols))
+            probes += [BirthsProbe(trees, self.crossover)] if "births" in wanted else []
+            if "geometry" in wanted and (rows := problem.offering(Supervised)):
+                probes.append(GeometryProbe(rows))
+        return probes
+
+    def assemble(self, problem: Problem, island: IslandContext) -> Search:
+        search = super().assemble(problem, island)
+        self.check_initial_programs(search)
+        return search
+
+    def check_initial_programs(self, search: Search) -> None:
+        """Refuses those that could not live in the search's population."""
+        if self.initial_programs:
+            for number, reason in enumerate(search.refusals(self.parsed_programs(search.problem)), 1):
+                if reason:
+                    raise InputError(f"initial program {number} is refused: {reason}")
+
+    def build_migration(self, search: Search) -> Migration:
+        return Migration(search, "trees", lifts_own_engine=False)
+
+    def given_programs(self, problem: Problem) -> Forest:
+        return self.parsed_programs(problem)
+
+    @property
+    def refines(self) -> bool:
+        """The operators that make constants need to know the inputs' ranges."""
+        return super().refines or bool(OPERATORS & {self.crossover, *self.mutation})
+
+    def in_effect(self, problem: Problem) -> Self:
+        """A tree is no larger than its genome, so fitting needs no further limit on its size."""
+        return PopulationRecipe.in_effect(self, problem)
+
+    def needs(self) -> dict[str, Needs]:
+        remedy = "engine.preset=plain" + " without it" * (self.preset != "fitted")
+        needs = super().needs() | self.fitting_needs(remedy) | self.guided_needs()
+        if self.intron_deletion:
+            needs["engine.intron_deletion"] = Needs(any_of=Capability.TARGET_OUTPUTS, cannot_take=Capability.FLOAT32)
+        return needs
+
+    def notes(self, problem: Problem) -> list[str]:
+        return self.sampling_notes(problem)
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that a preset filled in speak for it."""
+        return {key: value for key, value in super().identity().items() if key != "preset"}
+
+    @classmethod
+    def suggested(cls, problem: ProblemSettings, choices: list[dict[str, Any]]) -> dict[str, Any]:
+        is_error_given = "error" in problem.model_fields_set
+        return problem.engine_defaults() | fitted_defaults(choices, problem.suits_the_fitted_search, is_error_given)
+
+    def footprint_of(self, search: Search, is_sampled: bool) -> Footprint:
+        individuals = self.children if self.climb else self.largest_pool
+        return Footprint.of_population(individuals, trees_of(search.population.genotype_map).mean_early_size())
+
+    def for_warmup(self) -> Self:
+        # Uniform trees that are larger than the run's own might not keep its depth limit.
+        largest = min(15, self.initial_size[1], self.max_size or 15) if self.initialisation == "uniform" else 15
+        small = {"max_size": 15, "initial_size": (1, largest), "initial_programs": []}
+        return super().for_warmup().model_copy(update=small)

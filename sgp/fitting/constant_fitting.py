@@ -1,0 +1,164 @@
+"""The stage that fits each new program's constants as it scores it, and keeps the front of error against size."""
+
+from typing import cast
+
+import numpy as np
+
+from sgp.core.context import Arrays
+from sgp.fitting.archive import Archive
+from sgp.fitting.copies import distinct
+from sgp.fitting.finish import finalists
+from sgp.fitting.fitter import Fitter
+from sgp.fitting.losses import Losses
+from sgp.fitting.poles import may_have_poles
+from sgp.fitting.refinement import Refinement, are_new
+from sgp.fitting.review import Reviewer, is_reviewed
+from sgp.fitting.rows import box_of, reweighted, sampled, spacings_of
+from sgp.fitting.rules import rules_for
+from sgp.fitting.settings import FittingSettings
+from sgp.fitting.success import ConfirmedOnAllRows
+from sgp.problems.classification import Classification
+from sgp.problems.problem import Problem
+from sgp.problems.regression import Regression
+from sgp.programs.forest import Forest
+from sgp.search.evaluator import BATCH_OPERATIONS, Scoring
+from sgp.search.population import Population
+from sgp.search.search import Finalist, LocalSearch, Search, Stage
+
+_BATCH_NODES, _UNLIMITED = 50_000, 2**62
+# In nats. The search changes its noise model only for a large gain, since it then finds other formulas.
+_GAIN_PER_ROW = 0.25
+
+
+class ConstantFitting(LocalSearch):
+    """Levenberg-Marquardt on the constants of each new program, under a noise model that is reviewed now and then.
+
+    With engine.fit_steps=0 it only keeps the front.
+    """
+
+    def __init__(self, settings: FittingSettings, problem: Problem, seed: int, initial_programs: Forest) -> None:
+        rows = sampled(problem, settings.sample_rows, seed) if isinstance(problem, Regression) else problem
+        self.problem = rows
+        if isinstance(rows, Regression) and not isinstance(rows, Classification) and settings.fit_steps:
+            # Linear scaling is by least squares, and would undo a fit for another error.
+            self.problem = rows if rows.scoring.error in ("rmse", "mse") else rows.as_written()
+        self._settings, self._whole, self._is_sampled = settings, problem, rows is not problem
+        self._seed, self._initial_programs, self._archive = seed, initial_programs, Archive()
+        ranges = box_of(problem), spacings_of(problem)
+        self.rules = rules_for(problem.domain, settings.all_functions, settings.nested_groups, *ranges)
+        self._keeps_poles = may_have_poles(rows, settings)
+        self._use_weights(None)
+        # Where each term gets a coefficient for each class, a program is no formula of the target.
+        simplifies = settings.simplify and not (isinstance(rows, Regression) and rows.scores_terms)
+        self._refinement = Refinement(
+            settings, self.rules, simplifies, bool(self._fitter), self._keeps_poles, len(initial_programs) > 0
+        )
+
+    @property
+    def stages(self) -> list[Stage]:
+        return [self._refinement, self]
+
+    @property
+    def drops_terms(self) -> bool:
+        """Whether fitting shortens a program that is over engine.max_size."""
+        return bool(self._fitter and self._fitter.is_scaled)
+
+    def scoring(self, scored: Scoring) -> Scoring:
+        return ConfirmedOnAllRows(scored, self._whole) if self._is_sampled else scored
+
+    def __call__(self, search: Search, individuals: Population) -> np.ndarray:
+        return self._fit(search, individuals, are_new(individuals.programs, search.population))
+
+    def losses(self, programs: Forest, errors: np.ndarray) -> np.ndarray:
+        return self._losses.of(programs, errors)
+
+    def errors(self, programs: Forest, losses: np.ndarray) -> np.ndarray:
+        return self._losses.errors(programs, losses)
+
+    def end_generation(self, search: Search) -> None:
+        # A review costs about two generations. It comes after 2, 8, 32 and so on, and twice as often under weights.
+        is_due = search.generation > 1 and search.generation.bit_count() == 1
+        is_due &= search.generation.bit_length() % 2 == 0 or self._losses.weights is not None
+        if is_due and not search.evaluator.totals.solved_at and is_reviewed(self.problem, self._settings):
+            self._review(search)
+
+    def front(self) -> Arrays | None:
+        return self._front() if self._settings.keeps_front else None
+
+    def finalists(self, search: Search, fronts: list[Arrays]) -> list[Finalist]:
+        if not self._settings.keeps_front:
+            return []
+        # A loss under weights cannot be compared with an error.
+        archives = [Archive([each for each in fronts if ("noise_weights" in each) == kind]) for kind in (False, True)]
+        trees = Forest.joined([archive.programs for archive in archives])
+        errors = np.concatenate([archive.errors for archive in archives])
+        solution = search.evaluator.champion if search.evaluator.totals.solved_at else None
+        return finalists(trees, errors, solution, self._whole, self._settings, self.rules, self._seed)
+
+    def state(self) -> Arrays:
+        return self._front() | ({"bars": self._fitter.bars.copy()} if self._fitter else {})
+
+    def restore(self, search: Search, state: Arrays) -> None:
+        self._archive = Archive([state])
+        self._use_weights(state.get("noise_weights"))
+        if self._fitter:
+            self._fitter.bars = state["bars"].copy()
+
+    def _front(self) -> Arrays:
+        weights = self._losses.weights
+        return self._archive.state() | ({} if weights is None else {"noise_weights": weights})
+
+    def _use_weights(self, weights: np.ndarray | None) -> None:
+        """Fits and selects with these weights of a noise model from now on."""
+        rows, self._fitter = self.problem, None
+        self._losses = Losses(rows, self.rules, self._keeps_poles, weights)
+        if isinstance(rows, Regression) and self._settings.fit_steps and not rows.scores_terms:
+            self._fitter = Fitter(rows if weights is None else reweighted(rows, weights), self._settings, self.rules)
+
+    def _review(self, search: Search) -> None:
+        """Chooses the noise model afresh, and lets the review's candidates compete with the population."""
+        rows, population = cast(Regression, self.problem), search.population
+        reviewer = Reviewer(rows, self._settings, self.rules, _GAIN_PER_ROW)
+        review = reviewer(Forest.joined([self._archive.programs, self._initial_programs]))
+        if review.weights is not None or self._losses.weights is not None:
+            errors = self.errors(population.programs, population.errors)
+            self._use_weights(review.weights)
+            # The population and the front are whole again before the budget can end.
+            population.errors = self.losses(population.programs, errors)
+            self._archive = Archive()
+            self._archive.add(review.trees, self.losses(review.trees, rows.errors(review.trees)))
+            refitted = population.take(valid := np.flatnonzero(population.sizes))
+            refitted.errors = self._fit(search, refitted, np.ones(len(valid), bool))
+            population.put(valid, refitted)
+        proposals = distinct(review.proposals)
+        proposals = proposals.take(np.flatnonzero(are_new(proposals, population)))
+        if len(candidates := population.newcomers(population.genotype_map.lift_trees(proposals))):
+            candidates.lineage_ids[:] = population.lineage_ids[population.errors.argmin()]
+            search.score(candidates)
+            search.population = search.survivors(candidates)
+
+    def _fit(self, search: Search, individuals: Population, is_new: np.ndarray) -> np.ndarray:
+        """Fits the new programs in their places, and returns the losses of all."""
+        evaluator, losses, done = search.evaluator, np.empty(len(individuals)), 0
+        nodes = self._fitter.batch_nodes if self._fitter else max(1, BATCH_OPERATIONS // self.problem.cost)
+        for batch in list(individuals.programs.batches(min(nodes, _BATCH_NODES))):
+            allowed = evaluator.require(_UNLIMITED)
+            costs, new = np.ones(len(batch), np.int64), np.flatnonzero(is_new[done : done + len(batch)])
+            if self._fitter and len(new):
+                fitted, extra = self._fitter(batch.take(new))
+                batch.put(new, fitted)
+                costs[new] += extra
+            # The program in which the budget ends is finished, and those after it are discarded.
+            count = min(len(batch), int(np.searchsorted(np.cumsum(costs), allowed)) + 1)
+            places, trees = np.arange(done, done + count), batch.take(slice(count))
+            individuals.put_programs(places, trees)
+            fitting = min(int(costs[:count].sum()), allowed) - count
+            evaluator.totals.evaluations += fitting
+            evaluator.totals.nodes += fitting * trees.nodes // count
+            errors = evaluator.record(individuals.take(places), trees, evaluator.problem.errors(trees), trees.nodes)
+            losses[places] = self.losses(trees, errors)
+            self._archive.add(trees, losses[places])
+            if count < len(batch):
+                evaluator.require(1)  # the budget has ended
+            done += count
+        return losses

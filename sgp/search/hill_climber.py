@@ -1,0 +1,89 @@
+"""The (1+λ) strategy, which with λ = 1 is the stochastic hill climber. It works on any representation."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from sgp.core.context import IslandContext
+from sgp.search.population import Population
+from sgp.search.search import Search, Strategy
+from sgp.search.variation import Matches, Mutated, Offspring
+
+
+class CompiledClimb(ABC):
+    """A faster way to take a hill climber's steps. It makes the same draws as they do, and reaches the same errors."""
+
+    stride: int  # the most children to make between looks at the clock
+
+    @abstractmethod
+    def __call__(self, search: Search, count: int) -> int:
+        """Makes and counts so many children, and returns how many of their programs it had to run."""
+
+
+def is_probed(island: IslandContext) -> bool:
+    """Whether a probe must see each mutant, which rules out compiled steps."""
+    return not {"locality", "semantics"}.isdisjoint(island.tables)
+
+
+class HillClimber(Strategy):
+    """Keeps one parent, which the best of its λ mutants may replace. An invalid mutant spends an evaluation."""
+
+    keeps_one_parent = True
+
+    def __init__(self, compiled: CompiledClimb | None = None, skips_neutral: bool = False) -> None:
+        """With `skips_neutral`, a mutant that has its parent's program is counted but not run."""
+        self.compiled, self._skips_neutral = compiled, skips_neutral
+        self.programs_run = 0  # by this object, after generation 0
+
+    def step(self, search: Search) -> None:
+        settings = search.settings
+        compiled = None if search.stages else self.compiled  # compiled code knows nothing of them
+        take_steps, stride = (compiled, compiled.stride) if compiled else (self._step, settings.children)
+        for count in search.evaluator.instalments(settings.evaluations_in(1), stride):
+            self.programs_run += take_steps(search, count)
+
+    def end_generation(self, search: Search) -> None:
+        """The first parent is the best of generation 0, all of which the probes have seen by now."""
+        if len(population := search.population) > 1:
+            search.population = population.take(np.lexsort((population.errors, population.sizes == 0))[:1])
+
+    def _step(self, search: Search, count: int) -> int:
+        parent = search.population
+        children = parent.take(parents := np.zeros(count, np.int64))
+        originals = children.genomes
+        operator, mutants = search.representation.neighbours(originals, search.rng)
+        children.stored = children.genotype_map.express(mutants)
+        mutation = Mutated(operator, np.arange(count), originals, mutants)
+        search.observe(offspring := Offspring(children, Matches(0, parents), mutations=[mutation]))
+
+        valid = np.flatnonzero(children.sizes)
+        if self._skips_neutral and not search.stages:
+            run = _evaluate_changed(search, children, valid)
+        else:
+            children, run = search.evaluate(offspring), len(valid)
+
+        if len(valid):
+            best = valid[::-1][[children.errors[valid][::-1].argmin()]]  # of equals, the last
+            error, parent_error = children.errors[best[0]], parent.errors[0]
+            if error < parent_error or (search.settings.neutral_drift and error == parent_error):
+                search.population = children.take(best)
+        return run
+
+
+def _evaluate_changed(search: Search, children: Population, valid: np.ndarray) -> int:
+    """Counts all the children, runs those whose programs differ from their parent's, and returns how many it ran."""
+    evaluator, parent, programs = (
+        search.evaluator,
+        search.population,
+        children.genotype_map.valid_programs(children.stored),
+    )
+    children.errors, changed = np.full(len(children), np.inf), valid
+    if parent.errors[0] >= evaluator.totals.best_error:  # an immigrant that would be the champion is run
+        children.errors[valid], own = parent.errors[0], parent.programs[0].tobytes()
+        changed = valid[[programs[child].tobytes() != own for child in valid.tolist()]]
+    if len(changed):
+        children.errors[changed] = evaluator.problem.errors(programs.take(changed))
+    search.counts.births += len(children)
+    search.counts.invalid += len(children) - len(valid)
+    evaluator.record(children, programs, children.errors, programs.nodes, changed)
+    return len(changed)

@@ -1,0 +1,82 @@
+"""An engine is a recipe: its settings, and the parts that it builds a search from."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar, Self, TypeVar
+
+from sgp.core.context import IslandContext
+from sgp.core.registry import Registry
+from sgp.core.settings import Settings
+from sgp.problems.capabilities import BEYOND_GRAPHS, Needs
+from sgp.problems.problem import Problem
+from sgp.problems.settings import ProblemSettings
+from sgp.search.footprint import Footprint
+from sgp.search.migration import Migration
+from sgp.search.search import Search
+
+
+class Recipe(Settings):
+    """What an island asks of any engine. Its fields are the `engine.*` settings, and its docstring is its summary."""
+
+    name: str
+    problem_needs: ClassVar[Needs] = Needs(cannot_take=BEYOND_GRAPHS)  # whatever its settings are
+    size_settings: ClassVar[tuple[str, ...]] = ()  # those that decide how large its first individuals are
+
+    @abstractmethod
+    def build(self, problem: Problem, island: IslandContext) -> Search:
+        """Returns one island's search, which has evaluated nothing yet. It refuses a problem that does not fit."""
+
+    @abstractmethod
+    def build_migration(self, search: Search) -> Migration:
+        """Returns the way into and out of a search that `build` made."""
+
+    @property
+    @abstractmethod
+    def individuals(self) -> int:
+        """The individuals on each island."""
+
+    @abstractmethod
+    def evaluations_in(self, generation: int) -> int:
+        """An evaluation budget is dealt to the islands by this. It is the same for every generation after 0."""
+
+    @abstractmethod
+    def footprint_of(self, search: Search, is_sampled: bool) -> Footprint:
+        """Returns the memory that a search needs: a quick upper bound, or an estimate from a few random individuals."""
+
+    @abstractmethod
+    def for_warmup(self) -> Self:
+        """Returns settings whose first two generations cost little, and call every kernel that these would."""
+
+    def needs(self) -> dict[str, Needs]:
+        """Returns what each of its parts asks of a problem, under the words that the user types for the part."""
+        return {f"engine={self.name}": self.problem_needs}
+
+    def program_rows(self, search: Search) -> list[tuple]:
+        """Returns the rows of the probe `programs`, for the search's last population."""
+        return []
+
+    def identity(self) -> dict[str, Any]:
+        """The name is each class's default, but only the default engine's is left out of a run's ID."""
+        return super().identity() | ({} if self.name == "tree" else {"name": self.name})
+
+    @classmethod
+    def suggested(cls, problem: ProblemSettings, choices: list[dict[str, Any]]) -> dict[str, Any]:
+        """Returns defaults for that problem, given what the user chose for the engine and then for single islands."""
+        return problem.engine_defaults()
+
+    @classmethod
+    def paced(cls, evaluations: int) -> dict[str, Any]:
+        """Returns the settings that give a generation so many evaluations, as it has on the other islands."""
+        return {"population": evaluations}
+
+    def notes(self, problem: Problem) -> list[str]:
+        """Returns what the user should know about how this engine takes that problem."""
+        return []
+
+
+ENGINES: Registry[type[Recipe]] = Registry("engine")
+SomeRecipe = TypeVar("SomeRecipe", bound=type[Recipe])
+
+
+def register_engine(recipe: SomeRecipe) -> SomeRecipe:
+    """A class decorator that makes `engine=NAME` choose the recipe, where NAME is the default of its field `name`."""
+    return ENGINES.register(recipe.model_fields["name"].default)(recipe)

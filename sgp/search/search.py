@@ -1,0 +1,328 @@
+"""One island's search, and the interfaces of the parts that it calls: a strategy, stages and probes."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from sgp.core.context import Arrays, IslandContext
+from sgp.errors import InputError
+from sgp.genomes.genotype_map import GenotypeMap
+from sgp.problems.problem import Problem
+from sgp.programs.forest import Forest
+from sgp.programs.model import Model
+from sgp.search.evaluator import Evaluator, Scoring
+from sgp.search.population import Population, empty_population, mean_of_valid
+from sgp.search.settings import StrategySettings
+from sgp.search.variation import NOBODY, Matches, Offspring, draw_matches, vary
+from sgp.selection.mating import Mating
+from sgp.selection.selector import Selector
+
+_FIRST_ATTEMPTS = 50
+# glibc hands freed memory back, to be faulted in again each generation, beyond twice the largest block yet freed.
+np.empty(16_000_000, np.uint8)
+
+
+class Part:
+    """What strategies, stages and probes share. A part overrides only the hooks that it needs."""
+
+    def set_up(self, search: "Search") -> None:
+        """Called once, before generation 0 or a restore: the place to add a column to `search.population`."""
+
+    def begin_generation(self, search: "Search") -> None: ...
+
+    def end_generation(self, search: "Search") -> None:
+        """Not called for a generation that the budget cuts short."""
+
+    def state(self) -> Arrays:
+        """Returns all that it carries from one generation to the next, under names that no other part uses."""
+        return {}
+
+    def restore(self, search: "Search", state: Arrays) -> None:
+        """Takes back what `state` gave."""
+
+
+class Strategy(Part, ABC):
+    """The order of a generation."""
+
+    keeps_one_parent = False  # as a hill climber does; only a better immigrant then displaces it
+    is_stuck = False  # it has been shown that this search can never succeed
+    has_halted = False  # it is stuck, and asks to stop
+
+    def initialise(self, search: "Search") -> None:
+        """Makes generation 0."""
+        search.population = search.evaluate(Offspring(search.random_individuals()))
+
+    @abstractmethod
+    def step(self, search: "Search") -> None:
+        """Makes a later generation, and leaves it in `search.population`."""
+
+    def after_immigration(self, search: "Search", places: np.ndarray) -> None:
+        """Called when immigrants have taken these places."""
+
+    def learned(self) -> list[tuple]:
+        """Returns the rows of the table `distributions`, for a run whose champion it found."""
+        return []
+
+
+class Stage(Part):
+    """What happens to children before and after they are scored."""
+
+    def steer(self, search: "Search", mating: Mating, elites: np.ndarray) -> Mating:
+        """May change how parents are drawn, given what selection proposes and the places of the elites."""
+        return mating
+
+    def prepare(self, search: "Search", offspring: Offspring) -> None:
+        """May change or cull children before they are evaluated. In generation 0 they have no parents."""
+
+    def after_evaluation(self, search: "Search", offspring: Offspring) -> None:
+        """May replace children, now that they have their errors."""
+
+    def refusals(self, programs: Forest) -> list[str | None]:
+        """Returns why each program from elsewhere may not live here, or None if it may."""
+        return [None] * len(programs)
+
+
+class Finalist(NamedTuple):
+    """A model on a run's front of error against size."""
+
+    model: Model
+    error: float  # on all training rows
+    is_chosen: bool
+    relative_above: float = np.inf  # it was fitted for noise that is relative to predictions above this size
+    outliers: int = 0  # and with little weight on so many rows
+
+
+class LocalSearch(Stage, ABC):
+    """A stage that improves programs as it scores them, and so spends the budget itself.
+
+    The column of errors then holds its losses, which may differ from the problem's errors.
+    """
+
+    problem: Problem  # what the search scores on, which may be a sample of the rows
+
+    @property
+    def stages(self) -> list[Stage]:
+        """Any stages that must come before it, and then itself."""
+        return [self]
+
+    @abstractmethod
+    def scoring(self, scored: Scoring) -> Scoring:
+        """Returns what the evaluator is to score with, given what it would without this stage."""
+
+    @abstractmethod
+    def __call__(self, search: "Search", individuals: Population) -> np.ndarray:
+        """Improves the individuals in place, and returns their losses."""
+
+    @abstractmethod
+    def losses(self, programs: Forest, errors: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def errors(self, programs: Forest, losses: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def front(self) -> Arrays | None:
+        """Returns its best program of each size, if it keeps them."""
+
+    @abstractmethod
+    def finalists(self, search: "Search", fronts: list[Arrays]) -> list[Finalist]:
+        """Returns models made from all islands' fronts. If there are any, the chosen one stands for the run."""
+
+
+class Probe(Part):
+    """Measures a search, and adds rows to `search.rows`. It changes nothing else, and draws no random numbers."""
+
+    def after_variation(self, search: "Search", offspring: Offspring) -> None: ...
+
+    def after_evaluation(self, search: "Search", offspring: Offspring) -> None: ...
+
+
+@dataclass
+class BirthCounts:
+    """One generation's births, where a genome can be invalid."""
+
+    births: int = 0
+    invalid: int = 0
+    sizes: list[np.ndarray] = field(default_factory=list)  # in the order of their evaluation
+
+
+class Search:
+    """A population and the parts that evolve it. Its methods are the steps that a strategy puts in order."""
+
+    def __init__(
+        self,
+        settings: StrategySettings,
+        problem: Problem,
+        island: IslandContext,
+        genotype_map: GenotypeMap,
+        selector: Selector,
+        strategy: Strategy,
+        stages: Sequence[Stage] = (),
+        probes: Sequence[Probe] = (),
+        local_search: LocalSearch | None = None,
+        scoring: Scoring | None = None,
+    ) -> None:
+        """Evaluates nothing yet. `scoring` stands in for the problem in the evaluator."""
+        self.settings, self.problem, self.rng, self.tables = settings, problem, island.rng, island.tables
+        self.representation, self.selector, self.strategy = genotype_map.representation, selector, strategy
+        self.stages, self.probes, self.local_search = stages, probes, local_search
+        self.evaluator = Evaluator(scoring or selector.scored, island.island == 0, self.representation.words_per_node)
+        self.population = empty_population(genotype_map)
+        self.generation = -1
+        self.first_mean_size, self.least_error = 0.0, math.inf  # of generation 0, and of any whole generation
+        self.rows: dict[str, list[tuple]] = {}  # this generation's, by table, without run, island and generation
+        self.counts = BirthCounts()
+        self._parts = *stages, *probes, strategy
+        for part in self._parts:
+            part.set_up(self)
+
+    def next_generation(self) -> None:
+        """Raises `OutOfBudget` if the budget allows only a part of it."""
+        self.generation, self.rows, self.counts = self.generation + 1, defaultdict(list), BirthCounts()
+        self.selector.begin(self.generation)
+        for part in self._parts:
+            part.begin_generation(self)
+        if self.generation == 0:
+            self.strategy.initialise(self)
+            self.first_mean_size = self.population.mean_size()
+        else:
+            self.strategy.step(self)
+        for part in self._parts:
+            part.end_generation(self)
+        self.least_error = min(self.least_error, self.best_error())
+
+    def random_individuals(self) -> Population:
+        """Returns a population of random genomes, of which at least one is valid."""
+        genotype_map = self.population.genotype_map
+        for _ in range(_FIRST_ATTEMPTS):
+            stored = genotype_map.express(self.representation.first_genomes(self.settings.population))
+            if genotype_map.sizes(stored).any():
+                return self.population.newcomers(stored)
+        raise InputError(
+            f"engine={self.settings.name} made no valid program in {_FIRST_ATTEMPTS} first populations; "
+            f"{self.representation.remedy}"
+        )
+
+    def elites(self) -> np.ndarray:
+        """Returns the places of the individuals that survive unchanged."""
+        return self.selector.elites(self.population)
+
+    def select(self, elites: np.ndarray = NOBODY) -> Mating:
+        """Returns the way to draw parents from the population as it stands."""
+        mating = self.selector.mating(self.population)
+        for stage in self.stages:
+            mating = stage.steer(self, mating, elites)
+        return mating
+
+    def breed(self, mating: Mating, count: int, elites: np.ndarray = NOBODY) -> Offspring:
+        """Returns copies of the elites and `count` children, made by crossover and mutation."""
+        return self.vary(mating, draw_matches(mating, count, elites, self.settings.crossover_rate, self.rng))
+
+    def vary(self, mating: Mating, matches: Matches) -> Offspring:
+        """Returns the children of parents that are already drawn."""
+        offspring = vary(self.population, matches, self.settings, self.rng)
+        offspring.mating = mating
+        self.observe(offspring)
+        return offspring
+
+    def observe(self, offspring: Offspring) -> None:
+        """Shows the probes what variation did."""
+        for probe in self.probes:
+            probe.after_variation(self, offspring)
+
+    def evaluate(self, offspring: Offspring) -> Population:
+        """Takes children through the stages and the evaluator, and returns them with their errors."""
+        self.prepare(offspring)
+        self.score(offspring.children, offspring.culled)
+        for part in (*self.probes, *self.stages):
+            part.after_evaluation(self, offspring)
+        return offspring.children
+
+    def prepare(self, offspring: Offspring) -> None:
+        for stage in self.stages:
+            stage.prepare(self, offspring)
+
+    def score(self, individuals: Population, culled: np.ndarray | None = None) -> None:
+        """Gives the individuals their errors. An invalid one spends an evaluation, and a culled one does not."""
+        skipped, invalid = NOBODY if culled is None else culled, NOBODY
+        if individuals.genotype_map.can_fail:
+            sizes = individuals.sizes
+            invalid = np.flatnonzero(sizes == 0)
+            skipped = np.concatenate([skipped, invalid])
+            self.counts.births += len(sizes)
+            self.counts.invalid += len(invalid)
+            self.counts.sizes += [np.delete(sizes, skipped), sizes[invalid]] if len(skipped) else [sizes]
+        if not len(skipped):
+            individuals.errors = self._errors_of(individuals)
+            return
+        individuals.errors = np.full(len(individuals), np.inf)
+        if len(places := np.delete(np.arange(len(individuals)), skipped)):
+            scored = individuals.take(places)
+            individuals.errors[places] = self._errors_of(scored)
+            if self.local_search:
+                individuals.stored.put(places, scored.stored)
+        self.evaluator.charge(len(invalid), size=0)
+
+    def survivors(self, children: Population) -> Population:
+        """Returns the best of the population and these children, as many as the population has."""
+        everyone = Population.joined([self.population, children])
+        return everyone.take(self.selector.survivors(everyone, len(self.population)))
+
+    def refusals(self, programs: Forest) -> list[str | None]:
+        """Returns why each program from elsewhere may not live here, or None if it may."""
+        reasons = zip(*(part.refusals(programs) for part in (self.representation, *self.stages)), strict=True)
+        return [next(filter(None, of_program), None) for of_program in reasons]
+
+    def true_errors(self, individuals: Population, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Returns errors for the record: in problem.error, and on all cases where selection ran only some."""
+        if self.local_search:
+            individuals = individuals.take(np.arange(len(individuals)))
+            individuals.errors = self.local_search.errors(individuals.programs, individuals.errors)
+        return self.selector.true_errors(individuals, chosen)
+
+    def best_error(self) -> float:
+        errors = self.population.errors
+        errors = self.local_search.errors(self.population.programs, errors) if self.local_search else errors
+        return float(errors[errors.argmin()])
+
+    def mean_size_when_cut(self, evaluations: int, nodes: int) -> float:
+        """Returns the mean size in a generation that the budget ended after so many evaluations and nodes."""
+        if self.strategy.keeps_one_parent and len(self.population):
+            return self.population.mean_size()
+        if self.counts.sizes:  # `nodes` are what was run, in which a reused result is one
+            return mean_of_valid(np.concatenate(self.counts.sizes)[:evaluations])
+        return nodes / evaluations
+
+    def model(self) -> Model:
+        """Returns the champion as a model."""
+        model = self.problem.model(self.evaluator.champion)
+        self.representation.finish_model(self.evaluator.champion, model)
+        return model
+
+    def state(self) -> Arrays:
+        """Returns all that the search carries, besides its random stream and its evaluator's totals."""
+        past = np.array([self.generation, self.first_mean_size, self.least_error])
+        state = {**self.population.to_arrays(), "past": past, "champion_words": self.evaluator.champion}
+        for part in (self.representation, self.selector, *self._parts):
+            state |= part.state()
+        return state
+
+    def restore(self, state: Arrays) -> None:
+        """Takes back what `state` gave. Release 0.1.0 saved only as much of it as each engine needed."""
+        if "words" in state:
+            self.population = self.population.from_arrays(state)
+            generation, *history = state["past"].tolist()
+            self.generation = int(generation)
+            self.first_mean_size, self.least_error = history or (0.0, math.inf)
+        self.evaluator.champion = state["champion_words"].copy()
+        self.representation.restore(state)
+        self.selector.restore(state)
+        for part in self._parts:
+            part.restore(self, state)
+
+    def _errors_of(self, individuals: Population) -> np.ndarray:
+        return self.local_search(self, individuals) if self.local_search else self.evaluator(individuals)

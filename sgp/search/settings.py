@@ -1,0 +1,147 @@
+"""The settings of the strategies and of bloat control, whatever the genomes are."""
+
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from sgp.core.settings import Count, PopulationSize, Probability
+from sgp.errors import InputError
+from sgp.programs.parser import parse
+from sgp.selection.catalogue import BY_ERROR
+from sgp.selection.settings import SelectionSettings
+
+SIZE_TARGET_INPUTS = ["t", "start", "mean"]
+CLIMBING = {"children", "neutral_drift", "steps"}  # the settings that only a hill climber reads
+
+
+class StrategySettings(SelectionSettings):
+    name: str
+    crossover_rate: Probability = 0.9
+    """The chance that a child comes from crossover, and is not a copy of its parent."""
+    mutation_rate: Probability = 0.25
+    """The chance that a child is then mutated."""
+    one_operator: bool = False
+    """A child comes from crossover or from mutation, never both: the two rates are then shares of all children."""
+
+    replacement: Literal["generational", "steady_state", "plus"] = "generational"
+    """Children replace all but the elites; or the losers of tournaments; or compete with their parents, as (μ+λ)."""
+    offspring: PopulationSize | None = None
+    """Children in a step: by default 1 for steady_state, and the population for plus."""
+    families: bool = False
+    """With replacement=generational: two parents and their two children of crossover pass on the best of the four,
+    and the best that is strictly worse."""
+
+    climb: bool = False
+    """Keep one parent and mutate it, as a hill climber or (1+λ) strategy, instead of breeding a population."""
+    children: int = Field(1, ge=1, le=100_000)
+    """λ: the mutants of a climber's parent, of which the best may replace it."""
+    neutral_drift: bool = True
+    """A mutant that ties with a climber's parent replaces it."""
+    steps: Count = 1000
+    """A climber's mutants in a generation, rounded up to a multiple of λ."""
+
+    covariant_parsimony: str | None = None
+    """The mean size to steer for, as a formula of the generation t and the sizes `start` and `mean`: 31+10*sin(t/5)."""
+    tarpeian: Probability = 0.0
+    """The chance that a child of more than the mean size ranks last without being evaluated."""
+    reject_crossovers: Literal["worse", "not_better"] | None = None
+    """Such a child of crossover gives way to its root parent."""
+
+    @field_validator("covariant_parsimony")
+    @classmethod
+    def _is_a_formula(cls, text: str | None) -> str | None:
+        if text is not None:
+            parse(text, "real", SIZE_TARGET_INPUTS)
+        return text
+
+    @model_validator(mode="after")
+    def _controls_fit(self) -> Self:
+        for key in ("covariant_parsimony", "tarpeian"):
+            if getattr(self, key) and self.replacement != "generational":
+                raise InputError(f"engine.{key} needs engine.replacement=generational")
+        if self.covariant_parsimony and self.parsimony:
+            raise InputError("engine.covariant_parsimony and engine.parsimony cannot be used together")
+        if self.covariant_parsimony and self.selection not in BY_ERROR:
+            raise InputError(f"engine.covariant_parsimony cannot steer engine.selection={self.selection}")
+        if self.families and self.selection == "semantic_mates":
+            raise InputError("engine.families pairs parents itself, unlike engine.selection=semantic_mates")
+        return self
+
+    @model_validator(mode="after")
+    def _has_room_for_children(self) -> Self:
+        if self.replacement != "plus" and self.elites >= self.population:
+            raise InputError(f"engine.elites={self.elites} leaves no place for children in {self.population} programs")
+        if self.replacement == "steady_state" and (self.offspring or 1) > self.population - self.elites:
+            raise InputError(f"engine.offspring={self.offspring} is more than the population less its elites")
+        if self.replacement == "generational" and self.offspring is not None:
+            raise InputError("engine.offspring needs engine.replacement=steady_state or plus")
+        return self
+
+    @model_validator(mode="after")
+    def _has_the_errors_it_needs(self) -> Self:
+        needing = [key for key in ("tarpeian", "reject_crossovers", "families") if getattr(self, key)]
+        needing += ["replacement=steady_state"] * (self.replacement == "steady_state")
+        if self.screens and needing:
+            raise InputError(
+                f"engine.{needing[0]} needs every program run on every case; do without it, or set engine.case_share=1"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if self.one_operator and self.crossover_rate + self.mutation_rate > 1 + 1e-9:
+            raise InputError(
+                f"engine.crossover_rate={self.crossover_rate} and engine.mutation_rate={self.mutation_rate} add up to "
+                "more than 1; lower one, or set engine.one_operator=false"
+            )
+        return self
+
+    def unused(self) -> set[str]:
+        if self.climb:
+            return super().unused() | BREEDING
+        # Elites count even under plus, since no immigrant displaces them.
+        unused = super().unused() | CLIMBING | (set() if self.replacement == "generational" else {"families"})
+        unused -= {"tournament_size"} if self.replacement == "steady_state" else set()
+        return unused - ({"parsimony"} if self.has_families else set())
+
+    @property
+    def has_families(self) -> bool:
+        return self.families and self.replacement == "generational"
+
+    @property
+    def crosses(self) -> bool:
+        return not self.climb and self.crossover_rate > 0
+
+    @property
+    def mutates(self) -> bool:
+        return self.climb or self.mutation_rate > 0
+
+    @property
+    def mutation_chance(self) -> float:
+        """For a child that may be mutated."""
+        rate = self.mutation_rate
+        return rate / max(rate, 1 - self.crossover_rate) if self.one_operator and rate else rate
+
+    @property
+    def largest_pool(self) -> int:
+        return self.population + (self.evaluations_in(1) if self.replacement == "plus" else 0)
+
+    @property
+    def most_protected(self) -> int:
+        return self.population - (self.offspring or 1) if self.replacement == "steady_state" else self.population // 2
+
+    @property
+    def first_individuals(self) -> int:
+        """The size of generation 0."""
+        return 1 if self.climb else self.population
+
+    def evaluations_in(self, generation: int) -> int:
+        if generation == 0:
+            return self.first_individuals
+        if self.climb:
+            return self.steps + -self.steps % self.children
+        return self.offspring or self.population if self.replacement == "plus" else self.population
+
+
+# The settings that only a breeding population reads. None of them says what a genome means.
+BREEDING = StrategySettings.model_fields.keys() - CLIMBING - {"name", "climb"}

@@ -1,0 +1,42 @@
+"""Stages that work on any representation."""
+
+import numpy as np
+
+from sgp.randomness import successes
+from sgp.search.search import Search, Stage
+from sgp.search.variation import Offspring
+
+
+class Tarpeian(Stage):
+    """Poli (2003): some children of more than the mean size rank last, without being evaluated."""
+
+    def __init__(self, rate: float) -> None:
+        self._rate = rate
+
+    def prepare(self, search: Search, offspring: Offspring) -> None:
+        if search.generation:
+            sizes = offspring.children.sizes
+            unlucky = successes(search.rng, offspring.matches.elites, len(sizes), self._rate)
+            offspring.culled = unlucky[sizes[unlucky] * np.count_nonzero(sizes) > sizes.sum()]
+
+
+class RejectCrossovers(Stage):
+    """A child of crossover gives way to its root parent if it is worse, or with `rejects_ties` if it is no better."""
+
+    def __init__(self, rejects_ties: bool) -> None:
+        self._rejects_ties = rejects_ties
+
+    def after_evaluation(self, search: Search, offspring: Offspring) -> None:
+        _, parents, crossing, _ = offspring.matches
+        own, inherited = offspring.children.errors[crossing], search.population.errors[parents[crossing]]
+        rejected = crossing[own >= inherited if self._rejects_ties else own > inherited]
+        offspring.children.put(rejected, search.population.take(parents[rejected]))
+
+
+class RejectInvalid(Stage):
+    """An invalid child gives way to its root parent."""
+
+    def prepare(self, search: Search, offspring: Offspring) -> None:
+        parents = offspring.matches.parents
+        if len(parents) and len(invalid := np.flatnonzero(offspring.children.sizes == 0)):
+            offspring.children.put(invalid, search.population.take(parents[invalid]))

@@ -1,0 +1,200 @@
+"""The tree representation, in which a genome is its own program."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+
+import numpy as np
+
+from sgp.errors import InputError
+from sgp.genomes.genotype_map import GenotypeMap
+from sgp.genomes.representation import Expressed, Representation
+from sgp.problems.problem import Problem
+from sgp.problems.supervised import Supervised
+from sgp.programs.forest import Forest
+from sgp.programs.graph import Graph
+from sgp.programs.model import Model
+from sgp.programs.single import expanded, expanded_size
+from sgp.programs.words import MAX_NODES
+from sgp.randomness import Stream, successes
+from sgp.selection.by_key import weighted
+from sgp.trees import growth
+from sgp.trees.catalogue import crossover_named, mutation_named
+from sgp.trees.edits import UNIFORM_POINTS, Edits, Limits, splice
+from sgp.trees.mean_sizes import mean_sizes
+from sgp.trees.mutation import Mutation, per_node
+from sgp.trees.settings import BY_SIZE, TreeOperatorSettings
+from sgp.trees.variation import Variation
+from sgp.trees.vocabulary import foreign
+
+_MOST_FIRST_NODES = 500_000_000  # 4 GB
+
+
+def limits_of(settings: TreeOperatorSettings) -> Limits:
+    return Limits(settings.max_size or MAX_NODES, MAX_NODES if settings.max_depth is None else settings.max_depth)
+
+
+def variation_for(settings: TreeOperatorSettings, problem: Problem, rng: Stream) -> Variation:
+    """Returns what the operators may know, as far as the settings decide it."""
+    return Variation(
+        settings.alphabet(problem),
+        limits_of(settings),
+        rng,
+        0.9 if settings.points == "90/10" else UNIFORM_POINTS,
+        settings.attempts if settings.max_size else 1,
+        settings.mutation_depth,
+        settings.constant_noise,
+    )
+
+
+class Trees(Representation):
+    """An operator proposes edits, and `splice` carries them out, so no tree ever breaks a limit.
+
+    For the probes, it keeps the edits that made the last batch of children.
+    """
+
+    def __init__(
+        self,
+        settings: TreeOperatorSettings,
+        problem: Problem,
+        variation: Variation,
+        seeding: Callable[["Trees"], Forest] | None = None,
+    ) -> None:
+        """Refuses settings that do not suit the problem. `seeding` makes the first trees, if it is given."""
+        self._settings, self._problem, self.variation, self._seeding = settings, problem, variation, seeding
+        self._symbols, self._rng, self._limits = variation.symbols, variation.rng, limits_of(settings)
+        crossover = settings.crossover if settings.crosses else "subtree"  # an unused one is not prepared for
+        self._crossover = crossover_named(crossover, variation, problem)
+        self.crossover = (
+            settings.crossover,
+            lambda parents, donors: self.crossed(parents, np.arange(len(parents)), donors),
+        )
+        self.mutations = [
+            (name, partial(self._mutated, mutation_named(name, variation, problem)))
+            for name in dict.fromkeys(settings.mutation)
+        ]
+        self.mutation_weights = np.array([settings.mutation.count(name) for name, _ in self.mutations], float)
+        self.mutation_edits: list[Edits] = []
+        self._supplied = settings.parsed_programs(problem)
+        if not self._supplied and settings.initialisation in BY_SIZE:
+            low, high = (min(size, self._limits.size) for size in settings.initial_size)
+            self._sizes = growth.feasible_sizes(self._symbols, low, high)
+        if not self._supplied:
+            self._check_first_sizes()
+        if not self._supplied and settings.initialisation == "uniform":
+            from sgp.trees.uniform import check_depth_limit
+
+            check_depth_limit(self._symbols, int(self._sizes[-1]), self._limits.depth)
+
+    def mean_early_size(self) -> float:
+        """The mean nodes in a first tree, and in what subtree mutation grows for a child before the limits apply."""
+        settings, size = self._settings, float(self._first_sizes.mean())
+        if "mutation_depth" not in settings.unused():
+            depth = np.array(settings.mutation_depth)
+            size += settings.mutation_rate * mean_sizes(self._symbols, "grow", depth, self._limits.size).item()
+        return size
+
+    @cached_property
+    def _first_sizes(self) -> np.ndarray:
+        """The mean size of each kind of first tree. The kinds are equally common."""
+        settings, limits = self._settings, self._limits
+        if self._supplied:
+            return self._supplied.sizes
+        if settings.initialisation in BY_SIZE:
+            return self._sizes
+        methods = [settings.initialisation] if settings.initialisation in ("full", "grow") else ["full", "grow"]
+        low, high = (min(depth, limits.depth) for depth in settings.initial_depth)
+        depths = np.arange(low, high + 1)[: -(-settings.population // len(methods))]  # a small population ends early
+        return np.concatenate([mean_sizes(self._symbols, method, depths, limits.size) for method in methods])
+
+    def _check_first_sizes(self) -> None:
+        settings, largest = self._settings, self._first_sizes.max()
+        if largest >= MAX_NODES and settings.max_size is None and "initial_depth" not in settings.unused():
+            raise InputError(
+                f"engine.initial_depth={list(settings.initial_depth)} makes trees of over {MAX_NODES:,} nodes; "
+                "lower it, or set engine.max_size"
+            )
+        if settings.population * largest > _MOST_FIRST_NODES:
+            raise InputError(
+                f"the first population could have over {_MOST_FIRST_NODES:,} nodes; "
+                "lower engine.population, engine.max_size, engine.initial_depth or engine.initial_size"
+            )
+
+    def first_genomes(self, count: int) -> Forest:
+        settings, limits = self._settings, self._limits
+        if self._supplied:
+            return self._supplied.take(np.arange(count) % len(self._supplied))
+        if settings.initialisation not in BY_SIZE:
+            return self._seeding(self) if self._seeding else self.ramped(settings.initialisation, count)
+        sizes = self._sizes[weighted(np.ones(len(self._sizes)), count, self._rng)]
+        if settings.initialisation == "uniform":
+            from sgp.trees.uniform import uniform_trees
+
+            return uniform_trees(self._symbols, sizes, self._rng, limits.depth)
+        return growth.sized(self._symbols, sizes, limits.depth, self._rng)
+
+    def ramped(self, method: str, count: int) -> Forest:
+        """Returns trees spread over engine.initial_depth. `method` is full, grow, or ramped for half of each."""
+        low, high = (min(depth, self._limits.depth) for depth in self._settings.initial_depth)
+        return growth.ramped(self._symbols, count, method, (low, high), self._limits.size, self._rng)
+
+    def express(self, genomes: Forest) -> Expressed:
+        return Expressed(genomes)
+
+    def crossed(self, genomes: Forest, crossing: np.ndarray, donors: Forest) -> Forest:
+        """One splice writes all children, crossed or not."""
+        self.crossover_edits, self.mutation_edits = self._crossover(genomes, crossing, donors, self.variation), []
+        children = self._spliced(genomes, self.crossover_edits)
+        self.crossed_sizes = children.sizes
+        return children
+
+    def neighbours(self, genomes: Forest, rng: Stream) -> tuple[str, Forest]:
+        self.mutation_edits = []
+        return super().neighbours(genomes, rng)
+
+    def mutate_every_child(self, genomes: Forest, elites: int) -> None:
+        settings = self._settings
+        if settings.node_mutation_rate:
+            born = np.arange(elites, len(genomes))
+            genomes.put(born, per_node(genomes.take(born), settings.node_mutation_rate, self.variation))
+        if settings.intron_deletion:
+            from sgp.selection.introns import without_introns
+
+            rows = self._problem.require(Supervised, "engine.intron_deletion")
+            chosen = successes(self._rng, elites, len(genomes), settings.intron_deletion)
+            genomes.put(chosen, without_introns(genomes.take(chosen), rows))
+
+    def champion_size(self, program: np.ndarray, model: Model) -> int:
+        return len(program)
+
+    def refusals(self, trees: Forest) -> list[str | None]:
+        reasons: list[str | None] = []
+        for index, (size, depth) in enumerate(zip(trees.sizes.tolist(), trees.depths().tolist(), strict=True)):
+            if size > self._limits.size:
+                reasons.append("over engine.max_size")
+            elif depth > self._limits.depth:
+                reasons.append("over engine.max_depth")
+            else:
+                reasons.append(foreign(self._symbols, trees[index]))
+        return reasons
+
+    def lift(self, program: Graph) -> np.ndarray | str:
+        if expanded_size(program) > self._limits.size:
+            return "over engine.max_size"
+        tree = expanded(program)
+        return self.refusals(Forest.of([tree]))[0] or tree
+
+    def _mutated(self, mutation: Mutation, parents: Forest) -> Forest:
+        self.mutation_edits.append(edits := mutation(parents, self.variation))
+        return self._spliced(parents, edits)
+
+    def _spliced(self, parents: Forest, edits: Edits) -> Forest:
+        children, oversize = splice(parents, edits, self.variation.limits)
+        if oversize and self._settings.max_size is None:
+            raise InputError(f"a program grew past {MAX_NODES:,} nodes; set engine.max_size or engine.max_depth")
+        return children
+
+
+def trees_of(genotype_map: GenotypeMap) -> Trees:
+    """Returns the representation of a search that is known to evolve trees."""
+    assert isinstance(genotype_map.representation, Trees)
+    return genotype_map.representation
