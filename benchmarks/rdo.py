@@ -47,8 +47,8 @@ def _search(name: str, problem_settings: dict[str, Any], options: Options) -> di
     assert isinstance(engine, TreeEngine)
     for _ in range(options.pick(20, 2)):
         engine.next_generation()
-    variation, guide = engine.breeder.variation, guide_of(engine.breeder.variation)
-    guide.begin(engine.population)
+    variation, guide = engine.representation.variation, guide_of(engine.representation.variation)
+    guide.look_at(engine.population.stored)
     sample, library, parents = guide.sample, guide.library, engine.population.take(slice(_DESIRES))
     holes = Holes.drawn(parents, variation.function_probability, variation.rng)
     goals, rooms = sample.unscaled(sample.targets(len(parents)), parents), holes.rooms(holes.paths(), variation.limits)

@@ -4,8 +4,6 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sgp.problems.capabilities import check
-
 import sgp
 from islands import mixture
 from islands.config.checking import checked, checked_choice, chosen
@@ -14,6 +12,7 @@ from sgp.core.registry import is_plugin
 from sgp.errors import InputError
 from sgp.plugins.code import digests, load, module_of, noting
 from sgp.plugins.marks import is_maximised
+from sgp.problems.capabilities import check
 from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.primitives import primitive

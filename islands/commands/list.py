@@ -5,8 +5,6 @@ import textwrap
 from argparse import Namespace
 from pathlib import Path
 
-from sgp.problems.kinds import problem_kinds
-
 from analysis.checks import check_named, claims
 from analysis.discovery import summary_of
 from analysis.studies import questions, study_named
@@ -18,6 +16,7 @@ from sgp.core.settings import Settings
 from sgp.engines.suitability import kinds_taken_by
 from sgp.errors import unknown
 from sgp.plugins.code import asking
+from sgp.problems.kinds import problem_kinds
 from sgp.programs.primitives import PRIMITIVES
 from sgp.search.recipe import ENGINES
 

@@ -60,15 +60,15 @@ def for_probe(path: str) -> Questions:
 
 
 def for_engine(settings: Any, problem: Problem) -> Questions:
-    from sgp.plugins.search import UsersEngine
+    from sgp.plugins.search import UsersStrategy
 
-    search = UsersEngine(settings, problem.for_warmup(), IslandContext(0, 0, stream("trial")))
+    strategy = UsersStrategy(settings, problem.for_warmup(), IslandContext(0, 0, stream("trial")))
 
     def next_trees() -> list:
-        search.next_generation()
-        return list(search.resident.code.trees)
+        strategy.search.next_generation()
+        return list(strategy.resident.code.trees)
 
-    return search.resident.code, [next_trees, next_trees]
+    return strategy.resident.code, [next_trees, next_trees]
 
 
 def for_any_other(path: str) -> Questions:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from sgp.core.context import Arrays, IslandContext
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.errors import InputError
+from sgp.genomes.genotype_map import GenotypeMap
 from sgp.genomes.language import LanguageSettings
 from sgp.plugins.blame import PluginError
 from sgp.plugins.classes import instance, settings_class, subclass_at
@@ -19,8 +20,11 @@ from sgp.plugins.guards import GuardedScoring, Guards
 from sgp.plugins.residents import Resident, Rng
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.plugins.trials import try_once
+from sgp.probes.individuals import IndividualsProbe
 from sgp.problems.problem import Problem
 from sgp.randomness import Stream
+from sgp.search.population import LINEAGE_IDS
+from sgp.search.search import Search, Strategy
 
 
 @once_per_version

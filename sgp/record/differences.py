@@ -77,8 +77,8 @@ def _of_engine(text: str) -> dict[str, str]:
     A setting that a stored config lacks has its default. `preset` is left out, as the settings that it filled in are
     there.
     """
-    from sgp.search.recipe import ENGINES
     from sgp.plugins.engine_settings import UsersEngineSettings
+    from sgp.search.recipe import ENGINES
 
     stored = json.loads(text)
     kind = ENGINES.get(stored.get("name", "tree"), UsersEngineSettings)

@@ -72,11 +72,8 @@ class HillClimber(Strategy):
 
 def _evaluate_changed(search: Search, children: Population, valid: np.ndarray) -> int:
     """Counts all the children, runs those whose programs differ from their parent's, and returns how many it ran."""
-    evaluator, parent, programs = (
-        search.evaluator,
-        search.population,
-        children.genotype_map.valid_programs(children.stored),
-    )
+    evaluator, parent = search.evaluator, search.population
+    programs = children.genotype_map.valid_programs(children.stored)
     children.errors, changed = np.full(len(children), np.inf), valid
     if parent.errors[0] >= evaluator.totals.best_error:  # an immigrant that would be the champion is run
         children.errors[valid], own = parent.errors[0], parent.programs[0].tobytes()

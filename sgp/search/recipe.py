@@ -74,9 +74,9 @@ class Recipe(Settings):
 
 
 ENGINES: Registry[type[Recipe]] = Registry("engine")
-SomeRecipe = TypeVar("SomeRecipe", bound=type[Recipe])
+SomeRecipe = TypeVar("SomeRecipe", bound=Recipe)
 
 
-def register_engine(recipe: SomeRecipe) -> SomeRecipe:
+def register_engine(recipe: type[SomeRecipe]) -> type[SomeRecipe]:
     """A class decorator that makes `engine=NAME` choose the recipe, where NAME is the default of its field `name`."""
     return ENGINES.register(recipe.model_fields["name"].default)(recipe)

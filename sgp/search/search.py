@@ -35,6 +35,9 @@ class Part:
 
     def begin_generation(self, search: "Search") -> None: ...
 
+    def after_evaluation(self, search: "Search", offspring: Offspring) -> None:
+        """Called when children have their errors. A stage may then replace some, after the probes have seen them."""
+
     def end_generation(self, search: "Search") -> None:
         """Not called for a generation that the budget cuts short."""
 
@@ -78,9 +81,6 @@ class Stage(Part):
 
     def prepare(self, search: "Search", offspring: Offspring) -> None:
         """May change or cull children before they are evaluated. In generation 0 they have no parents."""
-
-    def after_evaluation(self, search: "Search", offspring: Offspring) -> None:
-        """May replace children, now that they have their errors."""
 
     def refusals(self, programs: Forest) -> list[str | None]:
         """Returns why each program from elsewhere may not live here, or None if it may."""
@@ -137,8 +137,6 @@ class Probe(Part):
     """Measures a search, and adds rows to `search.rows`. It changes nothing else, and draws no random numbers."""
 
     def after_variation(self, search: "Search", offspring: Offspring) -> None: ...
-
-    def after_evaluation(self, search: "Search", offspring: Offspring) -> None: ...
 
 
 @dataclass
@@ -274,8 +272,8 @@ class Search:
 
     def refusals(self, programs: Forest) -> list[str | None]:
         """Returns why each program from elsewhere may not live here, or None if it may."""
-        reasons = zip(*(part.refusals(programs) for part in (self.representation, *self.stages)), strict=True)
-        return [next(filter(None, of_program), None) for of_program in reasons]
+        reasons = [self.representation.refusals(programs), *(stage.refusals(programs) for stage in self.stages)]
+        return [next(filter(None, of_program), None) for of_program in zip(*reasons, strict=True)]
 
     def true_errors(self, individuals: Population, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Returns errors for the record: in problem.error, and on all cases where selection ran only some."""
@@ -307,7 +305,8 @@ class Search:
         """Returns all that the search carries, besides its random stream and its evaluator's totals."""
         past = np.array([self.generation, self.first_mean_size, self.least_error])
         state = {**self.population.to_arrays(), "past": past, "champion_words": self.evaluator.champion}
-        for part in (self.representation, self.selector, *self._parts):
+        state |= self.representation.state() | self.selector.state()
+        for part in self._parts:
             state |= part.state()
         return state
 

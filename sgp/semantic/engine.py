@@ -50,7 +50,7 @@ class SemanticEngine:
         self._fetch: exchange.Fetch | None = None
 
     def next_generation(self) -> None:
-        self.rows = defaultdict(list)
+        self.rows: dict[str, list[tuple]] = defaultdict(list)
         self.evaluator.champion_lineage_id = int(self.lineage_ids[0])
         if self._champion == NOBODY:
             self._found()

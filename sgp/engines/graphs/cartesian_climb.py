@@ -59,4 +59,4 @@ def compiled_climb(
     settings: CartesianSettings, problem: Problem, island: IslandContext, genotype_map: GenotypeMap
 ) -> CartesianClimb | None:
     bench = None if is_probed(island) else bench_for(problem, cast(Cartesian, genotype_map.representation))
-    return bench and CartesianClimb(settings, problem, bench)
+    return CartesianClimb(settings, problem, bench) if bench else None
