@@ -17,8 +17,8 @@ from sgp.engines.grammars.language import Language
 from sgp.engines.grammars.mapping import Mapper
 from sgp.engines.grammars.settings import GggpSettings
 from sgp.errors import InputError, unknown
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.supervised import Supervised
+from sgp.problems.registry import PROBLEMS
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 
 SMALL_GRAMMAR = "<e> ::= (<e> <o> <e>) | <v>\n<o> ::= + | *\n<v> ::= x | 1"
@@ -50,7 +50,7 @@ def probe(
         if name not in known:
             raise unknown(kind, name, known)
     chosen = PROBLEMS[problem](name=problem)
-    if not isinstance(built := chosen.build(chosen.load(), 0), Supervised):
+    if not isinstance(built := chosen.build(chosen.load(), 0), SupervisedProblem):
         raise InputError(f"programs have no outputs to compare on problem={problem}")
     language = Language(GggpSettings.model_validate({"rules": rules, "max_depth": None}), built)
     derivations, steps = _codons(language.grammar, size) if engine == "ge" else _trees(language.grammar, size, step)

@@ -12,7 +12,7 @@ from benchmarks.support.accuracy_tables import show_formulas, show_tables
 from benchmarks.support.clocks import stopwatch
 from benchmarks.support.options import Options
 from benchmarks.support.trials import UNSTANDARDISED, Fit, Results, Trial, digest_of, planned, table_of
-from sgp.problems.tabular import UsersTable
+from sgp.problems.built_in.tabular import CsvSettings
 from sgp.tables.dataset import Dataset
 
 _LEAST_SHARE_OF_A_CORE = 0.85  # the budgets are by the wall clock, so a run that other work crowded out is repeated
@@ -28,7 +28,7 @@ def main(options: Options) -> None:
             _run(first._replace(budget=1), table_of(first, options.data, scratch))  # compiles or loads the kernels
         for done, trial in enumerate(missing, 1):
             table = table_of(trial, options.data, scratch)
-            split = UsersTable(name="csv", **table).load().split(trial.seed)
+            split = CsvSettings(name="csv", **table).load().split(trial.seed)
             results.check_split(trial, digest := digest_of(split))
             figures = _fair_fit(trial, table, split)._asdict()
             score = r_squared(figures.pop("predictions"), split.test_target)

@@ -20,7 +20,7 @@ from islands.execution.actors import by_team, team_size
 from islands.execution.host import Host
 from islands.execution.jobs import Job
 from islands.execution.worker import RowBuffer
-from islands.garbage import collecting_seldom
+from islands.gc_tuning import infrequent_gc
 
 ACTORS, INTERVAL, CORES = 2, 10, 1000
 _LINEAR = 1.25  # the most that the time for an island may exceed its least
@@ -36,7 +36,7 @@ class Rack:
         return [getattr(self._hosts[host], method)(*given) for host, given in arguments.items()]
 
 
-class Hosts:
+class SimulatedHosts:
     """Each team of hosts costs the driver a Ray call, as it would if every host had an actor of its own."""
 
     def __init__(self, racks: list[Any], count: int, team: int) -> None:
@@ -54,16 +54,16 @@ class Hosts:
 
 def main(options: Options) -> None:
     counts, epochs = options.pick(([16, 64, 256, 1024], 7), ([16, 64], 3))
-    # Two cores are slow to serve 1,024 islands, and the coordinator would cut such long epochs into several legs.
+    # Two cores are slow to serve 1,024 islands, and the coordinator would cut such long epochs into several spans.
     with (
-        collecting_seldom(),
+        infrequent_gc(),
         ray_session(Local(workers=ACTORS), ACTORS),
-        patch.object(coordinator, "_LEG_SECONDS", 1e6),
+        patch.object(coordinator, "SPAN_SECONDS", 1e6),
     ):
         racks = [ray.remote(num_cpus=1)(Rack).remote() for _ in range(ACTORS)]
-        packed = [epoch_seconds(count, Hosts(racks, ACTORS, 1), epochs) for count in counts]
-        spread = [epoch_seconds(count, Hosts(racks, count, team_size(count)), epochs) for count in counts]
-        direct = [epoch_seconds(count, Hosts(racks, count, 1), epochs) for count in counts]
+        packed = [epoch_seconds(count, SimulatedHosts(racks, ACTORS, 1), epochs) for count in counts]
+        spread = [epoch_seconds(count, SimulatedHosts(racks, count, team_size(count)), epochs) for count in counts]
+        direct = [epoch_seconds(count, SimulatedHosts(racks, count, 1), epochs) for count in counts]
 
     rows = []
     layouts = {f"{ACTORS} hosts": packed, "A host for each island": spread, "The same without teams": direct}
@@ -80,7 +80,7 @@ def main(options: Options) -> None:
     show(title, [projection(rows, serial) for rows in options.pick([100, 1000, 10_000, 100_000], [100])])
 
 
-def epoch_seconds(count: int, hosts: Hosts, epochs: int) -> float:
+def epoch_seconds(count: int, hosts: SimulatedHosts, epochs: int) -> float:
     """Sending, receiving, routing migrants and turning rows into Arrow tables. The islands themselves are tiny."""
     values = {
         "problem": "quartic",

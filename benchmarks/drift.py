@@ -8,7 +8,7 @@ from benchmarks.support.options import Options
 from benchmarks.support.tables import show
 from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.randomness import stream
 
 _CIRCUITS = [("parity", 3), ("parity", 4), ("multiplexer", 6), ("multiplier", 2), ("adder", 2)]

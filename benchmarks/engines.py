@@ -14,15 +14,15 @@ from benchmarks.support.clocks import Elapsed, stopwatch
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show, times
 from islands.config.grid import request
-from islands.execution.balance import Balance
 from islands.execution.coordinator import Coordinator
 from islands.execution.host import Host
 from islands.execution.jobs import Job
+from islands.execution.load_balancer import LoadBalancer
 from sgp.core.context import IslandContext
 from sgp.engines.distributions.induction import Induction
 from sgp.engines.distributions.settings import DistributionSettings
 from sgp.engines.suitability import settings_for, suits
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.randomness import stream
 from sgp.search.recipe import ENGINES
 
@@ -152,7 +152,7 @@ def _balance(options: Options) -> list[dict[str, object]]:
 
     rows: list[dict[str, object]] = []
     for count in options.pick([2, 4], [2]):
-        with patch.object(Balance, "moves", return_value={}):
+        with patch.object(LoadBalancer, "moves", return_value={}):
             fixed = busy_share(count)
         rows.append({"Workers": count, "Busy": (f"{fixed:.0%}", f"{busy_share(count):.0%}")})
     return rows

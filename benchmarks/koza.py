@@ -12,7 +12,7 @@ from benchmarks.support.deap_peer import value
 from benchmarks.support.options import Options
 from benchmarks.support.searches import speed_columns
 from benchmarks.support.tables import show, times
-from sgp.problems.santa_fe import trail
+from sgp.problems.built_in.ant import trail
 
 BITS, ADDRESS_BITS, STEPS = 11, 3, 600
 ENGINE = {

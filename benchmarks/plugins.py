@@ -14,13 +14,13 @@ from deap import base, creator, gp, tools
 from benchmarks.support.clocks import cpu_per_call
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show, times
-from islands.garbage import collecting_seldom
+from islands.gc_tuning import infrequent_gc
 from sgp.core.context import IslandContext
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.plugins.code import asking
 from sgp.plugins.program import Program
 from sgp.plugins.trees import Language, Tree
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.programs import reductions
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
@@ -51,7 +51,7 @@ _FUNCTIONS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 
 def main(options: Options) -> None:
     compare = functools.partial(_medians, options.pick(0.1, 0.002), options.pick(5, 1))
-    with asking(), collecting_seldom():
+    with asking(), infrequent_gc():
         show("Nanoseconds for one function on one row", [_primitive(name, compare) for name in _PRIMITIVES])
         rows = [row for size in options.pick([15, 50, 200], [15]) for row in _operators(size, compare)]
         show(f"Microseconds for one child, parent or call, in a population of {_TREES:,}", rows)

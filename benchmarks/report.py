@@ -17,7 +17,7 @@ from benchmarks.support.tables import show
 from islands.setup import SetupSettings
 from sgp.record.plans import Plan, Setup, digest
 from sgp.record.schema import TABLES
-from sgp.record.writer import Writer
+from sgp.record.writer import SegmentWriter
 
 SHAPES = [(1, 2, 1), (10, 60, 1), (10, 10, 4), (50, 60, 1)]  # problems, set-ups of each, islands
 ROWS_A_RUN = 100
@@ -73,7 +73,7 @@ def plan_of(problems: int, treatments: int, islands: int, repeats: int) -> Plan:
 def synthesise(out: Path, plan: Plan, islands: int) -> None:
     """Random numbers in the shape of a sweep's record, with 40% of runs solved."""
     plan.save(out)
-    rng, writer, planned, generations = np.random.default_rng(0), Writer(out), plan.runs(), ROWS_A_RUN // islands
+    rng, writer, planned, generations = np.random.default_rng(0), SegmentWriter(out), plan.runs(), ROWS_A_RUN // islands
     while batch := list(itertools.islice(planned, _BATCH)):
         run_ids, setups, seeds = zip(*batch, strict=True)
         count, ids, solved = len(batch), pa.array(run_ids), rng.random(len(batch)) < 0.4

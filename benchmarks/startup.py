@@ -9,7 +9,7 @@ from benchmarks.support.commands import PYTHON, SGP, seconds_of
 from benchmarks.support.options import Options
 from benchmarks.support.ours import scratch
 from benchmarks.support.tables import number, show
-from islands.clusters.node import LOOPBACK, PRIVATE
+from islands.clusters.node import LOOPBACK, RAY_PRIVACY_VARIABLES
 
 HELP = "--help"
 TINY = "run problem=quartic engine.population=50 budget.generations=5 cluster=inline tracking=off"
@@ -49,7 +49,7 @@ def bare_ray_seconds() -> float:
         (folder / "ray_bootstrap_config.yaml").write_text("{}")
         (folder / "token").write_text(secrets.token_hex(32))
         variables = {
-            **PRIVATE,
+            **RAY_PRIVACY_VARIABLES,
             "HOME": name,
             "RAY_TMPDIR": name,
             "RAY_AUTH_MODE": "token",

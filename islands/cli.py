@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-from islands.garbage import OBJECTS_BETWEEN_COLLECTIONS
+from islands.gc_tuning import OBJECTS_BETWEEN_COLLECTIONS
 from sgp.core.name_clashes import explanation, give_way_to_ours
 from sgp.errors import InputError
 from sgp.programs.exports import FORMATS

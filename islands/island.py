@@ -14,7 +14,7 @@ from islands.setup import SetupSettings
 from sgp.core.context import Arrays, IslandContext
 from sgp.plugins.residents import housing
 from sgp.probes import convergence
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, stream
 from sgp.record.schema import countable, is_users_table
@@ -47,7 +47,7 @@ class _Verdict(NamedTuple):
 
 class Island:
     def __init__(
-        self, settings: SetupSettings, problem: Problem, seed: int, index: int, probes: Collection[str]
+        self, settings: SetupSettings, problem: BaseProblem, seed: int, index: int, probes: Collection[str]
     ) -> None:
         self.index, self._seed, self._settings = index, seed, settings
         self._rng = stream(seed, "island", 0 if settings.islands.shared_stream else index)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from islands.clusters.settings import Slurm
 from islands.clusters.slurm import submit
-from islands.compiling import announcing_compilation
+from islands.compile_notice import announcing_compilation
 from islands.config.grid import Request
 from islands.execution.driver import execute, pending_runs
-from islands.execution.late_files import refuse_edited
+from islands.execution.plugin_files import refuse_edited
 from islands.execution.record_writer import SweepOutcome
 from islands.progress import Display
 from islands.tracking.follow import follow
@@ -15,7 +15,7 @@ from islands.tracking.layout import RunLayout
 from islands.tracking.settings import Mlflow
 from sgp.errors import InputError
 from sgp.record.segments import damaged_segments, set_aside
-from sgp.record.writer import Writer
+from sgp.record.writer import SegmentWriter
 
 
 def launch(request: Request, display: Display) -> SweepOutcome:
@@ -36,7 +36,7 @@ def _launch(request: Request, display: Display) -> SweepOutcome:
         set_aside(path)
     refuse_edited(out, sweep.tasks_with_plugins())  # before the plan is saved, which would leave runs missing
     display.say_some(sweep.check(request.cluster))
-    Writer(out)  # creates the tables that every record has
+    SegmentWriter(out)  # creates the tables that every record has
     sweep.plan.save(out)
     if isinstance(request.cluster, Slurm):
         pending, done = pending_runs(sweep, out)

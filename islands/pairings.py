@@ -9,14 +9,14 @@ from islands import migration, topology
 from islands.migration import Delegation
 from islands.setup import SetupSettings
 from sgp.core.context import IslandContext
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.randomness import stream
 from sgp.search.recipe import Recipe
 
 _TRIAL_GENERATIONS = 4
 
 
-def barren_pairings(settings: SetupSettings, problem: Problem, seed: int) -> list[str]:
+def barren_pairings(settings: SetupSettings, problem: BaseProblem, seed: int) -> list[str]:
     """A line for each pair of unlike islands in which the receiver refuses all that the sender bred in the trial."""
     engines = settings.engines
     if len(engines) == 1 or not settings.islands.has_migration:
@@ -42,7 +42,7 @@ def barren_pairings(settings: SetupSettings, problem: Problem, seed: int) -> lis
     return lines
 
 
-def _bred(settings: Recipe, problem: Problem, seed: int) -> list[Delegation]:
+def _bred(settings: Recipe, problem: BaseProblem, seed: int) -> list[Delegation]:
     """Without first programs and lone terminals, which say nothing of what the engine's operators make."""
     rng = stream("trial")
     settings = settings.for_warmup()

@@ -9,15 +9,15 @@ import pyarrow as pa
 
 import sgp
 from islands.execution.jobs import Job
-from islands.execution.late_files import refuse_edited
+from islands.execution.plugin_files import refuse_edited
 from islands.execution.resume import recorded_stops
 from islands.execution.worker import Worker
+from islands.releases import release_of
 from islands.settings import Recording
 from islands.setup import SetupSettings
 from islands.sweep import Sweep
 from sgp.errors import InputError
 from sgp.record.reader import read
-from sgp.record.releases import release_of
 from sgp.record.schema import TABLES
 
 # Columns that may differ: how long the run took, on what machine, and by which path its data was found

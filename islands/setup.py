@@ -13,7 +13,7 @@ from sgp.errors import InputError
 from sgp.plugins.code import digests, load, module_of, noting
 from sgp.plugins.marks import is_maximised
 from sgp.problems.capabilities import check
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.primitives import primitive
 from sgp.record.plans import digest

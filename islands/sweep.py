@@ -15,12 +15,12 @@ from islands.settings import Recording
 from islands.setup import SetupSettings
 from sgp.core.context import IslandContext
 from sgp.core.settings import Settings
+from sgp.differences import differences
 from sgp.errors import InputError
 from sgp.plugins.code import pinned
 from sgp.plugins.shipping import Shipment
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.randomness import stream
-from sgp.record.differences import differences
 from sgp.record.plans import Plan, Setup, digest
 from sgp.record.schema import is_users_table
 
@@ -48,7 +48,7 @@ class Sweep:
         self._settings: dict[str, SetupSettings] = {}
         self._setups: dict[str, Setup] = {}
         self._answers: dict[str, dict] = {}  # by set-up, of the plug-ins that may read data
-        problems: dict[str, Problem] = {}
+        problems: dict[str, BaseProblem] = {}
         for settings, seeds in setups:
             answers: dict[str, dict[str, str]] = {}
             if any(pinned(path).may_read_data for path in settings.plugins):
@@ -114,7 +114,7 @@ class Sweep:
             return ""
         return "\n  ".join(["Besides what is swept, the set-ups differ in these settings:", *map(str, found)])
 
-    def problem(self, setup_id: str, seed: int) -> Problem:
+    def problem(self, setup_id: str, seed: int) -> BaseProblem:
         settings = self._settings[setup_id]
         return settings.problem.build(self._source_of(settings), settings.problem.data_seed_of(seed))
 
@@ -127,12 +127,14 @@ class Sweep:
     def label(self, setup_id: str) -> str:
         return self.plan.label(self._setups[setup_id])
 
-    def _with_fingerprints(self, settings: SetupSettings, problems: dict[str, Problem]) -> tuple[SetupSettings, dict]:
+    def _with_fingerprints(
+        self, settings: SetupSettings, problems: dict[str, BaseProblem]
+    ) -> tuple[SetupSettings, dict]:
         """Returns the plug-ins' answers too. `problems` keeps those that have been built for trials."""
         from islands.plugin_trials import trials_of
         from sgp.plugins.fingerprints import comparable_key, fingerprint
 
-        def build_problem() -> Problem:
+        def build_problem() -> BaseProblem:
             if (key := settings.data_id(source)) not in problems:
                 problems[key] = settings.problem.build(source, settings.problem.data_seed_of(0))
             return problems[key]
@@ -174,7 +176,7 @@ class Sweep:
         return self._sources[key]
 
 
-def _description(settings: SetupSettings, problem: Problem) -> str:
+def _description(settings: SetupSettings, problem: BaseProblem) -> str:
     name = getattr(settings.problem, "path", settings.problem.name)
     if problem.domain == "ant":
         return f"{name}: {problem.train_rows} pellets; error: {problem.error_name}"

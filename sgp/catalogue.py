@@ -21,9 +21,7 @@ def register_sources() -> None:
             "problem": PartSources(
                 (
                     "sgp.problems.built_in.*",
-                    *(f"sgp.problems.{name}" for name in ("boolean", "lid", "maximum", "moraglio", "royal_tree")),
-                    *(f"sgp.problems.{name}" for name in ("santa_fe", "synthetic", "tabular")),
-                    "sgp.engines.t7.settings",
+                    "sgp.engines.t7.problem",
                     "sgp.plugins.text_problem",
                 ),
                 "sgp.plugins.problem:problem_settings",

@@ -4,7 +4,7 @@ import functools
 
 from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for, suits
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.randomness import stream
 from sgp.search.recipe import ENGINES
 

@@ -5,7 +5,7 @@ from oracles import trees_of
 
 from sgp.core.context import IslandContext
 from sgp.engines.recipes.tree import TreeRecipe
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.randomness import stream
 from sgp.record.schema import TABLES
 
@@ -32,21 +32,17 @@ class Run:
         self.settings = TreeRecipe(**{**chosen.engine_defaults(), "population": 30, **settings})
         self.engine = self.settings.build(self.problem, IslandContext(seed, 0, self.rng, tables))
         self.scorer, self.scored, self.errors = self.engine.evaluator, [], []
-        # Compiled births score their children themselves, and only tell the meter.
-        owner, name = (self.scorer, "note") if self.engine._compiled_births else (self.engine, "_evaluate")
-        self._watched = getattr(owner, name)
-        setattr(owner, name, self._watch)
+        self.evaluator_record, self.scorer.record = self.scorer.record, self._watch
 
-    def _watch(self, programs, *others):
-        errors = self._watched(programs, *others)
+    def _watch(self, individuals, programs, errors, nodes):
         self.scored += trees_of(programs)
         self.errors += errors.tolist()
-        return errors
+        return self.evaluator_record(individuals, programs, errors, nodes)
 
     def advance(self, generations=1):
         for _ in range(generations):
             self.engine.next_generation()
-        return trees_of(self.engine.population)
+        return trees_of(self.engine.population.stored)
 
     def rows(self, table):
         """The last generation's, under the names that the record gives them."""

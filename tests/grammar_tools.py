@@ -8,7 +8,7 @@ import numpy as np
 
 from islands.config.checking import checked
 from sgp.engines.grammars import codons, texts
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.randomness import stream

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sgp.engines.recipes.tree import TreeRecipe
-from sgp.problems.labelled import all_cases
+from sgp.problems.finite_valued import all_cases
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.truth_table import TruthTable
 from sgp.programs.forest import Forest

@@ -2,7 +2,7 @@
 
 from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.randomness import stream
 
 

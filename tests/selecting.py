@@ -3,7 +3,7 @@
 import numpy as np
 
 from sgp.core.context import IslandContext
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse

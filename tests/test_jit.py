@@ -9,7 +9,7 @@ import pytest
 
 import islands
 import sgp
-from islands.compiling import MESSAGE
+from islands.compile_notice import MESSAGE
 
 MODULES = {
     "deep": "from sgp.core.jit import helper\n@helper\ndef number():\n    return 1\n",

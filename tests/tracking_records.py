@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sgp.record.plans import Plan, Setup, digest, run_name
 from sgp.record.schema import TABLES
-from sgp.record.writer import Writer
+from sgp.record.writer import SegmentWriter
 
 
 def error_at(seed, island, generation):
@@ -33,7 +33,7 @@ class Sweep:
         setups = [Setup(digest(config), "", json.dumps(config), list(seeds)) for config in configs]
         self.plan = Plan(setups, ["engine.population"] if len(setups) > 1 else [])
         self.plan.save(out)
-        self.writer = Writer(out)
+        self.writer = SegmentWriter(out)
 
     def run_id(self, seed=0, setup=0):
         return run_name(self.plan.setups[setup].setup_id, seed)

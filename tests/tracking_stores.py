@@ -59,7 +59,7 @@ class View:
         ]
 
 
-def feed(out, uri=None, running=(), **layout):
+def sync_here(out, uri=None, running=(), **layout):
     """Syncs in this process, which saves importing MLflow again. Returns how many runs it wrote."""
     store = TrackingStore(out, uri)
     mirror = Mirror(store, run_groups(out, RunLayout(**layout)))

@@ -15,15 +15,16 @@ from pydantic.fields import FieldInfo
 from running import INLINE, sgp
 
 from islands.settings import TOPOLOGIES, Archipelago
-from sgp.engines.suitability import FITS
+from sgp.engines.suitability import kinds_taken_by
 from sgp.fitting.settings import FittingSettings
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.record.schema import PROBES
 from sgp.search.recipe import ENGINES
 from sgp.selection.catalogue import METHODS
 from sgp.trees.catalogue import CROSSOVER_NAMES, MUTATION_NAMES
 
-# By the kinds of `FITS`: problems, each with the settings that keep it small.
+FITS = {engine: kinds_taken_by(engine) for engine in ENGINES}
+# By kind: problems, each with the settings that keep it small.
 SMALL_PROBLEMS = {
     "real": [
         ("quartic", {}),

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from sgp.record.differences import Difference, differences
+from sgp.differences import Difference, differences
 from sgp.record.frames import Record
 from sgp.record.plans import distinguishing
 

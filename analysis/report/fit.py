@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from analysis.figures import COLOURS, fit_axis, label, new_figure
 from analysis.report.page import Picture, Table
 from sgp.record.reader import read
-from sgp.record.readings import Reading
+from sgp.record.score_direction import ScoreDirection
 
 _COLUMNS = {"front": ["size", "error", "test_error", "chosen", "formula"], "predictions": None, "confusion": None}
 _MOST_LABELS = 20
@@ -26,7 +26,7 @@ class Fits:
             for table, columns in _COLUMNS.items()
         }
 
-    def parts(self, run_id: str, name: str, reading: Reading) -> list[Table | Picture]:
+    def parts(self, run_id: str, name: str, reading: ScoreDirection) -> list[Table | Picture]:
         """None for a run that has neither a front nor predictions."""
         front, predictions, confusion = (rows[rows["run_id"] == run_id] for rows in self._rows.values())
         front = front.sort_values("size")
@@ -47,7 +47,7 @@ class Fits:
         return [picture, _front_table(front, name, reading)] if len(front) else [picture]
 
 
-def _front(axes: Axes, front: pd.DataFrame, reading: Reading) -> str:
+def _front(axes: Axes, front: pd.DataFrame, reading: ScoreDirection) -> str:
     errors = front[["error", "test_error"]].astype(float)
     errors = errors.clip(*fit_axis(axes, "y", errors))
     axes.plot(front["size"], errors["error"], "o-", drawstyle="steps-post", color=COLOURS[0], label="training")
@@ -103,7 +103,7 @@ def _part(rows: pd.DataFrame) -> str:
     return "test" if rows["is_test"].any() else "training"
 
 
-def _front_table(front: pd.DataFrame, name: str, reading: Reading) -> Table:
+def _front_table(front: pd.DataFrame, name: str, reading: ScoreDirection) -> Table:
     columns = {"size": "Size", "error": "Training error", "test_error": "Test error", "chosen": "Chosen"}
     rows = front.rename(columns=columns | {"formula": "Formula"}).drop(columns="run_id").dropna(axis=1, how="all")
     rows = rows.rename(columns=reading.worded)

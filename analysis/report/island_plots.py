@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from analysis.figures import COLOURS, new_figure
 from analysis.statistics.estimates import quantiles
 from analysis.tables import number
-from sgp.record.readings import Reading
+from sgp.record.score_direction import ScoreDirection
 
 _LINE = COLOURS[1]
 _MOST_NODES, _MOST_ARROWS = 36, 250
@@ -27,7 +27,7 @@ def archipelago(
     route: pd.DataFrame,
     island: int,
     generation: int,
-    reading: Reading,
+    reading: ScoreDirection,
 ) -> Figure:
     """The champion was born on `island` in `generation`. `errors` has a column for each `span` of generations."""
     figure = new_figure(2.9)
@@ -103,7 +103,7 @@ def _matrix(axes: Axes, count: int, flows: pd.DataFrame, stays: list[int]) -> No
     axes.grid(False)
 
 
-def _history(axes: Axes, errors: np.ndarray, span: int, reading: Reading) -> None:
+def _history(axes: Axes, errors: np.ndarray, span: int, reading: ScoreDirection) -> None:
     """Shades go by rank, since errors span many decades and may be 0 or infinite."""
     levels = np.unique(errors[~np.isnan(errors)])
     shades = np.where(np.isnan(errors), np.nan, np.searchsorted(levels, errors) / max(1, len(levels) - 1))

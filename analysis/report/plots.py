@@ -13,7 +13,7 @@ from analysis.figures import COLOURS, fit_axis, label, new_figure
 from analysis.report.curves import Bands
 from analysis.statistics.estimates import Estimate, quantiles
 from analysis.statistics.ranks import Friedman, draw_critical_difference
-from sgp.record.readings import Reading
+from sgp.record.score_direction import ScoreDirection
 
 _ROW_HEIGHT = 0.19
 _MOST_DOTS = 100
@@ -52,7 +52,7 @@ def boxes(entries: Sequence[Entry], panels: Mapping[str, Sequence[pd.Series]]) -
 
 
 def curves(
-    entries: Sequence[Entry], bands: Sequence[Bands], successes: Sequence[pd.DataFrame], reading: Reading
+    entries: Sequence[Entry], bands: Sequence[Bands], successes: Sequence[pd.DataFrame], reading: ScoreDirection
 ) -> Figure:
     """`successes` is empty, or has each entry's cumulative success."""
     labelled = [entry for entry in entries if entry.label]

@@ -13,7 +13,7 @@ from analysis.report.design import Problem
 from analysis.statistics import success
 from analysis.statistics.comparison import ALPHA, Comparison, compare, holm
 from analysis.statistics.estimates import Estimate, median
-from sgp.record.readings import Reading
+from sgp.record.score_direction import ScoreDirection
 
 MEASURES = {
     "test_error": "test error",
@@ -55,11 +55,11 @@ class Standings:
         return "expected running time" if self.measure == "solved_at" else f"median {self.name_of(self.measure)}"
 
     @cached_property
-    def reading(self) -> Reading:
-        return Reading.of(self.problem.runs["config"].iloc[0])
+    def reading(self) -> ScoreDirection:
+        return ScoreDirection.of(self.problem.runs["config"].iloc[0])
 
-    def reading_of(self, measure: str) -> Reading:
-        return self.reading if measure.endswith("error") else Reading()
+    def reading_of(self, measure: str) -> ScoreDirection:
+        return self.reading if measure.endswith("error") else ScoreDirection()
 
     def name_of(self, measure: str) -> str:
         return self.reading.worded(MEASURES[measure])

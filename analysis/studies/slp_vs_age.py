@@ -18,7 +18,7 @@ from analysis.statistics.estimates import median
 from analysis.statistics.success import median_time, success_curve, wilson
 from analysis.studies.support.contests import only_setup, outcomes
 from analysis.studies.support.study import Study
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.programs.primitives import primitive
 from sgp.record.frames import Record
 

@@ -8,8 +8,8 @@ from benchmarks.costs.subjects import Subject
 from benchmarks.support import friedman, ours
 from islands.execution.coordinator import Coordinator
 from islands.execution.jobs import Job
-from islands.execution.worker import OwnHost, RowBuffer
-from islands.garbage import collecting_seldom
+from islands.execution.worker import InProcessHosts, RowBuffer
+from islands.gc_tuning import infrequent_gc
 from islands.settings import Recording
 from islands.sweep import Sweep
 
@@ -17,7 +17,7 @@ _BREEDING_SECONDS = 0.015
 _STRETCHES = (1, 5, 30)  # of generations
 _PEERS_WORK = 30_000_000  # nodes times rows, with 100 rows more for the breeding
 _PREPARING = 16
-_host = OwnHost()  # it keeps the last problems, so a forked case finds its data made
+_host = InProcessHosts()  # it keeps the last problems, so a forked case finds its data made
 
 
 def search(subject: Subject, point: Point, seconds: float = _BREEDING_SECONDS) -> Cost:
@@ -28,7 +28,7 @@ def search(subject: Subject, point: Point, seconds: float = _BREEDING_SECONDS) -
     settings = ours.settings_of({"problem": problem_at(point), "engine": engine, "islands": islands, "budget": budget})
     (task,) = Sweep([(settings, [0])], [], Recording.model_validate({"probes": subject.probes})).tasks().values()
     job, rows = Job("benchmark", 0, task), RowBuffer()
-    with collecting_seldom():
+    with infrequent_gc():
         began = clock()
         run = Coordinator(job, _host, "{}", rows.add)
         _advance(run, 0 if point.islands == 1 else 1)
@@ -79,7 +79,7 @@ def operon(point: Point) -> Cost:
 
 
 def _advance(run: Coordinator, generation: int) -> None:
-    run.last_whole_generation = generation  # no leg goes past it
+    run.last_whole_generation = generation  # no span goes past it
     while run.generation < generation and not run.is_finished:
         run.advance()
 

@@ -16,7 +16,7 @@ from benchmarks.costs.capping import Cost, clock
 from benchmarks.costs.series import Series
 from benchmarks.support import ours
 from islands import cli
-from islands.estimators.running import rows_of_run
+from islands.estimators.in_memory import rows_of_run
 from sgp.errors import InputError
 from sgp.record.plans import flatten
 from sgp.tables.dataset import table_from_arrays
@@ -41,7 +41,7 @@ def timed(action: Callable[..., object], *arguments: Any, runs: int = 1) -> Cost
     return Cost({"all": seconds}, (seconds,))
 
 
-class Job:
+class BenchmarkJob:
     """The default search for two generations, on a skewed table whose columns differ in scale."""
 
     def __init__(self, point: Point, folder: Path) -> None:
@@ -87,7 +87,7 @@ class Job:
 
 def warm_up() -> None:
     with ours.scratch() as folder:
-        for way in Job(Point(population=20), folder).ways().values():
+        for way in BenchmarkJob(Point(population=20), folder).ways().values():
             way()
 
 
@@ -97,7 +97,7 @@ def along(axis: Axis, is_wanted: Callable[[str], bool]) -> list[Series]:
     every = {search.name: search}
     for size in dict.fromkeys([axis.sizes[0], *axis.sizes[-2:]]):
         with ours.scratch() as folder:
-            job = Job(axis.at(size), folder)
+            job = BenchmarkJob(axis.at(size), folder)
             search.measure(size, job.search, CAP_SECONDS)
             for name, way in job.ways().items():
                 if size in search.costs and (is_wanted(name) or name == "sgp run"):

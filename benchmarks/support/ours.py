@@ -13,7 +13,7 @@ from benchmarks.support.clocks import stopwatch
 from benchmarks.support.searches import Search, duplicate_share, sampled_generations
 from islands.setup import SetupSettings
 from sgp.core.context import IslandContext
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
 
@@ -43,7 +43,7 @@ def problem_of(settings: SetupSettings, seed: int) -> Any:
     return settings.problem.build(settings.problem.load(), settings.problem.data_seed_of(seed))
 
 
-def bare_engine(settings: SetupSettings, problem: Problem, seed: int) -> Evolution:
+def bare_engine(settings: SetupSettings, problem: BaseProblem, seed: int) -> Evolution:
     """It makes the same generations as a run of one island."""
     engine = settings.engine.build(problem, IslandContext(seed, 0, stream(seed, "island", 0)))
     assert isinstance(engine, Evolution)

@@ -15,7 +15,7 @@ from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-d
 from ray.exceptions import AuthenticationError
 from ray.job_config import JobConfig
 
-from islands.clusters.node import LOOPBACK, PRIVATE
+from islands.clusters.node import LOOPBACK, RAY_PRIVACY_VARIABLES
 from islands.clusters.settings import Local, Ray
 from sgp.errors import InputError
 
@@ -77,7 +77,7 @@ def _job_config() -> JobConfig:
 def _driver_variables(token_file: str | None) -> dict[str, str | None]:
     """Returns the environment variables for connecting. None means that a variable must be unset."""
     if token_file is None:
-        return {**PRIVATE}
+        return {**RAY_PRIVACY_VARIABLES}
     path = Path(token_file).expanduser().absolute()
     try:
         token = path.read_bytes()
@@ -85,7 +85,7 @@ def _driver_variables(token_file: str | None) -> dict[str, str | None]:
         raise InputError(f"cannot read cluster.token_file {path}: {error.strerror}") from error
     if not token.strip():
         raise InputError(f"cluster.token_file {path} is empty")
-    return {**PRIVATE, "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN_PATH": str(path), "RAY_AUTH_TOKEN": None}
+    return {**RAY_PRIVACY_VARIABLES, "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN_PATH": str(path), "RAY_AUTH_TOKEN": None}
 
 
 @contextmanager

@@ -25,7 +25,7 @@ from islands.clusters.cores import ONE_THREAD
 from islands.clusters.settings import Ray
 
 LOOPBACK = "127.0.0.1"
-PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+RAY_PRIVACY_VARIABLES = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
 """The environment variables that turn off Ray's usage statistics and uv hook, for every process that uses Ray."""
 
 _LOG_FILE = "supervisor.log"
@@ -131,7 +131,7 @@ def _environment(spec: NodeSpec, folder: Path) -> dict[str, str]:
     return {
         **{name: value for name, value in os.environ.items() if not name.startswith(for_another_cluster)},
         **ONE_THREAD,
-        **PRIVATE,
+        **RAY_PRIVACY_VARIABLES,
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN_PATH": str(token_file(folder)),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0" if spec.host == LOOPBACK else "1",

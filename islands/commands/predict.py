@@ -13,7 +13,8 @@ from sgp.programs.model import Model
 from sgp.programs.outputs import CircuitModel
 from sgp.programs.undefined import refuse_undefined
 from sgp.record.default_model import saved_model
-from sgp.tables.encoding import Label, numeric_encoding, read_inputs
+from sgp.tables.encoding import Label, numeric_encoding
+from sgp.tables.matching import read_inputs
 from sgp.tables.settings import FileSettings
 from sgp.tables.spelling import is_number
 

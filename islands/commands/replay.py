@@ -14,11 +14,11 @@ from islands.settings import Recording
 from sgp.errors import InputError
 from sgp.plugins.code import asking
 from sgp.record.claims import open_claims
-from sgp.record.losses import lost_rows
+from sgp.record.lost_rows import lost_rows
 from sgp.record.models import find_run
 from sgp.record.reader import read
 from sgp.record.schema import ENDINGS, PROBES, TABLES, is_per_generation, is_recorded, schema_of
-from sgp.record.writer import Writer
+from sgp.record.writer import SegmentWriter
 
 
 def main(options: Namespace) -> int:
@@ -51,7 +51,7 @@ def main(options: Namespace) -> int:
             raise InputError(f"another command is writing run {run_id}; try again when it has finished")
         claims.announce([run_id])
         taken = read(out, "probes", run_ids=[run_id])["probe"].to_pylist()
-        writer = Writer(out)
+        writer = SegmentWriter(out)
         for probe in dict.fromkeys(recording.probes):
             rows = _not_yet_recorded(out, run_id, probe, tables.get(probe, schema_of(probe).empty_table()))
             if probe in taken and not len(rows):

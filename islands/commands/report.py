@@ -14,7 +14,7 @@ from islands.tracking.sync import log_report
 from sgp.core.settings import Settings
 from sgp.errors import InputError
 from sgp.record.frames import Record
-from sgp.record.losses import lost_rows
+from sgp.record.lost_rows import lost_rows
 from sgp.record.reader import require_record
 from sgp.record.schema import is_recorded
 

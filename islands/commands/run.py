@@ -15,7 +15,7 @@ from islands.config.overrides import split_override, values_of
 from islands.execution.driver import pending_runs
 from islands.launch import launch
 from islands.progress import Display, duration
-from sgp.record.releases import older_runs
+from islands.releases import older_runs
 
 
 def main(options: Namespace) -> int:

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 
 import sgp
 from islands.commands.summary import of_setup
+from islands.releases import older_runs
 from sgp.record.claims import running
-from sgp.record.losses import lost_rows
+from sgp.record.lost_rows import lost_rows
 from sgp.record.plans import Plan, read_plans
 from sgp.record.reader import read, require_record
-from sgp.record.releases import older_runs
 from sgp.record.segments import damaged_segments
 
 _SUMMARISED = ["run_id", "setup_id", "seed", "best_error", "test_error", "solved", "results_version"]

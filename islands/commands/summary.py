@@ -12,7 +12,7 @@ from sgp.core.registry import is_plugin
 from sgp.record.models import load_model, saved_text
 from sgp.record.plans import Plan
 from sgp.record.reader import read
-from sgp.record.readings import Reading
+from sgp.record.score_direction import ScoreDirection
 
 if TYPE_CHECKING:
     from islands.commands.comparison import Comparison
@@ -84,7 +84,7 @@ def runs_by_setup(out: Path, run_ids: list[str] | None = None) -> dict[str, list
 
 
 def of_setup(runs: list[dict[str, Any]], config: str = "{}") -> str:
-    reading = Reading.of(config)
+    reading = ScoreDirection.of(config)
     word, sign = reading.worded("error"), reading.sign
     tests = [sign * run["test_error"] for run in runs if run["test_error"] is not None]
     best = min(runs, key=lambda run: (run["best_error"], run["seed"]))
@@ -109,7 +109,7 @@ def _of_one_run(out: Path, run: dict[str, Any], compared: list[str], is_table: b
     if len(formula) > _LONGEST_FORMULA:
         formula = formula[:_LONGEST_FORMULA] + " ... (the record's models table has all of it)"
     formula = formula.replace("\n", f"\n{'':13}")
-    reading = Reading.of(run["config"])
+    reading = ScoreDirection.of(run["config"])
     word, sign = reading.worded("error"), reading.sign
     names = "  (higher is better)" * (sign < 0), ""
     if is_table and (labels := (model := load_model(out, run["run_id"])).labels):

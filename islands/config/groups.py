@@ -10,7 +10,7 @@ from islands.config.checking import chosen, key_in
 from islands.settings import Archipelago, Budget, Launch
 from islands.tracking.settings import TRACKING
 from sgp.core.settings import Settings
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.search.recipe import ENGINES
 
 CHOICES: dict[str, Any] = {"problem": PROBLEMS, "engine": ENGINES, "cluster": CLUSTERS, "tracking": TRACKING}

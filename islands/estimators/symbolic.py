@@ -9,8 +9,8 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
+from islands.estimators.in_memory import rows_of_run
 from islands.estimators.parameters import EstimatorParameters
-from islands.estimators.running import rows_of_run
 from sgp.errors import InputError
 from sgp.programs.classifier import ClassModel
 from sgp.programs.model import Model

@@ -31,12 +31,12 @@ class WorkerActor:
         try:
             if (own := _describe_version()) != expected_version:
                 return f"{node} has {own}, but this command has {expected_version}"
-            from islands.execution.worker import OwnHost, Worker
-            from islands.garbage import OBJECTS_BETWEEN_COLLECTIONS
+            from islands.execution.worker import InProcessHosts, Worker
+            from islands.gc_tuning import OBJECTS_BETWEEN_COLLECTIONS
         except ImportError as error:
             return f"{node} cannot import sgp ({' '.join(str(error).split())})"
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-        self._host = OwnHost()
+        self._host = InProcessHosts()
         self._worker = Worker(environment, self._host)
         self._team: dict[int, Any] = {}
         return None

@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 from islands.island import Island, Rows
 from sgp.core.context import Arrays
 from sgp.problems.predictions import prediction_rows
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.classifier import ClassModel, has_no_label
 from sgp.record.schema import countable
 from sgp.search.search import Finalist
 
 
-class Champion(NamedTuple):
+class ChampionRows(NamedTuple):
     columns: dict[str, Any]  # of the run's row
     tables: Rows
 
 
-def champion_of(island: Island, problem: Problem, fronts: list[Arrays]) -> Champion:
+def champion_of(island: Island, problem: BaseProblem, fronts: list[Arrays]) -> ChampionRows:
     """A model chosen from the islands' fronts stands for the run, if there is one, and else the best program."""
     search = island.search
     finalists = search.local_search.finalists(search, fronts) if search.local_search else []
@@ -48,7 +48,7 @@ def champion_of(island: Island, problem: Problem, fronts: list[Arrays]) -> Champ
         "distributions": search.strategy.learned(),
         "models": [(model.caption, model.to_json())],
     }
-    return Champion(columns, tables)
+    return ChampionRows(columns, tables)
 
 
 def _noise_rows(chosen: Finalist | None) -> list[tuple]:
@@ -58,7 +58,7 @@ def _noise_rows(chosen: Finalist | None) -> list[tuple]:
     return [(chosen.relative_above if chosen.relative_above < math.inf else None, chosen.outliers)]
 
 
-def _undefined_rows(problem: Problem, finalists: list[Finalist]) -> list[tuple]:
+def _undefined_rows(problem: BaseProblem, finalists: list[Finalist]) -> list[tuple]:
     """The classifiers that give some test rows no label. Unlike a regression's, their test errors do not show it."""
     rows = []
     for model, _, is_chosen, *_ in finalists:

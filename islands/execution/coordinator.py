@@ -11,18 +11,18 @@ from operator import itemgetter
 import numpy as np
 
 import sgp
-from islands.execution.champion import Champion
+from islands.execution.champion import ChampionRows
 from islands.execution.environment import with_repeatability
-from islands.execution.host import Leg, LegReport
+from islands.execution.host import GenerationSpan, SpanReport
 from islands.execution.island_pool import Hosts, IslandPool
 from islands.execution.jobs import Checkpoint, Job
-from islands.execution.late_files import answer_checks, file_rows
+from islands.execution.plugin_files import answer_checks, file_rows
 from islands.island import Rows, Status
 from islands.migration import Delegation
 from sgp.record.schema import PER_GENERATION, TABLES, is_per_generation
 
-_LEG_SECONDS = 0.5  # how long a span should take
-_LEG_GROWTH = 30  # a span has at most this many times the generations of the one before
+SPAN_SECONDS = 0.5  # how long a span should take
+MAX_SPAN_GROWTH = 30  # a span has at most this many times the generations of the one before
 _GENERATION_OF = {table: itemgetter(TABLES[table].names.index("generation") - 1) for table in PER_GENERATION}
 _PLUGIN_GENERATION = itemgetter(1)  # in a plug-in's table, the generation comes after the island
 _RUN_COLUMNS = itemgetter(*TABLES["runs"].names[1:])
@@ -145,9 +145,9 @@ class Coordinator:
         if self.can_be_saved:
             self._pool.rebalance(self._island_seconds)
         arrivals = self._pool.arrivals(self._in_transit)
-        seconds, ends_epoch = self._seconds_left() - (time.monotonic() - began), self._has_migration_after(last)
-        spans = {host: (Leg(last, seconds, own, ends_epoch),) for host, own in enumerate(arrivals)}
-        reports: list[LegReport] = self._pool.hosts.call("advance", spans)
+        seconds, ends_epoch = self.seconds_left() - (time.monotonic() - began), self._has_migration_after(last)
+        spans = {host: (GenerationSpan(last, seconds, own, ends_epoch),) for host, own in enumerate(arrivals)}
+        reports: list[SpanReport] = self._pool.hosts.call("advance", spans)
 
         before, self.statuses = self.statuses, self._pool.by_island([report.statuses for report in reports])
         self._in_transit = {}
@@ -164,8 +164,8 @@ class Coordinator:
         self.seconds += time.monotonic() - began
         # The next span is sized without the cost of synchronising, which shorter spans would only multiply.
         busiest = max(sum(report.seconds) for report in reports)
-        affordable = int((last - first + 1) * _LEG_SECONDS / max(busiest, 1e-6))
-        self._span_generations = max(1, min(affordable, _LEG_GROWTH * self._span_generations))
+        affordable = int((last - first + 1) * SPAN_SECONDS / max(busiest, 1e-6))
+        self._span_generations = max(1, min(affordable, MAX_SPAN_GROWTH * self._span_generations))
 
     def _end_of_span(self) -> int:
         """Returns the last generation of the next span."""
@@ -176,7 +176,7 @@ class Coordinator:
             ends.append((max(self.generation, 0) // islands.interval + 1) * islands.interval)
         return min(end for end in ends if end > self.generation)
 
-    def _seconds_left(self) -> float:
+    def seconds_left(self) -> float:
         if self._budget.seconds is None or self.job.stops or self.generation < self._published_until:
             return math.inf
         return self._budget.seconds - self.seconds
@@ -198,7 +198,7 @@ class Coordinator:
         if may_halt and all(status.has_halted for status in self.statuses):
             return True
         has_spent = self._has_spent(self.job.stops or self._quotas)
-        return has_spent or self.generation == self._budget.generations or self._seconds_left() <= 0
+        return has_spent or self.generation == self._budget.generations or self.seconds_left() <= 0
 
     def _has_spent(self, limits: Sequence[float]) -> bool:
         stops_when_solved = self._budget.stop_on_success
@@ -227,7 +227,7 @@ class Coordinator:
             if status.evaluations
         ]
         fronts = dict(pair for own in self._pool.call_all("fronts") for pair in own)
-        champion: Champion = self._pool.call_host_of(
+        champion: ChampionRows = self._pool.call_host_of(
             min(candidates)[-1], "champion", [fronts[at] for at in sorted(fronts)]
         )
         run = champion.columns | {

@@ -16,18 +16,18 @@ from islands.clusters.settings import Inline, Local, Ray
 from islands.execution.backlog import Backlog, PendingRun
 from islands.execution.checkpoints import CheckpointStore
 from islands.execution.environment import environment
-from islands.execution.late_files import refuse_edited
+from islands.execution.plugin_files import refuse_edited
 from islands.execution.record_writer import RecordWriter, SweepOutcome
 from islands.execution.resume import complete_runs
 from islands.execution.signals import deferring_signals
 from islands.execution.worker_feeder import Event, InlineWorker, WorkerFeeder, WorkerHandle
-from islands.garbage import collecting_seldom
+from islands.gc_tuning import infrequent_gc
 from islands.progress import Display
 from islands.sweep import Sweep
 from sgp.plugins.code import asking
 from sgp.record.claims import open_claims
 from sgp.record.plans import read_plan
-from sgp.record.writer import Writer
+from sgp.record.writer import SegmentWriter
 
 _STOP_SECONDS = 8.0  # how long a stop waits for the generations in progress
 
@@ -53,8 +53,8 @@ def execute(
     sweep: Sweep, out: Path, cluster: Inline | Local | Ray, display: Display, share: tuple[int, int] = (0, 1)
 ) -> SweepOutcome:
     """Executes the `pending_runs` on the cluster, until all have ended or a signal stops the command."""
-    writer = Writer(out)
-    with collecting_seldom(), deferring_signals() as signals, open_claims(out) as claims:
+    writer = SegmentWriter(out)
+    with infrequent_gc(), deferring_signals() as signals, open_claims(out) as claims:
         runs, already_done = pending_runs(sweep, out, share)
         outcome = SweepOutcome(already_done, remaining=len(runs))
         if runs:

@@ -6,25 +6,25 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
-from islands.execution.champion import Champion, champion_of
+from islands.execution.champion import ChampionRows, champion_of
 from islands.execution.jobs import Task
-from islands.execution.late_files import file_rows
+from islands.execution.plugin_files import file_rows
 from islands.island import Island, Rows, State, Status
 from islands.memory import check_memory
 from islands.migration import Delegation
 from sgp.core.context import Arrays, IslandContext
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.randomness import stream
 from sgp.search.recipe import Recipe
 
 _CACHED_PROBLEMS = 4
 
-Mail = dict[int, dict[int, Arrays]]  # by the island that it concerns, and then by the other
+Messages = dict[int, dict[int, Arrays]]  # by the island that it concerns, and then by the other
 
 
-class Share(NamedTuple):
+class IslandSpec(NamedTuple):
     """One island's part in a run."""
 
     index: int  # type: ignore[assignment]
@@ -33,7 +33,7 @@ class Share(NamedTuple):
     state: State | None
 
 
-class Leg(NamedTuple):
+class GenerationSpan(NamedTuple):
     """The generations up to the next meeting of the islands."""
 
     last_generation: int
@@ -42,7 +42,7 @@ class Leg(NamedTuple):
     ends_epoch: bool
 
 
-class LegReport(NamedTuple):
+class SpanReport(NamedTuple):
     rows: Rows
     statuses: list[Status]
     seconds: list[float]
@@ -51,10 +51,10 @@ class LegReport(NamedTuple):
 
 class Host:
     def __init__(self) -> None:
-        self._problems: dict[tuple[str, int], Problem] = {}
+        self._problems: dict[tuple[str, int], BaseProblem] = {}
         self._warm: set[str] = set()
 
-    def start(self, task: Task, seed: int, shares: list[Share]) -> list[Status]:
+    def start(self, task: Task, seed: int, specs: list[IslandSpec]) -> list[Status]:
         self._task, settings = task, task.settings
         self._islands: dict[int, Island] = {}  # frees the last run's before new data is built
         self._problem, self._sources = self._problem_of(task, seed), dict[int, list[int]]()
@@ -62,67 +62,72 @@ class Host:
             throwaways = [
                 engine.build(self._problem, IslandContext(seed, 0, stream("check"))) for engine in settings.engines
             ]
-            check_memory(settings, throwaways, [share.index for share in shares])
+            check_memory(settings, throwaways, [spec.index for spec in specs])
             for engine in settings.engines:
                 with suppress(PluginError, InputError):  # a warm-up has a tiny population, and every operator
                     _load_kernels(engine, self._problem.for_warmup())
             self._warm.add(task.trajectory)
-        self.adopt(task, seed, shares)
+        self.adopt(task, seed, specs)
         return [island.status for island in self._islands.values()]
 
-    def adopt(self, task: Task, seed: int, shares: list[Share]) -> None:
-        for share in shares:
-            island = Island(task.settings, self._problem, seed, share.index, task.recording.probes)
-            island.evaluator.max_evaluations = share.max_evaluations
-            if share.state:
-                island.restore(share.state)
-            self._islands[share.index], self._sources[share.index] = island, share.sources
+    def adopt(self, task: Task, seed: int, specs: list[IslandSpec]) -> None:
+        for spec in specs:
+            island = Island(task.settings, self._problem, seed, spec.index, task.recording.probes)
+            island.evaluator.max_evaluations = spec.max_evaluations
+            if spec.state:
+                island.restore(spec.state)
+            self._islands[spec.index], self._sources[spec.index] = island, spec.sources
         self._islands = dict(sorted(self._islands.items()))
 
-    def release(self, islands: list[int]) -> list[Share]:
+    def release(self, islands: list[int]) -> list[IslandSpec]:
         """Gives them up, for other hosts to adopt."""
         leaving = map(self._islands.pop, islands)
         return [
-            Share(each.index, self._sources.pop(each.index), each.evaluator.max_evaluations, each.state())
+            IslandSpec(each.index, self._sources.pop(each.index), each.evaluator.max_evaluations, each.state())
             for each in leaving
         ]
 
-    def advance(self, leg: Leg) -> LegReport:
+    def advance(self, span: GenerationSpan) -> SpanReport:
         rows: Rows = defaultdict(list)
-        deadline, seconds = time.monotonic() + leg.seconds, dict.fromkeys(self._islands, 0.0)
-        arrivals = self._dealt(leg.arrivals)
-        # An island that runs its whole leg at once stays in cache, but against a clock all must keep pace.
-        stride = leg.last_generation + 1 if leg.seconds == math.inf else 1
+        deadline, seconds = time.monotonic() + span.seconds, dict.fromkeys(self._islands, 0.0)
+        arrivals = self._by_destination(span.arrivals)
+        # An island that runs its whole span at once stays in cache, but against a clock all must keep pace.
+        stride = span.last_generation + 1 if span.seconds == math.inf else 1
         running = list(self._islands.values())
-        while running := [island for island in running if island.generation < leg.last_generation]:
+        while running := [island for island in running if island.generation < span.last_generation]:
             going_on = []
             for island in running:
                 began, island.evaluator.deadline = time.monotonic(), deadline
-                steps = range(min(stride, leg.last_generation - island.generation))
+                steps = range(min(stride, span.last_generation - island.generation))
                 is_late = began > deadline and (island.index > 0 or island.generation >= 0)
                 if not is_late and all(island.step(rows, arrivals.pop(island.index, None)) for _ in steps):
                     going_on.append(island)
                 seconds[island.index] += time.monotonic() - began
             running = going_on
         statuses = [island.status for island in self._islands.values()]
-        return LegReport(
-            dict(rows), statuses, list(seconds.values()), self.emigrants(leg.last_generation) if leg.ends_epoch else {}
+        return SpanReport(
+            dict(rows),
+            statuses,
+            list(seconds.values()),
+            self.emigrants(span.last_generation) if span.ends_epoch else {},
         )
 
     def emigrants(self, generation: int) -> dict[int, Delegation]:
         present = [island for island in self._islands.values() if island.status[:2] == (generation, True)]
         return {island.index: island.emigrants() for island in present}
 
-    def requests(self, arrivals: dict[int, Delegation]) -> Mail:
-        return {index: self._islands[index].requests(own) for index, own in self._dealt(arrivals).items() if own}
+    def requests(self, arrivals: dict[int, Delegation]) -> Messages:
+        return {
+            index: self._islands[index].requests(own) for index, own in self._by_destination(arrivals).items() if own
+        }
 
-    def supplies(self, requests: Mail) -> Mail:
+    def supplies(self, requests: Messages) -> Messages:
         return {
             index: {other: self._islands[index].migration.supply(request) for other, request in asked.items()}
             for index, asked in requests.items()
         }
 
-    def further_requests(self, supplies: Mail) -> Mail:
+    def further_requests(self, supplies: Messages) -> Messages:
         return {index: self._islands[index].migration.receive(supplied) for index, supplied in supplies.items()}
 
     def states(self) -> list[State]:
@@ -132,7 +137,7 @@ class Host:
         fitting = {index: island.search.local_search for index, island in self._islands.items()}
         return [(index, front) for index, stage in fitting.items() if stage and (front := stage.front())]
 
-    def champion(self, island: int, fronts: list[Arrays]) -> Champion:
+    def champion(self, island: int, fronts: list[Arrays]) -> ChampionRows:
         return champion_of(self._islands[island], self._problem, fronts)
 
     def programs(self) -> list[tuple]:
@@ -145,13 +150,13 @@ class Host:
     def files(self) -> set[tuple]:
         return file_rows(self._task)
 
-    def _dealt(self, arrivals: dict[int, Delegation]) -> dict[int, dict[int, Delegation]]:
+    def _by_destination(self, arrivals: dict[int, Delegation]) -> dict[int, dict[int, Delegation]]:
         return {
             index: {source: arrivals[source] for source in sources if source in arrivals}
             for index, sources in (self._sources.items() if arrivals else ())
         }
 
-    def _problem_of(self, task: Task, seed: int) -> Problem:
+    def _problem_of(self, task: Task, seed: int) -> BaseProblem:
         key = task.data, task.settings.problem.data_seed_of(seed)
         if key not in self._problems:
             if len(self._problems) == _CACHED_PROBLEMS:
@@ -160,7 +165,7 @@ class Host:
         return self._problems[key]
 
 
-def _load_kernels(settings: Recipe, problem: Problem) -> None:
+def _load_kernels(settings: Recipe, problem: BaseProblem) -> None:
     """A throwaway search, so that compiling is neither timed as search nor charged to a time budget."""
     engine = settings.for_warmup().build(problem, IslandContext(0, 0, stream("warm-up"), ["breeding"]))
     engine.next_generation()

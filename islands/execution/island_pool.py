@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from islands import topology
-from islands.execution.balance import Balance
-from islands.execution.host import Mail, Share
+from islands.execution.host import IslandSpec, Messages
 from islands.execution.jobs import Job
+from islands.execution.load_balancer import LoadBalancer
 from islands.island import State, Status
 from islands.migration import Delegation
 
@@ -29,13 +29,13 @@ class IslandPool:
         islands = job.task.settings.islands
         self.hosts, self._task_and_seed = hosts, (job.task, job.seed)
         self._sources = topology.sources(islands, job.seed)
-        self._balance = Balance(islands.count, min(len(hosts), islands.count))
+        self._balancer = LoadBalancer(islands.count, min(len(hosts), islands.count))
         self._update_blocks()
 
     def start(self, limits: Sequence[float], states: Sequence[State | None]) -> list[Status]:
         """Builds the islands, each with its limit on evaluations and any saved state. Returns their statuses."""
         specs = [
-            [Share(island, self._sources[island], limits[island], states[island]) for island in block]
+            [IslandSpec(island, self._sources[island], limits[island], states[island]) for island in block]
             for block in self._blocks
         ]
         return self.by_island(
@@ -48,7 +48,7 @@ class IslandPool:
 
     def call_host_of(self, island: int, method: str, *arguments: Any) -> Any:
         """Calls a method on the island's host, with the island as the first argument."""
-        return self.hosts.call(method, {self._balance.host_of[island]: (island, *arguments)})[0]
+        return self.hosts.call(method, {self._balancer.host_of[island]: (island, *arguments)})[0]
 
     def by_island(self, by_host: list[list[Any]]) -> list[Any]:
         """Rearranges a list for each host, with a value for each of its islands, into one list by island."""
@@ -57,14 +57,14 @@ class IslandPool:
 
     def rebalance(self, island_seconds: list[float]) -> None:
         """Moves islands between hosts if that evens out the load. `island_seconds` is each one's time so far."""
-        if not (former := self._balance.moves(island_seconds)):
+        if not (former := self._balancer.moves(island_seconds)):
             return
         leaving, arriving = defaultdict(list), defaultdict(list)
         for island, host in former.items():
             leaving[host].append(island)
         for specs in self.hosts.call("release", {host: (islands,) for host, islands in leaving.items()}):
             for spec in specs:
-                arriving[self._balance.host_of[spec.index]].append(spec)
+                arriving[self._balancer.host_of[spec.index]].append(spec)
         self.hosts.call("adopt", {host: (*self._task_and_seed, specs) for host, specs in arriving.items()})
         self._update_blocks()
 
@@ -81,17 +81,17 @@ class IslandPool:
                 requests = self._deliver("further_requests", supplies)
         return arrivals
 
-    def _deliver(self, method: str, sent: list[Mail]) -> list[Mail]:
+    def _deliver(self, method: str, sent: list[Messages]) -> list[Messages]:
         """Passes messages to `method` of their recipients' hosts, and returns the replies.
 
         `sent` is keyed by sender and then recipient. A host gets them keyed by recipient and then sender.
         """
-        by_host: dict[int, Mail] = defaultdict(dict)
+        by_host: dict[int, Messages] = defaultdict(dict)
         for sender, by_recipient in sorted(item for messages in sent for item in messages.items()):
             for island, message in by_recipient.items():
-                by_host[self._balance.host_of[island]].setdefault(island, {})[sender] = message
+                by_host[self._balancer.host_of[island]].setdefault(island, {})[sender] = message
         return self.hosts.call(method, {host: (messages,) for host, messages in by_host.items()}) if by_host else []
 
     def _update_blocks(self) -> None:
-        self._blocks = self._balance.blocks()
+        self._blocks = self._balancer.blocks()
         self._senders = [sorted({each for island in block for each in self._sources[island]}) for block in self._blocks]

@@ -10,7 +10,7 @@ from islands.execution.worker import RowBuffer, failure_row
 from islands.execution.worker_feeder import Event, LostRuns, Reported
 from islands.progress import Display
 from islands.sweep import Sweep
-from sgp.record.writer import Writer
+from sgp.record.writer import SegmentWriter
 
 _PUBLISH_SECONDS = 1.5
 _MAX_WORKER_LOSSES = 5
@@ -33,7 +33,7 @@ class RecordWriter:
     def __init__(
         self,
         sweep: Sweep,
-        writer: Writer,
+        writer: SegmentWriter,
         backlog: Backlog,
         checkpoints: CheckpointStore,
         display: Display,

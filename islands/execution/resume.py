@@ -13,7 +13,7 @@ from islands.execution.checkpoints import CheckpointStore
 from islands.execution.jobs import Checkpoint, Job
 from islands.topology import sources
 from sgp.errors import InputError
-from sgp.record.losses import lost_rows
+from sgp.record.lost_rows import lost_rows
 from sgp.record.reader import read, scan
 from sgp.record.schema import AT_THE_END, is_per_generation, is_recorded
 from sgp.record.segments import read_endings, tables_in

@@ -14,11 +14,11 @@ from islands.execution.island_pool import Hosts
 from islands.execution.jobs import Checkpoint, Job
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError
-from sgp.record.readings import Reading
 from sgp.record.schema import ENDINGS, schema_of
+from sgp.record.score_direction import ScoreDirection
 
 SLICE_SECONDS = 0.5  # how long a worker works between two reports
-_WORTH_SAVING_SECONDS = 3.0  # on a stop, a run with less unsaved work than this goes back to its last checkpoint
+MIN_UNSAVED_SECONDS = 3.0  # on a stop, a run with less unsaved work than this goes back to its last checkpoint
 
 
 class WorkerLost(Exception):
@@ -33,7 +33,7 @@ class Progress(NamedTuple):
     evaluations: int
     seconds: float
     best_errors: list[float]  # by island
-    reading: Reading
+    reading: ScoreDirection
 
 
 @dataclass
@@ -48,7 +48,7 @@ class WorkerReport:
     running: Progress | None = None
 
 
-class OwnHost:
+class InProcessHosts:
     """The `Hosts` of a run that stays in this process: a single host."""
 
     def __init__(self) -> None:
@@ -92,7 +92,7 @@ class Worker:
     """Executes runs in time slices, with their islands on `hosts`. `environment` is the JSON for each run's row."""
 
     def __init__(self, environment: str, hosts: Hosts | None = None) -> None:
-        self._environment, self._hosts = environment, hosts or OwnHost()
+        self._environment, self._hosts = environment, hosts or InProcessHosts()
         self._run: Coordinator | None = None
         self._rows = RowBuffer()
 
@@ -117,7 +117,7 @@ class Worker:
                 self._rows.add("failures", job.run_id, [failure_row(job, cause, details)])
         if run := self._run:
             evaluations, errors = sum(s.evaluations for s in run.statuses), [s.best_error for s in run.statuses]
-            reading = Reading.of(run.job.task.config)
+            reading = ScoreDirection.of(run.job.task.config)
             report.running = Progress(run.job.run_id, run.generation, evaluations, run.seconds, errors, reading)
         report.unstarted, report.tables = [job.run_id for job in waiting], self._rows.drain()
         return report
@@ -125,7 +125,7 @@ class Worker:
     def stop(self) -> WorkerReport:
         """Drops the run in progress. The report has a checkpoint of it, if it has enough unsaved work."""
         run, self._run = self._run, None
-        if run and run.can_be_saved and run.seconds - run.saved_seconds >= _WORTH_SAVING_SECONDS:
+        if run and run.can_be_saved and run.seconds - run.saved_seconds >= MIN_UNSAVED_SECONDS:
             return WorkerReport(checkpoints=[run.checkpoint()])
         return WorkerReport()
 

@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from islands.garbage import OBJECTS_BETWEEN_COLLECTIONS
+from islands.gc_tuning import OBJECTS_BETWEEN_COLLECTIONS
 from islands.tracking.parent import ParentProcess
 from islands.tracking.process import TrackingRequest
 

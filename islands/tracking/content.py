@@ -17,7 +17,7 @@ from islands.tracking.plot import plot_run, plot_seeds
 from islands.tracking.pyfunc import model_files
 from islands.tracking.record_index import RecordIndex, RunGroup, RunResult
 from sgp.record.plans import flatten, run_name
-from sgp.record.readings import Reading
+from sgp.record.score_direction import ScoreDirection
 
 _PARAMETER_PARTS = 4
 _SEEDS_PLOTTED = 100
@@ -45,7 +45,7 @@ def run_content(record: RecordIndex, group: RunGroup, seed: int, status: str) ->
     row = record.runs.of(run_id).to_pylist()[0] if finished else {}
     config = json.loads(row.get("config", group.config)) | {"seed": seed}
     islands = config.get("islands", {}).get("count", 1)
-    reading = Reading.of(group.config)
+    reading = ScoreDirection.of(group.config)
     content = RunContent(_parameters(config), curves=curves(record.generations.of(run_id), islands, finished, reading))
     if status == "RUNNING":
         return content
@@ -74,7 +74,7 @@ def setup_content(record: RecordIndex, group: RunGroup, status: str, failed: int
     """Returns the content of a set-up's parent run, which summarises its seeds, of which `failed` have failed."""
     config, results = json.loads(group.config), record.results[group.setup_id]
     counts = {"runs_finished": len(results), "runs_failed": failed, "runs_planned": len(group.seeds | set(results))}
-    reading = Reading.of(group.config)
+    reading = ScoreDirection.of(group.config)
     metrics = counts | _statistics([results[seed] for seed in sorted(results)], reading)
     content = RunContent(_parameters(config), results=metrics)
     if status == "RUNNING":
@@ -92,7 +92,7 @@ def setup_content(record: RecordIndex, group: RunGroup, status: str, failed: int
     return content
 
 
-def _statistics(results: Collection[RunResult], reading: Reading) -> dict[str, float]:
+def _statistics(results: Collection[RunResult], reading: ScoreDirection) -> dict[str, float]:
     if not results:
         return {}
     found = {"success_rate": sum(bool(result.solved) for result in results) / len(results)}
@@ -123,7 +123,7 @@ def _parameters(config: dict[str, Any]) -> dict[str, str]:
     return found
 
 
-def _signed(name: str, value: float, reading: Reading) -> float:
+def _signed(name: str, value: float, reading: ScoreDirection) -> float:
     """Returns a result as it is shown. An error that stands for a score gets the score's own sign."""
     return float(value) * (reading.sign if name.endswith("error") else 1)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sgp.record.readings import Reading
+from sgp.record.score_direction import ScoreDirection
 
 _SIGNIFICANT_BITS = 7  # every generation up to 128, then 64 for each doubling
 _ISLANDS_SHOWN = 16
@@ -41,7 +41,7 @@ class Curve:
     values: np.ndarray
 
 
-def curves(pieces: pa.Table, islands: int, finished: bool, reading: Reading) -> dict[str, Curve]:
+def curves(pieces: pa.Table, islands: int, finished: bool, reading: ScoreDirection) -> dict[str, Curve]:
     """Returns a run's curves by metric name, from its thinned rows of `generations`.
 
     They stop at lost rows, or at an unfinished run's slowest island, so that no point changes once it is logged.

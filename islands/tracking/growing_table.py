@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from cachetools import LRUCache
 
-from sgp.record.copies import Selection, select_rows
+from sgp.record.deduplication import KeptRows, select_rows
 from sgp.record.files import retried_if_stale
 from sgp.record.schema import TABLES
 from sgp.record.segments import read_segment, segments, writer_of
@@ -27,7 +27,7 @@ class GrowingTable:
         self._seen: dict[Path, tuple[tuple[int, int], int]] = {}  # the file's version, and its number of rows
         self._paths: dict[str, list[Path]] = defaultdict(list)
         self._cache: LRUCache[Path, pa.Table] = LRUCache(_CACHE_BYTES, lambda rows: min(rows.nbytes, _CACHE_BYTES))
-        self._selections: dict[Path, Selection] | None = None  # for the runs that have several writers
+        self._selections: dict[Path, KeptRows] | None = None  # for the runs that have several writers
 
     def new_rows(self, columns: list[str]) -> Iterator[pa.Table]:
         """Yields run_id and these columns of the rows published since the last call, including any duplicates."""

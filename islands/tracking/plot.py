@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, MaxNLocator, NullLocator, ScalarFormatter
 
 from islands.tracking.curves import Curve
-from sgp.record.readings import Reading
+from sgp.record.score_direction import ScoreDirection
 
 
 class _Plot:
@@ -27,7 +27,7 @@ class _Plot:
         (self._main,) = self._axes.plot([], [], color="C0", linewidth=2, marker="o", markevery=[-1], clip_on=False)
         self._caption = self._canvas.figure.text(0.13, 0.95, "")
 
-    def draw(self, main: Curve, others: list[Curve], caption: str, reading: Reading) -> bytes:
+    def draw(self, main: Curve, others: list[Curve], caption: str, reading: ScoreDirection) -> bytes:
         self._axes.set_ylabel(reading.worded("training error"))
         self._main.set_data(main.generations, main.values)
         self._others.set_segments([np.column_stack([curve.generations, curve.values]) for curve in others])
@@ -55,13 +55,13 @@ class _Plot:
 _plot = functools.cache(_Plot)
 
 
-def plot_run(best: Curve, islands: list[Curve], reading: Reading) -> bytes:
+def plot_run(best: Curve, islands: list[Curve], reading: ScoreDirection) -> bytes:
     """Returns a PNG of a run's best error so far, over the curves of its islands."""
     caption = "Best so far" + (" (blue), and each island's best (grey)" if islands else "")
     return _plot().draw(best, islands, caption, reading)
 
 
-def plot_seeds(seeds: list[Curve], reading: Reading) -> bytes:
+def plot_seeds(seeds: list[Curve], reading: ScoreDirection) -> bytes:
     """Returns a PNG of the seeds' curves and their median, in which a seed that has stopped keeps its last error."""
     generations = np.unique(np.concatenate([curve.generations for curve in seeds]))
     worst = reading.sign * np.inf
@@ -75,4 +75,4 @@ def plot_seeds(seeds: list[Curve], reading: Reading) -> bytes:
 
 def warm_up() -> None:
     """Loads the fonts now, while the search has yet to start."""
-    plot_run(Curve(np.arange(2), np.ones(2)), [], Reading())
+    plot_run(Curve(np.arange(2), np.ones(2)), [], ScoreDirection())

@@ -13,8 +13,8 @@ from sgp.genomes.language import LanguageSettings
 from sgp.genomes.representation import Representation
 from sgp.probes.individuals import IndividualsProbe, ValidityProbe, program_rows
 from sgp.problems.capabilities import Needs, check
-from sgp.problems.problem import Problem
-from sgp.problems.supervised import Supervised
+from sgp.problems.problem import BaseProblem
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream
 from sgp.search.families import FamilyCompetition
@@ -42,14 +42,14 @@ class PopulationRecipe(StrategySettings, LanguageSettings, Recipe):
     operator_settings: ClassVar[set[str]] = BREEDING | CLIMBING | {"climb"}
 
     @abstractmethod
-    def representation(self, problem: Problem, rng: Stream) -> Representation:
+    def representation(self, problem: BaseProblem, rng: Stream) -> Representation:
         """Returns the representation, whose operators draw from `rng`."""
 
-    def build(self, problem: Problem, island: IslandContext) -> Search:
+    def build(self, problem: BaseProblem, island: IslandContext) -> Search:
         check(self.needs(), problem.offer())
         return self.in_effect(problem).assemble(problem, island)
 
-    def assemble(self, problem: Problem, island: IslandContext) -> Search:
+    def assemble(self, problem: BaseProblem, island: IslandContext) -> Search:
         """Puts the parts together."""
         local_search = self.local_search(problem, island)
         problem = local_search.problem if local_search else problem
@@ -61,16 +61,16 @@ class PopulationRecipe(StrategySettings, LanguageSettings, Recipe):
         scoring = local_search.scoring(selector.scored) if local_search else None
         return Search(self, problem, island, genotype_map, selector, strategy, stages, probes, local_search, scoring)
 
-    def selector(self, problem: Problem, island: IslandContext) -> Selector:
+    def selector(self, problem: BaseProblem, island: IslandContext) -> Selector:
         return selector_for(self, problem, island)
 
     def genotype_map(
-        self, problem: Problem, island: IslandContext, selector: Selector, local_search: LocalSearch | None
+        self, problem: BaseProblem, island: IslandContext, selector: Selector, local_search: LocalSearch | None
     ) -> GenotypeMap:
         representation = self.representation(problem, island.rng)
         return IndirectMap(representation, self, needs_trees=problem.needs_trees or local_search is not None)
 
-    def strategy(self, problem: Problem, island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
+    def strategy(self, problem: BaseProblem, island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
         if self.climb:
             return HillClimber()
         if self.replacement == "plus":
@@ -90,10 +90,10 @@ class PopulationRecipe(StrategySettings, LanguageSettings, Recipe):
             stages.append(RejectCrossovers(rejects_ties=self.reject_crossovers == "not_better"))
         return stages
 
-    def local_search(self, problem: Problem, island: IslandContext) -> LocalSearch | None:
+    def local_search(self, problem: BaseProblem, island: IslandContext) -> LocalSearch | None:
         return None
 
-    def probes(self, problem: Problem, island: IslandContext, genotype_map: GenotypeMap) -> list[Probe]:
+    def probes(self, problem: BaseProblem, island: IslandContext, genotype_map: GenotypeMap) -> list[Probe]:
         """Returns those that `island.tables` asks for."""
         probes: list[Probe] = [ValidityProbe()] if genotype_map.can_fail else []
         wanted = set(island.tables) if genotype_map.representation.has_programs else set()
@@ -103,7 +103,7 @@ class PopulationRecipe(StrategySettings, LanguageSettings, Recipe):
             from sgp.probes.operators import LocalityProbe, SemanticsProbe
 
             probes += [LocalityProbe()] if "locality" in wanted else []
-            if "semantics" in wanted and (rows := problem.offering(Supervised)):
+            if "semantics" in wanted and (rows := problem.offering(SupervisedProblem)):
                 probes.append(SemanticsProbe(rows))
         return probes
 
@@ -113,7 +113,7 @@ class PopulationRecipe(StrategySettings, LanguageSettings, Recipe):
     def program_rows(self, search: Search) -> list[tuple]:
         return program_rows(search)
 
-    def in_effect(self, problem: Problem) -> Self:
+    def in_effect(self, problem: BaseProblem) -> Self:
         """Returns the settings that the parts are given. A climber's have no trace of the settings of breeding."""
         if not self.climb:
             return self
@@ -160,24 +160,24 @@ class ExpressionRecipe(FittingSettings, PopulationRecipe):
     def needs(self) -> dict[str, Needs]:
         return super().needs() | self.fitting_needs()
 
-    def in_effect(self, problem: Problem) -> Self:
+    def in_effect(self, problem: BaseProblem) -> Self:
         settings = super().in_effect(problem)
         if self.refines and self.max_size is None:
             return settings.model_copy(update={"max_size": _LARGEST_REFINED})
         return settings
 
-    def local_search(self, problem: Problem, island: IslandContext) -> LocalSearch | None:
+    def local_search(self, problem: BaseProblem, island: IslandContext) -> LocalSearch | None:
         if not self.refines:
             return None
         from sgp.fitting.constant_fitting import ConstantFitting
 
         return ConstantFitting(self, problem, island.seed, self.given_programs(problem))
 
-    def given_programs(self, problem: Problem) -> Forest:
+    def given_programs(self, problem: BaseProblem) -> Forest:
         """Returns the programs that the user wrote for generation 0."""
         return Forest.of([])
 
-    def selector(self, problem: Problem, island: IslandContext) -> Selector:
+    def selector(self, problem: BaseProblem, island: IslandContext) -> Selector:
         if self.selection == "nsga2" and self.replacement == "plus" and self.fit_steps:
             from sgp.fitting.nsga2 import FittedNsga2
 

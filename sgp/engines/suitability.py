@@ -3,8 +3,8 @@
 from typing import Any
 
 from sgp.problems.capabilities import Offer, fits
-from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.kinds import problem_kinds
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.search.recipe import ENGINES, Recipe
 

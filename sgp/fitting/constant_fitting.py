@@ -18,7 +18,7 @@ from sgp.fitting.rules import rules_for
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.success import ConfirmedOnAllRows
 from sgp.problems.classification import Classification
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.search.evaluator import BATCH_OPERATIONS, Scoring
@@ -36,7 +36,7 @@ class ConstantFitting(LocalSearch):
     With engine.fit_steps=0 it only keeps the front.
     """
 
-    def __init__(self, settings: FittingSettings, problem: Problem, seed: int, initial_programs: Forest) -> None:
+    def __init__(self, settings: FittingSettings, problem: BaseProblem, seed: int, initial_programs: Forest) -> None:
         rows = sampled(problem, settings.sample_rows, seed) if isinstance(problem, Regression) else problem
         self.problem = rows
         if isinstance(rows, Regression) and not isinstance(rows, Classification) and settings.fit_steps:

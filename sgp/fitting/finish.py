@@ -13,7 +13,7 @@ from sgp.fitting.settings import FittingSettings
 from sgp.fitting.simplification import simplified
 from sgp.fitting.success import solves
 from sgp.problems.classification import Classification
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
@@ -25,7 +25,7 @@ def finalists(
     trees: Forest,
     errors: np.ndarray,
     solution: np.ndarray | None,
-    problem: Problem,
+    problem: BaseProblem,
     settings: FittingSettings,
     rules: Rules,
     seed: int,
@@ -88,7 +88,7 @@ def _of_a_regression(
     return models, errors, np.where(is_solution | ~is_solution.any(), costs, np.inf)
 
 
-def _model(tree: np.ndarray, problem: Problem, rules: Rules, is_fitted: bool) -> Model:
+def _model(tree: np.ndarray, problem: BaseProblem, rules: Rules, is_fitted: bool) -> Model:
     """A fitted formula has its scaling already, and takes a classifier's link into its own coefficients."""
     if not is_fitted:
         return problem.model(tree)

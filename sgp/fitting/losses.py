@@ -7,13 +7,13 @@ from sgp.fitting.poles import penalised
 from sgp.fitting.repair import poles_of
 from sgp.fitting.rows import under_noise
 from sgp.fitting.rules import Rules
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 
 
 class Losses:
-    def __init__(self, problem: Problem, rules: Rules, penalises_poles: bool, weights: np.ndarray | None) -> None:
+    def __init__(self, problem: BaseProblem, rules: Rules, penalises_poles: bool, weights: np.ndarray | None) -> None:
         """`weights` are the noise model's. Without them, the loss of a program without poles is its error."""
         self._problem, self._rules, self._penalises_poles, self.weights = problem, rules, penalises_poles, weights
         self._weighted = None

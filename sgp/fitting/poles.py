@@ -8,7 +8,7 @@ from sgp.fitting.regressions import Words
 from sgp.fitting.repair import poles_of
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, Rules
 from sgp.fitting.settings import FittingSettings
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import arity_of, constant, index_of, is_constant, symbol
@@ -22,7 +22,7 @@ _FEW_INPUTS = 12  # with more, pairs of them are not tried
 _CLUSTER, _CLUSTER_SHARE = 4, 0.05  # so many residuals show a pole, if they lie within that share of the rows
 
 
-def may_have_poles(problem: Problem, settings: FittingSettings) -> bool:
+def may_have_poles(problem: BaseProblem, settings: FittingSettings) -> bool:
     """Whether a bounded search allows them at a penalty.
 
     Only fitting can place a pole. A user's own error can be negative, so a multiple of it would be no penalty.

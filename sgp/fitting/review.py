@@ -17,7 +17,7 @@ from sgp.fitting.settings import FittingSettings
 from sgp.fitting.shedding import influential_rows, shed
 from sgp.fitting.waves import with_a_wave
 from sgp.problems.classification import Classification
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import constant
@@ -50,7 +50,7 @@ class _Rival(NamedTuple):
     gain: float  # in description length
 
 
-def is_reviewed(problem: Problem, settings: FittingSettings) -> bool:
+def is_reviewed(problem: BaseProblem, settings: FittingSettings) -> bool:
     """Whether a review could change anything."""
     if not isinstance(problem, Regression) or isinstance(problem, Classification) or not settings.fit_steps:
         return False

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sgp.problems.classification import Classification
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression, Scoring
 from sgp.randomness import stream, uniforms
 from sgp.tables.samples import by_weight
@@ -14,9 +14,9 @@ from sgp.tables.samples import by_weight
 _TAIL = 0.05  # the share of rows that show how far an input's tail reaches
 _TAIL_ROWS = 5000
 _LEAST_MARGIN = 0.1  # of an input's range
-_BOXES: WeakKeyDictionary[Problem, np.ndarray] = WeakKeyDictionary()
-_SPACINGS: WeakKeyDictionary[Problem, np.ndarray] = WeakKeyDictionary()
-_SAMPLES: WeakKeyDictionary[Problem, tuple[tuple[int, int], Regression]] = WeakKeyDictionary()
+_BOXES: WeakKeyDictionary[BaseProblem, np.ndarray] = WeakKeyDictionary()
+_SPACINGS: WeakKeyDictionary[BaseProblem, np.ndarray] = WeakKeyDictionary()
+_SAMPLES: WeakKeyDictionary[BaseProblem, tuple[tuple[int, int], Regression]] = WeakKeyDictionary()
 
 
 def sampled(problem: Regression, count: int | None, seed: int) -> Regression:
@@ -44,7 +44,7 @@ def _sample(problem: Regression, count: int, seed: int) -> Regression:
     return problem.on_rows(rows)
 
 
-def box_of(problem: Problem) -> np.ndarray:
+def box_of(problem: BaseProblem) -> np.ndarray:
     """[inputs, 2]. A problem without rows has inputs from -1 to 1."""
     if not isinstance(problem, Regression):
         return np.tile([-1.0, 1.0], (len(problem.input_names), 1))
@@ -54,7 +54,7 @@ def box_of(problem: Problem) -> np.ndarray:
     return _BOXES[problem]
 
 
-def spacings_of(problem: Problem) -> np.ndarray:
+def spacings_of(problem: BaseProblem) -> np.ndarray:
     """The usual gap between each input's distinct values: half of its range lies in gaps that are no wider."""
     if not isinstance(problem, Regression):
         return np.full(len(problem.input_names), np.inf)

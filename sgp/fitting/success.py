@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.search.evaluator import Scoring
 
@@ -10,7 +10,7 @@ from sgp.search.evaluator import Scoring
 class ConfirmedOnAllRows:
     """Scores on the sample, and checks each solution on the whole problem."""
 
-    def __init__(self, sampled: Scoring, whole: Problem) -> None:
+    def __init__(self, sampled: Scoring, whole: BaseProblem) -> None:
         self._sampled, self._whole, self.cost = sampled, whole, sampled.cost
 
     def errors(self, programs: Forest) -> np.ndarray:
@@ -21,6 +21,6 @@ class ConfirmedOnAllRows:
         return solution if solution is not None and solves(self._whole, programs[solution]) else None
 
 
-def solves(problem: Problem, tree: np.ndarray) -> bool:
+def solves(problem: BaseProblem, tree: np.ndarray) -> bool:
     errors = problem.errors(program := Forest.of([tree]))
     return problem.first_solution(program, errors, float(errors[0])) is not None

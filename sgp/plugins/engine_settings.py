@@ -11,7 +11,7 @@ from sgp.engines.recipes.tree import TreeRecipe
 from sgp.genomes.language import Bounds, Depth, Size
 from sgp.plugins.code import load
 from sgp.problems.capabilities import Needs, check
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.settings import ProblemSettings
 from sgp.search.search import Search
 from sgp.trees.settings import Initialisation
@@ -87,7 +87,7 @@ class UsersEngineSettings(BorrowedTreesRecipe):
     def for_warmup(self) -> Self:
         return self
 
-    def build(self, problem: Problem, island: IslandContext) -> Search:
+    def build(self, problem: BaseProblem, island: IslandContext) -> Search:
         from sgp.plugins.search import tried_engine
 
         check(self.needs(), problem.offer())

@@ -3,13 +3,13 @@
 import numpy as np
 
 from sgp.engines.recipes.tree import TreeRecipe
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.search.search import Stage
 
 
 class Guards(Stage):
-    def __init__(self, settings: TreeRecipe, problem: Problem) -> None:
+    def __init__(self, settings: TreeRecipe, problem: BaseProblem) -> None:
         self._is_bounded, self._rules = settings.bounded, None
         if settings.bounded or settings.nesting:
             from sgp.fitting.rows import box_of, spacings_of
@@ -38,7 +38,7 @@ class Guards(Stage):
 class GuardedScoring:
     """Ranks a tree that the user's own code has made last, if it breaks a rule."""
 
-    def __init__(self, problem: Problem, guards: Guards) -> None:
+    def __init__(self, problem: BaseProblem, guards: Guards) -> None:
         self._problem, self._guards, self.cost = problem, guards, problem.cost
 
     def errors(self, programs: Forest) -> np.ndarray:

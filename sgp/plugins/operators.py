@@ -9,7 +9,7 @@ from sgp.plugins.kernels import is_kernel, is_well_formed, occasion_of, offsprin
 from sgp.plugins.residents import Resident
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.plugins.trials import awkward_trees, try_once
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.trees.edits import Edits, no_edits
 from sgp.trees.variation import Variation
@@ -18,7 +18,7 @@ from sgp.trees.variation import Variation
 class _Operator:
     parents: tuple[str, ...]
 
-    def __init__(self, path: str, variation: Variation, problem: Problem) -> None:
+    def __init__(self, path: str, variation: Variation, problem: BaseProblem) -> None:
         self._language = language = Language(problem, variation.symbols, variation.limits)
         self._takes_constants = problem.domain in ("real", "discrete")
         try_once(path, language, self._trial, self.parents)

@@ -9,7 +9,7 @@ import numpy as np
 from sgp.errors import InputError
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.plugins.trials import awkward_trees
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.listings import measured, written_out
 
@@ -25,7 +25,7 @@ class Population:
         programs: Forest | None,
         errors: np.ndarray,
         sizes: np.ndarray,
-        problem: Problem,
+        problem: BaseProblem,
         language: Language,
         generation: int,
     ) -> None:
@@ -33,7 +33,7 @@ class Population:
         self.language, self.generation = language, generation
 
     @classmethod
-    def awkward(cls, count: int, problem: Problem, language: Language) -> list["Population"]:
+    def awkward(cls, count: int, problem: BaseProblem, language: Language) -> list["Population"]:
         """With infinite and zero errors among others; all tied; and all infinite."""
         count = min(count, _MOST_TRIED)
         trees = awkward_trees(language) if language.inputs else []

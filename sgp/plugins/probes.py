@@ -16,7 +16,7 @@ from sgp.plugins.population import Population
 from sgp.plugins.questions import for_probe
 from sgp.plugins.residents import Resident, housing, takes_rng
 from sgp.plugins.trees import Language
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.randomness import stream
 from sgp.record.plans import digest
 from sgp.record.schema import USERS_TABLES, versioned
@@ -52,7 +52,7 @@ def declared(table: str) -> str:
 
 
 class UsersProbe:
-    def __init__(self, table: str, settings: Recipe, problem: Problem, seed: int, island: int) -> None:
+    def __init__(self, table: str, settings: Recipe, problem: BaseProblem, seed: int, island: int) -> None:
         """Its random numbers are its own, so that it changes no search."""
         self.table, self._problem, self._language = declared(table), problem, Language.of(settings, problem)
         self._resident = Resident(path_of(table), stream(seed, "probe", island), self._language)
@@ -84,7 +84,7 @@ class UsersProbe:
             raise bad_answer(self._resident.path, row, expected) from None
 
 
-def try_probe(table: str, settings: Recipe, problem: Problem) -> None:
+def try_probe(table: str, settings: Recipe, problem: BaseProblem) -> None:
     with housing():
         probe = UsersProbe(table, settings, problem, 0, 0)
     population = Population.awkward(settings.individuals, problem, probe._language)[0]

@@ -53,7 +53,7 @@ class Problem(ABC):
         """Returns the program's score. With a parameter named `rng`, it gets the island's random numbers."""
 
 
-class UsersProblem(problem.Problem):
+class UsersProblem(problem.BaseProblem):
     """Presents a user's `Problem` through the core interface, calling it on one program at a time."""
 
     domain, target_name, train_rows, needs_trees = "real", "output", 0, False

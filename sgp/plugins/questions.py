@@ -16,7 +16,7 @@ from sgp.plugins.residents import Resident, takes_rng
 from sgp.plugins.trees import Language
 from sgp.plugins.trials import awkward_trees
 from sgp.plugins.validation import ordinary_points
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.randomness import stream
 
 _TEXTS = ["", "0", "1", "x", "a b", "x + 1", "(x * x)", "0110", "The quick brown fox jumps over the lazy dog."]
@@ -43,7 +43,7 @@ def for_operator(path: str, language: Language, parents: int) -> Questions:
     return _asked(Resident(path, stream("trial"), language), arguments, always_takes_rng=True)
 
 
-def for_selection(path: str, language: Language, problem: Problem, count: int) -> Questions:
+def for_selection(path: str, language: Language, problem: BaseProblem, count: int) -> Questions:
     arguments = [(population, len(population)) for population in Population.awkward(count, problem, language)]
     return _asked(Resident(path, stream("trial"), language), arguments, always_takes_rng=True)
 
@@ -51,7 +51,7 @@ def for_selection(path: str, language: Language, problem: Problem, count: int) -
 def for_probe(path: str) -> Questions:
     """A probe's table serves every set-up, so it is tried on a problem of its own."""
     from sgp.engines.suitability import settings_for
-    from sgp.problems.catalogue import PROBLEMS
+    from sgp.problems.registry import PROBLEMS
 
     settings = PROBLEMS["quartic"](name="quartic")
     problem = settings.build(settings.load(), 0)
@@ -59,7 +59,7 @@ def for_probe(path: str) -> Questions:
     return _asked(Resident(path, stream("trial"), language), [(Population.awkward(20, problem, language)[0],)])
 
 
-def for_engine(settings: Any, problem: Problem) -> Questions:
+def for_engine(settings: Any, problem: BaseProblem) -> Questions:
     from sgp.plugins.search import UsersStrategy
 
     strategy = UsersStrategy(settings, problem.for_warmup(), IslandContext(0, 0, stream("trial")))

@@ -21,7 +21,7 @@ from sgp.plugins.residents import Resident, Rng
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.plugins.trials import try_once
 from sgp.probes.individuals import IndividualsProbe
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.randomness import Stream
 from sgp.search.population import LINEAGE_IDS
 from sgp.search.search import Search, Strategy
@@ -49,7 +49,7 @@ def _has_own_meaning(kind: type, name: str) -> bool:
     return False
 
 
-def tried_engine(settings: UsersEngineSettings, problem: Problem, island: IslandContext) -> Search:
+def tried_engine(settings: UsersEngineSettings, problem: BaseProblem, island: IslandContext) -> Search:
     """Returns the search of a user's engine. It refuses one that fails in its first generations, or does not repeat."""
     searches: dict[Resident, tuple[Search, UsersStrategy]] = {}
 
@@ -78,7 +78,7 @@ class UsersStrategy(Strategy):
     The user's trees have no known parents, so the population's other columns belong to places in it.
     """
 
-    def __init__(self, settings: UsersEngineSettings, problem: Problem, island: IslandContext) -> None:
+    def __init__(self, settings: UsersEngineSettings, problem: BaseProblem, island: IslandContext) -> None:
         self._path, self.population, as_trees = settings.name, settings.population, settings.as_trees()
         self.trees, self.guards = as_trees.representation(problem, island.rng), Guards(as_trees, problem)
         parts = GenotypeMap(self.trees), as_trees.selector(problem, island), self, [self.guards]

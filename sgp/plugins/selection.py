@@ -10,7 +10,7 @@ from sgp.plugins.population import Population
 from sgp.plugins.residents import Resident
 from sgp.plugins.trees import Language
 from sgp.plugins.trials import try_once
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.randomness import Stream, permutation
 from sgp.selection.mating import Mating
 from sgp.selection.selector import Pool, Selector
@@ -23,7 +23,7 @@ def check(path: str) -> None:
 
 
 class UsersSelector(Selector):
-    def __init__(self, settings: SelectionSettings, problem: Problem, site: IslandContext) -> None:
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self._language, self._generation = Language.of(settings, problem), 0
         self._count = settings.population

@@ -11,8 +11,8 @@ from sgp.plugins.code import load
 from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
 from sgp.plugins.scores import as_error, error_name, first_to_reach
 from sgp.problems.capabilities import Capability
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 from sgp.programs.model import Program
@@ -20,7 +20,7 @@ from sgp.programs.text import TextModel
 from sgp.randomness import Stream
 
 
-class TextProblem(Problem):
+class TextProblem(BaseProblem):
     """Scores text by the user's function. A program's words are the bytes of its text."""
 
     domain = "text"  # type: ignore[assignment]  # it has no primitives

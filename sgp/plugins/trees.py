@@ -10,7 +10,7 @@ import numpy as np
 
 from sgp.errors import InputError, unknown
 from sgp.plugins.nodes import Node, Nodes, code_of, surveyed
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.parser import parse
@@ -108,7 +108,7 @@ class Language:
 
     has_trees = True  # otherwise the run's individuals are texts, or known by their outputs alone
 
-    def __init__(self, problem: Problem, symbols: Alphabet, limits: Limits) -> None:
+    def __init__(self, problem: BaseProblem, symbols: Alphabet, limits: Limits) -> None:
         self.inputs, self.symbols, self.nodes = list(problem.input_names), symbols, Nodes(problem.input_names)
         self.max_size, self.max_depth = limits
         self._domain, self._stream = problem.domain, stream("language")
@@ -116,7 +116,7 @@ class Language:
         self.functions = {name: arity_of(word) for name, word in self._words.items()}
 
     @classmethod
-    def of(cls, settings: Any, problem: Problem) -> "Language":
+    def of(cls, settings: Any, problem: BaseProblem) -> "Language":
         """For the settings of any engine, which may lack some of these."""
         functions, constants, bounds, size, depth = (
             getattr(settings, name, None)

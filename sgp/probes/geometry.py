@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sgp.core.jit import kernel
-from sgp.problems.problem import Problem
-from sgp.problems.supervised import Supervised
+from sgp.problems.problem import BaseProblem
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 
 if TYPE_CHECKING:
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 _BATCH_VALUES = 1 << 18
 
 
-def semantics_probe(problem: Problem, tables: Collection[str]) -> "Semantics | None":
+def semantics_probe(problem: BaseProblem, tables: Collection[str]) -> "Semantics | None":
     """For one generation, if it is asked for and programs have outputs."""
-    if "semantics" not in tables or not isinstance(problem, Supervised):
+    if "semantics" not in tables or not isinstance(problem, SupervisedProblem):
         return None
     from sgp.semantic.guided.probe import Semantics
 
@@ -26,7 +26,7 @@ def semantics_probe(problem: Problem, tables: Collection[str]) -> "Semantics | N
 
 
 def rows(
-    problem: Supervised,
+    problem: SupervisedProblem,
     operator: str,
     places: np.ndarray,
     children: Forest,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sgp.problems.problem import Problem
-from sgp.problems.supervised import Supervised
+from sgp.problems.problem import BaseProblem
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.trees.distance import UNKNOWN, edit_distances
@@ -13,7 +13,7 @@ _BATCH_VALUES = 1 << 22
 
 
 def rows(
-    problem: Problem,
+    problem: BaseProblem,
     operator: str,
     parents: Forest,
     children: Forest,
@@ -28,7 +28,7 @@ def rows(
     distances[small] = np.where(found == UNKNOWN, np.nan, found)
     with np.errstate(invalid="ignore"):
         distances += hidden[1] - hidden[0]
-    if isinstance(problem, Supervised):
+    if isinstance(problem, SupervisedProblem):
         valid, step = np.flatnonzero(are_valid), max(1, _BATCH_VALUES // problem.train_rows)
         for batch in (valid[first : first + step] for first in range(0, len(valid), step)):
             before, after = (problem.by_row(problem.vectors(programs.take(batch))) for programs in (parents, children))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.probes import geometry, locality
-from sgp.problems.supervised import Supervised
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.search.search import Probe, Search
 from sgp.search.variation import Offspring
@@ -46,7 +46,7 @@ class LocalityProbe(Probe):
 class GeometryProbe(Probe):
     """Of crossover, in tree GP."""
 
-    def __init__(self, problem: Supervised) -> None:
+    def __init__(self, problem: SupervisedProblem) -> None:
         self._problem = problem
 
     def after_variation(self, search: Search, offspring: Offspring) -> None:
@@ -59,7 +59,7 @@ class GeometryProbe(Probe):
 
 
 class SemanticsProbe(Probe):
-    def __init__(self, problem: Supervised) -> None:
+    def __init__(self, problem: SupervisedProblem) -> None:
         self._problem = problem
 
     def begin_generation(self, search: Search) -> None:

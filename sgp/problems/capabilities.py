@@ -17,16 +17,16 @@ class Capability(Flag):
     NONE = 0
 
     # What a problem can tell a part. `Problem.offering` takes the class in brackets, which has the methods.
-    TARGET_OUTPUTS = auto()  # [Supervised] rows of inputs, each with the output that is wanted
+    TARGET_OUTPUTS = auto()  # [SupervisedProblem] rows of inputs, each with the output that is wanted
     CASE_ERRORS = auto()  # an error for each training case
     RESIDUALS = auto()  # [Regression] real inputs and a numeric target, to which constants can be fitted
     CLASS_LABELS = auto()  # [Classification] the numeric target numbers the classes of a table
     TWO_CLASSES = auto()  # there are exactly two of those
-    FINITE_VALUES = auto()  # [Labelled] the inputs and the target each take a few values
-    BOOLEAN_CASES = auto()  # [BooleanRows] those values are bits, packed 64 to a word
+    FINITE_VALUES = auto()  # [FiniteValuedProblem] the inputs and the target each take a few values
+    BOOLEAN_CASES = auto()  # [BooleanProblem] those values are bits, packed 64 to a word
     ALL_CASES = auto()  # the training rows are every possible input
-    TRAIL = auto()  # [Ant] programs steer an ant along a trail of food
-    TARGET_SHAPE = auto()  # [Shape] only a tree's depth and number of leaves are scored
+    TRAIL = auto()  # [AntProblem] programs steer an ant along a trail of food
+    TARGET_SHAPE = auto()  # [LidProblem] only a tree's depth and number of leaves are scored
 
     # What a problem asks of programs, and not every part can give.
     FLOAT32 = auto()

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from sgp.problems.capabilities import Capability
-from sgp.problems.labelled import all_cases
-from sgp.problems.problem import Problem
+from sgp.problems.finite_valued import all_cases
+from sgp.problems.problem import BaseProblem
 from sgp.problems.settings import ProblemSettings
 from sgp.problems.vector_scoring import CompiledScorer, boolean_scorer
 from sgp.programs import bits
@@ -23,7 +23,7 @@ from sgp.programs.value_types import BOOLEAN
 _BATCH_WORDS = 1 << 20
 
 
-class Circuit(Problem):
+class Circuit(BaseProblem):
     """A truth table with several outputs. Its programs have a root for each; see `sgp.programs.roots`."""
 
     domain, error_name, needs_trees = BOOLEAN, "wrong bits", False

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from sgp.problems.capabilities import Capability, Offer
-from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.classification import Classification
+from sgp.problems.registry import PROBLEMS
 
 
 class ProblemKind(NamedTuple):

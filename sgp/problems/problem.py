@@ -11,10 +11,10 @@ from sgp.programs.forest import Forest
 from sgp.programs.model import Model, Program
 from sgp.programs.primitives import Domain
 
-Interface = TypeVar("Interface", bound="Problem")
+Interface = TypeVar("Interface", bound="BaseProblem")
 
 
-class Problem(ABC):
+class BaseProblem(ABC):
     """Scores programs. A subclass sets the attributes that have no value here, and implements `errors`."""
 
     domain: Domain
@@ -40,11 +40,11 @@ class Problem(ABC):
         """Returns the index of the first program that solves the problem, if any. `least_error` is `errors.min()`."""
         return int(errors.argmin()) if least_error == 0 else None
 
-    def on_island(self, rng: np.ndarray) -> "Problem":
+    def on_island(self, rng: np.ndarray) -> "BaseProblem":
         """Returns the problem as one island meets it. One that draws random numbers or keeps state makes a copy."""
         return self
 
-    def for_warmup(self) -> "Problem":
+    def for_warmup(self) -> "BaseProblem":
         """Returns a problem that calls the same kernels, and none of a user's costly code."""
         return self
 
@@ -64,7 +64,7 @@ class Problem(ABC):
     def offering(self, interface: type[Interface]) -> Interface | None:
         """Returns this problem with the methods of a capability, or None if it lacks that capability.
 
-        For example: `if rows := problem.offering(Supervised): outputs = rows.vectors(programs)`.
+        For example: `if rows := problem.offering(SupervisedProblem): outputs = rows.vectors(programs)`.
         """
         return self if interface.interface_of in self.capabilities else None  # type: ignore[return-value]
 

@@ -14,7 +14,7 @@ from sgp.errors import InputError
 from sgp.problems.capabilities import Capability
 from sgp.problems.input_ranges import InputRanges
 from sgp.problems.precision import check_data
-from sgp.problems.supervised import CaseScoring, Supervised
+from sgp.problems.supervised import CaseScoring, SupervisedProblem
 from sgp.problems.vector_scoring import CompiledScorer, VectorScoring
 from sgp.programs import reductions
 from sgp.programs.float32_model import Float32Model
@@ -82,12 +82,12 @@ class Scoring(Settings):
         return ERRORS.find(self.error)(data, self)
 
 
-class Regression(Supervised):
+class Regression(SupervisedProblem):
     """Symbolic regression: programs are scored by how close their outputs come to a real target."""
 
     domain = "real"
     interface_of = Capability.RESIDUALS
-    capabilities = Supervised.capabilities | Capability.RESIDUALS
+    capabilities = SupervisedProblem.capabilities | Capability.RESIDUALS
     scores_terms = False  # whether `errors` weighs a program's terms one by one, instead of comparing it with `target`
 
     def __init__(self, data: Dataset, scoring: Scoring) -> None:

@@ -6,14 +6,14 @@ from typing import Any, ClassVar
 from sgp.core.settings import Settings
 from sgp.errors import InputError
 from sgp.problems.capabilities import Capability, Offer, Signature
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 
 
 class ProblemSettings(Settings):
     """What the user can say about one problem, and how to build it. Register a subclass with `PROBLEMS`."""
 
     name: str
-    builds: ClassVar[type[Problem] | None] = None  # the class that `build` returns, for early refusals
+    builds: ClassVar[type[BaseProblem] | None] = None  # the class that `build` returns, for early refusals
     undecided: ClassVar[Capability] = Capability.NONE  # the capabilities that only the data can settle
     suits_the_fitted_search: ClassVar[bool] = False  # so the tree engine's default is engine.preset=fitted
     needs_a_grammar: ClassVar[bool] = False
@@ -61,5 +61,5 @@ class ProblemSettings(Settings):
         return 0
 
     @abstractmethod
-    def build(self, source: Any, seed: int) -> Problem:
+    def build(self, source: Any, seed: int) -> BaseProblem:
         """Returns the problem. `source` is what `load` returned, and `seed` what `data_seed_of` did."""

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sgp.problems.capabilities import Capability
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch
@@ -28,7 +28,7 @@ class CaseScoring(NamedTuple):
     has_pass_mark: bool  # the problem itself says which outputs pass a case
 
 
-class Supervised(Problem):
+class SupervisedProblem(BaseProblem):
     """A problem with rows of inputs and a target.
 
     A vector is a program's outputs on the training rows, in the form that the evaluator takes and gives.
@@ -66,7 +66,7 @@ class Supervised(Problem):
         """Returns the model's error on the training rows, from a fresh evaluation."""
 
     @abstractmethod
-    def on_rows(self, rows: np.ndarray) -> "Supervised":
+    def on_rows(self, rows: np.ndarray) -> "SupervisedProblem":
         """Returns the same problem on some of its training rows, with no test rows."""
 
     @abstractmethod

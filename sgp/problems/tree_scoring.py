@@ -6,7 +6,7 @@ import numpy as np
 
 from sgp.core.jit import helper
 from sgp.core.simd import WIDTH
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.vector_scoring import new_scratch, score, wrong_bits
 from sgp.programs import reductions
 from sgp.programs.graph import _share
@@ -18,7 +18,7 @@ from sgp.programs.words import index_of
 _MOST_INPUTS = 4096  # with more, only the interpreter's own batching keeps memory within bounds
 
 
-class Evaluator(NamedTuple):
+class CompiledTreeEvaluator(NamedTuple):
     """A problem's `CompiledScorer`, with the compiled code of the functions that trees may have."""
 
     inputs: np.ndarray
@@ -34,7 +34,7 @@ def loops_for(functions: np.ndarray) -> np.ndarray:
     return loop_table(np.isin(np.arange(len(PRIMITIVES)), index_of(functions)))
 
 
-def evaluator_for(problem: Problem, functions: np.ndarray, most_rows: int) -> Evaluator | None:
+def evaluator_for(problem: BaseProblem, functions: np.ndarray, most_rows: int) -> CompiledTreeEvaluator | None:
     """Returns the evaluator for trees of these functions, or None if compiled code cannot score them.
 
     It is None too for vectors of over `most_rows` words, on which a call from Python costs little beside the work.
@@ -45,11 +45,11 @@ def evaluator_for(problem: Problem, functions: np.ndarray, most_rows: int) -> Ev
     if not (scorer := problem.compiled_scorer()):
         return None
     inputs, keeper = np.ascontiguousarray(scorer.inputs, np.float64), reductions.sink(reductions.unchanged).address
-    return Evaluator(inputs, loops_for(functions), keeper, *scorer.scoring)
+    return CompiledTreeEvaluator(inputs, loops_for(functions), keeper, *scorer.scoring)
 
 
 @helper
-def errors_of(evaluator: Evaluator, trees: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def errors_of(evaluator: CompiledTreeEvaluator, trees: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Returns the error of each tree `trees[starts[i]:ends[i]]`."""
     inputs, loops, targets = evaluator.inputs, evaluator.loops, evaluator.targets
     rows = inputs.shape[1]

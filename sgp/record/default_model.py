@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from sgp.record.models import find_run, saved_text
 from sgp.record.reader import read
-from sgp.record.readings import Reading
+from sgp.record.score_direction import ScoreDirection
 
 
 class SavedModel(NamedTuple):
@@ -45,7 +45,7 @@ def saved_model(out: Path, typed: str | None, among: Collection[str] | None = No
     fault = f"the model of run {champion.run_id} is undefined on a row of the data"
 
     def note(choice: str, error: float) -> str:
-        sign = Reading.of(best["config"]).sign
+        sign = ScoreDirection.of(best["config"]).sign
         errors = f"{sign * error:.6g} in training, against {sign * best['best_error']:.6g}"
         return f"{fault}, so this is {choice}, the best that is defined on all rows ({errors})"
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from sgp.errors import unknown
 from sgp.record.default_model import saved_model
-from sgp.record.losses import lost_rows
+from sgp.record.lost_rows import lost_rows
 from sgp.record.plans import Plan, distinguishing, flatten, read_plans
 from sgp.record.reader import require_record, scan
 from sgp.record.schema import TABLES, is_users_table

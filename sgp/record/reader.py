@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sgp.errors import InputError
-from sgp.record.copies import select_rows
+from sgp.record.deduplication import select_rows
 from sgp.record.segments import read_segments, schema_in
 
 

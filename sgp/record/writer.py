@@ -15,7 +15,7 @@ SEGMENT_BYTES = 8 << 20  # in memory; a few MB on disk
 ALWAYS_PRESENT = ("runs", "generations", "migrations", "failures")
 
 
-class Writer:
+class SegmentWriter:
     """Buffers rows, and writes them to segments of its own in the record in `out`."""
 
     def __init__(self, out: Path) -> None:

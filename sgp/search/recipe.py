@@ -7,7 +7,7 @@ from sgp.core.context import IslandContext
 from sgp.core.registry import Registry
 from sgp.core.settings import Settings
 from sgp.problems.capabilities import BEYOND_GRAPHS, Needs
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.settings import ProblemSettings
 from sgp.search.footprint import Footprint
 from sgp.search.migration import Migration
@@ -22,7 +22,7 @@ class Recipe(Settings):
     size_settings: ClassVar[tuple[str, ...]] = ()  # those that decide how large its first individuals are
 
     @abstractmethod
-    def build(self, problem: Problem, island: IslandContext) -> Search:
+    def build(self, problem: BaseProblem, island: IslandContext) -> Search:
         """Returns one island's search, which has evaluated nothing yet. It refuses a problem that does not fit."""
 
     @abstractmethod
@@ -68,7 +68,7 @@ class Recipe(Settings):
         """Returns the settings that give a generation so many evaluations, as it has on the other islands."""
         return {"population": evaluations}
 
-    def notes(self, problem: Problem) -> list[str]:
+    def notes(self, problem: BaseProblem) -> list[str]:
         """Returns what the user should know about how this engine takes that problem."""
         return []
 

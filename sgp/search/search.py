@@ -12,7 +12,7 @@ import numpy as np
 from sgp.core.context import Arrays, IslandContext
 from sgp.errors import InputError
 from sgp.genomes.genotype_map import GenotypeMap
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
 from sgp.search.evaluator import Evaluator, Scoring
@@ -103,7 +103,7 @@ class LocalSearch(Stage, ABC):
     The column of errors then holds its losses, which may differ from the problem's errors.
     """
 
-    problem: Problem  # what the search scores on, which may be a sample of the rows
+    problem: BaseProblem  # what the search scores on, which may be a sample of the rows
 
     @property
     def stages(self) -> list[Stage]:
@@ -154,7 +154,7 @@ class Search:
     def __init__(
         self,
         settings: StrategySettings,
-        problem: Problem,
+        problem: BaseProblem,
         island: IslandContext,
         genotype_map: GenotypeMap,
         selector: Selector,

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sgp.core.context import Arrays
-from sgp.problems.supervised import Supervised
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream
 from sgp.selection import urn
@@ -21,7 +21,7 @@ class Archive:
     def __init__(self, room: int) -> None:
         self._room, self.trees, self.weights = room, Forest.of([]), np.empty(0)
 
-    def add(self, trees: Forest, weights: np.ndarray, problem: Supervised, rng: Stream) -> None:
+    def add(self, trees: Forest, weights: np.ndarray, problem: SupervisedProblem, rng: Stream) -> None:
         """Of trees with equal outputs the smallest stays, with the greatest of their weights. Lots decide the rest."""
         everyone, weights = Forest.joined([self.trees, trees]), np.concatenate([self.weights, weights])
         if not len(everyone):

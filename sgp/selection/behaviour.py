@@ -8,7 +8,7 @@ import sklearn
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from sgp.core.context import Arrays, IslandContext
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.interpreter import Batch
@@ -35,7 +35,7 @@ class Appraisal(NamedTuple):
 
 
 class Behavioural(ByCases):
-    def __init__(self, settings: SelectionSettings, problem: Problem, site: IslandContext) -> None:
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self.archive = Archive(settings.archive_size or _ARCHIVE_SIZE)
         self._feeds_archive = "archive" in (getattr(settings, "mutation", None) or ())

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from sgp.core.context import Arrays, IslandContext
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.selection import by_key
 from sgp.selection.cases import Cases, WithCases, check_cases
@@ -35,7 +35,7 @@ class ByCases(Selector):
 
     problem: WithCases
 
-    def __init__(self, settings: SelectionSettings, problem: Problem, site: IslandContext) -> None:
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self._check_room()
         rows = problem.train_rows
@@ -109,5 +109,5 @@ class ByCases(Selector):
         return self._estimates(programs)
 
 
-def _errors(problem: Problem, programs: Forest) -> np.ndarray:
+def _errors(problem: BaseProblem, programs: Forest) -> np.ndarray:
     return np.concatenate([problem.errors(batch) for batch in programs.batches(_BATCH_NODES)])

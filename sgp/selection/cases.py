@@ -4,8 +4,8 @@ import numpy as np
 
 from sgp.errors import InputError
 from sgp.problems.classification import Classification
-from sgp.problems.labelled import BooleanRows, DiscreteRows, Labelled
-from sgp.problems.problem import Problem
+from sgp.problems.finite_valued import BooleanProblem, DiscreteProblem, FiniteValuedProblem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
@@ -18,10 +18,10 @@ from sgp.selection.settings import SelectionSettings
 MOST_VALUES = 20_000_000  # in a matrix: 160 MB, of which a method holds up to four
 _BATCH_PROGRAMS, _BATCH_VALUES = 1024, 250_000
 
-WithCases = Regression | BooleanRows | DiscreteRows
+WithCases = Regression | BooleanProblem | DiscreteProblem
 
 
-def check_cases(settings: SelectionSettings, problem: Problem, share: float = 1, programs: int = 0) -> WithCases:
+def check_cases(settings: SelectionSettings, problem: BaseProblem, share: float = 1, programs: int = 0) -> WithCases:
     """Refuses a problem without cases, or whose share of them is too large for so many programs, or for the pool."""
     by_cases = settings.method.case_share is not None
     asker = f"engine.protect={settings.protect}" if settings.protect else f"engine.selection={settings.selection}"
@@ -45,8 +45,8 @@ class Cases:
     def __init__(self, problem: WithCases) -> None:
         self.problem, self.target = problem, problem.target.astype(np.float64)
         self.weights, self.tolerance = np.ones(problem.train_rows), 0.0
-        self.has_labels = isinstance(problem, Labelled | Classification)
-        self.is_discrete = isinstance(problem, Labelled) or problem.scores_terms  # outputs are labels too
+        self.has_labels = isinstance(problem, FiniteValuedProblem | Classification)
+        self.is_discrete = isinstance(problem, FiniteValuedProblem) or problem.scores_terms  # outputs are labels too
         self.counts_misses, self._is_squared, self._has_pass_mark = self.is_discrete, False, self.has_labels
         if isinstance(problem, Regression):
             self.weights = self.weights if problem.weights is None else problem.weights

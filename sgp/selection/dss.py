@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sgp.core.context import Arrays, IslandContext
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.selection import urn
 from sgp.selection.by_cases import ByCases
@@ -21,7 +21,7 @@ _MOST_MARKS, _FEWEST_JUDGES = 50_000, 16
 class DynamicSubsets(ByCases):
     """A case is drawn by difficulty + age^3.5. Its difficulty is the number of programs that last failed it."""
 
-    def __init__(self, settings: SelectionSettings, problem: Problem, site: IslandContext) -> None:
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self.difficulty, self.age = np.zeros(problem.train_rows), np.ones(problem.train_rows)
 

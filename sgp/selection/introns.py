@@ -3,7 +3,7 @@
 import numpy as np
 
 from sgp.core.jit import kernel
-from sgp.problems.supervised import Supervised
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs import bits
 from sgp.programs.forest import Forest, longest
 from sgp.programs.parts import Parts
@@ -14,7 +14,7 @@ _BATCH_NODES = 20_000
 _TILE_VALUES = 1_000_000
 
 
-def without_introns(trees: Forest, problem: Supervised) -> Forest:
+def without_introns(trees: Forest, problem: SupervisedProblem) -> Forest:
     """They give the same outputs on the training cases, to the bit. On other inputs they may not."""
     pruned = [Forest.of([])]
     for batch in trees.batches(_BATCH_NODES):
@@ -25,7 +25,7 @@ def without_introns(trees: Forest, problem: Supervised) -> Forest:
     return Forest.joined(pruned)
 
 
-def _kinds(parts: Parts, problem: Supervised) -> np.ndarray:
+def _kinds(parts: Parts, problem: SupervisedProblem) -> np.ndarray:
     """A number for each part, equal where outputs are. A few rows are taken at a time, so any table fits."""
     prints, step = np.zeros(len(parts), np.uint64), max(8, _TILE_VALUES // len(parts))
     for first in range(0, problem.inputs.shape[1], step):

@@ -8,7 +8,7 @@ from numba import uint64
 
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import from_bits, to_bits
-from sgp.problems.labelled import BooleanRows
+from sgp.problems.finite_valued import BooleanProblem
 from sgp.randomness import Stream, below
 from sgp.selection import urn
 from sgp.selection.by_cases import ByCases
@@ -22,7 +22,7 @@ from sgp.selection.selector import Pool
 class Lexicase(ByCases):
     def mating(self, pool: Pool) -> Mating:
         cases = self.cases
-        if isinstance(cases.problem, BooleanRows) and not self.samples:
+        if isinstance(cases.problem, BooleanProblem) and not self.samples:
             misses = misses_by_case(cases.problem, pool.programs, self.is_unfit(pool))
             return _Drawing(self, pool, partial(_select_kinds, *misses, cases.weights, None))
         return _Drawing(self, pool, partial(select, cases.errors(self.outputs(pool)), cases.weights, self._epsilon()))

@@ -4,13 +4,13 @@ import numpy as np
 from numba import uint64
 
 from sgp.core.jit import kernel
-from sgp.problems.labelled import BooleanRows
+from sgp.problems.finite_valued import BooleanProblem
 from sgp.programs import bits
 from sgp.programs.forest import Forest
 from sgp.selection.matrices import WORST, Kinds, kinds_of
 
 
-def misses_by_case(problem: BooleanRows, programs: Forest, is_unfit: np.ndarray) -> tuple[Kinds, np.ndarray]:
+def misses_by_case(problem: BooleanProblem, programs: Forest, is_unfit: np.ndarray) -> tuple[Kinds, np.ndarray]:
     """The kinds of programs, and their errors[cases, kinds]: 0 or 1, and `WORST` for the unfit."""
     target, is_case = (bits.packed(row).view(np.int64) for row in (problem.target, np.ones(problem.train_rows)))
     wrong = (problem.vectors(programs).view(np.int64) ^ target) & is_case

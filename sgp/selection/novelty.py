@@ -3,7 +3,7 @@
 import numpy as np
 
 from sgp.core.context import Arrays, IslandContext
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.randomness import successes
 from sgp.selection.by_cases import ByCases
@@ -20,7 +20,7 @@ _FARTHEST = 1e100  # distances stay finite
 class Novelty(ByCases):
     """The archive holds programs, not outputs, so it serves on any sample of cases. The oldest leave it first."""
 
-    def __init__(self, settings: SelectionSettings, problem: Problem, site: IslandContext) -> None:
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, site: IslandContext) -> None:
         self._room = settings.archive_size or _ARCHIVE_SIZE
         super().__init__(settings, problem, site)
         self.archive, self._takes_entries = Forest.of([]), False

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sgp.core.jit import kernel
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs import bits
 from sgp.randomness import Stream
 from sgp.selection import by_key
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Protection:
-    def __init__(self, settings: SelectionSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, rng: Stream) -> None:
         self._cases, self._rng = Cases(check_cases(settings, problem)), rng
         self._keeps_the_front = settings.protect == "non_dominated"
 

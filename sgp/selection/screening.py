@@ -5,15 +5,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.selection.memo import names_of
 
 
-class Screening(Problem):
+class Screening(BaseProblem):
     """An error that it gives is the true one, or infinity. So no estimate can become the champion, or a success."""
 
-    def __init__(self, problem: Problem, estimate: Callable[[Forest], np.ndarray], share: float, cost: float) -> None:
+    def __init__(
+        self, problem: BaseProblem, estimate: Callable[[Forest], np.ndarray], share: float, cost: float
+    ) -> None:
         """An estimate of 0 marks a program that may be a solution. `share` of the programs are confirmed besides."""
         self._problem, self._estimate, self._share = problem, estimate, share
         self.cost = math.ceil(problem.cost * (cost + share))

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sgp.core.context import Arrays, IslandContext
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.selection import by_key
 from sgp.selection.mating import Mating
@@ -38,7 +38,7 @@ class Candidates(NamedTuple):
 class Selector:
     """A method overrides what it changes. It is shown the whole pool at each choice, so immigrants need no care."""
 
-    def __init__(self, settings: SelectionSettings, problem: Problem, site: IslandContext) -> None:
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, site: IslandContext) -> None:
         """Refuses a problem that does not suit it."""
         self.settings, self.problem, self.rng = settings, problem, site.rng
         self.scored = problem  # what the loop's meter scores children on
@@ -99,6 +99,6 @@ class ByError(Selector):
         return Mating(self.settings, pool.errors, pool.sizes, self.settings.parsimony)
 
 
-def selector_for(settings: SelectionSettings, problem: Problem, island: IslandContext) -> Selector:
+def selector_for(settings: SelectionSettings, problem: BaseProblem, island: IslandContext) -> Selector:
     """Returns the selection that the settings name."""
     return pkgutil.resolve_name(settings.method.selector)(settings, problem, island)

@@ -10,8 +10,8 @@ import numpy as np
 
 from sgp.core.context import Arrays, IslandContext
 from sgp.errors import InputError
-from sgp.problems.labelled import Labelled
-from sgp.problems.problem import Problem
+from sgp.problems.finite_valued import FiniteValuedProblem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.leaves import input_leaves
@@ -35,9 +35,9 @@ _UNMERGED_WRITES = 64
 class BlockClimber(Climber):
     _operators: ForcingOperators
 
-    def __init__(self, settings: ClimberSettings, problem: Problem, site: IslandContext) -> None:
+    def __init__(self, settings: ClimberSettings, problem: BaseProblem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
-        assert isinstance(problem, Labelled)
+        assert isinstance(problem, FiniteValuedProblem)
         self._operators = forcing_operators(settings, problem, site)
         self._blocks = blocks = self._operators.blocks
         self.form, self._labels = f"writes to blocks {blocks.digest}", problem.train.labels
@@ -143,13 +143,13 @@ class BlockClimber(Climber):
             self.has_halted = self.is_stuck and not can_improve and self._settings.stop_when_stuck
 
 
-def _matches(problem: Labelled) -> np.ndarray:
+def _matches(problem: FiniteValuedProblem) -> np.ndarray:
     cases = np.pad(problem.train.cases, ((0, 0), (0, -problem.train_rows % 64)))
     by_value = [np.packbits(cases == value, axis=1, bitorder="little") for value in range(problem.values)]
     return np.stack(by_value, axis=1).view("<i8")
 
 
-def _varying_outlook(problem: Labelled, variables: int) -> Outlook | None:
+def _varying_outlook(problem: FiniteValuedProblem, variables: int) -> Outlook | None:
     inputs = len(problem.input_names)
     if (count := math.comb(inputs, variables)) > _MOST_SETS or count * problem.train_rows > _MOST_ENTRIES:
         return None

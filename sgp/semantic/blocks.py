@@ -12,7 +12,7 @@ from numba import uint64
 
 from sgp.core.jit import helper, kernel
 from sgp.errors import InputError
-from sgp.problems.labelled import Labelled
+from sgp.problems.finite_valued import FiniteValuedProblem
 from sgp.randomness import Stream, below, permutation, stream
 
 ANY = 255
@@ -25,7 +25,7 @@ _ANY_NUMBER = -1
 
 
 class Blocks:
-    def __init__(self, kind: str, variables: int | None, problem: Labelled, seed: int) -> None:
+    def __init__(self, kind: str, variables: int | None, problem: FiniteValuedProblem, seed: int) -> None:
         """`sets` has a row of variables for each way of dividing the inputs into blocks, or none if they vary."""
         inputs = len(problem.input_names)
         if kind in ("point", "multiple_size"):
@@ -70,7 +70,7 @@ def labels_of(writes: np.ndarray) -> np.ndarray:
     return writes[:, 0] & LABEL_MASK
 
 
-def layout_of(problem: Labelled, variables: int, sets: int) -> np.ndarray:
+def layout_of(problem: FiniteValuedProblem, variables: int, sets: int) -> np.ndarray:
     inputs, values = len(problem.input_names), problem.values
     base, digits = (values, variables) if sets else (values + 1, inputs)
     in_word = max(count for count in range(1, 41) if base**count <= _WORD_RANGE)

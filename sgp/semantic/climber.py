@@ -6,7 +6,7 @@ import numpy as np
 
 from sgp.core.context import IslandContext
 from sgp.probes import locality
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.leaves import input_leaves
@@ -23,7 +23,7 @@ class Climber(SemanticEngine):
     _operators: Operators
     _stretch: int  # the steps between looks at the clock
 
-    def __init__(self, settings: ClimberSettings, problem: Problem, site: IslandContext) -> None:
+    def __init__(self, settings: ClimberSettings, problem: BaseProblem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self._settings, self._probes_locality = settings, "locality" in site.tables
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.problems.labelled import all_cases
+from sgp.problems.finite_valued import all_cases
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.model import Model

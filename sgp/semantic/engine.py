@@ -6,8 +6,8 @@ from collections import defaultdict
 import numpy as np
 
 from sgp.core.context import Arrays, IslandContext
-from sgp.problems.problem import Problem
-from sgp.problems.supervised import Supervised
+from sgp.problems.problem import BaseProblem
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
@@ -39,8 +39,8 @@ class SemanticEngine:
     population = strategy = search = representation = property(lambda self: self)
     vectors: np.ndarray  # a row for each individual
 
-    def __init__(self, settings: SemanticSettings, problem: Problem, site: IslandContext) -> None:
-        problem = problem.require(Supervised, f"engine={settings.name}")
+    def __init__(self, settings: SemanticSettings, problem: BaseProblem, site: IslandContext) -> None:
+        problem = problem.require(SupervisedProblem, f"engine={settings.name}")
         self._problem, self._inputs, self._rng = problem, len(problem.input_names), site.rng
         self.evaluator, self.ancestry = Evaluator(problem, site.island == 0), Ancestry(site.island)
         count = settings.individuals

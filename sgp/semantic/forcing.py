@@ -4,7 +4,7 @@ import numpy as np
 
 from sgp.core.context import IslandContext
 from sgp.errors import InputError
-from sgp.problems.labelled import Labelled
+from sgp.problems.finite_valued import FiniteValuedProblem
 from sgp.programs.forest import Forest
 from sgp.programs.primitives import primitive
 from sgp.randomness import uniforms
@@ -20,7 +20,7 @@ _AND, _OR, _NOT = (primitive("boolean", name).word for name in ("and", "or", "no
 
 
 class ForcingOperators(Operators):
-    def __init__(self, settings: SemanticSettings, problem: Labelled, site: IslandContext) -> None:
+    def __init__(self, settings: SemanticSettings, problem: FiniteValuedProblem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self.blocks = Blocks(settings.block, settings.block_variables, problem, site.seed)
         self.logic, self._classes = logic_of(problem.domain, self._inputs, problem.values), problem.classes
@@ -84,7 +84,7 @@ class ForcingOperators(Operators):
 class BooleanOperators(ForcingOperators):
     _endings = Forest.of([[_NOT, _AND], [_OR]])  # of "a and not m" and "a or m"
 
-    def __init__(self, settings: SemanticSettings, problem: Labelled, site: IslandContext) -> None:
+    def __init__(self, settings: SemanticSettings, problem: FiniteValuedProblem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         has_minterms = isinstance(settings, GsgpSettings) and settings.mask == "minterm"
         self._minterms = Blocks("multiple_size", None, problem, site.seed) if has_minterms else None
@@ -104,5 +104,7 @@ class BooleanOperators(ForcingOperators):
         return Operators._first_trees(self, count)
 
 
-def forcing_operators(settings: SemanticSettings, problem: Labelled, site: IslandContext) -> ForcingOperators:
+def forcing_operators(
+    settings: SemanticSettings, problem: FiniteValuedProblem, site: IslandContext
+) -> ForcingOperators:
     return (BooleanOperators if problem.domain == "boolean" else ForcingOperators)(settings, problem, site)

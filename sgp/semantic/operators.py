@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from sgp.core.context import IslandContext
-from sgp.problems.supervised import Supervised
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.semantic.settings import SemanticSettings
 from sgp.trees import growth
@@ -20,7 +20,7 @@ class Operators(ABC):
     form = "templates"  # islands exchange migrants only if they agree on it
     points_at_parents = True  # otherwise a parent is given as its own template, and its child needs no ancestry
 
-    def __init__(self, settings: SemanticSettings, problem: Supervised, site: IslandContext) -> None:
+    def __init__(self, settings: SemanticSettings, problem: SupervisedProblem, site: IslandContext) -> None:
         self._settings, self._rng, self._inputs = settings, site.rng, len(problem.input_names)
         self._symbols = alphabet(
             problem.domain, settings.functions, self._inputs, settings.constants, settings.random_constants

@@ -7,8 +7,8 @@ import numpy as np
 from sgp.core.context import IslandContext
 from sgp.errors import InputError
 from sgp.probes import geometry, locality
-from sgp.problems.labelled import Labelled
-from sgp.problems.problem import Problem
+from sgp.problems.finite_valued import FiniteValuedProblem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.programs.leaves import input_leaves
@@ -32,14 +32,14 @@ _MOST_VALUES = 1 << 29
 
 
 class Gsgp(SemanticEngine):
-    def __init__(self, settings: GsgpSettings, problem: Problem, site: IslandContext) -> None:
+    def __init__(self, settings: GsgpSettings, problem: BaseProblem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         self._settings, self.elite_count, self._has_probe = settings, settings.elites, "geometry" in site.tables
         self._tables = site.tables
         self._probes_locality = "locality" in site.tables
         self._operators: Operators = (
             forcing_operators(settings, problem, site)
-            if isinstance(problem, Labelled)
+            if isinstance(problem, FiniteValuedProblem)
             else real_operators(settings, self._problem, site)
         )
         self.form, length = self._operators.form, self._problem.inputs.shape[1]

@@ -4,7 +4,7 @@ import numpy as np
 
 from sgp.core.context import IslandContext
 from sgp.errors import InputError
-from sgp.problems.supervised import Supervised
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.programs.leaves import constant_leaves
 from sgp.programs.parser import parse
@@ -16,7 +16,7 @@ from sgp.semantic.templates import written
 
 
 class RealOperators(Operators):
-    def __init__(self, settings: SemanticSettings, problem: Supervised, site: IslandContext) -> None:
+    def __init__(self, settings: SemanticSettings, problem: SupervisedProblem, site: IslandContext) -> None:
         if settings.block != "point" or settings.founders == "table":
             given = "founders=table" if settings.block == "point" else f"block={settings.block}"
             raise InputError(f"engine.{given} is for Boolean and classifier problems, not for real ones")
@@ -57,7 +57,7 @@ class PolynomialOperators(RealOperators):
 
     points_at_parents = False
 
-    def __init__(self, settings: SemanticSettings, problem: Supervised, site: IslandContext) -> None:
+    def __init__(self, settings: SemanticSettings, problem: SupervisedProblem, site: IslandContext) -> None:
         if len(problem.input_names) != 1:
             raise InputError(f"engine.variant=polynomial needs a problem of one input, not {len(problem.input_names)}")
         super().__init__(settings, problem, site)
@@ -93,5 +93,5 @@ class PolynomialOperators(RealOperators):
         return 2 * self._shares(count * len(self._places)).reshape(count, len(self._places)) - 1
 
 
-def real_operators(settings: SemanticSettings, problem: Supervised, site: IslandContext) -> RealOperators:
+def real_operators(settings: SemanticSettings, problem: SupervisedProblem, site: IslandContext) -> RealOperators:
     return (PolynomialOperators if settings.variant == "polynomial" else RealOperators)(settings, problem, site)

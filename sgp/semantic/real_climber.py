@@ -6,7 +6,7 @@ import numpy as np
 
 from sgp.core.context import IslandContext
 from sgp.core.jit import helper, kernel
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.problems.vector_scoring import new_scratch, score
 from sgp.programs.forest import Forest
@@ -29,7 +29,7 @@ class RealClimber(Climber):
 
     _operators: RealOperators
 
-    def __init__(self, settings: ClimberSettings, problem: Problem, site: IslandContext) -> None:
+    def __init__(self, settings: ClimberSettings, problem: BaseProblem, site: IslandContext) -> None:
         super().__init__(settings, problem, site)
         assert isinstance(problem, Regression)
         self._problem = problem.on(problem.inputs)  # so that the founder too is scored as a vector

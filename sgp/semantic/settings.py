@@ -14,7 +14,7 @@ from sgp.search.recipe import Recipe, register_engine
 from sgp.selection.settings import SelectionSettings
 
 if TYPE_CHECKING:
-    from sgp.problems.problem import Problem
+    from sgp.problems.problem import BaseProblem
 
 Depth = Annotated[int, Field(ge=0, le=12)]
 
@@ -101,7 +101,7 @@ class GsgpSettings(SelectionSettings, SemanticSettings):
     def individuals(self) -> int:
         return self.population
 
-    def build(self, problem: "Problem", site: IslandContext) -> Any:
+    def build(self, problem: "BaseProblem", site: IslandContext) -> Any:
         check(self.needs(), problem.offer())
         from sgp.semantic.population import Gsgp
 
@@ -134,7 +134,7 @@ class ClimberSettings(SemanticSettings):
     def individuals(self) -> int:
         return 1
 
-    def build(self, problem: "Problem", site: IslandContext) -> Any:
+    def build(self, problem: "BaseProblem", site: IslandContext) -> Any:
         check(self.needs(), problem.offer())
         from sgp.semantic.block_climber import BlockClimber
         from sgp.semantic.real_climber import RealClimber

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from itertools import groupby
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -106,9 +106,3 @@ def impute(inputs: np.ndarray, encoding: Encoding) -> None:
     for values, entry in zip(inputs, encoding, strict=True):
         if "imputed" in entry:
             values[np.isnan(values)] = entry["imputed"]
-
-
-def read_inputs(path: str, encoding: Encoding, needed: Collection[int], **options: Any) -> np.ndarray:
-    from sgp.tables.matching import read_inputs
-
-    return read_inputs(path, encoding, needed, **options)

@@ -5,7 +5,7 @@ import pkgutil
 from sgp.core.registry import is_plugin
 from sgp.errors import InputError, unknown
 from sgp.plugins.code import load
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.trees.crossover import CROSSOVERS, Crossover
 from sgp.trees.mutation import MUTATIONS, Mutation
 from sgp.trees.variation import Variation
@@ -46,7 +46,7 @@ def check_mutations(names: list[str]) -> list[str]:
     return names
 
 
-def crossover_named(name: str, variation: Variation, problem: Problem) -> Crossover:
+def crossover_named(name: str, variation: Variation, problem: BaseProblem) -> Crossover:
     if is_plugin(name):
         from sgp.plugins.operators import UsersCrossover
 
@@ -54,7 +54,7 @@ def crossover_named(name: str, variation: Variation, problem: Problem) -> Crosso
     return CROSSOVERS[name] if name in CROSSOVERS else pkgutil.resolve_name(_OTHER_CROSSOVERS[name])
 
 
-def mutation_named(name: str, variation: Variation, problem: Problem) -> Mutation:
+def mutation_named(name: str, variation: Variation, problem: BaseProblem) -> Mutation:
     if is_plugin(name):
         from sgp.plugins.operators import UsersMutation
 

@@ -8,8 +8,8 @@ import numpy as np
 from sgp.errors import InputError
 from sgp.genomes.genotype_map import GenotypeMap
 from sgp.genomes.representation import Expressed, Representation
-from sgp.problems.problem import Problem
-from sgp.problems.supervised import Supervised
+from sgp.problems.problem import BaseProblem
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.programs.model import Model
@@ -33,7 +33,7 @@ def limits_of(settings: TreeOperatorSettings) -> Limits:
     return Limits(settings.max_size or MAX_NODES, MAX_NODES if settings.max_depth is None else settings.max_depth)
 
 
-def variation_for(settings: TreeOperatorSettings, problem: Problem, rng: Stream) -> Variation:
+def variation_for(settings: TreeOperatorSettings, problem: BaseProblem, rng: Stream) -> Variation:
     """Returns what the operators may know, as far as the settings decide it."""
     return Variation(
         settings.alphabet(problem),
@@ -55,7 +55,7 @@ class Trees(Representation):
     def __init__(
         self,
         settings: TreeOperatorSettings,
-        problem: Problem,
+        problem: BaseProblem,
         variation: Variation,
         seeding: Callable[["Trees"], Forest] | None = None,
     ) -> None:
@@ -159,7 +159,7 @@ class Trees(Representation):
         if settings.intron_deletion:
             from sgp.selection.introns import without_introns
 
-            rows = self._problem.require(Supervised, "engine.intron_deletion")
+            rows = self._problem.require(SupervisedProblem, "engine.intron_deletion")
             chosen = successes(self._rng, elites, len(genomes), settings.intron_deletion)
             genomes.put(chosen, without_introns(genomes.take(chosen), rows))
 

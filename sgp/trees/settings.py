@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from sgp.core.settings import Probability
 from sgp.errors import InputError
 from sgp.genomes.language import Bounds, Depth, LanguageSettings, Size
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.search.settings import StrategySettings
@@ -97,12 +97,12 @@ class TreeOperatorSettings(StrategySettings, LanguageSettings):
     def all_functions(self) -> list[str]:
         return self.functions + ["intron"] * self.introns
 
-    def alphabet(self, problem: Problem) -> Alphabet:
+    def alphabet(self, problem: BaseProblem) -> Alphabet:
         """Returns the symbols that trees are made of."""
         constants = self.constants, self.random_constants
         return alphabet(problem.domain, self.all_functions, len(problem.input_names), *constants, wide=True)
 
-    def parsed_programs(self, problem: Problem) -> Forest:
+    def parsed_programs(self, problem: BaseProblem) -> Forest:
         """Returns engine.initial_programs as trees."""
         return Forest.of([parse(text, problem.domain, problem.input_names) for text in self.initial_programs])
 

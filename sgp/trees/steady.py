@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from sgp.problems.problem import Problem
-from sgp.problems.tree_scoring import Evaluator, evaluator_for
+from sgp.problems.problem import BaseProblem
+from sgp.problems.tree_scoring import CompiledTreeEvaluator, evaluator_for
 from sgp.programs.forest import Forest
 from sgp.search.evaluator import BATCH_OPERATIONS
 from sgp.search.population import ERRORS, LINEAGE_IDS, Population
@@ -26,7 +26,7 @@ _MOST_BIRTHS = 10_000  # between looks at the clock
 class CompiledSteadyState(SteadyState):
     """It makes the same draws as the plain strategy, and reaches the same errors."""
 
-    def __init__(self, settings: TreeOperatorSettings, variation: Variation, evaluator: Evaluator) -> None:
+    def __init__(self, settings: TreeOperatorSettings, variation: Variation, evaluator: CompiledTreeEvaluator) -> None:
         super().__init__(1, settings.tournament_size)
         names = list(dict.fromkeys(settings.mutation))
         self._evaluator, self._rng = evaluator, variation.rng
@@ -50,7 +50,7 @@ class CompiledSteadyState(SteadyState):
 
     @classmethod
     def where_possible(
-        cls, settings: TreeOperatorSettings, problem: Problem, variation: Variation, tables: Collection[str]
+        cls, settings: TreeOperatorSettings, problem: BaseProblem, variation: Variation, tables: Collection[str]
     ) -> "CompiledSteadyState | None":
         """For Koza's operators and tournaments, one child a step."""
         is_plain = (settings.selection, settings.crossover, settings.offspring or 1) == ("tournament", "subtree", 1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.core.jit import helper, kernel
-from sgp.problems.tree_scoring import Evaluator, errors_of
+from sgp.problems.tree_scoring import CompiledTreeEvaluator, errors_of
 from sgp.programs.forest import copy_words, with_room
 from sgp.randomness import Stream, below, uniform
 from sgp.selection.by_key import losers, tournament, weighted
@@ -52,7 +52,7 @@ def births(
     errors: np.ndarray,
     lines: np.ndarray,
     recipe: BirthSettings,
-    evaluator: Evaluator,
+    evaluator: CompiledTreeEvaluator,
     totals: Totals,
     rng: Stream,
 ) -> tuple[Trees, np.ndarray, np.ndarray]:

@@ -67,7 +67,7 @@ def test_a_private_ray_serves_one_call_after_another_and_off_the_main_thread():
 
 
 def test_an_interrupt_is_raised_once_the_run_is_saved(monkeypatch):
-    monkeypatch.setattr("islands.execution.worker._WORTH_SAVING_SECONDS", 0)
+    monkeypatch.setattr("islands.execution.worker.MIN_UNSAVED_SECONDS", 0)
 
     def interrupt():
         wait_until(lambda: rows_in(Path("out"), "generations"))

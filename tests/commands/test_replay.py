@@ -8,7 +8,7 @@ from pages import ROOT
 from running import SMALL, assert_same_record, files_in, refusal, run, sgp
 
 import sgp as library
-from sgp.record.releases import release_of
+from islands.releases import release_of
 from sgp.record.schema import PROBES
 
 SETTINGS = [*SMALL, "islands.count=3", "islands.interval=2", "budget.evaluations=500"]

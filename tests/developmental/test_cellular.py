@@ -7,7 +7,7 @@ from every_engine import evolved
 from sgp.engines.developmental.cellular import serial_and_cut
 from sgp.engines.developmental.settings import CellularSettings
 from sgp.errors import InputError
-from sgp.problems.boolean import OddParity
+from sgp.problems.built_in.boolean import OddParity
 from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower

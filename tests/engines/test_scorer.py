@@ -3,7 +3,7 @@ import pytest
 from oracles import forest_of, trees_of
 from sgp.search.scorer import OutOfBudget, Scorer
 
-from sgp.problems.synthetic import Formula
+from sgp.problems.built_in.formula import Formula
 
 
 def scorer(**options):

@@ -10,7 +10,7 @@ from sgp.engines.suitability import suits
 from sgp.fitting import finish
 from sgp.fitting.rows import box_of
 from sgp.fitting.rules import rules_for
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse

@@ -9,8 +9,8 @@ from running import INLINE, rows_in, sgp
 
 from analysis.studies.support.contests import engine_keys
 from sgp.engines.suitability import FITS, KINDS, suits
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.supervised import Supervised
+from sgp.problems.registry import PROBLEMS
+from sgp.problems.supervised import SupervisedProblem
 from sgp.search.recipe import ENGINES
 
 NEED_SETTINGS = {"csv", "formula", "text"}
@@ -48,7 +48,7 @@ def is_taken(out, engine, example):
 def kind_of(name):
     chosen = PROBLEMS[name](name=name)
     problem = chosen.build(chosen.load(), 0)
-    if isinstance(problem, Supervised) or problem.domain in ("ant", "t7"):
+    if isinstance(problem, SupervisedProblem) or problem.domain in ("ant", "t7"):
         return problem.domain
     return "outputs" if problem.domain == "boolean" else "shape"
 

@@ -132,10 +132,10 @@ def test_the_report_shows_the_front_and_the_predictions(regression, classes):
 @pytest.mark.filterwarnings("error:.*Add type hints")
 @pytest.mark.long
 def test_mlflow_runs_the_champion(regression, classes, table, monkeypatch):
-    from tracking_stores import View, feed
+    from tracking_stores import View, sync_here
 
     for record in (regression, classes):
-        feed(record.out)
+        sync_here(record.out)
         (logged,) = View(record.out).runs()
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{record.out}/mlflow.db")
         monkeypatch.setenv("MLFLOW_ALLOW_PICKLE_DESERIALIZATION", "false")

@@ -10,7 +10,7 @@ from running import assert_same_record, assert_same_run, refusal, run, sgp
 
 from islands.setup import SetupSettings
 from sgp.fitting.rows import sampled
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
 from sgp.programs.parser import parse

@@ -12,7 +12,7 @@ from oracles import CORRECTLY_ROUNDED, arities, assert_distributed, depth, size,
 from sgp.engines.linear.blocks import block_crossover, transplanted
 from sgp.engines.linear.settings import SlpSettings
 from sgp.errors import InputError
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.graph import is_reference, lower, reference, referent

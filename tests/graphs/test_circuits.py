@@ -13,7 +13,7 @@ from searching import search_on
 
 from sgp.errors import InputError
 from sgp.problems.circuits import Adder, Multiplier
-from sgp.problems.labelled import all_cases
+from sgp.problems.finite_valued import all_cases
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
 

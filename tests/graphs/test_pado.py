@@ -14,8 +14,8 @@ from sgp.engines.graphs.pado_machine import FOOD, MOVE, NONE, RIGHT, WIDTH
 from sgp.engines.graphs.pado_model import PadoModel
 from sgp.errors import InputError
 from sgp.genomes.individuals import genomes_of
-from sgp.problems.labelled import all_cases
-from sgp.problems.santa_fe import trail
+from sgp.problems.built_in.ant import trail
+from sgp.problems.finite_valued import all_cases
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.model import Model

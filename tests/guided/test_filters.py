@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from guiding import Bench, table, truth_table
 
-from sgp.problems.boolean import Parity
+from sgp.problems.built_in.boolean import Parity
 from sgp.programs.graph import lower
 from sgp.semantic.covers import diagrams_of, new_manager
 from sgp.semantic.guided import filters

@@ -8,9 +8,9 @@ import pytest
 from running import INLINE, assert_same_record, assert_same_run, refusal, run, sgp
 
 from islands.execution import worker
-from islands.execution.balance import Balance
 from islands.execution.host import Host
 from islands.execution.jobs import settings_of
+from islands.execution.load_balancer import LoadBalancer
 from sgp.record.plans import engines_of
 
 ENGINES = "islands.engines=[tree,gsgp,slp,sshc,{name:slp,length:30}]"
@@ -139,16 +139,16 @@ def test_moving_islands_between_hosts_changes_nothing(tmp_path, monkeypatch):
 
     moves, settings = [], [*BOTH, "islands.count=7", "budget.evaluations=1500"]
     run(tmp_path / "still", *settings)
-    monkeypatch.setattr(worker, "OwnHost", ThreeHosts)
-    monkeypatch.setattr(Balance, "moves", shuffle)
+    monkeypatch.setattr(worker, "InProcessHosts", ThreeHosts)
+    monkeypatch.setattr(LoadBalancer, "moves", shuffle)
     run(tmp_path / "moved", *settings)
     assert len(moves) > 8 and all(moves)
     assert_same_record(tmp_path / "moved", tmp_path / "still")
 
 
 def test_a_mixed_run_spread_over_ray_is_the_same(tmp_path, shared_ray, monkeypatch):
-    monkeypatch.setattr("islands.execution.balance._FIRST_LOOK_SECONDS", 0)
-    monkeypatch.setattr("islands.execution.balance._WORTH_MOVING", 100)
+    monkeypatch.setattr("islands.execution.load_balancer.FIRST_CHECK_SECONDS", 0)
+    monkeypatch.setattr("islands.execution.load_balancer.MAX_LOAD_AFTER_MOVING", 100)
     settings = ["problem=sextic", *MIXED, "budget.generations=12"]
     run(tmp_path / "inline", *settings)
     run(tmp_path / "ray", *settings, *shared_ray, "cluster.workers=2")
@@ -159,8 +159,8 @@ def test_a_mixed_run_spread_over_ray_is_the_same(tmp_path, shared_ray, monkeypat
     ("costs", "hosts", "busiest"),
     [([5, 5, 1, 1, 1, 1], 2, 7), ([3, 3, 2, 2], 2, 5), ([8, 3, 1, 1, 1, 1], 3, 8), ([4] * 48 + [1] * 48, 2, 120)],
 )
-def test_islands_are_dealt_by_their_cost(costs, hosts, busiest):
-    balance = Balance(len(costs), hosts)
+def test_islands_are_assigned_by_their_cost(costs, hosts, busiest):
+    balance = LoadBalancer(len(costs), hosts)
     before = list(balance.host_of)
     former = balance.moves(costs)
     assert max(sum(costs[island] for island in block) for block in balance.blocks()) == busiest
@@ -168,7 +168,7 @@ def test_islands_are_dealt_by_their_cost(costs, hosts, busiest):
 
 
 def test_nearly_even_hosts_are_left_alone():
-    assert Balance(4, 2).moves([1.05, 1.05, 1, 1]) == {}
+    assert LoadBalancer(4, 2).moves([1.05, 1.05, 1, 1]) == {}
 
 
 def test_the_report_shows_crossings_and_probes(tmp_path):

@@ -9,9 +9,9 @@ import yaml
 from running import INLINE, refusal, run, sgp
 
 import sgp as library
+from sgp.differences import differences
 from sgp.engines.suitability import settings_for
-from sgp.problems.catalogue import PROBLEMS
-from sgp.record.differences import differences
+from sgp.problems.registry import PROBLEMS
 from sgp.search.recipe import ENGINES
 
 MINE = """

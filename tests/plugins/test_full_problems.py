@@ -4,10 +4,10 @@ from running import INLINE, refusal, run
 
 FULL_PROBLEM = """
 import numpy as np
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.settings import ProblemSettings
 
-class SizeDistance(Problem):
+class SizeDistance(BaseProblem):
     domain, input_names, target_name, error_name = "real", ["x"], "none", "nodes off"
     train_rows, cost = 0, 1
 

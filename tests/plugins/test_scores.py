@@ -15,7 +15,7 @@ from sgp import load
 from sgp.plugins import Program
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
-from sgp.record.readings import Reading
+from sgp.record.score_direction import ScoreDirection
 
 SCORES = """
 import functools
@@ -83,7 +83,7 @@ def test_the_champion_the_summary_and_the_report_follow_a_score(write, folder):
 
 def test_the_progress_line_shows_a_score(capsys):
     with (display := Display()).showing(1):
-        display.update(0, 0, Progress("run", 3, 100, 1.0, [-0.5, -0.75], Reading(-1)))
+        display.update(0, 0, Progress("run", 3, 100, 1.0, [-0.5, -0.75], ScoreDirection(-1)))
     assert "best score 0.75 " in capsys.readouterr().out
 
 

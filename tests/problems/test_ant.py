@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from oracles import ant_meals, forest_of, random_tree, trees_of
 
-from sgp.problems.santa_fe import SantaFe, trail
+from sgp.problems.built_in.ant import SantaFe, trail
 from sgp.programs.ant import ACTIONS, Trail
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse

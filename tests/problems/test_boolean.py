@@ -6,8 +6,8 @@ import pytest
 from oracles import BOOLEAN, FALSE_ALARM, arities, evaluate, forest_of, random_tree
 from scipy.stats import binomtest
 
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.labelled import all_cases
+from sgp.problems.finite_valued import all_cases
+from sgp.problems.registry import PROBLEMS
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 from sgp.errors import InputError
+from sgp.problems.built_in.ant import AntProblem
+from sgp.problems.built_in.lid import LidProblem
 from sgp.problems.capabilities import BEYOND_GRAPHS, BEYOND_TREES, Capability, Needs, check, fits
-from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.classification import Classification
+from sgp.problems.finite_valued import BooleanProblem, FiniteValuedProblem
 from sgp.problems.kinds import problem_kinds
-from sgp.problems.labelled import BooleanRows, Labelled
-from sgp.problems.lid import Shape
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Regression
-from sgp.problems.santa_fe import Ant
-from sgp.problems.supervised import Supervised
+from sgp.problems.supervised import SupervisedProblem
 from sgp.problems.tree_scoring import errors_of, evaluator_for
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
@@ -52,7 +52,15 @@ def test_settings_foretell_what_the_problem_offers(name, given):
 @pytest.mark.parametrize(("name", "given"), EXAMPLES)
 def test_a_problem_offers_exactly_the_interfaces_that_it_implements(name, given):
     problem = built(name, **given)
-    for interface in (Supervised, Regression, Classification, Labelled, BooleanRows, Ant, Shape):
+    for interface in (
+        SupervisedProblem,
+        Regression,
+        Classification,
+        FiniteValuedProblem,
+        BooleanProblem,
+        AntProblem,
+        LidProblem,
+    ):
         assert problem.offering(interface) is (problem if isinstance(problem, interface) else None)
 
 
@@ -118,7 +126,7 @@ def test_needs_pick_out_kinds_of_problem(needs, kinds):
 
 def test_a_required_interface_is_returned_or_refused():
     problem = built("parity")
-    assert problem.require(Labelled, "part") is problem
+    assert problem.require(FiniteValuedProblem, "part") is problem
     with pytest.raises(InputError, match="part needs real inputs and a target, which this problem does not have"):
         problem.require(Regression, "part")
 

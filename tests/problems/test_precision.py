@@ -10,7 +10,7 @@ from running import INLINE, refusal, run, sgp
 from islands.execution.jobs import settings_of
 from sgp.engines.grammars.language import definedness_for
 from sgp.errors import InputError
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.programs.float32_model import Float32Model
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model

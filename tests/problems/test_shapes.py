@@ -11,8 +11,8 @@ from running import run
 from sgp.core.context import IslandContext
 from sgp.engines.suitability import FITS, settings_for
 from sgp.errors import InputError
-from sgp.problems.maximum import Maximum
-from sgp.problems.royal_tree import RoyalTree
+from sgp.problems.built_in.max import Maximum
+from sgp.problems.built_in.royal_tree import RoyalTree
 from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse

@@ -6,7 +6,7 @@ import pytest
 from oracles import FALSE_ALARM
 from scipy.stats import kstest
 
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
 from sgp.programs.parser import parse

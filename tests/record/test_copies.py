@@ -12,7 +12,7 @@ from sgp import load
 from sgp.record import writer
 from sgp.record.reader import read
 from sgp.record.schema import ENDINGS, TABLES, schema_of
-from sgp.record.writer import Writer
+from sgp.record.writer import SegmentWriter
 
 SWEEP = [*SMALL, "islands.count=2", "islands.interval=2", "budget.generations=5", "probes=[individuals,programs]"]
 
@@ -82,7 +82,7 @@ def test_unfinished_copies_are_taken_up_from_the_furthest(tmp_path):
     out, reference = tmp_path / "out", tmp_path / "reference"
     run(reference, *SWEEP)
     for last in (3, 1):
-        copy = Writer(out)
+        copy = SegmentWriter(out)
         rows = {table: read(reference, table) for table in ("generations", "breeding", "individuals")}
         copy.add({table: own.filter(own["generation"].to_numpy() <= last) for table, own in rows.items()})
         copy.publish()
@@ -96,10 +96,10 @@ def test_unfinished_copies_are_taken_up_from_the_furthest(tmp_path):
 def test_copies_that_the_clock_stopped_in_different_places_are_not_mixed(tmp_path, monkeypatch, seconds, is_finished):
     timed = [*SMALL, "islands.count=2", "islands.interval=2", "budget.seconds=0.03", "probes=individuals"]
     older, newer = tmp_path / "older", tmp_path / "newer"
-    seconds_left = Coordinator._seconds_left
+    seconds_left = Coordinator.seconds_left
     for folder, own in zip((older, newer), seconds, strict=True):
         with monkeypatch.context() as patch:  # machines of different speeds
-            patch.setattr(Coordinator, "_seconds_left", lambda self, own=own: seconds_left(self) + own - 0.03)
+            patch.setattr(Coordinator, "seconds_left", lambda self, own=own: seconds_left(self) + own - 0.03)
             (run_id,) = run(folder, *timed).runs.run_id
     reference, other = (newer, older) if is_finished else (older, newer)
     if not is_finished:
@@ -113,7 +113,7 @@ def test_copies_that_the_clock_stopped_in_different_places_are_not_mixed(tmp_pat
 
 def test_a_generation_that_was_cut_short_takes_no_rows_from_a_copy_that_made_it_whole(tmp_path):
     def publish(**tables):
-        recorder = Writer(tmp_path)
+        recorder = SegmentWriter(tmp_path)
         for name, rows in tables.items():
             recorder.add({name: pa.Table.from_pylist([{"run_id": "a", **row} for row in rows], schema_of(name))})
         recorder.publish()
@@ -131,7 +131,7 @@ def test_a_generation_that_was_cut_short_takes_no_rows_from_a_copy_that_made_it_
 
 def test_each_failed_attempt_is_kept(tmp_path):
     for time in (1.0, 2.0):
-        recorder = Writer(tmp_path)
+        recorder = SegmentWriter(tmp_path)
         recorder.add({"failures": pa.Table.from_pylist([{"run_id": "a", "time": time}], TABLES["failures"])})
         recorder.publish()
     assert read(tmp_path, "failures")["time"].to_pylist() == [1, 2]

@@ -42,9 +42,9 @@ def out(reference, tmp_path):
 def small_files(monkeypatch):
     """With a checkpoint after each generation, each has a file of its own."""
     monkeypatch.setattr(writer, "SEGMENT_BYTES", 1)
-    monkeypatch.setattr(coordinator, "_LEG_GROWTH", 1)
+    monkeypatch.setattr(coordinator, "MAX_SPAN_GROWTH", 1)
     monkeypatch.setattr(worker, "SLICE_SECONDS", 2)
-    ticks = itertools.count()  # so a worker's slice has room for one leg
+    ticks = itertools.count()  # so a worker's slice has room for one span
     monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: next(ticks), time=time.time))
 
 

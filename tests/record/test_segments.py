@@ -14,7 +14,7 @@ from sgp.record.files import replacing
 from sgp.record.reader import read, require_record
 from sgp.record.schema import FORMAT_VERSION, TABLES, VERSION_KEY
 from sgp.record.segments import segments
-from sgp.record.writer import Writer
+from sgp.record.writer import SegmentWriter
 
 
 def run_tables(run_id, generations=3):
@@ -33,13 +33,13 @@ def publish(recorder, *run_ids):
 
 @pytest.mark.parametrize("table", ["runs", "generations", "migrations", "failures"])
 def test_a_new_record_opens_in_pandas_with_its_columns(tmp_path, table):
-    Writer(tmp_path)
+    SegmentWriter(tmp_path)
     frame = pd.read_parquet(require_record(tmp_path) / table)
     assert (len(frame), list(frame)) == (0, TABLES[table].names)
 
 
 def test_rows_appear_when_published_and_many_runs_share_a_file(tmp_path):
-    first, second = Writer(tmp_path), Writer(tmp_path)
+    first, second = SegmentWriter(tmp_path), SegmentWriter(tmp_path)
     publish(first, "a", "b")
     publish(second, "c")
     first.add(run_tables("d"))
@@ -52,7 +52,7 @@ def test_rows_appear_when_published_and_many_runs_share_a_file(tmp_path):
 
 def test_a_full_segment_is_sealed_and_no_row_is_lost_or_repeated(tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "SEGMENT_BYTES", 300)
-    recorder = Writer(tmp_path)
+    recorder = SegmentWriter(tmp_path)
     publish(recorder, *"abcdef")
     sealed = {path: path.stat().st_ino for path in segments(tmp_path, "generations")[:-1]}
     publish(recorder, *"ghijkl")
@@ -62,7 +62,7 @@ def test_a_full_segment_is_sealed_and_no_row_is_lost_or_repeated(tmp_path, monke
 
 
 def test_the_runs_row_waits_for_the_other_tables_and_a_failed_write_can_be_retried(tmp_path):
-    recorder = Writer(tmp_path)
+    recorder = SegmentWriter(tmp_path)
     (obstacle := tmp_path / "models").touch()
     recorder.add({**run_tables("a"), "models": pa.Table.from_pylist([{"run_id": "a"}], TABLES["models"])})
     with pytest.raises(FileExistsError):
@@ -74,8 +74,8 @@ def test_the_runs_row_waits_for_the_other_tables_and_a_failed_write_can_be_retri
 
 
 def test_reading_chosen_columns_and_runs(tmp_path):
-    publish(Writer(tmp_path), "a", "b")
-    publish(Writer(tmp_path), "c")
+    publish(SegmentWriter(tmp_path), "a", "b")
+    publish(SegmentWriter(tmp_path), "c")
     assert read(tmp_path, "generations", ["generation"], {"b"}).to_pydict() == {"generation": [0, 1, 2]}
     assert read(tmp_path, "generations", ["generation", "run_id"], []).shape == (0, 2)
     assert read(tmp_path, "models").schema == TABLES["models"]
@@ -90,7 +90,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_no_draft(tmp_path):
 
 
 def test_the_draft_of_a_killed_writer_is_ignored(tmp_path):
-    publish(Writer(tmp_path), "a")
+    publish(SegmentWriter(tmp_path), "a")
     (tmp_path / "runs" / ".segment.parquet.1234").write_bytes(b"PAR1 torn")
     assert len(pd.read_parquet(tmp_path / "runs")) == len(read(tmp_path, "runs")) == 1
 
@@ -99,7 +99,7 @@ def test_the_draft_of_a_killed_writer_is_ignored(tmp_path):
     ("metadata", "complaint"), [({}, "not part"), ({VERSION_KEY: str(FORMAT_VERSION + 1)}, "upgrade")]
 )
 def test_foreign_and_newer_files_are_refused(tmp_path, metadata, complaint):
-    Writer(tmp_path)
+    SegmentWriter(tmp_path)
     pq.write_table(run_tables("a")["runs"].replace_schema_metadata(metadata), tmp_path / "runs" / "other.parquet")
     with pytest.raises(InputError, match=complaint):
         read(tmp_path, "runs")
@@ -107,7 +107,7 @@ def test_foreign_and_newer_files_are_refused(tmp_path, metadata, complaint):
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data.replace(b"marker", b"murker", 1)])
 def test_a_damaged_segment_is_refused_by_name(tmp_path, damage):
-    publish(Writer(tmp_path), "marker")
+    publish(SegmentWriter(tmp_path), "marker")
     path = segments(tmp_path, "runs")[-1]
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(InputError, match=path.name):
@@ -115,8 +115,8 @@ def test_a_damaged_segment_is_refused_by_name(tmp_path, damage):
 
 
 def test_a_column_that_a_file_lacks_is_null_and_one_that_we_do_not_know_is_left_out(tmp_path):
-    publish(Writer(tmp_path), "a")
-    publish(Writer(tmp_path), "b")
+    publish(SegmentWriter(tmp_path), "a")
+    publish(SegmentWriter(tmp_path), "b")
     older, newer = segments(tmp_path, "generations")[1:]
     pq.write_table(pq.read_table(older).drop_columns("mean_size"), older)
     pq.write_table(pq.read_table(newer).append_column("later", [[1, 2, 3]]), newer)
@@ -126,7 +126,7 @@ def test_a_column_that_a_file_lacks_is_null_and_one_that_we_do_not_know_is_left_
 
 @pytest.mark.parametrize("stale", [OSError(errno.ESTALE, "stale"), OSError(f"Detail: {os.strerror(errno.ESTALE)}")])
 def test_a_file_that_goes_stale_is_opened_again(tmp_path, monkeypatch, stale):
-    publish(Writer(tmp_path), "a")
+    publish(SegmentWriter(tmp_path), "a")
     faults, read_file = [stale] * 2, pq.ParquetFile.read
 
     def read_on_nfs(*arguments):
@@ -139,7 +139,7 @@ def test_a_file_that_goes_stale_is_opened_again(tmp_path, monkeypatch, stale):
 
 
 def test_a_file_that_cannot_be_opened_is_not_taken_for_a_damaged_one(tmp_path):
-    Writer(tmp_path)
+    SegmentWriter(tmp_path)
     (tmp_path / "runs" / "elsewhere.parquet").symlink_to(tmp_path / "an unmounted disk")
     with pytest.raises(InputError, match=r"elsewhere\.parquet"):
         read(tmp_path, "runs", skip_damaged=True)
@@ -171,7 +171,7 @@ for run in range(100):
     "opened", [lambda out, table: pd.read_parquet(out / table), lambda out, table: read(out, table).to_pandas()]
 )
 def test_readers_see_whole_runs_while_two_processes_write(tmp_path, opened):
-    Writer(tmp_path)
+    SegmentWriter(tmp_path)
     with (
         subprocess.Popen([sys.executable, "-c", WRITING, tmp_path, "a"]) as first,
         subprocess.Popen([sys.executable, "-c", WRITING, tmp_path, "b"]) as second,

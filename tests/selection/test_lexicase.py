@@ -8,7 +8,7 @@ import pytest
 from oracles import assert_distributed
 from scipy.stats import median_abs_deviation
 
-from sgp.problems.boolean import RandomTable
+from sgp.problems.built_in.boolean import RandomTable
 from sgp.randomness import stream
 from sgp.selection import urn
 from sgp.selection.cases import Cases

@@ -9,7 +9,7 @@ from selecting import KINDS, VARIANTS, engine_on, evolved, table
 
 from islands.island import Island
 from sgp.errors import InputError
-from sgp.problems.labelled import all_cases
+from sgp.problems.finite_valued import all_cases
 from sgp.problems.truth_table import TruthTable
 from sgp.programs.interpreter import Batch
 

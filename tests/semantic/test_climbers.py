@@ -9,7 +9,7 @@ from semantic_runs import advanced, built, outputs_of, training_inputs
 
 from sgp.core.context import IslandContext
 from sgp.errors import InputError
-from sgp.problems.labelled import all_cases
+from sgp.problems.finite_valued import all_cases
 from sgp.problems.truth_table import TruthTable
 from sgp.programs.leaves import input_leaves
 from sgp.programs.model import Model

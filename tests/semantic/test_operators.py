@@ -9,7 +9,7 @@ from scipy.stats import chisquare
 from semantic_runs import advanced, built, outputs_of, training_inputs
 
 from sgp.errors import InputError
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.programs.forest import Forest
 from sgp.programs.leaves import constant_leaves
 from sgp.programs.model import Model

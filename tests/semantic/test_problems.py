@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 from semantic_runs import DISCRETE
 
 from sgp.errors import InputError
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 

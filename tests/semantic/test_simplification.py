@@ -6,7 +6,7 @@ from oracles import BOOLEAN, arities, evaluate, random_tree, words_of
 from semantic_runs import advanced, built, outputs_of
 
 from sgp.errors import InputError
-from sgp.problems.labelled import all_cases
+from sgp.problems.finite_valued import all_cases
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
 from sgp.semantic.algebra import polynomial, weighted_sum

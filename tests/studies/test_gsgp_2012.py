@@ -10,7 +10,7 @@ from scipy import stats
 
 from analysis.studies.gsgp_2012 import Gsgp2012
 from analysis.studies.gsgp_2012.comparison import compared, published
-from sgp.problems.moraglio import Polynomial
+from sgp.problems.built_in.polynomial import Polynomial
 from sgp.record.models import load_model
 
 

@@ -8,7 +8,7 @@ import pytest
 from oracles import assert_distributed, depth, evaluate, size, trees_of
 
 from analysis.studies.bloat.sampling import Chains, random_trees
-from sgp.problems.synthetic import Formula
+from sgp.problems.built_in.formula import Formula
 from sgp.randomness import stream
 from sgp.trees.alphabet import alphabet
 

@@ -11,7 +11,7 @@ from running import assert_same_run, run, sgp
 
 from islands.island import Island
 from sgp.engines.t7.code import assembled
-from sgp.engines.t7.settings import T7
+from sgp.engines.t7.problem import T7
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model

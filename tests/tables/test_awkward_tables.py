@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from running import INLINE, refusal, run, sgp
 
-from sgp.problems.tabular import UsersTable
+from sgp.problems.built_in.tabular import CsvSettings
 
 pytestmark = [pytest.mark.long, pytest.mark.parametrize("seed", range(10))]
 
@@ -18,7 +18,7 @@ def given(shared_faults, seed):
 @pytest.fixture
 def split(shared_faults, seed):
     return lambda name, **settings: (
-        UsersTable(name="csv", path=str(shared_faults / name), **settings).load().split(seed)
+        CsvSettings(name="csv", path=str(shared_faults / name), **settings).load().split(seed)
     )
 
 

@@ -14,7 +14,7 @@ from running import INLINE, refusal, run, sgp, table_of
 from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for
 from sgp.genomes.individuals import sizes_of
-from sgp.problems.lid import Lid
+from sgp.problems.built_in.lid import Lid
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.randomness import stream

@@ -4,7 +4,7 @@ import math
 
 import pytest
 from tracking_records import Sweep
-from tracking_stores import View, feed
+from tracking_stores import View, sync_here
 
 
 def test_runs_that_were_written_twice_are_shown_once(tmp_path):
@@ -15,7 +15,7 @@ def test_runs_that_were_written_twice_are_shown_once(tmp_path):
     unfinished = Sweep(twice, seeds=range(2))  # a copy that went further before its time was up
     unfinished.evolve(range(9))
     unfinished.writer.publish()
-    assert feed(once) == feed(twice) == 3
+    assert sync_here(once) == sync_here(twice) == 3
     assert View(twice).everything() == View(once).everything()
 
 
@@ -26,7 +26,7 @@ def test_the_model_of_a_set_up_is_defined_on_every_row(tmp_path, seeds):
     for seed in range(seeds):
         sweep.finish(3, seed, formula=f"seed {seed}", test_error=1 if seed else math.inf)
     sweep.writer.publish()
-    feed(sweep.out)
+    sync_here(sweep.out)
     view = View(sweep.out)
     (top,) = [run for run in view.runs() if "mlflow.parentRunId" not in run.data.tags]
     assert view.text(top, "formula.txt", tmp_path) == ("front\n" if seeds == 1 else "seed 1\n")
@@ -44,14 +44,14 @@ def test_a_run_that_was_synced_without_some_rows_is_completed_once_they_are_rema
     sweep.writer.publish()
     if table == "models":
         (out / "models").rename(out / "lost")
-    feed(out)
+    sync_here(out)
     if table == "models":
         (out / "lost").rename(out / "models")
     else:
         for seed in range(2):
             sweep.evolve([3, 4], seed)
         sweep.writer.publish()
-    assert feed(out) == feed(whole) == 3
+    assert sync_here(out) == sync_here(whole) == 3
 
     def shown(folder):  # a result that came before its curve is there twice
         runs = View(folder).everything()

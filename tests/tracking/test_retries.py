@@ -6,7 +6,7 @@ import threading
 
 import pytest
 from tracking_records import Sweep
-from tracking_stores import View, feed
+from tracking_stores import View, sync_here
 
 from islands.tracking.settings import Mlflow
 from islands.tracking.sync import sync
@@ -68,7 +68,7 @@ def test_a_sync_outlasts_a_failed_request_and_creates_no_run_twice(out, tmp_path
     Sweep(out, seeds=range(2)).complete()
     flaky.status, flaky.passed_on, name = status, passed_on, f"{status} {passed_on}"
     sync(out, Mlflow(uri=flaky.uri, experiment=name), print)
-    feed(out)
+    sync_here(out)
     view = View(server, name)
     assert view.everything() == View(out).everything()
     assert {view.text(run, "config.json", tmp_path) for run in view.runs()} == {

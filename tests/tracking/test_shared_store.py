@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 from tracking_records import Sweep
-from tracking_stores import MlflowClient, View, dying, feed
+from tracking_stores import MlflowClient, View, dying, sync_here
 
 from islands.tracking import embedded
 from islands.tracking.relocation import relocate
@@ -45,9 +45,9 @@ def test_a_users_experiment_is_never_changed(out, tmp_path, theirs, is_deleted, 
     if is_deleted:
         client.delete_experiment(experiment)
     before = [described(client, experiment), described(client, "0")]
-    feed(tmp_path / "first")
+    sync_here(tmp_path / "first")
     shutil.copytree(tmp_path / "first", out)
-    assert feed(out) == 0
+    assert sync_here(out) == 0
     view = View(out, ours)
     assert [described(view.client, experiment), described(view.client, "0")] == before
     assert [view.text(run, "formula.txt", tmp_path) for run in view.runs()] == ["x * x + x\n"]
@@ -56,9 +56,9 @@ def test_a_users_experiment_is_never_changed(out, tmp_path, theirs, is_deleted, 
 def test_their_experiment_gets_runs_only_if_its_store_is_named_too(out, tmp_path):
     Sweep(out).complete()
     add_experiment(users_store(out), "mine", tmp_path / "theirs")
-    feed(out, experiment="mine")
+    sync_here(out, experiment="mine")
     assert [len(View(out, name).runs()) for name in ("mine", "mine-2")] == [1, 1]
-    feed(out, embedded.database_uri(out / "mlflow.db"), experiment="mine")
+    sync_here(out, embedded.database_uri(out / "mlflow.db"), experiment="mine")
     assert len(View(out, "mine").runs()) == 2
 
 
@@ -77,25 +77,25 @@ def test_a_database_of_another_schema_keeps_every_byte(out, tmp_path, change):
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(change)
     before = path.read_bytes()
-    assert (feed(out), feed(out)) == (1, 0)
+    assert (sync_here(out), sync_here(out)) == (1, 0)
     assert View(out / "_mlflow").statuses() == ["FINISHED"]
     if "UPDATE" in change:
         with pytest.raises(InputError, match="mlflow db upgrade"):
-            feed(out, embedded.database_uri(path))
+            sync_here(out, embedded.database_uri(path))
     assert path.read_bytes() == before
 
 
 def test_runs_name_their_user(out, monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_USERNAME", raising=False)
     Sweep(out, seeds=range(2)).complete()
-    feed(out)
+    sync_here(out)
     assert {(run.info.user_id, run.data.tags["mlflow.user"]) for run in View(out).runs()} == {(getpass.getuser(),) * 2}
 
 
 def edited_record(folder):
     """Three seeds, of which the user has deleted one and annotated another. The experiment is as 0.1.0 made them."""
     Sweep(folder, seeds=range(3), islands=1).complete()
-    feed(folder)
+    sync_here(folder)
     view = View(folder)
     _, kept, deleted, _ = (run.info for run in view.runs())
     view.client.delete_experiment_tag(kept.experiment_id, "mlflow.sgp.madeBy")
@@ -118,9 +118,9 @@ def test_a_copied_folder_keeps_the_users_edits_and_leaves_the_original_alone(out
     original = edited_record(tmp_path / "original")
     before = original.everything()
     shutil.copytree(tmp_path / "original", tmp_path / "copy")
-    assert feed(tmp_path / "copy") == 0
+    assert sync_here(tmp_path / "copy") == 0
     (tmp_path / "copy").rename(out)
-    assert feed(out) == 0
+    assert sync_here(out) == 0
     assert_follows(out, original)
     assert original.everything() == before
 
@@ -128,16 +128,16 @@ def test_a_copied_folder_keeps_the_users_edits_and_leaves_the_original_alone(out
 @pytest.mark.long
 def test_collecting_garbage_in_a_copy_leaves_the_originals_artifacts(out, tmp_path, monkeypatch):
     Sweep(tmp_path / "original").complete()
-    feed(tmp_path / "original")
+    sync_here(tmp_path / "original")
     before = View(tmp_path / "original").everything()
     shutil.copytree(tmp_path / "original", out)
-    feed(out)
+    sync_here(out)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := embedded.database_uri(out / "mlflow.db"))
     command = [sys.executable, "-m", "mlflow", "gc", "--backend-store-uri", uri]
     subprocess.run(command, cwd=tmp_path, check=True)
     assert View(tmp_path / "original").everything() == View(out).everything() == before
     shutil.rmtree(tmp_path / "original")
-    feed(out)
+    sync_here(out)
     assert sorted(found.name for found in View(out).client.search_experiments()) == ["Default", "sgp"]
 
 
@@ -152,5 +152,5 @@ def test_a_move_that_is_cut_short_after_any_write_is_completed(tmp_path, monkeyp
             for name in [*writes, "set_terminated", "delete_run"]:
                 patch.setattr(MlflowClient, name, dying(getattr(MlflowClient, name), writes_left))
             relocate(TrackingStore(copy, None).client, copy, print, lambda: False)
-        assert feed(copy) == 0
+        assert sync_here(copy) == 0
         assert_follows(copy, original)

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 from tracking_records import Sweep
-from tracking_stores import MlflowClient, View, dying, feed, tracking_processes
+from tracking_stores import MlflowClient, View, dying, sync_here, tracking_processes
 from waiting import wait_until
 
 from islands.tracking.follow import follow
@@ -62,8 +62,8 @@ def test_a_server_gets_what_the_embedded_store_gets(out, server, guarded, monkey
     sync(out, Mlflow(experiment="alike"), said.append)
     assert said == [f"MLflow is up to date: http://127.0.0.1:{guarded.server_port}"]
     assert not (out / "mlflow.db").exists()
-    assert feed(out, server, experiment="alike") == 0
-    feed(out)
+    assert sync_here(out, server, experiment="alike") == 0
+    sync_here(out)
     assert View(server, "alike").everything() == View(out).everything()
     params = View(server, "alike").runs()[1].data.params
     assert params["problem.formula"] + params["problem.formula.part2"] == formula
@@ -95,27 +95,27 @@ def test_a_sync_cut_short_after_any_write_is_completed_without_duplicates(tmp_pa
     uri = request.getfixturevalue("server") if place == "server" else None
     record = Sweep(tmp_path / "record", seeds=range(2), islands=1).complete().out
     whole = shutil.copytree(record, tmp_path / "whole")
-    feed(whole)
+    sync_here(whole)
 
     for cut in range(12):  # four writes for each of three runs
         out, writes_left = shutil.copytree(record, tmp_path / str(cut)), itertools.count(cut, -1)
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             for name in ("create_run", "log_artifacts", "log_batch", "set_terminated"):
                 patch.setattr(MlflowClient, name, dying(getattr(MlflowClient, name), writes_left))
-            feed(out, uri, experiment=f"cut {cut}")
-        feed(out, uri, experiment=f"cut {cut}")
+            sync_here(out, uri, experiment=f"cut {cut}")
+        sync_here(out, uri, experiment=f"cut {cut}")
         assert View(uri or out, f"cut {cut}").everything() == View(whole).everything()
 
 
 def test_a_run_created_twice_is_kept_once(out):
     Sweep(out).complete()
-    feed(out)
+    sync_here(out)
     view = View(out)
     (run,) = view.runs()
     view.client.create_run(
         run.info.experiment_id, tags={key: run.data.tags[key] for key in ("sgp.setup_id", "sgp.run_id")}
     )
-    feed(out)
+    sync_here(out)
     assert [kept.info.run_id for kept in view.runs()] == [run.info.run_id]
 
 
@@ -128,7 +128,7 @@ def test_a_killed_sync_is_completed(out, tmp_path, start):
     tracking_processes(driver.pid)[0].kill()
     assert driver.wait() != 0
     sync(out, Mlflow(), print)
-    feed(whole)
+    sync_here(whole)
     assert View(out).everything() == View(whole).everything()
 
 

@@ -9,7 +9,7 @@ import pytest
 import requests
 from network_watch import watch
 from tracking_records import Sweep
-from tracking_stores import feed, tracking_processes
+from tracking_stores import sync_here, tracking_processes
 
 from islands.tracking.ui import serve
 from sgp.errors import InputError
@@ -40,7 +40,7 @@ serve(out, None, browse)
 
 def test_a_moved_folder_is_synced_and_served_until_ctrl_c(out, tmp_path, start):
     Sweep(tmp_path / "cluster").complete()
-    feed(tmp_path / "cluster")
+    sync_here(tmp_path / "cluster")
     (tmp_path / "cluster").rename(out)
     Sweep(out, populations=[20]).complete()
     driver = start(SERVE, out)

@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.checks.support.behaviour_laws import Instruction
 from sgp.engines.linear.registers import FIRST_FUNCTION, WIDTH, RegisterMachine, instruction
-from sgp.problems.boolean import Parity
+from sgp.problems.built_in.boolean import Parity
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, stream
 from sgp.selection.by_key import weighted

@@ -7,7 +7,7 @@ import numpy as np
 from analysis.checks.support.spaces import Space, Words
 from sgp.core.context import IslandContext
 from sgp.errors import InputError
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
 
@@ -49,12 +49,12 @@ def evolving(space: Space, programs: Sequence[Words], population: int, seed: int
     return search
 
 
-class _Table(Problem):
+class _Table(BaseProblem):
     """The inputs of a problem, with errors that are looked up."""
 
     train_rows = cost = 1
 
-    def __init__(self, problem: Problem, programs: Sequence[Words], errors: Errors) -> None:
+    def __init__(self, problem: BaseProblem, programs: Sequence[Words], errors: Errors) -> None:
         self.domain, self.input_names = problem.domain, problem.input_names
         self.target_name, self.error_name = problem.target_name, problem.error_name
         self._numbers, self._errors = {tree: number for number, tree in enumerate(programs)}, np.array(errors)

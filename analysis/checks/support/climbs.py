@@ -15,8 +15,8 @@ from analysis.checks.support.samples import Sample
 from analysis.statistics.success import hitting_times
 from analysis.verdicts import Finding, exact_mean
 from sgp.errors import InputError
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.labelled import Labelled
+from sgp.problems.finite_valued import FiniteValuedProblem
+from sgp.problems.registry import PROBLEMS
 from sgp.programs.model import Model
 
 CLIMBER: dict[str, Any] = {"engine": "sshc", "engine.founders": "constant"}
@@ -75,17 +75,17 @@ def series(samples: list[Sample]) -> dict[str, list[Sample]]:
     return groups
 
 
-def problem_of(sample: Sample, seed: int) -> Labelled:
+def problem_of(sample: Sample, seed: int) -> FiniteValuedProblem:
     """Built again from the settings, as the run built it."""
     settings = PROBLEMS[sample.settings["problem"]](**sample.config["problem"])
     return _built(json.dumps(sample.config["problem"]), settings.data_seed_of(int(seed)))
 
 
 @lru_cache(maxsize=1)
-def _built(config: str, seed: int) -> Labelled:
+def _built(config: str, seed: int) -> FiniteValuedProblem:
     given = json.loads(config)
     problem = PROBLEMS[given["name"]](**given).build(None, seed)
-    assert isinstance(problem, Labelled)
+    assert isinstance(problem, FiniteValuedProblem)
     return problem
 
 

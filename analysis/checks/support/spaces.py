@@ -8,8 +8,8 @@ from analysis.checks.support.assumptions import require_trees
 from analysis.checks.support.samples import Sample
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.errors import InputError
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
+from sgp.problems.registry import PROBLEMS
 from sgp.programs.words import arity_of
 from sgp.trees.alphabet import FIRST, Alphabet
 from sgp.trees.counts import choices_in, trees_of_size
@@ -27,7 +27,7 @@ UNIFORM_SAMPLE: dict[str, Any] = {
 
 
 class Space(NamedTuple):
-    problem: Problem
+    problem: BaseProblem
     settings: TreeRecipe
     symbols: Alphabet
 

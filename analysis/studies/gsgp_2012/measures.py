@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.studies.gsgp_2012.rows import Method, Row
-from sgp.problems.moraglio import Polynomial
+from sgp.problems.built_in.polynomial import Polynomial
 from sgp.programs.model import Model
 from sgp.record.reader import read
 from sgp.semantic.simplification import simplified

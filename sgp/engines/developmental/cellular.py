@@ -15,7 +15,7 @@ from sgp.core.jit import helper, kernel
 from sgp.engines.developmental.recipes import Recipes
 from sgp.engines.developmental.settings import CellularSettings
 from sgp.genomes.representation import Expressed
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest, longest
 from sgp.programs.graph import Graph, reference
 from sgp.programs.listings import WIDTH, effective
@@ -41,7 +41,7 @@ def serial_and_cut(domain: Domain) -> tuple[int, int]:
 class Cells(Recipes):
     remedy = "raise engine.max_edits, engine.max_size, engine.max_depth or engine.population"
 
-    def __init__(self, settings: CellularSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: CellularSettings, problem: BaseProblem, rng: Stream) -> None:
         constants = settings.constants, settings.random_constants
         self._settings, self._inputs, self._edits = settings, len(problem.input_names), serial_and_cut(problem.domain)
         symbols = alphabet(problem.domain, settings.functions, self._inputs + 1, *constants)  # the last leaf is again

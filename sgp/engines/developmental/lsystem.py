@@ -10,7 +10,7 @@ from sgp.core.jit import helper, kernel
 from sgp.engines.developmental.recipes import Recipes
 from sgp.engines.developmental.settings import LSystemSettings
 from sgp.genomes.representation import Expressed
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs import listings
 from sgp.programs.forest import Forest, subtree_start
 from sgp.programs.graph import Graph, reference
@@ -23,7 +23,7 @@ from sgp.trees.vocabulary import foreign
 
 
 class LSystems(Recipes):
-    def __init__(self, settings: LSystemSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: LSystemSettings, problem: BaseProblem, rng: Stream) -> None:
         constants = settings.constants, settings.random_constants
         self._settings, self._inputs, self._rules = settings, len(problem.input_names), settings.symbols
         self._terminals = alphabet(problem.domain, [], self._inputs, *constants)

@@ -13,7 +13,7 @@ from sgp.search.recipe import register_engine
 
 if TYPE_CHECKING:
     from sgp.genomes.representation import Representation
-    from sgp.problems.problem import Problem
+    from sgp.problems.problem import BaseProblem
     from sgp.randomness import Stream
 
 _MOST_FIRST_WORDS = 500_000_000  # 4 GB
@@ -59,7 +59,7 @@ class LSystemSettings(RecipeSettings):
             raise InputError(f"engine.max_length times one more than engine.max_rewrites may be {MAX_NODES:,} at most")
         return self
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
         from sgp.engines.developmental.lsystem import LSystems
 
         return LSystems(self, problem, rng)
@@ -74,7 +74,7 @@ class CellularSettings(RecipeSettings):
     max_edits: int = Field(2000, ge=1, le=100_000)
     """The most nodes that development may read, counting recursion. A genome that needs more is invalid."""
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
         from sgp.engines.developmental.cellular import Cells
 
         return Cells(self, problem, rng)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.core.jit import helper
-from sgp.problems.problem import Problem
-from sgp.problems.santa_fe import Ant
+from sgp.problems.built_in.ant import AntProblem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.ant import _eaten
 
 
@@ -17,8 +17,8 @@ class Forager(NamedTuple):
     pellets: float
 
 
-def forager_for(problem: Problem) -> Forager | None:
-    if not isinstance(problem, Ant):
+def forager_for(problem: BaseProblem) -> Forager | None:
+    if not isinstance(problem, AntProblem):
         return None
     return Forager(problem.trail.food, problem.trail.transitions, problem.steps, float(problem.train_rows))
 

@@ -13,11 +13,11 @@ from sgp.engines.distributions.settings import AntsSettings, PipeSettings
 from sgp.engines.distributions.steps import take_steps
 from sgp.engines.distributions.tabled import Tabled
 from sgp.engines.distributions.tables import CHOICE_COLUMNS
-from sgp.problems.tree_scoring import Evaluator
+from sgp.problems.tree_scoring import CompiledTreeEvaluator
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream
 
-Scoring = tuple[Evaluator | None, Forager | None]
+Scoring = tuple[CompiledTreeEvaluator | None, Forager | None]
 
 
 class Incremental(Tabled):

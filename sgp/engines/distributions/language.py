@@ -13,7 +13,7 @@ from sgp.engines.grammars.settings import GrammarSettings
 from sgp.engines.grammars.templates import NOTHING, Templates
 from sgp.engines.grammars.translators import Derived, Translator
 from sgp.genomes.representation import Expressed, Representation
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.graph import Graph
@@ -49,7 +49,7 @@ def _alternative(word: int, input_names: Sequence[str]) -> Alternative:
 
 
 class Derivations(Representation):
-    def __init__(self, settings: GrammarSettings, problem: Problem) -> None:
+    def __init__(self, settings: GrammarSettings, problem: BaseProblem) -> None:
         self.language = language = Language(settings, problem)
         self.symbols: Symbols | None = None
         if isinstance(language.translator, Derived):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sgp.engines.distributions.distribution import Distribution
     from sgp.engines.distributions.engine import Estimation
     from sgp.engines.distributions.language import Derivations
-    from sgp.problems.problem import Problem
+    from sgp.problems.problem import BaseProblem
     from sgp.randomness import Stream
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
@@ -34,12 +34,12 @@ class SampleSettings(GrammarSettings):
 
     _owner: "DistributionSettings"
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Derivations":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Derivations":
         from sgp.engines.distributions.language import Derivations
 
         return Derivations(self, problem)
 
-    def strategy(self, problem: "Problem", island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
+    def strategy(self, problem: "BaseProblem", island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
         return self._owner.learner(problem, cast("Derivations", genotype_map.representation))
 
     def form(self) -> str:
@@ -72,7 +72,7 @@ class DistributionSettings(GrammarLanguage):
         samples._owner = self
         return samples
 
-    def build(self, problem: "Problem", island: IslandContext) -> Search:
+    def build(self, problem: "BaseProblem", island: IslandContext) -> Search:
         return self.of_samples().build(problem, island)
 
     def build_migration(self, search: Search) -> Migration:
@@ -86,7 +86,7 @@ class DistributionSettings(GrammarLanguage):
         return Footprint(held + cast("Estimation", search.strategy).distribution.reserved_bytes(), working)
 
     @abstractmethod
-    def learner(self, problem: "Problem", derivations: "Derivations") -> "Estimation": ...
+    def learner(self, problem: "BaseProblem", derivations: "Derivations") -> "Estimation": ...
 
     @abstractmethod
     def distribution(self, derivations: "Derivations") -> "Distribution": ...
@@ -113,7 +113,7 @@ class StepSettings(DistributionSettings):
     max_tables: TableCount = 10_000
     """When the model has so many tables of probabilities, it forgets the half that it trained least recently."""
 
-    def learner(self, problem: "Problem", derivations: "Derivations") -> "Estimation":
+    def learner(self, problem: "BaseProblem", derivations: "Derivations") -> "Estimation":
         from sgp.engines.distributions.stepwise import Stepwise
 
         return Stepwise(self, problem, derivations)
@@ -190,7 +190,7 @@ class SelectingSettings(SelectionSettings, DistributionSettings):
     def for_warmup(self) -> Self:
         return super().for_warmup().model_copy(update={"elites": 1, "truncation": 0.5})
 
-    def learner(self, problem: "Problem", derivations: "Derivations") -> "Estimation":
+    def learner(self, problem: "BaseProblem", derivations: "Derivations") -> "Estimation":
         from sgp.engines.distributions.generational import SelectAndLearn
 
         return SelectAndLearn(self, derivations)

@@ -9,7 +9,7 @@ from sgp.engines.distributions.pipe import PipeRates, pipe_step
 from sgp.engines.distributions.space import Space
 from sgp.engines.distributions.tables import CHOICE_COLUMNS, Tables, sampled
 from sgp.engines.grammars.templates import _programs
-from sgp.problems.tree_scoring import Evaluator, errors_of
+from sgp.problems.tree_scoring import CompiledTreeEvaluator, errors_of
 from sgp.programs.forest import copy_words, with_room
 from sgp.randomness import Stream
 
@@ -19,7 +19,7 @@ def take_steps(
     space: Space,
     tables: Tables,
     templates: tuple[np.ndarray, np.ndarray, np.ndarray],
-    evaluator: Evaluator | None,
+    evaluator: CompiledTreeEvaluator | None,
     forager: Forager | None,
     count: int,
     batch: int,

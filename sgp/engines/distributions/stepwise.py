@@ -8,7 +8,7 @@ from sgp.engines.distributions.incremental import Incremental, Scoring
 from sgp.engines.distributions.language import Derivations, Symbols
 from sgp.engines.distributions.settings import StepSettings
 from sgp.genomes import individuals
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.tree_scoring import evaluator_for
 from sgp.programs.forest import Forest
 from sgp.search.evaluator import BATCH_OPERATIONS
@@ -23,7 +23,7 @@ _COMPILED_ROWS, _COMPILED_NODES = 4096, 200_000  # in a step; beyond them a call
 class Stepwise(Estimation):
     distribution: Incremental
 
-    def __init__(self, settings: StepSettings, problem: Problem, derivations: Derivations) -> None:
+    def __init__(self, settings: StepSettings, problem: BaseProblem, derivations: Derivations) -> None:
         super().__init__(settings, derivations)
         self._batch = min(settings.batch, settings.population)
         nodes = self._batch * self.distribution.space.size

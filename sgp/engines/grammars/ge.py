@@ -13,7 +13,7 @@ from sgp.engines.grammars.retry_invalid import insisting
 from sgp.engines.grammars.settings import CodonSettings
 from sgp.errors import InputError
 from sgp.genomes.representation import Crossover, Expressed, Mutation, Representation
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.randomness import Stream, uniforms
@@ -25,7 +25,7 @@ _LEAST_TAIL = 20
 
 
 class Codons(Representation):
-    def __init__(self, settings: CodonSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: CodonSettings, problem: BaseProblem, rng: Stream) -> None:
         self.language, self._settings, self._rng = Language(settings, problem), settings, rng
         self.has_programs, grammar = not self.language.is_text, self.language.grammar
         if grammar.count.max() > settings.codon_size:

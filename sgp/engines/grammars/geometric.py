@@ -11,7 +11,7 @@ from sgp.engines.grammars.language import Language
 from sgp.engines.grammars.mapping import Mapper
 from sgp.engines.grammars.settings import CodonSettings
 from sgp.errors import InputError
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.model import graph_of
 from sgp.programs.parser import parse
@@ -26,7 +26,7 @@ _SHARES = [(tenths / 10, (10 - tenths) / 10) for tenths in range(1, 10)]
 
 class Geometric:
     def __init__(
-        self, settings: CodonSettings, language: Language, mapper: object, problem: Problem, rng: Stream
+        self, settings: CodonSettings, language: Language, mapper: object, problem: BaseProblem, rng: Stream
     ) -> None:
         if problem.domain not in _CROSSOVERS or not isinstance(mapper, Mapper):
             raise InputError("geometric operators need a real or Boolean problem, and a grammar that does not change")

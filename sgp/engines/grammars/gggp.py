@@ -9,14 +9,14 @@ from sgp.engines.grammars.nodes import spliced
 from sgp.engines.grammars.retry_invalid import insisting
 from sgp.engines.grammars.settings import GggpSettings
 from sgp.genomes.representation import Expressed, Representation
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.randomness import Stream
 
 
 class Derivations(Representation):
-    def __init__(self, settings: GggpSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: GggpSettings, problem: BaseProblem, rng: Stream) -> None:
         self.language, self._settings, self._rng = Language(settings, problem), settings, rng
         self.has_programs = not self.language.is_text
         self.crossover = "subtree", insisting(self._crossed, self.language.is_valid, settings.attempts)

@@ -13,7 +13,7 @@ from sgp.engines.grammars.settings import GrammarSettings
 from sgp.errors import InputError
 from sgp.genomes.representation import Expressed
 from sgp.problems.precision import refusal
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
@@ -28,7 +28,7 @@ Draw = Callable[[np.ndarray, np.ndarray], Forest]  # genomes for these depths an
 
 
 class Language:
-    def __init__(self, settings: GrammarSettings, problem: Problem) -> None:
+    def __init__(self, settings: GrammarSettings, problem: BaseProblem) -> None:
         self._settings, self._problem = settings, problem
         self.translator = translator_for(settings, problem)
         self.grammar, self.is_text = self.translator.grammar, problem.domain == "text"
@@ -108,7 +108,7 @@ class Language:
         return Parameters(self._problem)(programs)
 
 
-def definedness_for(settings: GrammarSettings, problem: Problem) -> Definedness | None:
+def definedness_for(settings: GrammarSettings, problem: BaseProblem) -> Definedness | None:
     if not (settings.reject_undefined and isinstance(problem, Regression)):
         return None
     return Definedness(problem.inputs, np.dtype(problem.scoring.precision).type)

@@ -11,14 +11,14 @@ from sgp.engines.grammars.grammar import Grammar
 from sgp.engines.grammars.settings import GrammarSettings
 from sgp.engines.grammars.translators import Derived, Expressions, Texts, Translator
 from sgp.errors import InputError
-from sgp.problems.labelled import Labelled
-from sgp.problems.problem import Problem
-from sgp.problems.supervised import Supervised
+from sgp.problems.finite_valued import FiniteValuedProblem
+from sgp.problems.problem import BaseProblem
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.primitives import Domain, Primitive, primitive
 from sgp.trees.alphabet import check_constants
 
 
-def translator_for(settings: GrammarSettings, problem: Problem) -> Translator:
+def translator_for(settings: GrammarSettings, problem: BaseProblem) -> Translator:
     domain = problem.domain
     if settings.rules is None:
         if domain == "text":
@@ -54,13 +54,13 @@ def _written(
     return Texts(grammar) if domain == "text" else Expressions(grammar, domain, input_names, names)
 
 
-def _range(name: str, problem: Problem) -> range:
+def _range(name: str, problem: BaseProblem) -> range:
     """The inputs' numbers, or the values that the inputs or the target take."""
     if name == "dataset_n_vars" and problem.input_names:
         return range(len(problem.input_names))
-    if isinstance(problem, Labelled):
+    if isinstance(problem, FiniteValuedProblem):
         return range(problem.first, problem.first + (problem.values if name == "dataset_n_is" else problem.classes))
-    if isinstance(problem, Supervised):
+    if isinstance(problem, SupervisedProblem):
         values = problem.inputs if name == "dataset_n_is" else problem.target
         if (values % 1 == 0).all() and values.min() >= 0:
             return range(int(values.max()) + 1)

@@ -19,7 +19,7 @@ from sgp.search.search import Search
 
 if TYPE_CHECKING:
     from sgp.genomes.representation import Representation
-    from sgp.problems.problem import Problem
+    from sgp.problems.problem import BaseProblem
     from sgp.randomness import Stream
 
 Length = Annotated[int, Field(ge=1, le=MOST_NODES)]
@@ -99,7 +99,7 @@ class GggpSettings(GrammarSettings):
     mutation_depth: Depth = 4
     """The greatest depth of the subtree that mutation grows, in levels beyond its rule's shallowest."""
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
         from sgp.engines.grammars.gggp import Derivations
 
         return Derivations(self, problem, rng)
@@ -161,7 +161,7 @@ class CodonSettings(GrammarSettings):
         }
         return super().unused() | {key for key, is_used in matters.items() if not is_used}
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
         from sgp.engines.grammars.ge import Codons
 
         return Codons(self, problem, rng)
@@ -212,7 +212,7 @@ class CgeSettings(CodonSettings):
         fixed = {"mapping", "wraps", "max_codons", "prune", "initialisation", "initial_depth", "max_derivation_depth"}
         return super().unused() | (fixed | {"initial_codons", "max_tail"} if self.rules is None else {"length"})
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
         from sgp.engines.grammars.straight_line import StraightLineGrammar
 
         return super().representation(problem, rng) if self.rules else StraightLineGrammar(self, problem, rng)

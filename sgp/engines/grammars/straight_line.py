@@ -23,7 +23,7 @@ from sgp.engines.grammars.settings import CgeSettings
 from sgp.engines.linear.blocks import block_crossover
 from sgp.errors import InputError
 from sgp.genomes.representation import Expressed, Representation
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, is_reference, reference, referent
 from sgp.programs.listings import WIDTH, effective, listing_of, measured
@@ -36,7 +36,7 @@ _SPARE = (1 << 32) - 1  # the codon for an argument that its function does not t
 
 
 class StraightLineGrammar(Representation):
-    def __init__(self, settings: CgeSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: CgeSettings, problem: BaseProblem, rng: Stream) -> None:
         if problem.domain == "text":
             raise InputError("problem=text needs engine.grammar, the file of a grammar")
         constants = settings.constants, settings.random_constants

@@ -7,8 +7,8 @@ from sgp.engines.graphs.cartesian import Cartesian
 from sgp.engines.graphs.cartesian_steps import CONSTANTS, NOTES, climb
 from sgp.engines.graphs.settings import CartesianSettings
 from sgp.problems.circuits import Circuit
-from sgp.problems.labelled import BooleanRows
-from sgp.problems.problem import Problem
+from sgp.problems.finite_valued import BooleanProblem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.problems.tree_scoring import loops_for
 from sgp.problems.vector_scoring import VectorScoring
@@ -47,7 +47,7 @@ class Bench:
         return climb(genome, error, *champion, *strategy, self._vectors, self._loops, self._scoring, scratch, rng)
 
 
-def bench_for(problem: Problem, genomes: Cartesian) -> Bench | None:
+def bench_for(problem: BaseProblem, genomes: Cartesian) -> Bench | None:
     if any(primitive_at(word).plugin for word in functions_of(genomes.symbols).tolist()):
         return None
     if _vectors_for(genomes, len(problem.input_names)) * max(problem.cost, simd.WIDTH) > _MOST_VALUES:
@@ -55,7 +55,7 @@ def bench_for(problem: Problem, genomes: Cartesian) -> Bench | None:
     if isinstance(problem, Regression):
         scoring = None if problem.scores_terms else problem.vector_scoring()
         return scoring and Bench(genomes, problem.inputs, scoring)
-    if not isinstance(problem, Circuit | BooleanRows):
+    if not isinstance(problem, Circuit | BooleanProblem):
         return None
     cases, wanted = (problem.cases, problem.wanted) if isinstance(problem, Circuit) else problem.train
     targets = _padded(bits.packed(np.vstack([wanted, np.ones(problem.train_rows, np.uint8)])), "constant")

@@ -5,7 +5,7 @@ import numpy as np
 from sgp.engines.graphs import genes
 from sgp.engines.graphs.settings import CartesianSettings
 from sgp.genomes.representation import Expressed, Representation
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, is_reference, reference, referent
 from sgp.programs.listings import WIDTH, effective
@@ -20,7 +20,7 @@ from sgp.trees.vocabulary import foreign
 class Cartesian(Representation):
     """The representation of Cartesian GP. `genes` holds the places in a genome that mutation can change."""
 
-    def __init__(self, settings: CartesianSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: CartesianSettings, problem: BaseProblem, rng: Stream) -> None:
         constants, length = (settings.constants, settings.random_constants), settings.length
         self.symbols = alphabet(problem.domain, settings.functions, len(problem.input_names), *constants)
         self.outputs, self._rng = len(problem.output_names) or 1, rng

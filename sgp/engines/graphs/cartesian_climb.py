@@ -9,7 +9,7 @@ from sgp.engines.graphs.bench import Bench, bench_for
 from sgp.engines.graphs.cartesian import Cartesian
 from sgp.engines.graphs.settings import CartesianSettings
 from sgp.genomes.genotype_map import GenotypeMap
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
 from sgp.randomness import Stream
@@ -33,7 +33,7 @@ class ClimbingCartesian(Cartesian):
 
 
 class CartesianClimb(CompiledClimb):
-    def __init__(self, settings: CartesianSettings, problem: Problem, bench: Bench) -> None:
+    def __init__(self, settings: CartesianSettings, problem: BaseProblem, bench: Bench) -> None:
         affordable = min(_LONGEST_STRIDE, BATCH_OPERATIONS // ((problem.cost + _NODE_COST) * settings.length))
         self.stride = settings.children * max(1, affordable // settings.children)
         self._settings, self._bench = settings, bench
@@ -56,7 +56,7 @@ class CartesianClimb(CompiledClimb):
 
 
 def compiled_climb(
-    settings: CartesianSettings, problem: Problem, island: IslandContext, genotype_map: GenotypeMap
+    settings: CartesianSettings, problem: BaseProblem, island: IslandContext, genotype_map: GenotypeMap
 ) -> CartesianClimb | None:
     bench = None if is_probed(island) else bench_for(problem, cast(Cartesian, genotype_map.representation))
     return CartesianClimb(settings, problem, bench) if bench else None

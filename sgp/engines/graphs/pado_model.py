@@ -7,7 +7,7 @@ import numpy as np
 from sgp.engines.graphs.pado_machine import ACTIONS, APPLY, NONE, PUSH, READ, STOP, TESTS, WIDTH, WRITE, Machine
 from sgp.engines.graphs.settings import MOST_CELLS, MOST_VISITS
 from sgp.errors import InputError
-from sgp.problems.santa_fe import trail
+from sgp.problems.built_in.ant import trail
 from sgp.programs.ant import Trail
 from sgp.programs.exports.saved import MODEL_KINDS, Saved, damaged, graph_of_nodes, is_index
 from sgp.programs.forest import Forest

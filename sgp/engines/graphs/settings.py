@@ -19,7 +19,7 @@ from sgp.search.settings import BREEDING
 
 if TYPE_CHECKING:
     from sgp.genomes.representation import Representation
-    from sgp.problems.problem import Problem
+    from sgp.problems.problem import BaseProblem
     from sgp.randomness import Stream
 
 MOST_VISITS, MOST_CELLS = 1_000_000, 1024
@@ -64,15 +64,15 @@ class CartesianSettings(ExpressionRecipe):
     def unused(self) -> set[str]:
         return super().unused() | {"families", "crossover_rate", "one_operator", "reject_crossovers"}
 
-    def in_effect(self, problem: "Problem") -> Self:
+    def in_effect(self, problem: "BaseProblem") -> Self:
         return super().in_effect(problem).model_copy(update={"families": False, "crossover_rate": 0.0})
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
         from sgp.engines.graphs.cartesian_climb import ClimbingCartesian
 
         return ClimbingCartesian(self, problem, rng)
 
-    def strategy(self, problem: "Problem", island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
+    def strategy(self, problem: "BaseProblem", island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
         if not self.climb:
             return super().strategy(problem, island, genotype_map)
         from sgp.engines.graphs.cartesian_climb import compiled_climb
@@ -124,10 +124,10 @@ class PadoSettings(PopulationRecipe):
             raise InputError(f"engine.population times engine.max_nodes may be {_MOST_NODES:,} at most")
         return self
 
-    def notes(self, problem: "Problem") -> list[str]:
+    def notes(self, problem: "BaseProblem") -> list[str]:
         if problem.domain != "ant":
             return []
-        from sgp.problems.santa_fe import SantaFe
+        from sgp.problems.built_in.ant import SantaFe
 
         usual = PadoSettings(**SantaFe.model_validate({"name": "ant"}).engine_defaults())
         return [
@@ -139,12 +139,12 @@ class PadoSettings(PopulationRecipe):
     def for_warmup(self) -> Self:
         return super().for_warmup().model_copy(update={"visits": 1})
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
         from sgp.engines.graphs.pado import Flow
 
         return Flow(self, problem.machine, len(problem.input_names), rng)  # type: ignore[attr-defined]  # the engine's
 
-    def assemble(self, problem: "Problem", island: IslandContext) -> Search:
+    def assemble(self, problem: "BaseProblem", island: IslandContext) -> Search:
         from sgp.engines.graphs.pado_engine import machine_for, run_by
 
         return super().assemble(run_by(machine_for(self, problem), problem), island)

@@ -7,7 +7,7 @@ from sgp.engines.linear.registers import COPY, RegisterMachine, instruction
 from sgp.engines.linear.sequences import Sequences
 from sgp.engines.linear.settings import LinearSettings
 from sgp.genomes.representation import Expressed
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, reference
 from sgp.programs.listings import listing_of
@@ -19,7 +19,7 @@ from sgp.trees.vocabulary import foreign
 class RegisterCode(Sequences):
     width = registers.WIDTH
 
-    def __init__(self, settings: LinearSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: LinearSettings, problem: BaseProblem, rng: Stream) -> None:
         super().__init__(settings, rng)
         own = settings.model_dump(include={"registers", "protect_inputs", "skip_rate", "constants", "random_constants"})
         self.machine = RegisterMachine(problem.domain, settings.functions, len(problem.input_names), **own)

@@ -14,7 +14,7 @@ from sgp.selection.catalogue import BY_ERROR
 
 if TYPE_CHECKING:
     from sgp.genomes.representation import Representation
-    from sgp.problems.problem import Problem
+    from sgp.problems.problem import BaseProblem
     from sgp.randomness import Stream
 
 _MOST_INSTRUCTIONS = 20_000_000  # on an island: about 3 GB while it breeds
@@ -50,7 +50,7 @@ class SlpSettings(ExpressionRecipe):
             raise InputError(f"engine.population times engine.length may be {_MOST_INSTRUCTIONS:,} at most")
         return self
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
         from sgp.engines.linear.slp import StraightLine
 
         return StraightLine(self, problem, rng)
@@ -72,7 +72,7 @@ class SequenceSettings(ExpressionRecipe):
             raise InputError(f"engine.population times engine.initial_length may be {_MOST_INSTRUCTIONS:,} at most")
         return self
 
-    def in_effect(self, problem: "Problem") -> Self:
+    def in_effect(self, problem: "BaseProblem") -> Self:
         settings = super().in_effect(problem)
         if problem.needs_trees and settings.max_size is None:
             return settings.model_copy(update={"max_size": _LARGEST_TREE})
@@ -99,7 +99,7 @@ class LinearSettings(SequenceSettings):
     def all_functions(self) -> list[str]:
         return self.functions + ["if"] * (self.skip_rate > 0)
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
         if problem.domain == "t7":
             from sgp.engines.linear.t7 import T7Code
 
@@ -115,7 +115,7 @@ class StackSettings(SequenceSettings):
 
     name: Literal["stack"] = "stack"
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
         from sgp.engines.linear.stack import StackCode
 
         return StackCode(self, problem, rng)

@@ -7,7 +7,7 @@ from sgp.engines.linear.blocks import block_crossover
 from sgp.engines.linear.settings import SlpSettings
 from sgp.errors import InputError
 from sgp.genomes.representation import Expressed, Representation
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, is_reference, reference, referent
 from sgp.programs.listings import WIDTH, effective, listing_of
@@ -18,7 +18,7 @@ from sgp.trees.vocabulary import foreign
 
 
 class StraightLine(Representation):
-    def __init__(self, settings: SlpSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: SlpSettings, problem: BaseProblem, rng: Stream) -> None:
         constants = settings.constants, settings.random_constants
         self._symbols = alphabet(problem.domain, settings.functions, len(problem.input_names), *constants)
         self._length, self._rng = settings.length, rng

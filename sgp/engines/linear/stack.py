@@ -8,7 +8,7 @@ from sgp.engines.linear.lines import write_line
 from sgp.engines.linear.sequences import Sequences
 from sgp.engines.linear.settings import StackSettings
 from sgp.genomes.representation import Expressed
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs import listings
 from sgp.programs.forest import Forest, longest
 from sgp.programs.graph import Graph, reference
@@ -30,7 +30,7 @@ class StackCode(Sequences):
     An empty stack gives 0, or makes the genome invalid where programs have no constants.
     """
 
-    def __init__(self, settings: StackSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: StackSettings, problem: BaseProblem, rng: Stream) -> None:
         super().__init__(settings, rng)
         constants = settings.constants, settings.random_constants
         self._symbols = alphabet(problem.domain, settings.functions, len(problem.input_names), *constants)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from sgp.errors import InputError
 from sgp.problems.classification import Classification
-from sgp.problems.labelled import BooleanRows, DiscreteRows
-from sgp.problems.problem import Problem
+from sgp.problems.finite_valued import BooleanProblem, DiscreteProblem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.primitives import primitive
 from sgp.programs.words import constant, symbol
 
@@ -33,11 +33,11 @@ class Spelling(NamedTuple):
     after_heads: list[Words]
 
 
-def attributes_of(problem: Problem, functions: Collection[str]) -> list[Attribute]:
+def attributes_of(problem: BaseProblem, functions: Collection[str]) -> list[Attribute]:
     inputs = [(name, symbol(index, 0)) for index, name in enumerate(problem.input_names)]
-    if isinstance(problem, BooleanRows):
+    if isinstance(problem, BooleanProblem):
         return [Attribute(name, [0, 1], [_negated(word, functions), [word]]) for name, word in inputs]
-    if isinstance(problem, DiscreteRows):
+    if isinstance(problem, DiscreteProblem):
         values, equals = list(range(1, problem.values + 1)), primitive("discrete", "eq").word
         return [Attribute(name, values, [[word, constant(value), equals] for value in values]) for name, word in inputs]
     if isinstance(problem, Classification) and len(problem.labels) == 2 and (columns := _columns(problem)):
@@ -48,7 +48,7 @@ def attributes_of(problem: Problem, functions: Collection[str]) -> list[Attribut
     )
 
 
-def spelling_of(problem: Problem, functions: Collection[str]) -> Spelling:
+def spelling_of(problem: BaseProblem, functions: Collection[str]) -> Spelling:
     """With several classes the first head that holds decides, and the first class is for when none does."""
     if problem.domain == "boolean":
         both, either = (primitive("boolean", name).word for name in ("and", "or"))
@@ -57,13 +57,13 @@ def spelling_of(problem: Problem, functions: Collection[str]) -> Spelling:
     choice = primitive(problem.domain, "if").word
     connectives: tuple[Words, Words, Words, Words, Words, Words]
     connectives = [], [_ZERO, choice], [_ONE], [choice], [_ONE], [_ZERO]
-    if not isinstance(problem, DiscreteRows):
+    if not isinstance(problem, DiscreteProblem):
         return Spelling(*connectives, [], [[]])
     classes = [[constant(number)] for number in range(2, problem.classes + 1)]
     return Spelling(*connectives, [_ONE] + [choice] * len(classes), classes)
 
 
-def unread_columns(problem: Problem) -> list[str]:
+def unread_columns(problem: BaseProblem) -> list[str]:
     if not isinstance(problem, Classification):
         return []
     read = _columns(problem)
@@ -88,5 +88,5 @@ def _columns(problem: Classification) -> dict[str, Attribute]:
     return columns
 
 
-def _encoding(problem: Problem) -> list[dict[str, Any]]:
+def _encoding(problem: BaseProblem) -> list[dict[str, Any]]:
     return problem.encoding or [{"column": name} for name in problem.input_names]

@@ -17,8 +17,8 @@ from sgp.engines.logic.settings import LogicSettings
 from sgp.errors import InputError
 from sgp.genomes.representation import Expressed, Representation
 from sgp.problems.classification import Classification
-from sgp.problems.labelled import DiscreteRows, Labelled
-from sgp.problems.problem import Problem
+from sgp.problems.finite_valued import DiscreteProblem, FiniteValuedProblem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.classifier import ClassModel
 from sgp.programs.forest import Forest, copy_words
 from sgp.programs.graph import Graph
@@ -36,7 +36,7 @@ Shape = tuple[int, int, int, float]  # the words in a clause, the heads, the mos
 class Clauses(Representation):
     _champion = np.empty(0, np.int64)
 
-    def __init__(self, settings: LogicSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: LogicSettings, problem: BaseProblem, rng: Stream) -> None:
         self.attributes = attributes_of(problem, settings.functions)
         *fixed, after_heads = spelling_of(problem, settings.functions)
         self._pieces = Forest.of([*fixed, *after_heads, *(test for each in self.attributes for test in each.tests)])
@@ -71,7 +71,7 @@ class Clauses(Representation):
     def _labels(self, program: np.ndarray, model: Model) -> list[Any] | None:
         """On a table, the model's link decides which class the clauses stand for."""
         problem = self._problem
-        if isinstance(problem, DiscreteRows):
+        if isinstance(problem, DiscreteProblem):
             return list(range(1, problem.classes + 1))
         if not isinstance(problem, Classification):
             return None
@@ -86,7 +86,7 @@ class Clauses(Representation):
         return Expressed(lowered(genomes, self.fields, self._heads, self._pieces))
 
     def lift(self, program: Graph) -> np.ndarray | str:
-        if not isinstance(self._problem, Labelled):
+        if not isinstance(self._problem, FiniteValuedProblem):
             return "a table's formula is no set of clauses"
         return cover(program, self._problem, self._shape[2])
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sgp.problems.labelled import Labelled, all_cases
+from sgp.problems.finite_valued import FiniteValuedProblem, all_cases
 from sgp.programs.graph import Graph
 
 _MOST_CASES, _MOST_CELLS = 1 << 16, 1 << 23
 
 
-def cover(program: Graph, problem: Labelled, most_clauses: int) -> np.ndarray | str:
+def cover(program: Graph, problem: FiniteValuedProblem, most_clauses: int) -> np.ndarray | str:
     model, values, inputs = problem.model(program), problem.values, len(problem.input_names)
     read = model.used_inputs or [0]
     if values ** len(read) > _MOST_CASES or values ** len(read) * inputs > _MOST_CELLS:

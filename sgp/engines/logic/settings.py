@@ -14,7 +14,7 @@ from sgp.search.search import Search
 if TYPE_CHECKING:
     from sgp.engines.logic.clauses import Clauses
     from sgp.genomes.representation import Representation
-    from sgp.problems.problem import Problem
+    from sgp.problems.problem import BaseProblem
     from sgp.randomness import Stream
 
 
@@ -38,7 +38,7 @@ class LogicSettings(PopulationRecipe):
     problem_needs: ClassVar[Needs] = Needs(Capability.FINITE_VALUES | Capability.TWO_CLASSES, BEYOND_GRAPHS)
     size_settings: ClassVar[tuple[str, ...]] = ("clauses",)
 
-    def notes(self, problem: "Problem") -> list[str]:
+    def notes(self, problem: "BaseProblem") -> list[str]:
         from sgp.engines.logic.attributes import unread_columns
 
         if not (unread := unread_columns(problem)):
@@ -46,12 +46,12 @@ class LogicSettings(PopulationRecipe):
         names = ", ".join(map(repr, unread[:5])) + ", ..." * (len(unread) > 5)
         return [f"Clauses test only categories and columns of 0 and 1, so they leave out {names}."]
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Representation":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
         from sgp.engines.logic.clauses import Clauses
 
         return Clauses(self, problem, rng)
 
-    def assemble(self, problem: "Problem", island: IslandContext) -> Search:
+    def assemble(self, problem: "BaseProblem", island: IslandContext) -> Search:
         search = super().assemble(problem, island)
         search.evaluator.on_champion = cast("Clauses", search.representation).keep_champion
         return search

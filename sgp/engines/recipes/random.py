@@ -9,7 +9,7 @@ from sgp.engines.recipes.tree import TreeRecipe
 from sgp.genomes.genotype_map import GenotypeMap
 from sgp.genomes.language import Bounds, Depth, Size
 from sgp.problems.capabilities import check
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.search.recipe import register_engine
 from sgp.search.search import Search, Strategy
 
@@ -45,7 +45,7 @@ class RandomRecipe(BorrowedTreesRecipe):
 
     size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "initial_size")
 
-    def build(self, problem: Problem, island: IslandContext) -> Search:
+    def build(self, problem: BaseProblem, island: IslandContext) -> Search:
         check(self.needs(), problem.offer())
         trees = self.as_trees()
         genotype_map, selector = GenotypeMap(trees.representation(problem, island.rng)), trees.selector(problem, island)

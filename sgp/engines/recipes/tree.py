@@ -12,9 +12,9 @@ from sgp.fitting.preset import fitted_defaults
 from sgp.fitting.settings import OPERATORS
 from sgp.genomes.genotype_map import GenotypeMap
 from sgp.problems.capabilities import BEYOND_TREES, Capability, Needs
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.problems.settings import ProblemSettings
-from sgp.problems.supervised import Supervised
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.programs.words import MAX_NODES
 from sgp.randomness import Stream
@@ -48,11 +48,11 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
             raise InputError(f"the operator {min(used)} makes constants, so it needs engine.random_constants")
         return self
 
-    def representation(self, problem: Problem, rng: Stream) -> Trees:
+    def representation(self, problem: BaseProblem, rng: Stream) -> Trees:
         return Trees(self, problem, variation_for(self, problem, rng))
 
     def genotype_map(
-        self, problem: Problem, island: IslandContext, selector: Selector, local_search: LocalSearch | None
+        self, problem: BaseProblem, island: IslandContext, selector: Selector, local_search: LocalSearch | None
     ) -> GenotypeMap:
         """Some operators consult the selection's archive, the inputs' ranges, or programs' outputs."""
         variation, seeding = replace(variation_for(self, problem, island.rng), selector=selector), None
@@ -71,7 +71,7 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
             seeding = first_trees if self.initialisation in INITIALISATIONS else None
         return GenotypeMap(Trees(self, problem, variation, seeding))
 
-    def strategy(self, problem: Problem, island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
+    def strategy(self, problem: BaseProblem, island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
         variation = trees_of(genotype_map).variation
         if self.equalisation and not self.climb:
             return OperatorEqualisation(self, variation.symbols)
@@ -86,7 +86,7 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
         guide = trees_of(genotype_map).variation.guide
         return super().stages(genotype_map) + ([guide] if guide else [])
 
-    def probes(self, problem: Problem, island: IslandContext, genotype_map: GenotypeMap) -> list[Probe]:
+    def probes(self, problem: BaseProblem, island: IslandContext, genotype_map: GenotypeMap) -> list[Probe]:
         trees, wanted = trees_of(genotype_map), set(island.tables)
         probes = super().probes(problem, island, genotype_map) + ([PriceProbe(trees)] if wanted else [])
         if wanted & {"parents", "traits", "births", "geometry"}:
@@ -95,11 +95,11 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
 
             probes.append(SelectionProbe(trees.variation.symbols))
             probes += [BirthsProbe(trees, self.crossover)] if "births" in wanted else []
-            if "geometry" in wanted and (rows := problem.offering(Supervised)):
+            if "geometry" in wanted and (rows := problem.offering(SupervisedProblem)):
                 probes.append(GeometryProbe(rows))
         return probes
 
-    def assemble(self, problem: Problem, island: IslandContext) -> Search:
+    def assemble(self, problem: BaseProblem, island: IslandContext) -> Search:
         search = super().assemble(problem, island)
         self.check_initial_programs(search)
         return search
@@ -114,7 +114,7 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
     def build_migration(self, search: Search) -> Migration:
         return Migration(search, "trees", lifts_own_engine=False)
 
-    def given_programs(self, problem: Problem) -> Forest:
+    def given_programs(self, problem: BaseProblem) -> Forest:
         return self.parsed_programs(problem)
 
     @property
@@ -122,7 +122,7 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
         """The operators that make constants need to know the inputs' ranges."""
         return super().refines or bool(OPERATORS & {self.crossover, *self.mutation})
 
-    def in_effect(self, problem: Problem) -> Self:
+    def in_effect(self, problem: BaseProblem) -> Self:
         """A tree is no larger than its genome, so fitting needs no further limit on its size."""
         return PopulationRecipe.in_effect(self, problem)
 
@@ -133,7 +133,7 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
             needs["engine.intron_deletion"] = Needs(any_of=Capability.TARGET_OUTPUTS, cannot_take=Capability.FLOAT32)
         return needs
 
-    def notes(self, problem: Problem) -> list[str]:
+    def notes(self, problem: BaseProblem) -> list[str]:
         return self.sampling_notes(problem)
 
     def identity(self) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from sgp.core.context import IslandContext
 from sgp.engines.tag.operators import OPERATORS, new_scratch
 from sgp.engines.tag.representation import Adjunctions
 from sgp.engines.tag.settings import TagSettings
-from sgp.problems.lid import Shape
-from sgp.problems.problem import Problem
+from sgp.problems.built_in.lid import LidProblem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.words import MAX_NODES
 from sgp.search.hill_climber import CompiledClimb, is_probed
@@ -38,7 +38,7 @@ class LidClimb(CompiledClimb):
         return count - invalid
 
 
-def compiled_climb(settings: TagSettings, problem: Problem, island: IslandContext) -> LidClimb | None:
+def compiled_climb(settings: TagSettings, problem: BaseProblem, island: IslandContext) -> LidClimb | None:
     is_usual = settings.rules is None and not settings.max_derivation_depth
     is_usual &= settings.children == 1 and settings.neutral_drift and not is_probed(island)
-    return LidClimb(settings, shape.target) if is_usual and (shape := problem.offering(Shape)) else None
+    return LidClimb(settings, shape.target) if is_usual and (shape := problem.offering(LidProblem)) else None

@@ -8,7 +8,7 @@ from sgp.core.jit import helper, kernel
 from sgp.engines.grammars.nodes import alternative_of
 from sgp.engines.tag.operators import Scratch, lent, vary
 from sgp.engines.tag.tokens import ARITY, CLOSE, COUNTS, FOOT, OPEN, ROLE, Tables
-from sgp.problems.lid import lid_error
+from sgp.problems.built_in.lid import lid_error
 from sgp.programs.forest import copy_words, with_room
 from sgp.randomness import Stream, below
 

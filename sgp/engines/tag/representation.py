@@ -19,7 +19,7 @@ from sgp.engines.tag.operators import (
 )
 from sgp.engines.tag.settings import TagSettings
 from sgp.genomes.representation import Expressed, Representation
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.programs.words import MAX_NODES
@@ -29,7 +29,7 @@ _FIRST_ROUNDS = 30
 
 
 class Adjunctions(Representation):
-    def __init__(self, settings: TagSettings, problem: Problem, rng: Stream) -> None:
+    def __init__(self, settings: TagSettings, problem: BaseProblem, rng: Stream) -> None:
         self.language, self._settings, self._rng = Language(settings, problem), settings, rng
         self.trees = elementary_trees(self.language.grammar, settings.rules is None, settings.adjoin_at_foot)
         bounds = settings.min_trees, settings.max_trees or MOST_NODES, settings.max_size or MAX_NODES

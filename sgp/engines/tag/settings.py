@@ -17,7 +17,7 @@ from sgp.search.stages import RejectInvalid
 
 if TYPE_CHECKING:
     from sgp.engines.tag.representation import Adjunctions
-    from sgp.problems.problem import Problem
+    from sgp.problems.problem import BaseProblem
     from sgp.randomness import Stream
 
 Mutation = Literal[
@@ -76,12 +76,12 @@ class TagSettings(GrammarSettings):
         matters = {"initial_depth": False, "mutation": bool(mutations), "mutation_trees": "subtree" in mutations}
         return super().unused() | {key for key, is_used in matters.items() if not is_used}
 
-    def representation(self, problem: "Problem", rng: "Stream") -> "Adjunctions":
+    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Adjunctions":
         from sgp.engines.tag.representation import Adjunctions
 
         return Adjunctions(self, problem, rng)
 
-    def strategy(self, problem: "Problem", island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
+    def strategy(self, problem: "BaseProblem", island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
         if not self.climb:
             return super().strategy(problem, island, genotype_map)
         from sgp.engines.tag.lid_climb import compiled_climb

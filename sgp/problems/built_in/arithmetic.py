@@ -1,7 +1,7 @@
 """Registers the arithmetic circuits."""
 
-from sgp.problems.catalogue import PROBLEMS
 from sgp.problems.circuits import Adder, Multiplier
+from sgp.problems.registry import PROBLEMS
 
 PROBLEMS.register("adder")(Adder)
 PROBLEMS.register("multiplier")(Multiplier)

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from sgp.errors import InputError
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.labelled import DiscreteRows, LabelledCases, all_cases
+from sgp.problems.finite_valued import DiscreteProblem, LabelledCases, all_cases
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 
 _MOST_CASES = 2**20
@@ -17,7 +17,7 @@ _MOST_CASES = 2**20
 class ClassifierSettings(ProblemSettings):
     """The class ((x1 + x2) mod classes) + 1, on every combination of some discrete inputs."""
 
-    builds = DiscreteRows
+    builds = DiscreteProblem
 
     variables: int = Field(3, ge=2, le=20)
     """The number of inputs."""
@@ -35,7 +35,7 @@ class ClassifierSettings(ProblemSettings):
     def engine_defaults(self) -> dict[str, Any]:
         return {"functions": ["if", "eq"], "constants": list(range(1, max(self.values, self.classes) + 1))}
 
-    def build(self, source: Any, seed: int) -> DiscreteRows:
+    def build(self, source: Any, seed: int) -> DiscreteProblem:
         cases, names = all_cases(self.variables, self.values), [f"x{index + 1}" for index in range(self.variables)]
         labels = (cases[0] + cases[1] + 2) % np.uint8(self.classes)
-        return DiscreteRows(names, "class", LabelledCases(cases, labels), self.values, self.classes)
+        return DiscreteProblem(names, "class", LabelledCases(cases, labels), self.values, self.classes)

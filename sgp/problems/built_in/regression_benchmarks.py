@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import create_model
 from pydantic.fields import FieldInfo
 
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.synthetic import Formula
+from sgp.problems.built_in.formula import Formula
+from sgp.problems.registry import PROBLEMS
 
 _ARITHMETIC = ["add", "sub", "mul", "pdiv"]
 _KOZA_FUNCTIONS = [*_ARITHMETIC, "sin", "cos", "exp", "plog"]

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from sgp.core.settings import Count
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 
 
-class SizeProblem(Problem):
+class SizeProblem(BaseProblem):
     """Gives every program of at least `min_size` nodes the same error."""
 
     domain = "real"

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.problems.problem import Problem
-from sgp.problems.supervised import Supervised
+from sgp.problems.problem import BaseProblem
+from sgp.problems.supervised import SupervisedProblem
 from sgp.problems.truth_table import TruthTable
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
@@ -26,10 +26,10 @@ _MOST_VALUES = 1 << 26  # in a library or a first population: 512 MB, which is h
 
 
 class Guide(Stage):
-    def __init__(self, settings: GuidedSettings, problem: Problem, symbols: Alphabet, rng: Stream) -> None:
+    def __init__(self, settings: GuidedSettings, problem: BaseProblem, symbols: Alphabet, rng: Stream) -> None:
         """Refuses a problem or a function that some operator cannot work with."""
         methods = settings.guided_methods()
-        problem = problem.require(Supervised, min(methods))
+        problem = problem.require(SupervisedProblem, min(methods))
         self.settings, self.problem, self._symbols, self._rng = settings, problem, symbols, rng
         self.rejected = 0  # this generation's candidates that were evaluated and not kept
         self.given_up = 0  # and its loops that ran out of tries

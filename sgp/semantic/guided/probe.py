@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sgp.problems.supervised import Supervised
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.randomness import permutation, stream
 from sgp.search.variation import Offspring
@@ -23,7 +23,7 @@ _CROSSOVERS, _CLONES, _UNCHANGED, _GEOMETRIC, _GEOMETRIC_CLONES, _MUTATIONS, _UN
 class Semantics:
     """One generation's row. Every island and generation is measured on the same rows."""
 
-    def __init__(self, problem: Supervised) -> None:
+    def __init__(self, problem: SupervisedProblem) -> None:
         self._sample = Sample(problem, _ROWS, stream("probe"))
         self._counts = np.zeros(_UNCHANGED_MUTANTS + 1, np.int64)
         self._fixed_contexts: int | None = None
@@ -59,7 +59,7 @@ class Semantics:
             is_same = self._fingerprints(children.take(batch)) == self._fingerprints(originals.take(batch))
             self._counts[_MUTATIONS:] += np.array([len(is_same), np.count_nonzero(is_same)])
 
-    def row(self, programs: Forest, errors: np.ndarray, problem: Supervised | None = None) -> tuple:
+    def row(self, programs: Forest, errors: np.ndarray, problem: SupervisedProblem | None = None) -> tuple:
         """Given the generation's population. If its programs read other inputs than their parents', the problem too."""
         sample = Sample(problem, _ROWS, stream("probe")) if problem else self._sample
         if len(errors) > _MOST_PROGRAMS:

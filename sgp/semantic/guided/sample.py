@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sgp.core.simd import WIDTH
-from sgp.problems.supervised import Supervised
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs import bits
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
@@ -27,7 +27,7 @@ class Sample:
     Vectors are in the evaluator's form, and in whole blocks. The spare lanes repeat a row and have no weight.
     """
 
-    def __init__(self, problem: Supervised, most: int, rng: Stream) -> None:
+    def __init__(self, problem: SupervisedProblem, most: int, rng: Stream) -> None:
         self.domain, lanes = problem.domain, permutation(rng, problem.inputs.shape[1])[:most]
         self.width = len(lanes) + -len(lanes) % WIDTH
         self.lanes, is_used = np.resize(lanes, self.width), np.arange(self.width) < len(lanes)

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from sgp.errors import InputError
 from sgp.problems.capabilities import Capability, Needs
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
 from sgp.trees.catalogue import GUIDED_CROSSOVERS, GUIDED_MUTATIONS
 from sgp.trees.settings import TreeOperatorSettings
 
@@ -71,7 +71,7 @@ class GuidedSettings(TreeOperatorSettings):
             for method in sorted(self.guided_methods())
         }
 
-    def sampling_notes(self, problem: Problem) -> list[str]:
+    def sampling_notes(self, problem: BaseProblem) -> list[str]:
         rows = self.semantic_rows * (64 if problem.domain == "boolean" else 1)
         if not self.guided_methods() or problem.train_rows <= rows:
             return []

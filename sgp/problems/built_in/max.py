@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
@@ -18,7 +18,7 @@ from sgp.programs.words import constant, symbol
 _LEAF = 0.5
 
 
-class MaxProblem(Problem):
+class MaxProblem(BaseProblem):
     """Scores a tree by its value.
 
     The leaf is an input while the search runs, since some genomes need one, and a constant in the model.

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from sgp.core.settings import Natural
 from sgp.problems.capabilities import Capability
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
 from sgp.tables.dataset import Dataset, Table, read_table, table_from_arrays
@@ -51,7 +51,7 @@ def _heaviest_first(data: Dataset) -> Dataset:
 
 
 @PROBLEMS.register("csv")
-class UsersTable(_Tabular, TableSettings):
+class CsvSettings(_Tabular, TableSettings):
     """Your own table: delimited text, a workbook or Parquet. Needs problem.path."""
 
     undecided = Capability.CLASS_LABELS | Capability.TWO_CLASSES

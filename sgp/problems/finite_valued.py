@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.problems.capabilities import Capability
-from sgp.problems.supervised import CaseScoring, Supervised
+from sgp.problems.supervised import CaseScoring, SupervisedProblem
 from sgp.problems.vector_scoring import CompiledScorer, boolean_scorer
 from sgp.programs import bits, reductions
 from sgp.programs.forest import Forest
@@ -28,11 +28,11 @@ def all_cases(inputs: int, values: int = 2) -> np.ndarray:
     return np.indices((values,) * inputs, np.uint8).reshape(inputs, values**inputs)
 
 
-class Labelled(Supervised):
+class FiniteValuedProblem(SupervisedProblem):
     """Each input takes one of `values` values, and the target one of `classes`. The error counts wrong rows."""
 
     interface_of = Capability.FINITE_VALUES
-    capabilities = Supervised.capabilities | Capability.FINITE_VALUES
+    capabilities = SupervisedProblem.capabilities | Capability.FINITE_VALUES
     error_name = "wrong cases"
     values = classes = 2
     first = 0  # what programs call the first value and the first class
@@ -71,12 +71,12 @@ class Labelled(Supervised):
         return float(np.count_nonzero(model.predict(rows.cases.T + np.uint8(self.first)) - self.first != rows.labels))
 
 
-class BooleanRows(Labelled):
+class BooleanProblem(FiniteValuedProblem):
     """A Boolean problem on any rows. A vector packs 64 of them into each word."""
 
     domain = "boolean"
     interface_of = Capability.BOOLEAN_CASES
-    capabilities = Labelled.capabilities | Capability.BOOLEAN_CASES
+    capabilities = FiniteValuedProblem.capabilities | Capability.BOOLEAN_CASES
 
     def __init__(
         self, input_names: list[str], target_name: str, train: LabelledCases, test: LabelledCases | None = None
@@ -86,8 +86,8 @@ class BooleanRows(Labelled):
         self._is_row = bits.packed(np.ones(self.train_rows)).view(np.uint64)
         self.cost = self.inputs.shape[1]
 
-    def on_rows(self, rows: np.ndarray) -> "BooleanRows":
-        return BooleanRows(self.input_names, self.target_name, self.train.take(rows))
+    def on_rows(self, rows: np.ndarray) -> "BooleanProblem":
+        return BooleanProblem(self.input_names, self.target_name, self.train.take(rows))
 
     def errors(self, programs: Forest) -> np.ndarray:
         differences = self.vectors(programs).view(np.uint64) ^ self._target.view(np.uint64)
@@ -100,7 +100,7 @@ class BooleanRows(Labelled):
         return boolean_scorer(self.inputs, self.train.labels[np.newaxis])
 
 
-class DiscreteRows(Labelled):
+class DiscreteProblem(FiniteValuedProblem):
     """A problem on whole numbers from 1 up. A vector keeps one of them in each float64."""
 
     domain, first = "discrete", 1
@@ -113,8 +113,8 @@ class DiscreteRows(Labelled):
         self.inputs, self._target = train.cases + float(self.first), padded(self.target.astype(np.float64))
         self.encoding = [{"column": name, "values": values} for name in input_names]
 
-    def on_rows(self, rows: np.ndarray) -> "DiscreteRows":
-        return DiscreteRows(self.input_names, self.target_name, self.train.take(rows), self.values, self.classes)
+    def on_rows(self, rows: np.ndarray) -> "DiscreteProblem":
+        return DiscreteProblem(self.input_names, self.target_name, self.train.take(rows), self.values, self.classes)
 
     def errors(self, programs: Forest) -> np.ndarray:
         return self._batch(programs).totals(reductions.misses, self._target)

@@ -11,7 +11,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @contextmanager
-def collecting_seldom() -> Iterator[None]:
+def infrequent_gc() -> Iterator[None]:
     """Raises the collector's threshold for the duration of the block."""
     before = gc.get_threshold()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)

@@ -5,10 +5,10 @@ from typing import Any
 from pydantic import Field
 
 from sgp.core.settings import Natural
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.built_in.formula import Formula
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
-from sgp.problems.synthetic import Formula
 from sgp.randomness import stream, uniforms
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from sgp.core.settings import Natural
 from sgp.errors import InputError
-from sgp.problems.catalogue import PROBLEMS
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.model import Model

@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 from sgp.core.jit import kernel, shared
 from sgp.errors import InputError
 from sgp.problems.capabilities import Capability
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest, depth_of, longest
 from sgp.programs.words import MAX_NODES, arity_of
@@ -18,7 +18,7 @@ from sgp.programs.words import MAX_NODES, arity_of
 _DAIDAS_MAX_DEPTH = 512
 
 
-class Shape(Problem):
+class LidProblem(BaseProblem):
     """Scores a tree by how close its depth and its number of leaves are to `target`."""
 
     domain = "real"
@@ -38,7 +38,7 @@ class Shape(Problem):
 class Lid(ProblemSettings):
     """Find a binary tree with this depth and so many leaves. No program is run."""
 
-    builds = Shape
+    builds = LidProblem
 
     depth: int = Field(30, ge=1, lt=MAX_NODES // 2)
     """The edges on the tree's longest path."""
@@ -55,8 +55,8 @@ class Lid(ProblemSettings):
     def engine_defaults(self) -> dict[str, Any]:
         return {"functions": ["add"], "max_depth": max(_DAIDAS_MAX_DEPTH, 2 * self.depth)}
 
-    def build(self, source: Any, seed: int) -> Shape:
-        return Shape(self.depth, self.leaves)
+    def build(self, source: Any, seed: int) -> LidProblem:
+        return LidProblem(self.depth, self.leaves)
 
 
 @shared

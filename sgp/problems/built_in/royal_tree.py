@@ -8,8 +8,8 @@ from pydantic import Field
 
 from sgp.core.jit import kernel
 from sgp.problems.capabilities import Capability
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.built_ins import ROYAL_LETTERS
 from sgp.programs.forest import Forest, longest
@@ -21,7 +21,7 @@ from sgp.programs.text import TextModel
 from sgp.programs.words import MAX_ARITY, arity_of
 
 
-class RoyalTreeProblem(Problem):
+class RoyalTreeProblem(BaseProblem):
     """Scores a tree against the perfect one. A letter is known by its arity, and the leaf is the letter before A."""
 
     domain = "royal"

@@ -22,7 +22,7 @@ _GROUP_BITS = 36  # a group's key is its run's number, and then so many bits for
 _NO_LIMIT = 2**62
 
 
-class Selection(NamedTuple):
+class KeptRows(NamedTuple):
     """The rows of a segment that count."""
 
     length: int | None = None  # later rows were published after the choice was made
@@ -47,7 +47,7 @@ class _ChosenCopy:
 
 def select_rows(
     out: Path, table: str, run_ids: Collection[str] | None = None, skip_damaged: bool = False
-) -> dict[Path, Selection]:
+) -> dict[Path, KeptRows]:
     """Returns which rows of each segment of a table count.
 
     With `run_ids`, the choice is made for those runs alone, and segments that hold none of them may be left out.
@@ -55,12 +55,12 @@ def select_rows(
     paths = [path for path in segments(out, table) if path.name != NO_ROWS]
     finished = [path for path in segments(out, "runs") if path.name != NO_ROWS] if paths else []
     if len({writer_of(path) for path in [*paths, *finished]}) <= 1:
-        return dict.fromkeys(paths, Selection())
+        return dict.fromkeys(paths, KeptRows())
 
     wanted = None if run_ids is None else pa.array(list(run_ids), pa.string())
     held = _runs_by_segment(paths, wanted, skip_damaged)
     shared = _with_several_writers(held if table == "runs" else held | _runs_by_segment(finished, wanted, True))
-    selections = {path: Selection(length) for path, (length, _) in held.items()}
+    selections = {path: KeptRows(length) for path, (length, _) in held.items()}
     if concerned := [path for path, (_, runs) in held.items() if pc.any(pc.is_in(runs, shared)).as_py()]:
         lengths = {path: held[path][0] for path in concerned}
         selections |= _one_copy(out, table, lengths, shared, _chosen_copies(out, table, finished, shared))
@@ -109,7 +109,7 @@ def _chosen_copies(out: Path, table: str, finished: list[Path], shared: pa.Array
 
 def _one_copy(
     out: Path, table: str, lengths: dict[Path, int], shared: pa.Array, chosen: list[_ChosenCopy]
-) -> dict[Path, Selection]:
+) -> dict[Path, KeptRows]:
     writers = sorted({writer_of(path) for path in lengths})
     keys = _group_keys(out, table, lengths, shared)
     offers = [_candidate_groups(table, own, writer_of(path), writers, chosen) for path, own in keys.items()]
@@ -128,7 +128,7 @@ def _one_copy(
     for path, own in keys.items():
         places = np.searchsorted(groups, own)
         is_source = (groups[places] == own) & (source[places] == writers.index(writer_of(path)))
-        selections[path] = Selection(len(own), (own < 0) | is_source)
+        selections[path] = KeptRows(len(own), (own < 0) | is_source)
     return selections
 
 

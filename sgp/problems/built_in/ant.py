@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from sgp.problems.capabilities import Capability
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.ant import ACTIONS, Trail
 from sgp.programs.forest import Forest
@@ -34,7 +34,7 @@ def trail() -> np.ndarray:
     return food
 
 
-class Ant(Problem):
+class AntProblem(BaseProblem):
     """Scores a program by the pellets that its ant has not eaten after `steps` actions."""
 
     domain = "ant"
@@ -54,7 +54,7 @@ class Ant(Problem):
 class SantaFe(ProblemSettings):
     """The Santa Fe ant: eat the 89 pellets of a broken trail."""
 
-    builds = Ant
+    builds = AntProblem
 
     steps: int = Field(600, ge=1, le=100_000)
     """The moves and turns that an ant may make. Koza's book says 400; the programs in use since allow 600."""
@@ -62,5 +62,5 @@ class SantaFe(ProblemSettings):
     def engine_defaults(self) -> dict[str, Any]:
         return {"functions": ["if_food", "prog2", "prog3"]}
 
-    def build(self, source: Any, seed: int) -> Ant:
-        return Ant(trail(), self.steps)
+    def build(self, source: Any, seed: int) -> AntProblem:
+        return AntProblem(trail(), self.steps)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 _OF_SCORES = {"error": "score", "least": "highest", "Least": "Highest", "Less is": "Higher is"}
 
 
-class Reading(NamedTuple):
+class ScoreDirection(NamedTuple):
     """Whether a run's errors are shown as they are, or as scores of which higher is better."""
 
     sign: int = 1  # a recorded error times this is what is shown
 
     @classmethod
-    def of(cls, config: str) -> "Reading":
+    def of(cls, config: str) -> "ScoreDirection":
         """Returns the direction of the run with this config, which is JSON."""
         return cls(-1 if "maximised" in json.loads(config) else 1)
 

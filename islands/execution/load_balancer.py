@@ -3,12 +3,12 @@
 import heapq
 from collections.abc import Sequence
 
-_FIRST_LOOK_SECONDS = 0.25  # of the busiest host's time, before the load is first checked
-_LONGEST_WAIT_SECONDS = 30.0
-_WORTH_MOVING = 0.9  # islands move only if that cuts the busiest host's time below this share
+FIRST_CHECK_SECONDS = 0.25  # of the busiest host's time, before the load is first checked
+_LONGEST_CHECK_SECONDS = 30.0
+MAX_LOAD_AFTER_MOVING = 0.9  # islands move only if that cuts the busiest host's time below this share
 
 
-class Balance:
+class LoadBalancer:
     """Keeps `host_of`, the host of each island, starting from equal blocks of consecutive islands.
 
     It checks the load at doubling intervals, so moving islands costs little however noisy their times are.
@@ -17,7 +17,7 @@ class Balance:
     def __init__(self, islands: int, hosts: int) -> None:
         self._hosts = hosts
         self.host_of = [((island + 1) * hosts - 1) // islands for island in range(islands)]
-        self._seconds, self._wait = [0.0] * islands, _FIRST_LOOK_SECONDS
+        self._seconds, self._wait = [0.0] * islands, FIRST_CHECK_SECONDS
 
     def blocks(self) -> list[list[int]]:
         """Returns each host's islands, in rising order."""
@@ -33,11 +33,11 @@ class Balance:
         costs = [now - before for now, before in zip(seconds, self._seconds, strict=True)]
         if (busiest := max(self._loads(self.host_of, costs))) < self._wait:
             return {}
-        self._seconds, self._wait = list(seconds), min(2 * self._wait, _LONGEST_WAIT_SECONDS)
+        self._seconds, self._wait = list(seconds), min(2 * self._wait, _LONGEST_CHECK_SECONDS)
         former = self.host_of
         for capacity in (sum(costs) / self._hosts, 0.0):
             proposal = self._proposal(former, costs, capacity)
-            if (load := max(self._loads(proposal, costs))) < _WORTH_MOVING * busiest:
+            if (load := max(self._loads(proposal, costs))) < MAX_LOAD_AFTER_MOVING * busiest:
                 self.host_of, busiest = proposal, load
         return {island: host for island, host in enumerate(former) if host != self.host_of[island]}
 

@@ -10,8 +10,8 @@ from sgp.engines.t7.code import DATA_BITS, OPCODES
 from sgp.engines.t7.model import MOST_INPUTS, MOST_STEPS, Rules, T7Model
 from sgp.errors import InputError
 from sgp.problems.capabilities import Capability
-from sgp.problems.catalogue import PROBLEMS
-from sgp.problems.problem import Problem
+from sgp.problems.problem import BaseProblem
+from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model, Program
@@ -24,7 +24,7 @@ _ONES = np.array([byte.bit_count() for byte in range(1 << DATA_BITS)], np.uint8)
 ByteCases = tuple[np.ndarray, np.ndarray]  # bytes: inputs by row, and targets
 
 
-class T7Problem(Problem):
+class T7Problem(BaseProblem):
     """Scores T7 programs, whose words are instructions, by their wrong bits. Without an answer, every bit is wrong."""
 
     domain = "t7"  # type: ignore[assignment]  # it has no primitives
