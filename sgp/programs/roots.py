@@ -9,6 +9,7 @@ import numpy as np
 
 from sgp.programs.graph import Graph
 from sgp.programs.primitives import primitive
+from sgp.programs.single import pruned
 from sgp.programs.value_types import BOOLEAN
 
 # The record counts links among a program's nodes and in its depth. Any word of two arguments would serve, but another
@@ -17,9 +18,9 @@ LINK = primitive(BOOLEAN, "and").word
 
 
 def split_roots(linked: Graph, outputs: int) -> Graph:
-    """Takes a graph of programs with so many linked outputs, and gives it a root for each output of each in turn."""
+    """Takes the links out of a graph of programs with so many outputs. It gets a root for each output of each."""
     roots, rest = np.empty((len(linked.roots), outputs), np.uint32), linked.roots
     for output in range(outputs - 1, 0, -1):
         rest, roots[:, output] = linked.arguments[rest, 0], linked.arguments[rest, 1]
     roots[:, 0] = rest
-    return Graph(linked.words, linked.arguments, roots.ravel())
+    return pruned(Graph(linked.words, linked.arguments, roots.ravel()))

@@ -10,7 +10,6 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, is_reference, reference, referent
 from sgp.programs.listings import WIDTH, effective
 from sgp.programs.roots import LINK, split_roots
-from sgp.programs.single import pruned
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, stream
 from sgp.trees.alphabet import alphabet, functions_of
@@ -53,7 +52,7 @@ class Cartesian(Representation):
 
     def lift(self, program: Graph) -> np.ndarray | str:
         """Puts the program in the middle of a random row, so that mutation can add to it at either end."""
-        words, arguments, roots = pruned(split_roots(program, self.outputs))
+        words, arguments, roots = split_roots(program, self.outputs)
         nodes = np.flatnonzero(is_function := arity_of(words) > 0)
         if len(nodes) > self.row.length:
             return "over engine.length"
