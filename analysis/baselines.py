@@ -10,8 +10,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, r2_score
 from sklearn.preprocessing import StandardScaler
 
-from sgp.programs.classifier import ClassModel
 from sgp.programs.model import Model
+from sgp.programs.models.classifier import ClassifierModel
 from sgp.tables.dataset import Dataset
 
 _TREES, _TREES_AT_A_TIME, _FOREST_SECONDS, _FOREST_INPUTS = 100, 10, 3.0, 100
@@ -37,7 +37,7 @@ def can_be_scored(data: Dataset) -> bool:
 
 def scores_of(model: Model, data: Dataset) -> Scores:
     inputs = data.test_inputs[:, _test_rows(data)]
-    return _scores(data, model.places(inputs) if isinstance(model, ClassModel) else model.predict(inputs.T))
+    return _scores(data, model.places(inputs) if isinstance(model, ClassifierModel) else model.predict(inputs.T))
 
 
 def baselines(data: Dataset) -> Baselines:

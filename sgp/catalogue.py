@@ -28,16 +28,13 @@ def register_sources() -> None:
             ),
             "problem.error": PartSources(("sgp.problems.built_in_errors",), "sgp.plugins.regression:users_error"),
             "function": PartSources(
-                ("sgp.programs.functions.*", "sgp.programs.built_ins"), "sgp.plugins.primitives:users_primitive"
+                ("sgp.programs.functions.*",),
+                "sgp.plugins.primitives:users_primitive",
             ),
             "kind of model": PartSources(
                 (
                     "sgp.programs.model",
                     "sgp.programs.models.*",
-                    "sgp.programs.classifier",
-                    "sgp.programs.float32_model",
-                    "sgp.programs.outputs",
-                    "sgp.programs.text",
                     "sgp.engines.graphs.pado_model",
                     "sgp.engines.t7.model",
                 )

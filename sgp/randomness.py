@@ -6,8 +6,8 @@ import math
 import numpy as np
 from numba import uint64
 
+from sgp.core.elementary import scalar_log
 from sgp.core.jit import helper, kernel
-from sgp.programs.elementary import scalar_log
 
 Stream = np.ndarray  # uint64: a counter and a key
 

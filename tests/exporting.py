@@ -10,10 +10,10 @@ import numpy as np
 import openpyxl
 import pytest
 
-from sgp.programs.classifier import ClassModel
+from sgp.programs.graph_building import GraphBuilder
 from sgp.programs.model import Model
+from sgp.programs.models.classifier import ClassifierModel
 from sgp.programs.parser import parse
-from sgp.programs.single import Builder
 
 AWKWARD_NAMES = [
     *["lambda", "E", "I", "np", "sympy", "t0", "None", "__debug__", "sin", "int", "x", "inputs", "if_zero", "2x", ""],
@@ -34,7 +34,7 @@ def model_of(formula, names="ab", domain="real", encoding=None):
 
 def weighted_sum_of(names, encoding=None):
     """Each input has a weight of its own, so that no two can be mistaken for each other."""
-    builder = Builder("real")
+    builder = GraphBuilder("real")
     terms = [builder.apply("mul", builder.constant(3.0 + at), builder.input(at)) for at in range(len(names))]
     return Model("real", builder.graph(builder.chain("add", terms)), names, names[-1] + '"\\*/}', encoding)
 
@@ -47,15 +47,15 @@ def table_model():
 
 def classifier(labels):
     """Of two inputs. Its scores tie on some whole numbers."""
-    builder = Builder("real")
+    builder = GraphBuilder("real")
     a, b = builder.input(0), builder.input(1)
     roots = [builder.apply("sub", a, b)] if len(labels) == 2 else [builder.constant(0.0), a, builder.apply("neg", b)]
-    return ClassModel(builder.whole(roots), ["a", "b"], "y", None, labels)
+    return ClassifierModel(builder.whole(roots), ["a", "b"], "y", None, labels)
 
 
 def doubling(steps):
     """Every step uses the last one twice, as geometric crossover does."""
-    builder = Builder("real")
+    builder = GraphBuilder("real")
     node = a = builder.input(0)
     for step in range(steps):
         wave = builder.apply("sin", builder.apply("add", node, builder.constant(step / 7)))

@@ -9,7 +9,7 @@ from analysis.baselines import Baselines, Scores, baselines, can_be_scored, scor
 from islands.sweep import Sweep
 from sgp.problems.classification import wrong_share
 from sgp.problems.regression import Regression
-from sgp.programs.classifier import ClassModel
+from sgp.programs.models.classifier import ClassifierModel
 from sgp.record.models import load_model
 
 _MOST_SPLITS = 10
@@ -34,7 +34,7 @@ class Comparison:
             model = load_model(self._out, run["run_id"])
             ours.append(scores_of(model, data))
             others.append(self._known[split])
-            if isinstance(model, ClassModel):
+            if isinstance(model, ClassifierModel):
                 train = wrong_share(model, data.train_inputs, data.train_target, data.train_weights)
                 test = wrong_share(model, data.test_inputs, data.test_target, data.test_weights)
                 wrong.append({"train": train, "test": test})

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sgp.errors import InputError
 from sgp.programs.exports import excel, export
-from sgp.programs.exports.saved import Saved
+from sgp.programs.model_data import ModelData
 from sgp.record.default_model import saved_model
 from sgp.record.models import find_run
 from sgp.record.reader import read
@@ -21,7 +21,7 @@ def main(options: Namespace) -> int:
         text = _on_the_front(options.out, find_run(options.out, options.run)["run_id"], options.size)
     sys.stdout.write(export(text, options.format))
     if options.format == "excel":
-        model = Saved.from_json(text)
+        model = ModelData.from_json(text)
         cells, columns = excel.cells(model), dict.fromkeys(model.encoding[index]["column"] for index in model.used)
         places = ", ".join(f"{column!r} in {cells[column]}" for column in columns)
         print(f"sgp: the formula reads {places or 'no cell'}", file=sys.stderr)

@@ -7,16 +7,16 @@ from argparse import Namespace
 
 import numpy as np
 
+from sgp.core.spelling import is_number
 from sgp.errors import InputError
-from sgp.programs.classifier import ClassModel
 from sgp.programs.model import Model
-from sgp.programs.outputs import CircuitModel
+from sgp.programs.models.circuit import CircuitModel
+from sgp.programs.models.classifier import ClassifierModel
 from sgp.programs.undefined import refuse_undefined
 from sgp.record.default_model import saved_model
 from sgp.tables.encoding import Label, numeric_encoding
 from sgp.tables.matching import read_inputs
 from sgp.tables.settings import FileSettings
-from sgp.tables.spelling import is_number
 
 _SPREADSHEET_FORMULA = re.compile(r"\s*(?:[=@＝＠]|[-+－＋]+[^-+－＋]).*", re.DOTALL)
 
@@ -34,7 +34,7 @@ def main(options: Namespace) -> int:
     inputs = read_inputs(
         options.file, model.encoding or numeric_encoding(model.input_names), model.used_inputs, **layout
     )
-    if isinstance(model, ClassModel):
+    if isinstance(model, ClassifierModel):
         _print_labels(model, inputs.T, options.probabilities)
         return 0
     predictions = model.predict(inputs.T)
@@ -50,7 +50,7 @@ def main(options: Namespace) -> int:
     return 0
 
 
-def _print_labels(model: ClassModel, rows: np.ndarray, with_probabilities: bool) -> None:
+def _print_labels(model: ClassifierModel, rows: np.ndarray, with_probabilities: bool) -> None:
     cells = np.array([_as_text(label) for label in model.labels], object)
     names, columns = ["prediction"], [cells[model.all_scores(rows).argmax(axis=1)]]
     if with_probabilities:

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, va
 from islands.estimators.in_memory import rows_of_run
 from islands.estimators.parameters import EstimatorParameters
 from sgp.errors import InputError
-from sgp.programs.classifier import ClassModel
 from sgp.programs.model import Model
+from sgp.programs.models.classifier import ClassifierModel
 from sgp.programs.undefined import refuse_undefined
 from sgp.record.schema import TABLES
 from sgp.tables.dataset import table_from_arrays
@@ -154,7 +154,7 @@ class SymbolicClassifier(ClassifierMixin, _SymbolicEstimator):
     sorted class labels.
     """
 
-    model_: ClassModel
+    model_: ClassifierModel
 
     def predict(self, X: Any) -> np.ndarray:
         """Returns the most probable label for each row of `X`, which has the columns given to `fit`."""

@@ -8,7 +8,7 @@ from sgp.core.context import Arrays
 from sgp.problems.predictions import prediction_rows
 from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
-from sgp.programs.classifier import ClassModel, has_no_label
+from sgp.programs.models.classifier import ClassifierModel, has_no_label
 from sgp.record.schema import countable
 from sgp.search.search import Finalist
 
@@ -62,6 +62,6 @@ def _undefined_rows(problem: BaseProblem, finalists: list[Finalist]) -> list[tup
     """The classifiers that give some test rows no label. Unlike a regression's, their test errors do not show it."""
     rows = []
     for model, _, is_chosen, *_ in finalists:
-        if isinstance(model, ClassModel) and isinstance(problem, Regression) and problem.test_rows:
+        if isinstance(model, ClassifierModel) and isinstance(problem, Regression) and problem.test_rows:
             rows.append((model.size, is_chosen, int(has_no_label(model.outputs(problem.data.test_inputs).T).sum())))
     return [row for row in rows if row[-1]]

@@ -1,33 +1,19 @@
 """Interval arithmetic (Keijzer 2003): bounds on a program's output for every input in a box."""
 
-import math
-
 import numpy as np
 
 from sgp.core.borrowing import borrowed
 from sgp.core.jit import helper, kernel, shared
 from sgp.core.simd import WIDTH, call, from_bits
 from sgp.fitting.lending import lent
-from sgp.fitting.rules import (
-    ADD_WORD,
-    ALLOWED,
-    COS_WORD,
-    DIV_WORD,
-    HIDES_A_POLE,
-    MUL_WORD,
-    POW_WORD,
-    SIN_WORD,
-    SQUARE_WORD,
-    SUB_WORD,
-    Rules,
-    has_trait,
-)
+from sgp.fitting.rules import ADD_WORD, ALLOWED, DIV_WORD, MUL_WORD, SUB_WORD, Rules, has_trait
 from sgp.programs.tiles import BLOCK_BYTES
 from sgp.programs.words import arity_of, index_of, is_constant
 
 # What is known of a subtree: its bounds; its divisions by a number that can be 0; and how often a wave of it may turn.
 LOW, HIGH, POLES, TURNS = range(4)
 Enclosure = tuple[float, float, float, float]
+_TURNING_POINT, _POLE, _LEAST_ARGUMENT, _PERIOD, _CREST, _PASSES_POLES = range(6)  # the fields of an `IntervalRule`
 
 # A wave that turns more often than this can pass through any rows, and says nothing of the points between them.
 # Only a wave of one input may turn more often, as far as that input's values resolve it.
@@ -77,7 +63,7 @@ def enclosure(word: int, stack: np.ndarray, first: int, rules: Rules) -> Enclosu
     for argument in range(first, last + 1):
         poles += stack[argument, POLES]
     if word not in (ADD_WORD, SUB_WORD, MUL_WORD, DIV_WORD):
-        low, high = _UNSAFE if poles and word != SQUARE_WORD else _of_function(word, stack, first, rules)
+        low, high = _of_function(word, stack, first, poles, rules)
         return low, high, poles, 0.0
     low, high, last_low, last_high = stack[first, LOW], stack[first, HIGH], stack[last, LOW], stack[last, HIGH]
     # Shifting or scaling an input keeps the spacing of its values.
@@ -101,17 +87,20 @@ def enclosure(word: int, stack: np.ndarray, first: int, rules: Rules) -> Enclosu
 
 
 @helper
-def _of_function(word: int, stack: np.ndarray, first: int, rules: Rules) -> tuple[float, float]:
-    """The bounds of any function but the four of arithmetic."""
+def _of_function(word: int, stack: np.ndarray, first: int, poles: float, rules: Rules) -> tuple[float, float]:
+    """The bounds of any function but the four of arithmetic, by its `IntervalRule`. `poles` are its arguments'."""
+    if not has_trait(rules.traits, word, ALLOWED):
+        return _UNSAFE
+    rule, index = rules.intervals, index_of(word)
     low, high, last = stack[first, LOW], stack[first, HIGH], first + arity_of(word) - 1
-    if stack[last, LOW] <= 0 <= stack[last, HIGH] and has_trait(rules.traits, word, HIDES_A_POLE):
+    if (poles and not rule[index, _PASSES_POLES]) or low < rule[index, _LEAST_ARGUMENT]:
         return _UNSAFE
-    if not has_trait(rules.traits, word, ALLOWED) or (word == POW_WORD and low < 0):
+    pole, period, crest = rule[index, _POLE], rule[index, _PERIOD], rule[index, _CREST]
+    if stack[last, LOW] <= pole <= stack[last, HIGH]:
         return _UNSAFE
-    least, greatest = _at_corners(word, stack, first, rules.loops, rules.blocks)
-    if word in (SIN_WORD, COS_WORD):
-        crest = 0.25 if word == SIN_WORD else 0.0
-        begin, finish = low / (2 * math.pi) - crest, high / (2 * math.pi) - crest
+    least, greatest = _at_corners(word, stack, first, rule[index, _TURNING_POINT], rules.loops, rules.blocks)
+    if period > 0:
+        begin, finish = low / period - crest, high / period - crest
         if finish - begin > max(_MOST_TURNS, stack[first, TURNS]):
             return _UNSAFE
         return -1.0 if np.floor(finish - 0.5) >= begin - 0.5 else least, 1.0 if np.floor(finish) >= begin else greatest
@@ -126,15 +115,17 @@ def apply_to_blocks(word: int, loops: np.ndarray, blocks: np.ndarray) -> None:
 
 
 @helper
-def _at_corners(word: int, stack: np.ndarray, first: int, loops: np.ndarray, blocks: np.ndarray) -> tuple[float, float]:
-    """Waves aside, each built-in function has its extremes at corners, or where its last argument is nearest to 0."""
+def _at_corners(
+    word: int, stack: np.ndarray, first: int, turning_point: float, loops: np.ndarray, blocks: np.ndarray
+) -> tuple[float, float]:
+    """A function's extremes at the corners of its arguments' box, and where the last is nearest to `turning_point`."""
     arity = arity_of(word)
     for argument in range(arity):
         low, high = stack[first + argument, LOW], stack[first + argument, HIGH]
         for corner in range(WIDTH):
             is_middle = corner >> arity != 0 and argument == arity - 1
             blocks[1 + argument, corner] = (
-                min(max(0.0, low), high) if is_middle else (high if corner >> argument & 1 else low)
+                min(max(turning_point, low), high) if is_middle else (high if corner >> argument & 1 else low)
             )
     apply_to_blocks(word, loops, blocks)
     least, greatest = np.inf, -np.inf

@@ -7,7 +7,7 @@ import numpy as np
 
 from sgp.core.jit import helper
 from sgp.core.simd import WIDTH
-from sgp.programs.primitives import DIV, PRIMITIVES, Domain, primitive, primitives_of
+from sgp.programs.primitives import DIV, PRIMITIVES, Domain, primitive
 from sgp.programs.tiles import tile_loop
 from sgp.programs.words import MAX_ARITY, index_of
 
@@ -16,17 +16,14 @@ NEG_WORD, SQUARE_WORD, SQRT_WORD, POW_WORD, SIN_WORD, COS_WORD, EXP_WORD, LOG_WO
     primitive("real", name).word for name in ("neg", "square", "sqrt", "pow", "sin", "cos", "exp", "log")
 )
 
-ALLOWED, HIDES_A_POLE, IGNORES_UNITS = 1, 2, 4
-_TRAITS = {
-    HIDES_A_POLE: ("pdiv", "plog", "rlog"),  # where the last argument is 0
-    IGNORES_UNITS: ("square", "sqrt", "psqrt", "sqrt1", "log", "plog", "rlog", "abs", "neg", "intron"),
-}
+ALLOWED, IGNORES_UNITS = 1, 2
 
 Nesting = Sequence[tuple[Sequence[str], int]]  # groups of functions, and how many of each may lie on one path
 
 
 class Rules(NamedTuple):
     traits: np.ndarray  # by primitive
+    intervals: np.ndarray  # by primitive, the fields of its `IntervalRule`
     loops: np.ndarray  # the address of each allowed primitive's tile loop, beyond the four of arithmetic
     groups: np.ndarray  # [primitives, groups]: 1 for a member
     most_nested: np.ndarray  # by group
@@ -41,9 +38,9 @@ def rules_for(
     """`spacings` has the usual gap between the values of each input. The fastest wave takes two gaps for a turn."""
     allowed = [primitive(domain, name) for name in functions]
     members = [[index_of(primitive(domain, name).word) for name in names] for names, _ in nesting]
-    traits, loops = np.zeros(len(PRIMITIVES), np.int64), np.zeros(len(PRIMITIVES), np.int64)
-    for trait, names in _TRAITS.items():
-        traits[[index_of(primitives_of("real")[name].word) for name in names]] |= trait
+    traits = np.array([IGNORES_UNITS * function.absorbs_scale for function in PRIMITIVES], np.int64)
+    intervals = np.array([function.interval for function in PRIMITIVES], np.float64)
+    loops = np.zeros(len(PRIMITIVES), np.int64)
     for function in allowed:
         traits[index := index_of(function.word)] |= ALLOWED
         if domain == "real" and index > DIV:
@@ -53,7 +50,7 @@ def rules_for(
         groups[indices, group] = 1
     most_nested = np.array([most for _, most in nesting], np.int64)
     resolved_turns = (box[:, 1] - box[:, 0]) / (2 * spacings)
-    return Rules(traits, loops, groups, most_nested, box, resolved_turns, np.zeros((1 + MAX_ARITY, WIDTH)))
+    return Rules(traits, intervals, loops, groups, most_nested, box, resolved_turns, np.zeros((1 + MAX_ARITY, WIDTH)))
 
 
 @helper

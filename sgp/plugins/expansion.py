@@ -4,7 +4,7 @@ import math
 
 from sgp.plugins.symbols import COMPARISONS, Step
 from sgp.programs.graph import Graph
-from sgp.programs.single import Builder
+from sgp.programs.graph_building import GraphBuilder
 from sgp.programs.value_types import REAL
 
 
@@ -15,7 +15,7 @@ def expansion_of(steps: list[Step]) -> Graph | None:
     """
     if any(step[0] in ("round", "mod") for step in steps):
         return None
-    builder, nodes, tests = Builder(REAL), list[int](), dict[int, int]()
+    builder, nodes, tests = GraphBuilder(REAL), list[int](), dict[int, int]()
     for name, *operands in steps:
         if name == "input":
             nodes.append(builder.input(operands[0]))
@@ -31,7 +31,7 @@ def expansion_of(steps: list[Step]) -> Graph | None:
     return builder.graph(nodes[-1])
 
 
-def _constant(builder: Builder, value: float) -> int:
+def _constant(builder: GraphBuilder, value: float) -> int:
     """The node of a number. A program's constants are finite, so any other is written as a division by 0."""
     if math.isfinite(value):
         return builder.constant(value)
@@ -39,7 +39,7 @@ def _constant(builder: Builder, value: float) -> int:
     return builder.apply("div", builder.constant(sign), builder.constant(0.0))
 
 
-def _test(builder: Builder, comparison: str, a: int, b: int) -> int:
+def _test(builder: GraphBuilder, comparison: str, a: int, b: int) -> int:
     """A node that is above 0 just where the comparison holds. The built-in `if` takes NaN for not above 0."""
     zero = builder.constant(0.0)
 

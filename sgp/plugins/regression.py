@@ -15,11 +15,11 @@ from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
 from sgp.plugins.scores import as_error, error_name, first_to_reach
 from sgp.problems.classification import Classification
 from sgp.problems.regression import Regression, Scoring
-from sgp.programs.classifier import ClassModel, probabilities
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import UNSCALED
 from sgp.programs.model import Model
+from sgp.programs.models.classifier import ClassifierModel, probabilities
 from sgp.programs.weights import normalised
 from sgp.randomness import stream, uniforms
 from sgp.tables.dataset import Dataset
@@ -194,7 +194,7 @@ class UsersClassification(UsersRegression, Classification):
         return target.astype(np.int64)
 
     def _outputs(self, model: Model, inputs: np.ndarray) -> np.ndarray:
-        assert isinstance(model, ClassModel)
+        assert isinstance(model, ClassifierModel)
         return self._predicted(probabilities(model.outputs(inputs).T))[np.newaxis]
 
     def _predicted(self, chances: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 from sgp.programs.model import Program
-from sgp.programs.text import TextModel
+from sgp.programs.models.text import TextModel
 from sgp.randomness import Stream
 
 

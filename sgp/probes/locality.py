@@ -6,6 +6,8 @@ from sgp.problems.problem import BaseProblem
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs import listings
 from sgp.programs.forest import Forest
+from sgp.programs.primitives import primitive
+from sgp.programs.roots import LINK
 from sgp.trees.distance import UNKNOWN, edit_distances
 
 _LARGEST_TREE = 10_000
@@ -23,7 +25,7 @@ def rows(
     parent_sizes, sizes = listings.measured(parents)[0], listings.measured(children)[0]
     are_valid = (parent_sizes > 0) & (sizes > 0)
     small = np.flatnonzero(are_valid & (np.maximum(parent_sizes, sizes) <= _LARGEST_TREE))
-    found = edit_distances(*(listings.written_out(programs.take(small)) for programs in (parents, children)))
+    found = edit_distances(*(_as_compared(programs.take(small)) for programs in (parents, children)))
     distances, neutral = np.full(len(sizes), np.nan), np.full(len(sizes), None)
     distances[small] = np.where(found == UNKNOWN, np.nan, found)
     with np.errstate(invalid="ignore"):
@@ -38,3 +40,10 @@ def rows(
         (operator, parent_size or None, size or None, distance if distance == distance else None, is_neutral)
         for parent_size, size, distance, is_neutral in zip(*columns, strict=True)
     ]
+
+
+def _as_compared(programs: Forest) -> Forest:
+    """Plain trees. The record's edit distances count a link between outputs as an `and` gate."""
+    trees = listings.written_out(programs)
+    trees.words[trees.words == LINK] = primitive("boolean", "and").word
+    return trees

@@ -16,7 +16,7 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch
 from sgp.programs.model import Model, Program, graph_of
-from sgp.programs.outputs import CircuitModel
+from sgp.programs.models.circuit import CircuitModel
 from sgp.programs.roots import split_roots
 from sgp.programs.value_types import BOOLEAN
 

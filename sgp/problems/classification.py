@@ -9,13 +9,13 @@ import numpy as np
 from sgp.errors import InputError
 from sgp.problems.capabilities import Capability
 from sgp.problems.regression import Regression, Scoring
-from sgp.programs.classifier import ClassModel, scored
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
+from sgp.programs.graph_building import GraphBuilder
 from sgp.programs.interpreter import Batch
 from sgp.programs.logistic import logistic, squared_misses
 from sgp.programs.model import Model, Program, graph_of
-from sgp.programs.single import Builder
+from sgp.programs.models.classifier import ClassifierModel, scored
 from sgp.programs.terms import explained, standardise, terms_of
 from sgp.programs.weights import normalised, weighted_sum
 from sgp.tables.dataset import Dataset
@@ -27,7 +27,7 @@ _LINK_RIDGE = 1.0
 _LINK_ROWS = 20_000  # the link has few coefficients, so it needs no more of a large table
 
 
-def wrong_share(model: ClassModel, inputs: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
+def wrong_share(model: ClassifierModel, inputs: np.ndarray, target: np.ndarray, weights: np.ndarray | None) -> float:
     """Returns the weighted share of rows to which the model gives the wrong label."""
     return weighted_sum((model.places(inputs) != target).astype(np.float64), normalised(weights)[0]) / len(target)
 
@@ -87,7 +87,7 @@ class Classification(Regression):
         graph = graph_of(program)
         terms = terms_of(graph)[0] if self.scores_terms or len(self.labels) > 2 else graph
         slopes, intercepts = self._link(terms)
-        builder, roots = Builder("real", graph), []
+        builder, roots = GraphBuilder("real", graph), []
         for own, intercept in zip(scored(slopes.tolist()), scored(intercepts.tolist()), strict=True):
             parts = [
                 builder.apply("mul", builder.constant(slope), term)
@@ -95,23 +95,23 @@ class Classification(Regression):
                 if slope
             ]
             roots.append(builder.chain("add", [builder.constant(intercept), *parts]))
-        return ClassModel(builder.whole(roots), self.input_names, self.target_name, self.encoding, self.labels)
+        return ClassifierModel(builder.whole(roots), self.input_names, self.target_name, self.encoding, self.labels)
 
     def train_error(self, model: Model) -> float:
         """Returns the RMSE of the model's probabilities."""
-        assert isinstance(model, ClassModel)
+        assert isinstance(model, ClassifierModel)
         total = weighted_sum(squared_misses(model.outputs(self.inputs), self._classes), self.weights)
         return math.sqrt(total / self.train_rows) if math.isfinite(total) else math.inf
 
     def test_error(self, model: Model) -> float | None:
         """Returns the share of wrong labels."""
-        assert isinstance(model, ClassModel)
+        assert isinstance(model, ClassifierModel)
         data = self.data
         return wrong_share(model, data.test_inputs, data.test_target, data.test_weights) if self.test_rows else None
 
     def prediction_rows(self, model: Model) -> dict[str, list[tuple]]:
         """Returns the confusion matrix. None stands for a class that training lacks, or an undefined prediction."""
-        if not isinstance(model, ClassModel):
+        if not isinstance(model, ClassifierModel):
             return super().prediction_rows(model)
         is_test, inputs, target = self._reported_rows()
         names, scores = [*map(str, model.labels), None], model.outputs(inputs)

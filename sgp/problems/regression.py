@@ -17,13 +17,13 @@ from sgp.problems.precision import check_data
 from sgp.problems.supervised import CaseScoring, SupervisedProblem
 from sgp.problems.vector_scoring import CompiledScorer, VectorScoring
 from sgp.programs import reductions
-from sgp.programs.float32_model import Float32Model
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
+from sgp.programs.graph_building import scaled
 from sgp.programs.interpreter import UNSCALED, Batch
 from sgp.programs.model import Model, Program, graph_of
-from sgp.programs.scaling import Scaler
-from sgp.programs.single import scaled
+from sgp.programs.models.float32 import Float32Model
+from sgp.programs.scaling import LinearScaler
 from sgp.programs.weights import normalised, weighted_measure, weighted_target
 from sgp.tables.dataset import Dataset
 
@@ -106,7 +106,7 @@ class Regression(SupervisedProblem):
         self._misses = weighted_measure(reductions.misses, self.weights)
         self._is_squared = REDUCTIONS[scoring.error] is reductions.squares
         self._target = weighted_target(data.train_target, self.weights)
-        self._scaler = Scaler(data.train_target, self.weights) if scoring.scaling else None
+        self._scaler = LinearScaler(data.train_target, self.weights) if scoring.scaling else None
         rounding = self._scaler.rounding_in(self._precision) if self._scaler else 0.0
         self._tolerance = rounding if scoring.tolerance is None else scoring.tolerance
         self._candidate_error = scoring.success_error
@@ -124,7 +124,7 @@ class Regression(SupervisedProblem):
         return self._scoring
 
     @property
-    def scaler(self) -> Scaler | None:
+    def scaler(self) -> LinearScaler | None:
         return self._scaler
 
     @property

@@ -9,10 +9,10 @@ from sgp.core.simd import WIDTH
 from sgp.problems.problem import BaseProblem
 from sgp.problems.vector_scoring import new_scratch, score, wrong_bits
 from sgp.programs import reductions
-from sgp.programs.graph import _share
-from sgp.programs.interpreter import _run, loop_table
+from sgp.programs.graph import share_subexpressions
+from sgp.programs.interpreter import loop_table, run_schedule
 from sgp.programs.primitives import PRIMITIVES, primitive_at
-from sgp.programs.schedule import TILE_ROWS, _schedule
+from sgp.programs.schedule import TILE_ROWS, build_schedule
 from sgp.programs.words import index_of
 
 _MOST_INPUTS = 4096  # with more, only the interpreter's own batching keeps memory within bounds
@@ -55,12 +55,12 @@ def errors_of(evaluator: CompiledTreeEvaluator, trees: np.ndarray, starts: np.nd
     rows = inputs.shape[1]
     padded = rows + -rows % WIDTH
     tile = min(TILE_ROWS, padded)
-    words, arguments, roots = _share(trees, starts, ends)
-    folding, code, _, distinct, reports, space = _schedule(
+    words, arguments, roots = share_subexpressions(trees, starts, ends)
+    folding, code, _, distinct, reports, space = build_schedule(
         words, arguments, roots, len(inputs), len(loops), 8 * tile, 0.0
     )
     outputs, scratch = np.empty((reports, padded)), new_scratch()
-    _run(folding, code, space, tile, loops, evaluator.keeper, outputs, inputs, targets[0])
+    run_schedule(folding, code, space, tile, loops, evaluator.keeper, outputs, inputs, targets[0])
     found, errors = np.empty(reports), np.empty(len(starts))
     for report in range(reports):
         if len(evaluator.sinks) == 0:

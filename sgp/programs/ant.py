@@ -36,11 +36,11 @@ class Trail:
 
     def eaten(self, forest: Forest, steps: int) -> np.ndarray:
         """The pellets that each program's ant eats within so many actions."""
-        return _eaten(forest.words, forest.starts, forest.ends, self.food, self.transitions, steps)
+        return pellets_eaten(forest.words, forest.starts, forest.ends, self.food, self.transitions, steps)
 
 
 @kernel
-def _eaten(
+def pellets_eaten(
     words: np.ndarray, starts: np.ndarray, ends: np.ndarray, food: np.ndarray, transitions: np.ndarray, steps: int
 ) -> np.ndarray:
     """The kernel of `Trail.eaten`, on the arrays of a forest and of a trail."""

@@ -32,7 +32,6 @@ class UsersCode(Protocol):
     """What models need to know of a user's function. `sgp.plugins.primitives` provides it."""
 
     expansion: Graph | None  # the function in built-in primitives, with its arguments as inputs, if it has such a form
-    inverses: list[Any] | None
 
     @property
     def fingerprint(self) -> list[str]:

@@ -49,11 +49,13 @@ def empty_graph() -> Graph:
 
 def lower(forest: Forest) -> Graph:
     """Returns the graph of a forest, with a root for each of its programs."""
-    return Graph(*_share(forest.words, forest.starts, forest.ends))
+    return Graph(*share_subexpressions(forest.words, forest.starts, forest.ends))
 
 
 @kernel
-def _share(trees: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def share_subexpressions(
+    trees: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The kernel of `lower`: merges equal subexpressions by hash consing, and returns the fields of a `Graph`.
 
     A node is known by its slot in a hash table. That comes from arithmetic and not from memory, so the CPU can go on to

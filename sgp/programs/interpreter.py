@@ -79,7 +79,7 @@ class Batch:
     def _reduce(self, measure: Any, tallies: np.ndarray, target: np.ndarray) -> None:
         folding, code, primitives, _, _, workspace = self._schedule
         loops, sink = loop_table(primitives, self._precision), reductions.sink(measure, self._precision).address
-        _run(folding, code, workspace, self._tile_rows, loops, sink, tallies, self._inputs, target)
+        run_schedule(folding, code, workspace, self._tile_rows, loops, sink, tallies, self._inputs, target)
 
 
 def loop_table(in_use: np.ndarray, precision: type = np.float64) -> np.ndarray:
@@ -98,7 +98,7 @@ def loop_table(in_use: np.ndarray, precision: type = np.float64) -> np.ndarray:
 
 
 @kernel
-def _run(
+def run_schedule(
     folding: np.ndarray,
     code: np.ndarray,
     workspace: np.ndarray,

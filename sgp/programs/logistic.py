@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sgp.core.elementary import scalar_exp, scalar_log
 from sgp.core.jit import helper, kernel
-from sgp.programs.elementary import scalar_exp, scalar_log
 from sgp.programs.terms import dot
 
 _MOST_STEPS, _MEMORY, _MOST_HALVINGS = 200, 10, 40

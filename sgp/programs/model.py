@@ -12,13 +12,13 @@ import numpy as np
 from sgp.core.registry import Registry
 from sgp.errors import InputError
 from sgp.programs import bits, exports
-from sgp.programs.exports.saved import DATES_FORMAT, MODEL_KINDS, Saved, header
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.graph import Graph, empty_graph, lower
+from sgp.programs.graph_building import expanded, expanded_size
 from sgp.programs.interpreter import Batch
+from sgp.programs.model_data import DATES_FORMAT, MODEL_KINDS, ModelData, header
 from sgp.programs.primitives import Domain, primitive_at
-from sgp.programs.single import expanded, expanded_size
 from sgp.programs.users_functions import check_fingerprints, users_functions_in, without_plugins
 from sgp.programs.value_types import value_type
 from sgp.programs.words import MAX_NODES, arity_of, index_of, is_constant
@@ -61,14 +61,14 @@ class Model:
     @staticmethod
     def from_json(text: str) -> "Model":
         """Opens a saved model of any kind."""
-        saved = Saved.from_json(text, keeps_plugins=True)
+        saved = ModelData.from_json(text, keeps_plugins=True)
         check_fingerprints(saved.fields.get("plugins", {}))
         model = MODEL_KINDS[saved.kind].from_saved(saved)
         model.wording = saved.fields.get("wording")
         return model
 
     @classmethod
-    def from_saved(cls, saved: Saved) -> "Model":
+    def from_saved(cls, saved: ModelData) -> "Model":
         """Makes a model of this kind from its saved form."""
         return cls(saved.domain, saved.graph(), saved.inputs, saved.target, saved.fields["encoding"])
 

@@ -7,14 +7,12 @@ then serves these too. A link is never evaluated, and the outputs may be of any 
 
 import numpy as np
 
+from sgp.programs.functions.links import OUTPUTS
 from sgp.programs.graph import Graph
+from sgp.programs.graph_building import pruned
 from sgp.programs.primitives import primitive
-from sgp.programs.single import pruned
-from sgp.programs.value_types import BOOLEAN
 
-# The record counts links among a program's nodes and in its depth. Any word of two arguments would serve, but another
-# than this would change a few edit distances in the probe `locality`, which can match a link with an `and` gate.
-LINK = primitive(BOOLEAN, "and").word
+LINK = primitive(OUTPUTS, "link").word  # the record counts links among a program's nodes and in its depth
 
 
 def split_roots(linked: Graph, outputs: int) -> Graph:

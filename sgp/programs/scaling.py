@@ -16,7 +16,7 @@ LEAST_VARIANCE = 1e-280
 _ROUNDING: dict[type, float] = {np.float64: 1e-12, np.float32: 1e-5}  # in standard deviations of the target
 
 
-class Scaler:
+class LinearScaler:
     """Fits linear scaling to one target."""
 
     def __init__(self, target: np.ndarray, weights: np.ndarray | None = None) -> None:

@@ -32,11 +32,11 @@ class Schedule(NamedTuple):
 def schedule(graph: Graph, inputs: int, primitives: int, tile_rows: int, precision: type = np.float64) -> Schedule:
     """Allocates registers of `tile_rows` rows for a graph. `inputs` and `primitives` say how many there are of each."""
     real = precision(0)
-    return Schedule(*_schedule(*graph, inputs, primitives, real.itemsize * tile_rows, real))
+    return Schedule(*build_schedule(*graph, inputs, primitives, real.itemsize * tile_rows, real))
 
 
 @kernel
-def _schedule(
+def build_schedule(
     words: np.ndarray,
     arguments: np.ndarray,
     roots: np.ndarray,

@@ -3,8 +3,8 @@
 from sgp.errors import InputError
 from sgp.programs.definition import UsersCode
 from sgp.programs.graph import Graph
+from sgp.programs.graph_building import GraphBuilder, pruned
 from sgp.programs.primitives import primitive, primitives_in
-from sgp.programs.single import Builder, pruned
 from sgp.programs.value_types import REAL
 from sgp.programs.words import arity_of, index_of, is_constant
 
@@ -42,7 +42,7 @@ def without_plugins(graph: Graph) -> Graph:
             expansions[function.word] = function.plugin.expansion
     if not expansions:
         return graph
-    builder = Builder(REAL)
+    builder = GraphBuilder(REAL)
 
     def copy(part: Graph, inputs: list[int] | None) -> list[int]:
         nodes = [0]

@@ -9,10 +9,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from sgp.core.context import Arrays, IslandContext
 from sgp.problems.problem import BaseProblem
+from sgp.programs.distinct_subtrees import DistinctSubtrees
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.interpreter import Batch
-from sgp.programs.parts import Parts
 from sgp.selection import pareto
 from sgp.selection.archive import Archive
 from sgp.selection.by_cases import ByCases
@@ -31,7 +31,7 @@ class Appraisal(NamedTuple):
 
     error: float
     complexity: float
-    parts: np.ndarray  # those that it reads, numbered as in `Parts` of that program alone
+    parts: np.ndarray  # those that it reads, numbered as in `DistinctSubtrees` of that program alone
 
 
 class Behavioural(ByCases):
@@ -51,7 +51,7 @@ class Behavioural(ByCases):
         if self._feeds_archive:
             subtrees, weights = [], []
             for place, (error, _, parts) in enumerate(self._appraisals(pool)):
-                subtrees.append(Parts(pool.programs.take(slice(place, place + 1))).trees.take(parts))
+                subtrees.append(DistinctSubtrees(pool.programs.take(slice(place, place + 1))).trees.take(parts))
                 weights += [1 / ((1 + error) * len(parts)) for _ in parts]
             self.archive.add(Forest.joined(subtrees), np.array(weights), self.cases.problem, self.rng)
         return super().mating(pool)

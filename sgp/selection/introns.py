@@ -5,8 +5,8 @@ import numpy as np
 from sgp.core.jit import kernel
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs import bits
+from sgp.programs.distinct_subtrees import DistinctSubtrees
 from sgp.programs.forest import Forest, longest
-from sgp.programs.parts import Parts
 from sgp.programs.words import arity_of
 from sgp.selection.matrices import fingerprints, kinds_of
 
@@ -19,13 +19,13 @@ def without_introns(trees: Forest, problem: SupervisedProblem) -> Forest:
     pruned = [Forest.of([])]
     for batch in trees.batches(_BATCH_NODES):
         packed = batch.compact()
-        parts = Parts(packed)
+        parts = DistinctSubtrees(packed)
         kinds = _kinds(parts, problem)[parts.part_at]
         pruned.append(Forest(*_pruned(packed.words, packed.starts, packed.ends, kinds)))
     return Forest.joined(pruned)
 
 
-def _kinds(parts: Parts, problem: SupervisedProblem) -> np.ndarray:
+def _kinds(parts: DistinctSubtrees, problem: SupervisedProblem) -> np.ndarray:
     """A number for each part, equal where outputs are. A few rows are taken at a time, so any table fits."""
     prints, step = np.zeros(len(parts), np.uint64), max(8, _TILE_VALUES // len(parts))
     for first in range(0, problem.inputs.shape[1], step):

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from sgp.errors import InputError
+from sgp.programs.graph_building import GraphBuilder
 from sgp.programs.model import Model
 from sgp.programs.primitives import primitive_at
-from sgp.programs.single import Builder
 from sgp.programs.words import arity_of, index_of, is_constant, value_of
 
 _MOST_PRODUCTS = 100_000  # of terms, in one multiplication of polynomials
@@ -62,7 +62,7 @@ def polynomial(model: Model) -> Model:
             known[node] = _RING[name](*(known[argument] for argument in used))
             for spent in {argument for argument in used if last_use[argument] == node}:
                 del known[spent]
-    builder, offset, terms = Builder("real"), 0.0, []
+    builder, offset, terms = GraphBuilder("real"), 0.0, []
     for powers, exact in sorted(known[len(arguments) - 1].items(), key=lambda term: (sum(term[0]), term[0][::-1])):
         coefficient = float(exact) if abs(exact) < 2**1023 else math.inf
         if factors := [builder.input(index) for index, power in enumerate(powers) for _ in range(power)]:
@@ -76,9 +76,9 @@ def _is_too_large(a: Any, b: Any) -> bool:
     return len(a) * len(b) > _MOST_PRODUCTS or sum(max(map(sum, each), default=0) for each in (a, b)) > _HIGHEST_DEGREE
 
 
-def _folded(model: Model) -> tuple[Builder, dict[int, float], dict[int, list[tuple[float, int]]], int]:
+def _folded(model: Model) -> tuple[GraphBuilder, dict[int, float], dict[int, list[tuple[float, int]]], int]:
     """The program with equal parts merged: its constants' values, its linear nodes' terms, and its root."""
-    builder, nodes = Builder("real"), [0]
+    builder, nodes = GraphBuilder("real"), [0]
     values: dict[int, float] = {}
     linear: dict[int, list[tuple[float, int]]] = {}
     for word, row in zip(model.graph.words[1:].tolist(), model.graph.arguments[1:].tolist(), strict=True):
@@ -97,7 +97,7 @@ def _folded(model: Model) -> tuple[Builder, dict[int, float], dict[int, list[tup
     return builder, values, linear, nodes[-1]
 
 
-def _sum(builder: Builder, offset: float, terms: list[tuple[float, int]]) -> int:
+def _sum(builder: GraphBuilder, offset: float, terms: list[tuple[float, int]]) -> int:
     if not all(map(math.isfinite, [offset, *(weight for weight, _ in terms)])):
         raise InputError("a coefficient of this program's simple form would overflow")
     parts = [node if weight == 1 else builder.apply("mul", builder.constant(weight), node) for weight, node in terms]

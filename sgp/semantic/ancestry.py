@@ -10,7 +10,7 @@ from sgp.core.context import Arrays
 from sgp.core.jit import kernel
 from sgp.programs.forest import Forest, copy_words
 from sgp.programs.graph import Graph, is_reference, lower
-from sgp.programs.single import rooted, shifted
+from sgp.programs.graph_building import rooted, shifted
 from sgp.programs.words import arity_of, index_of, is_constant, symbol
 
 NOBODY = -1

@@ -10,9 +10,9 @@ from oxidd.util import DDMemoryError
 
 from sgp.errors import InputError
 from sgp.programs.graph import Graph
+from sgp.programs.graph_building import GraphBuilder
 from sgp.programs.model import Model
 from sgp.programs.primitives import primitive_at
-from sgp.programs.single import Builder
 from sgp.programs.words import MAX_NODES, arity_of, index_of
 from sgp.semantic.diagrams import tabulated
 
@@ -43,7 +43,7 @@ class _Cover(NamedTuple):
 
 def binary_diagram(model: Model) -> Model:
     """The reduced diagram, with the inputs in their order."""
-    function, builder = _function(model), Builder("boolean")
+    function, builder = _function(model), GraphBuilder("boolean")
     true, false = function.manager.true(), function.manager.false()
     nodes, pending = {true: _constant(builder, True), false: _constant(builder, False)}, [function]
     while pending:
@@ -65,7 +65,7 @@ def binary_diagram(model: Model) -> Model:
 
 def disjunctive_form(model: Model) -> Model:
     """A disjunction of conjunctions, none of which can lose a literal or be left out (Minato 1992)."""
-    builder, terms = Builder("boolean"), []
+    builder, terms = GraphBuilder("boolean"), []
     pending: list[tuple[_Cover, int | None]] = [(_cover(_function(model)), None)]
     while pending:
         cover, prefix = pending.pop()
@@ -79,7 +79,7 @@ def disjunctive_form(model: Model) -> Model:
     return model.with_program(builder.graph(builder.chain("or", terms or [_constant(builder, False)])))
 
 
-def _constant(builder: Builder, value: bool) -> int:
+def _constant(builder: GraphBuilder, value: bool) -> int:
     return builder.apply("or" if value else "and", builder.input(0), builder.apply("not", builder.input(0)))
 
 

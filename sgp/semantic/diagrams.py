@@ -6,9 +6,9 @@ from sgp.errors import InputError
 from sgp.problems.finite_valued import all_cases
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
+from sgp.programs.graph_building import rooted, shifted
 from sgp.programs.model import Model
 from sgp.programs.primitives import primitive
-from sgp.programs.single import rooted, shifted
 from sgp.semantic.logic import Logic, logic_of
 
 _MOST_CASES = 1 << 20

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgp.tables import spelling
+from sgp.core import spelling
 from sgp.tables.cells import CellReader, matches
 from sgp.tables.columns import excluding
 from sgp.tables.encoding import MAX_CATEGORIES, MAX_CLASSES, MAX_DECLARED_CATEGORIES, in_order, is_free_text

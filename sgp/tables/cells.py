@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sgp.tables import spelling
+from sgp.core import spelling
 from sgp.tables.grid import CellGrid, Column
 from sgp.tables.settings import DECIMAL_NAMES
 from sgp.tables.source import shown

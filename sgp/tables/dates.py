@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sgp.core import spelling
 from sgp.errors import InputError
-from sgp.tables import spelling
 from sgp.tables.cells import SAMPLE_ROWS, among, matches
 from sgp.tables.encoding import SECONDS_IN, Input
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from sgp.core import spelling
 from sgp.errors import InputError
-from sgp.tables import dates, spelling
+from sgp.tables import dates
 from sgp.tables.encoding import MAX_DECLARED_CATEGORIES, Encoding, impute, in_order, is_free_text, known_categories
 from sgp.tables.source import listed
 

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sgp.core.spelling import folded, tidy
 from sgp.errors import InputError
 from sgp.tables.layout import find_layout
 from sgp.tables.rows import RawRows
 from sgp.tables.source import PARQUET_SUFFIXES, TableSource, counted, is_workbook, shown
-from sgp.tables.spelling import folded, tidy
 from sgp.tables.text import read_text
 
 

@@ -7,10 +7,10 @@ from statistics import mode
 
 import numpy as np
 
+from sgp.core.spelling import folded, is_number, is_value, is_word
 from sgp.errors import InputError
 from sgp.tables.rows import RawRows
 from sgp.tables.source import TableSource, counted, shown
-from sgp.tables.spelling import folded, is_number, is_value, is_word
 
 SAMPLE_ROWS = 100
 SUMMARY_LABEL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
+from sgp.core.spelling import NO_CATEGORY, is_number
 from sgp.tables.cells import CellReader
 from sgp.tables.encoding import Encoding, Input, impute, known_categories
 from sgp.tables.grid import CellGrid, Column, read_grid
 from sgp.tables.settings import FileSettings
 from sgp.tables.source import TableSource, counted, listed
-from sgp.tables.spelling import NO_CATEGORY, is_number
 from sgp.tables.times import read_date_input
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sgp.tables import spelling
+from sgp.core import spelling
 from sgp.tables.cells import CellReader
 from sgp.tables.grid import Column
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 import pyarrow.compute as pc
 
-from sgp.tables import spelling
+from sgp.core import spelling
 from sgp.tables.categories import refuse_quantities
 from sgp.tables.cells import CellReader, among, matches
 from sgp.tables.encoding import MAX_CLASSES, Label

@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sgp.core.spelling import folded, is_number
 from sgp.tables.rows import ROW_TYPE, RawRows
 from sgp.tables.source import MAX_VALUES, TableSource
-from sgp.tables.spelling import folded, is_number
 
 LONGEST_LINE = 2_000_000
 BLOCK_CHARACTERS = LONGEST_LINE  # at most, so that only a block's last line can be too long

@@ -11,12 +11,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from sgp.core.spelling import is_number
 from sgp.errors import unknown
 from sgp.tables.merged_cells import fill_merged, ranges_in_ods
 from sgp.tables.rows import ROW_TYPE, RawRows
 from sgp.tables.settings import DECIMAL_NAMES
 from sgp.tables.source import TableSource, listed
-from sgp.tables.spelling import is_number
 
 BLOCK_ROWS = 10_000
 MAX_SHEET_CELLS = 100_000_000  # from A1 to the last one filled; Calamine allocates no more than this either

@@ -12,8 +12,8 @@ from sgp.problems.problem import BaseProblem
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
+from sgp.programs.graph_building import expanded, expanded_size
 from sgp.programs.model import Model
-from sgp.programs.single import expanded, expanded_size
 from sgp.programs.words import MAX_NODES
 from sgp.randomness import Stream, successes
 from sgp.selection.by_key import weighted

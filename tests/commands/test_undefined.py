@@ -10,9 +10,9 @@ from tracking_records import Sweep
 
 from islands import SymbolicRegressor
 from sgp.errors import InputError
-from sgp.programs.classifier import ClassModel
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
+from sgp.programs.models.classifier import ClassifierModel
 from sgp.programs.undefined import REMEDY
 
 DOSES = np.linspace(0.5, 20, 60)
@@ -105,7 +105,7 @@ def test_the_regressor_refuses():
 
 def test_two_infinite_scores_give_no_label():
     scores = lower(Forest.of([model_of(text).tree for text in ("0.0", "2 / a", "3 / a + 1 / b")]))
-    model = ClassModel(scores, ["a", "b"], "y", None, ["first", "second", "third"])
+    model = ClassifierModel(scores, ["a", "b"], "y", None, ["first", "second", "third"])
     assert model.predict([[1e-9, 1], [1, 0]]).tolist() == ["third", "third"]
     with pytest.raises(InputError, match=r"row 1 of the data \('a' is 0, 'b' is 1\)"):
         model.predict([[0, 1]])

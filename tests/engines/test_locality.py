@@ -11,8 +11,8 @@ from oracles import arguments, forest_of, random_tree, replaced, size, subtrees,
 from sgp.probes import convergence, locality
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
+from sgp.programs.graph_building import expanded
 from sgp.programs.parser import parse
-from sgp.programs.single import expanded
 from sgp.trees.distance import UNKNOWN, edit_distances
 
 

@@ -16,7 +16,9 @@ from sgp.programs.primitives import PRIMITIVES
 
 ORDINARY = [0.0, 1.0, -1.0, 2.0, -3.0, 0.3, -0.7]
 EXTREME = [*ORDINARY, -0.0, 1e-200, -1e-20, 800.0, -800.0, 1e200, math.inf, -math.inf, math.nan]
-BUILT_IN = [function for function in PRIMITIVES if "." not in function.name and function.domain != "royal"]
+BUILT_IN = [
+    function for function in PRIMITIVES if "." not in function.name and function.domain not in ("royal", "outputs")
+]
 WITH_VALUES = [function for function in BUILT_IN if function.domain != "ant"]
 
 

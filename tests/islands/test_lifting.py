@@ -10,8 +10,8 @@ from oracles import depth, forest_of, random_tree, size, trees_of
 
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
+from sgp.programs.graph_building import expanded
 from sgp.programs.primitives import primitive
-from sgp.programs.single import expanded
 from sgp.search.recipe import ENGINES
 
 LIMITS = {"max_size": 25, "max_depth": 5}

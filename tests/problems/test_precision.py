@@ -11,9 +11,9 @@ from islands.execution.jobs import settings_of
 from sgp.engines.grammars.language import definedness_for
 from sgp.errors import InputError
 from sgp.problems.registry import PROBLEMS
-from sgp.programs.float32_model import Float32Model
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
+from sgp.programs.models.float32 import Float32Model
 from sgp.programs.parser import parse
 from sgp.search.recipe import ENGINES
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from sgp.errors import InputError
-from sgp.programs.exports.saved import Saved
 from sgp.programs.model import Model
+from sgp.programs.model_data import ModelData
 from sgp.programs.primitives import ADD, DIV, MUL, PRIMITIVES, SUB, primitive, primitives_of
 from sgp.programs.value_types import ANT, BOOLEAN, DISCRETE, REAL, value_type
 from sgp.programs.words import symbol
@@ -60,7 +60,7 @@ assert errors[0] > 1e-4 and max(errors[1:]) < 1e-7, errors
 """
 
 NEW_KIND = """
-from sgp.programs.exports.saved import MODEL_KINDS
+from sgp.programs.model_data import MODEL_KINDS
 from sgp.programs.model import Model
 
 @MODEL_KINDS.register("clipped")
@@ -117,7 +117,7 @@ def test_an_unknown_kind_is_not_taken_for_an_expression(fields):
 def test_a_stored_model_has_its_kind_and_is_saved_again_byte_for_byte(path):
     text, name = path.read_text("utf-8").strip(), path.parent.name.rpartition("_")[0]
     model = Model.from_json(text)
-    assert Saved.from_json(text).kind == model.kind == ("expression" if name in ("format", "dates") else name)
+    assert ModelData.from_json(text).kind == model.kind == ("expression" if name in ("format", "dates") else name)
     assert model.to_json() == pickle.loads(pickle.dumps(model)).to_json() == text
 
 

@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 from numba import njit
 
-from sgp.core import angles
+from sgp.core import angles, elementary
 from sgp.core.simd import load, store
-from sgp.programs import elementary
 
 # Each takes the library to compute with: mpmath or NumPy.
 ORACLES = {

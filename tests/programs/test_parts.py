@@ -1,9 +1,9 @@
 import numpy as np
 
+from sgp.programs.distinct_subtrees import DistinctSubtrees
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch
-from sgp.programs.parts import Parts
 from sgp.programs.words import arity_of
 from sgp.randomness import normals, stream
 from sgp.trees.alphabet import alphabet
@@ -21,7 +21,7 @@ def subtrees_of(words):
 def test_parts_are_the_distinct_subtrees():
     symbols = alphabet("real", ["add", "sin", "if"], 2, [1.0])
     programs = ramped(symbols, 60, "ramped", (0, 4), 100, stream(0)).take(np.arange(59, 0, -2))
-    parts, inputs = Parts(programs), normals(stream(1), 22).reshape(2, 11)
+    parts, inputs = DistinctSubtrees(programs), normals(stream(1), 22).reshape(2, 11)
     trees = [tuple(parts.trees[part].tolist()) for part in range(len(parts))]
     assert len(set(trees)) == len(trees)
     assert [trees[part] for part in parts.part_at] == subtrees_of(programs.compact().words.tolist())

@@ -6,8 +6,8 @@ from oracles import assert_distributed, subtrees, trees_of
 from scipy.spatial.distance import cdist
 from selecting import ARCHIVING, KINDS, engine_on, evolved, pool_of, programs, shipped, table
 
+from sgp.programs.distinct_subtrees import DistinctSubtrees
 from sgp.programs.forest import Forest
-from sgp.programs.parts import Parts
 from sgp.randomness import stream
 from sgp.selection.archive import Archive, archive_mutation
 from sgp.selection.behaviour import appraisals
@@ -132,7 +132,7 @@ def test_a_subtree_that_is_the_opposite_of_the_target_makes_a_perfect_model():
     tree = programs(problem, f"and({a}, and(or({a}, {b}), nand({a}, {b})))")
     ((error, complexity, parts),) = appraisals(Cases(problem), tree)
     assert (error, complexity) == (0, 1 - 1 / 3)
-    assert (problem.by_row(problem.vectors(Parts(tree).trees.take(parts))) != problem.target).all()
+    assert (problem.by_row(problem.vectors(DistinctSubtrees(tree).trees.take(parts))) != problem.target).all()
 
 
 def test_the_archive_keeps_the_smallest_tree_of_each_meaning_and_is_cut_by_weight():
@@ -170,7 +170,7 @@ def test_deletion_keeps_outputs_and_leaves_no_intron(task, monkeypatch):
     np.testing.assert_array_equal(*(problem.by_row(problem.vectors(each)) for each in (trees, pruned)))
     assert pruned.nodes < trees.nodes
     for place in range(len(pruned)):
-        parts = Parts(pruned.take(slice(place, place + 1)))
+        parts = DistinctSubtrees(pruned.take(slice(place, place + 1)))
         outputs = [row.tobytes() for row in problem.by_row(parts.outputs(problem.inputs))]
         for end, part in enumerate(parts.part_at):
             below = parts.part_at[end + 1 - parts.trees.sizes[part] : end]

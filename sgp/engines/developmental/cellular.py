@@ -18,9 +18,9 @@ from sgp.genomes.representation import Expressed
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest, longest
 from sgp.programs.graph import Graph, reference
+from sgp.programs.graph_building import expanded, expanded_size
 from sgp.programs.listings import WIDTH, effective
 from sgp.programs.primitives import Domain, primitive
-from sgp.programs.single import expanded, expanded_size
 from sgp.programs.words import arity_of, index_of, is_constant, symbol
 from sgp.randomness import Stream
 from sgp.trees import growth

@@ -14,7 +14,7 @@ from sgp.problems.problem import BaseProblem
 from sgp.programs import listings
 from sgp.programs.forest import Forest, subtree_start
 from sgp.programs.graph import Graph, reference
-from sgp.programs.single import expanded, expanded_size
+from sgp.programs.graph_building import expanded, expanded_size
 from sgp.programs.words import MAX_NODES, arity_of, index_of, is_constant, symbol
 from sgp.randomness import Stream, below, permutation
 from sgp.trees import growth

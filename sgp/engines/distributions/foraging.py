@@ -7,7 +7,7 @@ import numpy as np
 from sgp.core.jit import helper
 from sgp.problems.built_in.ant import AntProblem
 from sgp.problems.problem import BaseProblem
-from sgp.programs.ant import _eaten
+from sgp.programs.ant import pellets_eaten
 
 
 class Forager(NamedTuple):
@@ -25,7 +25,10 @@ def forager_for(problem: BaseProblem) -> Forager | None:
 
 @helper
 def pellets_left(forager: Forager, trees: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    eaten, errors = _eaten(trees, starts, ends, forager.food, forager.transitions, forager.steps), np.empty(len(ends))
+    eaten, errors = (
+        pellets_eaten(trees, starts, ends, forager.food, forager.transitions, forager.steps),
+        np.empty(len(ends)),
+    )
     for at in range(len(errors)):
         errors[at] = forager.pellets - eaten[at]
     return errors

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
+from sgp.core.elementary import LN2_PARTS, log
 from sgp.core.jit import kernel, lean
 from sgp.core.simd import lane, splat
 from sgp.engines.distributions.space import ARITY, Space
 from sgp.engines.grammars.nodes import alternative_of, mixed
-from sgp.programs.elementary import LN2_PARTS, log
 from sgp.randomness import Stream, below
 
 NODE, START, STOP, COUNT, _POOLED, _SIGNATURE, _SLOT, _MET = range(8)

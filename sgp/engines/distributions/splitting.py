@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sgp.core.elementary import log
 from sgp.core.jit import kernel
 from sgp.core.simd import lane, splat
 from sgp.engines.distributions.frequencies import Frequencies
@@ -9,7 +10,6 @@ from sgp.engines.distributions.language import Derivations
 from sgp.engines.distributions.settings import PeelSettings
 from sgp.engines.distributions.space import PLACE, RULE, path_of
 from sgp.engines.distributions.tables import BAND, CLOCK, USED
-from sgp.programs.elementary import log
 
 
 class Splitting(Frequencies):

@@ -8,19 +8,17 @@ from sgp.programs import reductions
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, lower
 from sgp.programs.interpreter import Batch, padded
-from sgp.programs.primitives import PRIMITIVES, primitive
+from sgp.programs.primitives import PRIMITIVES
 from sgp.programs.words import arity_of, index_of
 
 _BATCH_NODES = 200_000
-# These are never finite unless their arguments are. Others can hide a fault, as 1 / (1 / 0) does.
-_TELLING = ["add", "sub", "mul", "neg", "abs", "square", "sin", "cos", "sqrt", "psqrt", "log", "plog", "log1pabs"]
 
 
 class Definedness:
     def __init__(self, inputs: np.ndarray, precision: type = np.float64) -> None:
         self._inputs, self._precision, self._zeros = inputs, precision, padded(np.zeros(inputs.shape[1]))
-        self._can_hide = np.ones(len(PRIMITIVES), bool)
-        self._can_hide[[index_of(primitive("real", name).word) for name in _TELLING]] = False
+        # A function that does not propagate a fault can hide it, as 1 / (1 / 0) does.
+        self._can_hide = np.array([not function.propagates_non_finite for function in PRIMITIVES])
 
     def __call__(self, programs: Forest) -> np.ndarray:
         """An empty program is not defined."""

@@ -17,7 +17,7 @@ from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
-from sgp.programs.single import expanded_size
+from sgp.programs.graph_building import expanded_size
 from sgp.programs.words import MAX_NODES
 from sgp.randomness import Stream
 

@@ -18,8 +18,8 @@ from sgp.engines.grammars.templates import NOTHING
 from sgp.engines.grammars.texts import Writer
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
+from sgp.programs.graph_building import expanded
 from sgp.programs.primitives import Domain, primitive_at
-from sgp.programs.single import expanded
 from sgp.programs.words import arity_of, is_constant
 
 if TYPE_CHECKING:

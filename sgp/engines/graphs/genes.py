@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
+from sgp.core.elementary import scalar_log
 from sgp.core.jit import helper, kernel
-from sgp.programs.elementary import scalar_log
 from sgp.programs.graph import is_reference, reference, referent
 from sgp.programs.listings import LARGEST_SIZE, WIDTH
 from sgp.programs.words import arity_of

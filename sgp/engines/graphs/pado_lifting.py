@@ -6,7 +6,7 @@ from sgp.core.jit import kernel
 from sgp.engines.graphs.pado_machine import ALWAYS, ANSWER, APPLY, FOOD, NONE, PUSH, STOP, Machine
 from sgp.programs.ant import tabulate
 from sgp.programs.graph import Graph
-from sgp.programs.single import expanded, expanded_size
+from sgp.programs.graph_building import expanded, expanded_size
 from sgp.programs.words import MAX_NODES, arity_of, index_of
 
 

@@ -9,13 +9,13 @@ from sgp.engines.graphs.settings import MOST_CELLS, MOST_VISITS
 from sgp.errors import InputError
 from sgp.problems.built_in.ant import trail
 from sgp.programs.ant import Trail
-from sgp.programs.exports.saved import MODEL_KINDS, Saved, damaged, graph_of_nodes, is_index
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
+from sgp.programs.graph_building import expanded
 from sgp.programs.interpreter import Batch
 from sgp.programs.model import Model, Program
+from sgp.programs.model_data import MODEL_KINDS, ModelData, damaged, graph_of_nodes, is_index
 from sgp.programs.primitives import primitive, primitive_at
-from sgp.programs.single import expanded
 from sgp.programs.value_types import ANT
 from sgp.programs.words import index_of, is_constant, value_of
 
@@ -35,7 +35,7 @@ class PadoModel(Model):
         self.size = len(self.nodes)
 
     @classmethod
-    def from_saved(cls, saved: Saved) -> "PadoModel":
+    def from_saved(cls, saved: ModelData) -> "PadoModel":
         own, domain = saved.fields["pado"], saved.domain
         machine = Machine(domain, own["visits"], own["memory"], own["steps"])
         limits = (machine.visits - 1, MOST_VISITS), (machine.memory - 1, MOST_CELLS), (machine.steps, MOST_VISITS)

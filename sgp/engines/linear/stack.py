@@ -12,9 +12,9 @@ from sgp.problems.problem import BaseProblem
 from sgp.programs import listings
 from sgp.programs.forest import Forest, longest
 from sgp.programs.graph import Graph, reference
+from sgp.programs.graph_building import expanded, expanded_size
 from sgp.programs.listings import WIDTH
 from sgp.programs.primitives import takes_constant
-from sgp.programs.single import expanded, expanded_size
 from sgp.programs.words import arity_of, constant
 from sgp.randomness import Stream
 from sgp.trees.alphabet import FIRST, Alphabet, alphabet, draw

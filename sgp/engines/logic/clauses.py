@@ -19,10 +19,10 @@ from sgp.genomes.representation import Expressed, Representation
 from sgp.problems.classification import Classification
 from sgp.problems.finite_valued import DiscreteProblem, FiniteValuedProblem
 from sgp.problems.problem import BaseProblem
-from sgp.programs.classifier import ClassModel
 from sgp.programs.forest import Forest, copy_words
 from sgp.programs.graph import Graph
 from sgp.programs.model import Model
+from sgp.programs.models.classifier import ClassifierModel
 from sgp.randomness import Stream, below, uniform
 from sgp.search.population import Population
 
@@ -75,7 +75,7 @@ class Clauses(Representation):
             return list(range(1, problem.classes + 1))
         if not isinstance(problem, Classification):
             return None
-        assert isinstance(model, ClassModel)
+        assert isinstance(model, ClassifierModel)
         fires = problem.vectors(Forest.of([program]))[0]
         return [model.labels[place] for place in model.places(problem.inputs[:, [fires.argmin(), fires.argmax()]])]
 

@@ -7,15 +7,15 @@ import numpy as np
 from sgp.engines.t7.code import assembled, spelled
 from sgp.engines.t7.machine import MEMORY_BYTES, run
 from sgp.errors import InputError
-from sgp.programs.exports.saved import MODEL_KINDS, Saved, damaged, header
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
+from sgp.programs.model_data import MODEL_KINDS, ModelData, damaged, header
 from sgp.programs.value_types import T7
 
 MOST_INPUTS, MOST_STEPS = MEMORY_BYTES, 1_000_000
 
 
-class Rules(NamedTuple):
+class RunRules(NamedTuple):
     """How T7 code is run on a row of inputs.
 
     A run starts at the first instruction, with the flag clear. Memory holds the inputs, a byte each, repeated.
@@ -38,15 +38,15 @@ class T7Model(Model):
     why_no_export = "this model is a program with jumps, which has no export; the table models lists it"
     remedy = "the program does not halt there: train with more problem.rows, or with problem.non_halting=read"
 
-    def __init__(self, code: np.ndarray, input_names: list[str], rules: Rules) -> None:
+    def __init__(self, code: np.ndarray, input_names: list[str], rules: RunRules) -> None:
         super().__init__(T7, None, input_names, "target")
         self.code, self.rules, self.size = code, rules, len(code)
 
     @classmethod
-    def from_saved(cls, saved: Saved) -> "T7Model":
+    def from_saved(cls, saved: ModelData) -> "T7Model":
         """Checks the code and its limits, since kernels take them on trust."""
         try:
-            rules = Rules(saved.fields["steps"], saved.fields["must_halt"])
+            rules = RunRules(saved.fields["steps"], saved.fields["must_halt"])
             is_count = type(rules.steps) is int and 0 < rules.steps <= MOST_STEPS
             if not is_count or not 0 < len(saved.inputs) <= MOST_INPUTS:
                 raise ValueError("its steps or inputs are out of range")

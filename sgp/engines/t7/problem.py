@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from sgp.core.settings import Natural
 from sgp.engines.t7.code import DATA_BITS, OPCODES
-from sgp.engines.t7.model import MOST_INPUTS, MOST_STEPS, Rules, T7Model
+from sgp.engines.t7.model import MOST_INPUTS, MOST_STEPS, RunRules, T7Model
 from sgp.errors import InputError
 from sgp.problems.capabilities import Capability
 from sgp.problems.problem import BaseProblem
@@ -32,7 +32,7 @@ class T7Problem(BaseProblem):
     target_name, error_name = "target", "wrong bits a row"
     needs_trees = False
 
-    def __init__(self, input_names: list[str], train: ByteCases, test: ByteCases, rules: Rules) -> None:
+    def __init__(self, input_names: list[str], train: ByteCases, test: ByteCases, rules: RunRules) -> None:
         self.input_names, self._train, self._test, self._rules = input_names, train, test, rules
         self.train_rows, self.test_rows = len(train[1]), len(test[1])
         self.cost = self.train_rows * max(rules.steps, 100)
@@ -98,7 +98,7 @@ class T7(ProblemSettings):
         )
         seen = set(map(bytes, train))
         unseen = test[np.array([bytes(row) not in seen for row in test], bool)]
-        rules = Rules(self.steps, self.non_halting == "penalise")
+        rules = RunRules(self.steps, self.non_halting == "penalise")
         return T7Problem(names, self._cases(names, train), self._cases(names, unseen), rules)
 
     def _cases(self, names: list[str], rows: np.ndarray) -> ByteCases:

@@ -11,13 +11,13 @@ from sgp.problems.capabilities import Capability
 from sgp.problems.problem import BaseProblem
 from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
-from sgp.programs.built_ins import ROYAL_LETTERS
 from sgp.programs.forest import Forest, longest
 from sgp.programs.formula import formula
+from sgp.programs.functions.royal_tree import ROYAL_LETTERS
 from sgp.programs.graph import Graph
+from sgp.programs.graph_building import expanded
 from sgp.programs.model import Model, Program
-from sgp.programs.single import expanded
-from sgp.programs.text import TextModel
+from sgp.programs.models.text import TextModel
 from sgp.programs.words import MAX_ARITY, arity_of
 
 

@@ -12,9 +12,9 @@ FORMATS = ["python", "sympy", "latex", "c", "excel", "dot"]  # each is a module 
 
 def export(model_json: str, format: str) -> str:
     """Returns the text of a saved model in one of `FORMATS`."""
-    from sgp.programs.exports.saved import Saved  # it imports Numba, and the command line reads FORMATS at start-up
+    from sgp.programs.model_data import ModelData  # it imports Numba, and the command line reads FORMATS at start-up
 
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    model = Saved.from_json(model_json, keeps_plugins=format in ("dot", "latex"))
+    model = ModelData.from_json(model_json, keeps_plugins=format in ("dot", "latex"))
     return importlib.import_module(f"{__name__}.{format}").write(model.exportable())

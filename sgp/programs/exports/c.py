@@ -13,9 +13,9 @@ from sgp.programs.exports.notation import (
     listing,
     signed,
 )
-from sgp.programs.exports.saved import Saved
 from sgp.programs.exports.source import render
 from sgp.programs.exports.steps import expand, formulas_for
+from sgp.programs.model_data import ModelData
 
 _FORMS = {
     **ARITHMETIC,
@@ -32,7 +32,7 @@ _FORMS = {
 _ASSIGNMENTS_A_FUNCTION = 200  # compilers take far more than linear time over one long function
 
 
-def write(model: Saved) -> str:
+def write(model: ModelData) -> str:
     """Returns the model as the text of a C file."""
 
     def input_text(index: int) -> Fragment:

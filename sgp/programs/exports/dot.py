@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from sgp.programs.exports.saved import Saved
 from sgp.programs.exports.steps import ARGUMENTS
+from sgp.programs.model_data import ModelData
 from sgp.programs.primitives import primitives_of
 
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 _LONGEST_LABEL = 1000  # Graphviz stops reading a string at 16,384 bytes
 
 
-def write(model: Saved) -> str:
+def write(model: ModelData) -> str:
     """Returns the model as a graph in the DOT language."""
     lines = ["ordering=out", 'node [fontname="Helvetica"]', 'edge [fontname="Helvetica", fontsize=9, arrowsize=0.6]']
     commutative = {name for name, function in primitives_of(model.domain).items() if function.is_commutative}
@@ -34,7 +34,7 @@ def write(model: Saved) -> str:
     return "digraph model {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 
-def _leaf(model: Saved, node: Any) -> str:
+def _leaf(model: ModelData, node: Any) -> str:
     return model.inputs[node["input"]] if isinstance(node, dict) else repr(node).removesuffix(".0")
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from string import ascii_uppercase
 from typing import Any
 
+from sgp.core.spelling import is_number
 from sgp.errors import InputError
 from sgp.programs.exports.notation import (
     ARITHMETIC,
@@ -20,9 +21,8 @@ from sgp.programs.exports.notation import (
     signed,
     written_out,
 )
-from sgp.programs.exports.saved import Saved
 from sgp.programs.exports.steps import expand, formulas_for
-from sgp.tables.spelling import is_number
+from sgp.programs.model_data import ModelData
 
 LONGEST, DEEPEST = 8192, 64
 _TOO_LONG = f"needs more than the {LONGEST:,} characters of a spreadsheet's formula"
@@ -40,7 +40,7 @@ _FORMS = {
 }
 
 
-def cells(model: Saved) -> dict[str, str]:
+def cells(model: ModelData) -> dict[str, str]:
     """The cell in which the formula expects each column."""
     if len(model.columns) > _MOST_COLUMNS:
         raise _refusal(f"has more than {_MOST_COLUMNS:,} columns")
@@ -48,7 +48,7 @@ def cells(model: Saved) -> dict[str, str]:
     return {column: "".join(name) + "2" for column, name in zip(model.columns, letters, strict=False)}
 
 
-def write(model: Saved) -> str:
+def write(model: ModelData) -> str:
     """Returns the model as a formula for each output, separated by tabs."""
     if model.float32_nodes:
         raise InputError("a spreadsheet cannot round as this float32 model does; export it as python or c")
@@ -61,7 +61,7 @@ def write(model: Saved) -> str:
     return "\t".join(_formula(model, text, cell_of) for text in texts) + "\n"  # pasted, they fill adjacent cells
 
 
-def _formula(model: Saved, text: str, cell_of: dict[str, str]) -> str:
+def _formula(model: ModelData, text: str, cell_of: dict[str, str]) -> str:
     if model.domain.is_packed:
         text = f"IF({text}, 1, 0)"
     if tests := _valid_cells(model, cell_of):
@@ -97,7 +97,7 @@ def _literal(value: Any) -> str:
     return '"' + value.replace('"', '""') + '"'
 
 
-def _input(model: Saved, entry: dict[str, Any], cell_of: dict[str, str]) -> str:
+def _input(model: ModelData, entry: dict[str, Any], cell_of: dict[str, str]) -> str:
     column = entry["column"]
     cell = cell_of[column]
     if "category" not in entry:
@@ -123,7 +123,7 @@ def _elapsed(entry: dict[str, Any], cell: str) -> str:
     return f"(({days}) * 86400 - {3600 * origin.hour + 60 * origin.minute + origin.second})"
 
 
-def _holds(model: Saved, column: str, cell: str) -> dict[str, str]:
+def _holds(model: ModelData, column: str, cell: str) -> dict[str, str]:
     """For each category, the test that the cell holds it. `=` would ignore case, and take a blank for 0."""
     categories = model.categories(column)
     if len(categories) >= _MOST_ARGUMENTS:  # a blank may be one more
@@ -135,7 +135,7 @@ def _holds(model: Saved, column: str, cell: str) -> dict[str, str]:
     }
 
 
-def _valid_cells(model: Saved, cell_of: dict[str, str]) -> list[str]:
+def _valid_cells(model: ModelData, cell_of: dict[str, str]) -> list[str]:
     """The tests that each cell in use holds a valid value.
 
     A blank would otherwise pass for 0, a word for a blank, and an unknown category for none of the known ones.

@@ -8,10 +8,10 @@ from typing import Any
 import sympy
 
 from sgp.errors import InputError
-from sgp.programs.exports.saved import Saved
 from sgp.programs.exports.steps import Step, definition
 from sgp.programs.exports.sympy import FUNCTIONS, number, python_name, steps_of
 from sgp.programs.exports.sympy_cases import cases
+from sgp.programs.model_data import ModelData
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     **{operation: getattr(sympy, name) for operation, name in FUNCTIONS.items()},
@@ -24,7 +24,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 
 def expression(model_json: str) -> Any:
     """Returns a saved model's SymPy expression, or with several roots a dict of them by label or by name."""
-    model = Saved.from_json(model_json).exportable()
+    model = ModelData.from_json(model_json).exportable()
     (steps, roots), defined = steps_of(model)
     assumptions = {} if model.domain.is_packed else {"real": True}
     symbols = [sympy.Symbol(name, **assumptions) for name in model.inputs]

@@ -19,8 +19,8 @@ from sgp.programs.exports.notation import (
     signed,
     written_out,
 )
-from sgp.programs.exports.saved import Saved
 from sgp.programs.exports.steps import ARGUMENTS, Steps, definition, expand, formulas_for, functions_with_cases
+from sgp.programs.model_data import ModelData
 
 LONGEST, DEEPEST = 20_000, 60  # TeX has 255 levels of groups, and one of ours can take several
 _MOST_STACKED = 3  # in brackets, each further fraction would double the height
@@ -46,7 +46,7 @@ _FORMS = {
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
 
-def write(model: Saved) -> str:
+def write(model: ModelData) -> str:
     """Returns the model as LaTeX. A function with cases keeps its name, and is defined below the equation."""
     formulas = formulas_for(model)
     defined = functions_with_cases(model, formulas)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from sgp.core import spelling
 from sgp.programs.exports.notation import ARITHMETIC, LOGIC, Form, Fragment, Notation, calls, infix, listing, signed
-from sgp.programs.exports.saved import Saved
 from sgp.programs.exports.source import VARIABLE, identifiers, render, with_constant_divisions
 from sgp.programs.exports.steps import expand, formulas_for
-from sgp.tables import spelling
+from sgp.programs.model_data import ModelData
 
 _FORMS = {
     **ARITHMETIC,
@@ -24,7 +24,7 @@ _FORMS = {
 _NUMBERS_AT_ONCE, _LEAST_ROWS_AT_ONCE = 1 << 24, 256
 
 
-def write(model: Saved) -> str:
+def write(model: ModelData) -> str:
     """Returns the model as the text of a Python module."""
     program = with_constant_divisions(expand(model, "python", formulas_for(model, "code")))
     names = dict(
@@ -48,7 +48,7 @@ def write(model: Saved) -> str:
     )
 
 
-def _described(model: Saved, index: int) -> dict[str, Any]:
+def _described(model: ModelData, index: int) -> dict[str, Any]:
     entry = {"index": index, **{key: value for key, value in model.encoding[index].items() if key != "place"}}
     if categories := model.categories(model.encoding[index]["column"]):
         entry["are_numbers"] = all(map(spelling.is_number, categories))

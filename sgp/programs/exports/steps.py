@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from sgp.errors import InputError
-from sgp.programs.exports.saved import Saved, damaged
+from sgp.programs.model_data import ModelData, damaged
 from sgp.programs.primitives import primitives_of
 
 ARGUMENTS = "abc"
@@ -37,14 +37,14 @@ class Steps(NamedTuple):
     roots: list[int]
 
 
-def formulas_for(model: Saved, dialect: str = "") -> dict[str, str]:
+def formulas_for(model: ModelData, dialect: str = "") -> dict[str, str]:
     """The formula of each built-in primitive of the model's type, by name. `dialect` is a key of `formula_in`."""
     functions = primitives_of(model.domain).values()
     return {each.name: each.formula_in.get(dialect, each.formula) for each in functions if each.formula}
 
 
 def expand(
-    model: Saved, format: str, formulas: Mapping[str, str], named: Collection[str] = (), needs_values: bool = True
+    model: ModelData, format: str, formulas: Mapping[str, str], named: Collection[str] = (), needs_values: bool = True
 ) -> Steps:
     """Returns the model's steps for that format. The functions in `named` are left as they are.
 
@@ -87,7 +87,7 @@ def _append_formula(steps: list[Step], formula: str, operands: list[int]) -> int
     return places[result]
 
 
-def functions_with_cases(model: Saved, formulas: Mapping[str, str]) -> dict[str, str]:
+def functions_with_cases(model: ModelData, formulas: Mapping[str, str]) -> dict[str, str]:
     """The formulas of those of the model's functions that choose between cases, by name."""
     return {name: formulas[name] for name in model.functions if " if " in formulas.get(name, "")}
 

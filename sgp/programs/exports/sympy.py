@@ -20,9 +20,9 @@ from sgp.programs.exports.notation import (
     signed,
     written_out,
 )
-from sgp.programs.exports.saved import Saved
 from sgp.programs.exports.source import VARIABLE, identifiers, render, with_constant_divisions
 from sgp.programs.exports.steps import ARGUMENTS, Steps, definition, expand, formulas_for, functions_with_cases
+from sgp.programs.model_data import ModelData
 
 LARGEST, DEEPEST = 20_000, 50  # SymPy recurses over an expression as a tree
 FUNCTIONS = {
@@ -43,7 +43,7 @@ _FLATTENED = {"add": "add", "sub": "add", "mul": "mul", "and": "and", "or": "or"
 _HARMLESS_ABOVE_CASES = {"add", "sub", "mul", "neg", "intron"}
 
 
-def write(model: Saved) -> str:
+def write(model: ModelData) -> str:
     """Returns the model as the text of a script."""
     program, defined = steps_of(model)
     reserved = ["sympy", "cases", "Cases", "inputs", "expression", "scores", *map(python_name, defined), *dir(builtins)]
@@ -68,7 +68,7 @@ def python_name(function: str) -> str:
     return f"{function}_" if keyword.iskeyword(function) else function
 
 
-def steps_of(model: Saved) -> tuple[Steps, dict[str, str]]:
+def steps_of(model: ModelData) -> tuple[Steps, dict[str, str]]:
     """Returns the model's steps, and the formulas of the functions that keep their names.
 
     Functions with cases keep them if one lies within another function, where SymPy would multiply out a Piecewise.
@@ -90,7 +90,7 @@ def _notation(names: list[str]) -> Notation:
     )
 
 
-def _has_buried_cases(model: Saved, with_cases: Mapping[str, str]) -> bool:
+def _has_buried_cases(model: ModelData, with_cases: Mapping[str, str]) -> bool:
     holds_cases: list[bool] = []
     for node in model.nodes:
         name, arguments = (node[0], node[1:]) if isinstance(node, list) else ("", [])

@@ -1,8 +1,8 @@
 """Sums, products and quotients. The interpreter has the first four inline, and interval arithmetic its own rules."""
 
+from sgp.core import elementary
 from sgp.core.jit import helper
 from sgp.core.simd import Vector, fma, sqrt, where
-from sgp.programs import elementary
 from sgp.programs.definition import IntervalRule, define
 from sgp.programs.inverses import NONE, any_if, zero_for_one
 from sgp.programs.value_types import REAL

@@ -1,9 +1,9 @@
 """The exponential, logarithms and sigmoids."""
 
+from sgp.core.elementary import exp, log, log1p_abs, tanh
 from sgp.core.jit import helper
 from sgp.core.simd import Vector, absolute, where
 from sgp.programs.definition import IntervalRule, define
-from sgp.programs.elementary import exp, log, log1p_abs, tanh
 from sgp.programs.inverses import NONE, if_non_negative, zero_for_one
 from sgp.programs.value_types import REAL
 

@@ -1,10 +1,10 @@
 """Powers and square roots."""
 
 from sgp.core.angles import ROUNDER
+from sgp.core.elementary import log, power
 from sgp.core.jit import helper
 from sgp.core.simd import Vector, absolute, sqrt, where
 from sgp.programs.definition import IntervalRule, define
-from sgp.programs.elementary import log, power
 from sgp.programs.inverses import NONE, any_if, if_non_negative, zero_for_one
 from sgp.programs.value_types import REAL
 

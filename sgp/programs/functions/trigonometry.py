@@ -2,9 +2,9 @@
 
 import math
 
+from sgp.core import elementary
 from sgp.core.jit import helper
 from sgp.core.simd import Vector, absolute, fma, sqrt, where
-from sgp.programs import elementary
 from sgp.programs.definition import IntervalRule, define
 from sgp.programs.value_types import REAL
 

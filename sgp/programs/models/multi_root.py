@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from sgp.programs.graph import Graph
+from sgp.programs.graph_building import pruned, rooted
 from sgp.programs.model import Model
 from sgp.programs.primitives import Domain
-from sgp.programs.single import pruned, rooted
 
 
 class MultiRootModel(Model):

@@ -15,8 +15,8 @@ from sgp.core.simd import WIDTH, Vector, absolute, any_lane, call, copy_bytes, l
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch
-from sgp.programs.inverses import ANY, Inverses
-from sgp.programs.primitives import Primitive, primitive_at
+from sgp.programs.inverses import ANY
+from sgp.programs.primitives import primitive_at
 from sgp.programs.tiles import BLOCK_BYTES, tile_loop
 from sgp.programs.words import MAX_ARITY, index_of, symbol
 from sgp.semantic.guided.holes import ARGUMENTS, PLACE, WORD, Holes, Paths
@@ -63,17 +63,12 @@ def contexts(sample: Sample, holes: Holes) -> tuple[np.ndarray, np.ndarray]:
     return outputs[::2], outputs[::2] ^ outputs[1::2]
 
 
-def inverses_of(function: Primitive) -> Inverses:
-    """A user's function has one branch for each argument."""
-    return tuple((branch,) for branch in function.plugin.inverses or ()) if function.plugin else function.inverses
-
-
 @functools.cache
 def inverse_loops(words: tuple[int, ...]) -> np.ndarray:
     """Addresses by primitive, argument and branch, and then 0."""
     loops = np.zeros((max(map(index_of, words), default=0) + 1, MAX_ARITY, _MOST_BRANCHES + 1), np.int64)
     for function in map(primitive_at, words):
-        for place, branches in enumerate(inverses_of(function)):
+        for place, branches in enumerate(function.inverses):
             addresses = [tile_loop(branch, function.arity).address for branch in branches]
             loops[index_of(function.word), place, : len(branches)] = addresses
     return loops

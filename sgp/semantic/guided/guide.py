@@ -14,7 +14,7 @@ from sgp.programs.graph import lower
 from sgp.programs.primitives import primitive_at
 from sgp.randomness import Stream, stream
 from sgp.search.search import Search, Stage
-from sgp.semantic.guided.desired import inverse_loops, inverses_of
+from sgp.semantic.guided.desired import inverse_loops
 from sgp.semantic.guided.enumeration import every_tree
 from sgp.semantic.guided.library import Library
 from sgp.semantic.guided.sample import Sample
@@ -98,7 +98,7 @@ class Guide(Stage):
     def _check_inverses(self, methods: set[str]) -> None:
         if (inverting := methods & BACKPROPAGATING) and self.problem.domain == "real":
             functions = map(primitive_at, functions_of(self._symbols).tolist())
-            if lacking := sorted({function.name for function in functions if not inverses_of(function)}):
+            if lacking := sorted({function.name for function in functions if not function.inverses}):
                 raise InputError(
                     f"{min(inverting)} needs an inverse of {', '.join(lacking)}; "
                     "supply one, or take the function out of engine.functions"

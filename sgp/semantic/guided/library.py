@@ -6,9 +6,9 @@ import numpy as np
 from numba import uint64
 
 from sgp.core.jit import kernel
+from sgp.programs.distinct_subtrees import DistinctSubtrees
 from sgp.programs.forest import Forest
 from sgp.programs.inverses import ANY
-from sgp.programs.parts import Parts
 from sgp.randomness import Stream, permutation, uniforms
 from sgp.semantic.guided import scan
 from sgp.semantic.guided.constants import fitted_constants
@@ -51,7 +51,7 @@ class Library:
         if programs.nodes > GRAPH_NODES:
             programs = programs.take(permutation(rng, len(programs)))
             programs = programs.take(np.flatnonzero(np.cumsum(programs.sizes) <= GRAPH_NODES))
-        parts = Parts(programs)
+        parts = DistinctSubtrees(programs)
         chosen = permutation(rng, len(parts))[:most] if len(parts) > most else np.arange(len(parts))
         vectors = sample.masked(parts.outputs(sample.inputs, chosen))
         return cls(sample, parts.trees.take(chosen), parts.depths[chosen], vectors, is_squared, fits)

@@ -11,7 +11,7 @@ from sgp.programs import bits
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch
-from sgp.programs.scaling import Scaler
+from sgp.programs.scaling import LinearScaler
 from sgp.randomness import Stream, permutation
 from sgp.semantic.guided import comparisons
 
@@ -43,7 +43,7 @@ class Sample:
             self.rows, self.target = len(lanes), problem.target[self.lanes].astype(np.float64)
             self.weights = weights / math.fsum(weights.tolist())
             if problem.is_scaled:
-                self._scaler = Scaler(self.target, self.weights * self.width)
+                self._scaler = LinearScaler(self.target, self.weights * self.width)
 
     def batches(self, trees: Forest, mates: Forest | None = None) -> Iterator[slice]:
         """Runs of trees for which, and for whose mates, a vector a node fits in memory."""

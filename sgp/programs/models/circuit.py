@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.programs.exports.saved import MODEL_KINDS, Saved
 from sgp.programs.formula import quoted
 from sgp.programs.graph import Graph
 from sgp.programs.model import Model, Program, graph_of
+from sgp.programs.model_data import MODEL_KINDS, ModelData
 from sgp.programs.models.multi_root import MultiRootModel
 from sgp.programs.value_types import BOOLEAN
 
@@ -23,7 +23,7 @@ class CircuitModel(MultiRootModel):
         super().__init__(BOOLEAN, graph, input_names, target_name, None, output_names)
 
     @classmethod
-    def from_saved(cls, saved: Saved) -> "CircuitModel":
+    def from_saved(cls, saved: ModelData) -> "CircuitModel":
         return cls(saved.graph(), saved.inputs, saved.target, saved.output_names)
 
     def saved_fields(self) -> dict[str, Any]:

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from sgp.programs.exports.saved import MODEL_KINDS, Saved, damaged
 from sgp.programs.graph import Graph
+from sgp.programs.graph_building import GraphBuilder, rooted, scaled
 from sgp.programs.interpreter import Batch
 from sgp.programs.model import Model, Program, graph_of
-from sgp.programs.single import Builder, rooted, scaled
+from sgp.programs.model_data import MODEL_KINDS, ModelData, damaged
 from sgp.programs.value_types import REAL
 from sgp.programs.words import is_constant, value_of
 
@@ -39,11 +39,11 @@ class Float32Model(Model):
         batch = Batch(self._program, inputs, np.float32)
         if not self._line:
             return batch
-        builder = Builder(REAL)
+        builder = GraphBuilder(REAL)
         return Batch(scaled(builder.graph(builder.input(0)), *self._line), batch.outputs())
 
     @classmethod
-    def from_saved(cls, saved: Saved) -> "Float32Model":
+    def from_saved(cls, saved: ModelData) -> "Float32Model":
         graph = saved.graph()
         parts = (graph, None) if saved.float32_nodes == len(saved.nodes) else _split(graph)
         model = cls(*parts, saved.inputs, saved.target, saved.fields["encoding"])

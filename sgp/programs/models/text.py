@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.programs.exports.saved import MODEL_KINDS, Saved, header
 from sgp.programs.model import Model
+from sgp.programs.model_data import MODEL_KINDS, ModelData, header
 from sgp.programs.value_types import TEXT
 
 
@@ -22,7 +22,7 @@ class TextModel(Model):
         self.text, self.size = text, len(text.encode())
 
     @classmethod
-    def from_saved(cls, saved: Saved) -> "TextModel":
+    def from_saved(cls, saved: ModelData) -> "TextModel":
         return cls(saved.fields["text"])
 
     def saved_fields(self) -> dict[str, Any]:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.programs.exports.saved import MODEL_KINDS, Saved, score_names
 from sgp.programs.formula import formula, quoted
 from sgp.programs.graph import Graph
+from sgp.programs.graph_building import expanded, rooted
 from sgp.programs.interpreter import Batch
 from sgp.programs.model import Model, Program, graph_of
+from sgp.programs.model_data import MODEL_KINDS, ModelData, score_names
 from sgp.programs.models.multi_root import MultiRootModel
-from sgp.programs.single import expanded, rooted
 from sgp.programs.terms import terms_of
 from sgp.programs.undefined import refuse_undefined
 from sgp.programs.value_types import REAL
@@ -25,7 +25,7 @@ def has_no_label(scores: np.ndarray) -> np.ndarray:
 
 
 @MODEL_KINDS.register("classifier")
-class ClassModel(MultiRootModel):
+class ClassifierModel(MultiRootModel):
     """A classifier. Each root is the score of a label, which is its log-odds against the first label."""
 
     kind = "classifier"
@@ -38,14 +38,14 @@ class ClassModel(MultiRootModel):
         self.labels = labels
 
     @classmethod
-    def from_saved(cls, saved: Saved) -> "ClassModel":
+    def from_saved(cls, saved: ModelData) -> "ClassifierModel":
         return cls(saved.graph(), saved.inputs, saved.target, saved.fields["encoding"], saved.fields["labels"])
 
     def saved_fields(self) -> dict[str, Any]:
         return super().saved_fields() | {"labels": self.labels, "roots": self.saved_roots()}
 
-    def with_program(self, program: Program) -> "ClassModel":
-        return ClassModel(graph_of(program), self.input_names, self.target_name, self.encoding, self.labels)
+    def with_program(self, program: Program) -> "ClassifierModel":
+        return ClassifierModel(graph_of(program), self.input_names, self.target_name, self.encoding, self.labels)
 
     @property
     def scores(self) -> list[Model]:

@@ -15,7 +15,7 @@ from sgp.programs.words import MAX_ARITY, arity_of, constant, symbol
 _RESCALING = 256  # bits
 
 
-class Builder:
+class GraphBuilder:
     """Makes a graph a node at a time, after those of `base`. Equal new nodes are one."""
 
     def __init__(self, domain: Domain, base: Graph | None = None) -> None:
@@ -66,7 +66,7 @@ def rooted(words: np.ndarray, arguments: np.ndarray, root: int) -> Graph:
 
 def scaled(graph: Graph, slope: float, intercept: float) -> Graph:
     """intercept + slope * the program, in nodes that follow the program's own."""
-    builder = Builder(REAL, graph)
+    builder = GraphBuilder(REAL, graph)
     line = builder.constant(intercept)
     if slope:
         line = builder.apply("add", line, builder.apply("mul", builder.constant(slope), int(graph.roots[0])))

@@ -13,8 +13,8 @@ import numpy as np
 from sgp.core.registry import Registry
 from sgp.errors import InputError
 from sgp.programs.graph import Graph
+from sgp.programs.graph_building import pruned
 from sgp.programs.primitives import Domain, primitive
-from sgp.programs.single import pruned
 from sgp.programs.value_types import value_type
 from sgp.programs.words import MAX_ARITY, constant, symbol
 
@@ -49,7 +49,7 @@ def is_index(number: Any, count: int) -> bool:
     return type(number) is int and 0 <= number < count
 
 
-class Saved:
+class ModelData:
     """A saved model. `fields` is its JSON object, from which each kind reads its own keys."""
 
     def __init__(self, fields: dict[str, Any]) -> None:
@@ -63,7 +63,7 @@ class Saved:
         self.outputs: list[str] | None = fields.get("outputs")  # their names, if there are several
 
     @classmethod
-    def from_json(cls, text: str, keeps_plugins: bool = False) -> "Saved":
+    def from_json(cls, text: str, keeps_plugins: bool = False) -> "ModelData":
         """Reads a model. Unless it `keeps_plugins`, it takes the copy in built-in functions where one was saved."""
         fields = json.loads(text)
         return cls(fields if keeps_plugins else fields.get("built_in", fields))
@@ -87,7 +87,7 @@ class Saved:
             raise damaged()
         return count
 
-    def exportable(self) -> "Saved":
+    def exportable(self) -> "ModelData":
         """Returns itself, or raises `InputError` if its kind is no graph of expressions."""
         if refusal := MODEL_KINDS[self.kind].why_no_export:
             raise InputError(refusal)

@@ -10,7 +10,7 @@ from sgp.programs.interpreter import Batch
 from sgp.programs.words import arity_of
 
 
-class Parts:
+class DistinctSubtrees:
     """The distinct subtrees of a forest, of which one graph holds 2 million at most.
 
     Part i is node i + 1 of the graph, so its arguments come before it.
