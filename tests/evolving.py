@@ -5,9 +5,11 @@ from oracles import trees_of
 
 from sgp.core.context import IslandContext
 from sgp.engines.recipes.tree import TreeRecipe
+from sgp.genomes.genotype_map import GenotypeMap
 from sgp.problems.registry import PROBLEMS
 from sgp.randomness import stream
 from sgp.record.schema import TABLES
+from sgp.search.population import empty_population
 
 EVERY_MUTATION = ["subtree", "point", "hoist", "shrink", "constant", "size_fair"]
 COPYING = {"crossover_rate": 0, "mutation_rate": 0}
@@ -23,6 +25,10 @@ CONTROLS = {
     "reject": {"reject_crossovers": "not_better"},
     "introns": {"introns": 2},
 }
+
+
+def individuals(trees):
+    return empty_population(GenotypeMap(None)).newcomers(trees)
 
 
 class Run:

@@ -20,24 +20,24 @@ each_control = pytest.mark.parametrize("control", CONTROLS.values(), ids=CONTROL
 def test_tarpeian_victims_are_above_the_mean_size_and_are_never_evaluated(rate):
     run = Run("multiplexer", tarpeian=rate, population=2000, initial_depth=(1, 3))
     run.advance()
-    trees, errors = run.advance(), run.engine.errors
-    is_victim, is_large = np.isinf(errors), run.engine.population.sizes > run.engine.mean_size()
+    trees, errors = run.advance(), run.engine.population.errors
+    is_victim, is_large = np.isinf(errors), run.engine.population.stored.sizes > run.engine.population.mean_size()
     assert not is_victim[~is_large].any()
     assert_distributed(is_victim[1:][is_large[1:]], {True: rate, False: 1 - rate})
     assert run.scored[2000:] == [tree for tree, lost in zip(trees, is_victim, strict=True) if not lost]
     assert errors[~is_victim].tolist() == run.errors[2000:]
-    assert run.scorer.tally.evaluations == 4000 - is_victim.sum()
+    assert run.scorer.totals.evaluations == 4000 - is_victim.sum()
 
 
 def test_tarpeian_control_spares_elites_and_those_of_exactly_the_mean_size():
     exact = "x*x*x*x*x*x - (x*x + x*x)*x*x + x*x"
     run = Run(**COPYING, tarpeian=1, selection="uniform", initial_programs=["x", "x", exact], elites=3)
     run.advance(2)
-    assert run.engine.errors[:3].max() < 1e-9
-    assert np.isinf(run.engine.errors[3:]).tolist() == (run.engine.population.sizes[3:] > 1).tolist()
+    assert run.engine.population.errors[:3].max() < 1e-9
+    assert np.isinf(run.engine.population.errors[3:]).tolist() == (run.engine.population.stored.sizes[3:] > 1).tolist()
     level = Run(**COPYING, tarpeian=1, initial_programs=["x + x"])
     level.advance(2)
-    assert np.isfinite(level.engine.errors).all()
+    assert np.isfinite(level.engine.population.errors).all()
 
 
 def test_a_child_survives_per_node_mutation_with_the_chance_that_its_size_gives():
@@ -59,7 +59,7 @@ def test_a_rejected_crossover_gives_way_to_its_root_parent(rule):
         assert kept == (parents[birth.parent] if is_rejected else born)
         fates[birth.operator, change] += 1
     assert all(fates[case] for case in [("subtree", -1), ("subtree", 0), ("subtree", 1), ("copy", 1)])
-    assert run.engine.errors.tolist() == run.problem.errors(run.engine.population).tolist()
+    assert run.engine.population.errors.tolist() == run.problem.errors(run.engine.population.stored).tolist()
 
 
 def with_introns(tree, random):
@@ -100,7 +100,9 @@ def test_limits_hold_under_every_control(control, max_size, max_depth):
 def test_every_control_copes_with_a_tiny_population_that_is_not_finite(control, population):
     programs = ["1e300 * 1e300", "1e300 * 1e300 + x"][:population]
     run = Run(**control, tables=["breeding", *PROBES], population=population, elites=0, initial_programs=programs)
-    assert len(run.advance(5)) == len(run.engine.errors) == len(run.engine.lines) == population
+    assert (
+        len(run.advance(5)) == len(run.engine.population.errors) == len(run.engine.population.lineage_ids) == population
+    )
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_static_quotas_are_the_histogram_and_only_those_admitted_are_evaluated(w
         assert histogram(trees[elites:], width) == by_bin(rows, "quota") == by_bin(rows, "admitted") == quotas
         assert not rows[["exceptions", "fallbacks"]].any(axis=None)
         assert len(run.scored) == 62 * generation
-        assert run.engine.errors.tolist() == run.problem.errors(run.engine.population).tolist()
+        assert run.engine.population.errors.tolist() == run.problem.errors(run.engine.population.stored).tolist()
 
 
 def test_bins_that_nothing_can_fill_are_logged_as_fallbacks():
@@ -75,7 +75,7 @@ def test_each_dynamic_excess_is_logged_and_every_candidate_is_counted(rounds):
         assert (rows.admitted - rows.exceptions - rows.fallbacks <= rows.quota).all()
         assert (rows.admitted - rows.exceptions - rows.fallbacks == rows.quota)[rows.exceptions > 0].all()
         assert len(run.scored) - before >= rows.admitted.sum() + rows.rejected.sum()
-        assert run.engine.errors.tolist() == run.problem.errors(run.engine.population).tolist()
+        assert run.engine.population.errors.tolist() == run.problem.errors(run.engine.population.stored).tolist()
         exceptions += rows.exceptions.sum()
     assert exceptions
-    assert run.scorer.tally.evaluations == len(run.scored)
+    assert run.scorer.totals.evaluations == len(run.scored)

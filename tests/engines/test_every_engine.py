@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from every_engine import EXPRESSIONS, evolved, problems_for
+from every_engine import EXPRESSIONS, evolved, migration_of, problems_for
 from exporting import script
 from running import run, table_of, tables_in
 
@@ -136,7 +136,7 @@ def test_it_keeps_its_limits(engine, limits):
         search, seen = evolved(engine, problem, **limits), []
         for _ in range(6):
             search.next_generation()
-            seen += [search.graph_of(individual) for individual in range(len(search.errors))]
+            seen += [migration_of(search).graph_of(individual) for individual in range(len(search.population.errors))]
         trees = Forest.of([Model("real", graph, [], "").tree for graph in seen if not isinstance(graph, str)])
         assert len(trees) > len(seen) / 10
         assert trees.sizes.max() <= limits.get("max_size", np.inf)

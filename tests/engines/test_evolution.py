@@ -27,10 +27,10 @@ def test_the_books_balance(name, replacement):
         trees = run.advance()
         assert len(trees) == 30
         assert len(run.scored) - before == run.settings.evaluations_in(generation)
-        assert run.engine.errors.tolist() == run.problem.errors(run.engine.population).tolist()
-        assert run.engine.best_error() == min(run.engine.errors)
-        assert run.engine.mean_size() == sum(map(size, trees)) / 30
-    assert (run.scorer.tally.evaluations, run.scorer.tally.nodes) == (len(run.scored), sum(map(size, run.scored)))
+        assert run.engine.population.errors.tolist() == run.problem.errors(run.engine.population.stored).tolist()
+        assert run.engine.best_error() == min(run.engine.population.errors)
+        assert run.engine.population.mean_size() == sum(map(size, trees)) / 30
+    assert (run.scorer.totals.evaluations, run.scorer.totals.nodes) == (len(run.scored), sum(map(size, run.scored)))
 
 
 @each_replacement
@@ -50,15 +50,15 @@ def test_elites_survive_unchanged(replacement, elites):
     run = Run(replacement=replacement, elites=elites, selection="uniform", tournament_size=1, mutation_rate=1)
     run.advance()
     for _ in range(10):
-        before = np.sort(run.engine.errors)[:elites]
+        before = np.sort(run.engine.population.errors)[:elites]
         run.advance()
-        assert (np.sort(run.engine.errors)[:elites] <= before).all()
+        assert (np.sort(run.engine.population.errors)[:elites] <= before).all()
 
 
 def test_without_elites_the_champion_is_still_the_best_ever_seen():
     run = Run(elites=0, selection="uniform", mutation_rate=1, population=4)
     run.advance(50)
-    first_best, tally = int(np.argmin(run.errors)), run.scorer.tally
+    first_best, tally = int(np.argmin(run.errors)), run.scorer.totals
     assert (tally.best_error, tally.best_at) == (min(run.errors), first_best + 1)
     assert trees_of([run.scorer.champion]) == [run.scored[first_best]]
     assert run.engine.best_error() > tally.best_error
@@ -68,7 +68,7 @@ def test_without_elites_the_champion_is_still_the_best_ever_seen():
 def test_plus_keeps_the_best_of_all_that_were_ever_born(offspring):
     run = Run(replacement="plus", offspring=offspring)
     run.advance(8)
-    assert sorted(run.engine.errors) == sorted(run.errors)[:30]
+    assert sorted(run.engine.population.errors) == sorted(run.errors)[:30]
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_a_setting_is_left_out_of_a_runs_name_only_if_it_changes_nothing(setting
 def test_a_supplied_population_is_repeated_in_turn():
     run = Run(initial_programs=["x", "pdiv(x, 2.5) - x"], population=5)
     run.advance()
-    texts = [formula(run.engine.population[index], ["x"]) for index in range(5)]
+    texts = [formula(run.engine.population.stored[index], ["x"]) for index in range(5)]
     assert Counter(texts) == {"x": 3, "pdiv(x, 2.5) - x": 2}
 
 
@@ -210,5 +210,5 @@ def test_a_tree_2000_deep_breeds():
     engine = run.settings.build(run.problem, IslandContext(0, 0, run.rng))
     for _ in range(5):
         engine.next_generation()
-        assert engine.population.depths().tolist() == (engine.population.sizes - 1).tolist()
-        assert engine.population.sizes.max() <= 2001
+        assert engine.population.stored.depths().tolist() == (engine.population.stored.sizes - 1).tolist()
+        assert engine.population.stored.sizes.max() <= 2001

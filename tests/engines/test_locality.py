@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from every_engine import evolved, problem_named
+from every_engine import evolved, migration_of, problem_named
 from oracles import arguments, forest_of, random_tree, replaced, size, subtrees, trees_of
 
 from sgp.probes import convergence, locality
@@ -71,7 +71,10 @@ def test_rows_tell_invalid_neutral_and_changed_children():
 def test_geometric_children_are_measured_as_whole_programs(rates):
     settings = dict(zip(("crossover_rate", "mutation_rate"), rates, strict=True))
     engine = evolved("gsgp", "sextic", 2, ["locality"], pace=6, elites=0, initial_depth=(1, 2), **settings)
-    rows, children = engine.rows["locality"][-6:], [expanded(engine.graph_of(child)) for child in range(6)]
+    rows, children = (
+        engine.rows["locality"][-6:],
+        [expanded(migration_of(engine).graph_of(child)) for child in range(6)],
+    )
     assert [size for _, _, size, *_ in rows] == list(map(len, children))
     assert all(distance == size - parent_size for _, parent_size, size, distance, _ in rows)
 
@@ -84,8 +87,8 @@ def test_convergence_counts_matching_pairs_by_position():
 @pytest.mark.parametrize("name", ["tree", "gsgp", "slp"])
 def test_convergence_reads_the_whole_population(name):
     engine = evolved(name, "multiplexer", 2)
-    trees = Forest.of([expanded(engine.graph_of(individual)) for individual in range(24)])
+    trees = Forest.of([expanded(migration_of(engine).graph_of(individual)) for individual in range(24)])
     depths = [len(path) for tree in trees_of(trees) for path in subtrees(tree)]
-    rows = convergence.rows(engine.graphs())
+    rows = convergence.rows(migration_of(engine).sample_graph())
     assert rows == convergence.rows(lower(trees))
     assert [comparisons for _, comparisons, *_ in rows] == (23 * np.bincount(depths)[:9]).tolist()

@@ -11,9 +11,9 @@ from oracles import assert_distributed
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.errors import InputError
 from sgp.randomness import stream
+from sgp.search import parsimony as covariant
 from sgp.selection import probabilities
 from sgp.selection.mating import Mating
-from sgp.trees import covariant
 
 SIZES = np.array([1, 3, 3, 5])
 ERRORS = 4 / np.array([1, 2, 4, 4]) - 1  # so that fitness goes as 1, 2, 4, 4
@@ -141,7 +141,7 @@ def test_the_next_mean_is_expected_on_target_with_the_elites_counted():
     rules = {"covariant_parsimony": "start + sin(t)", "selection": "proportionate", "elites": 5, "population": 100}
     run = Run("multiplexer", tables=["breeding"], **rules)
     run.advance()
-    start = run.engine.mean_size()
+    start = run.engine.population.mean_size()
     for generation in range(1, 6):
         run.advance()
         logged, bred = run.rows("parsimony").iloc[0], run.rows("breeding").iloc[0]
@@ -159,5 +159,5 @@ def test_the_penalty_leaves_errors_and_elites_alone():
     run = Run(parsimony=1000.0, initial_programs=["x", "x*x*x*x*x*x - (x*x + x*x)*x*x + x*x"], tournament_size=99)
     best = run.advance()[1]
     assert run.advance()[0] == best
-    assert run.engine.errors.tolist() == run.problem.errors(run.engine.population).tolist()
-    assert run.engine.mean_size() < 10
+    assert run.engine.population.errors.tolist() == run.problem.errors(run.engine.population.stored).tolist()
+    assert run.engine.population.mean_size() < 10

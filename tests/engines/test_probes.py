@@ -73,8 +73,10 @@ def test_the_expected_change_by_mutation_is_summed_over_the_parents_mutated():
 @pytest.mark.parametrize("crossover", ["subtree", "one_point", "size_fair"])
 def test_each_child_can_be_rebuilt_from_its_row(crossover):
     run = Run("parity", tables=EVERYTHING, crossover=crossover, mutation_rate=0, initial_depth=(1, 3))
-    parents, errors, children = run.advance(), run.engine.errors, run.advance()
-    for birth, child, error in zip(run.rows("births").itertuples(), children, run.engine.errors, strict=True):
+    parents, errors, children = run.advance(), run.engine.population.errors, run.advance()
+    for birth, child, error in zip(
+        run.rows("births").itertuples(), children, run.engine.population.errors, strict=True
+    ):
         parent, possible = parents[birth.parent], [parents[birth.parent]]
         if birth.operator == crossover:
             cuts = [path for path, tree in subtrees(parent).items() if size(tree) == birth.removed]
@@ -103,9 +105,9 @@ def test_traits_count_each_symbol():
 def test_programs_and_individuals_describe_the_population():
     run = Run(tables=EVERYTHING, functions=["neg", "add", "if"], initial_depth=(1, 3))
     trees = run.advance(3)
-    shapes = [(index, size(tree), depth(tree), run.engine.errors[index]) for index, tree in enumerate(trees)]
+    shapes = [(index, size(tree), depth(tree), run.engine.population.errors[index]) for index, tree in enumerate(trees)]
     assert run.engine.rows["individuals"] == shapes
-    for row, shape, tree in zip(run.engine.programs(), shapes, trees, strict=True):
+    for row, shape, tree in zip(run.settings.program_rows(run.engine), shapes, trees, strict=True):
         arities = [len(arguments(node)) for node in subtrees(tree).values()]
         assert len(row) == len(TABLES["programs"].names) - 2
         assert row[:-1] == (*shape, *map(arities.count, range(4)))

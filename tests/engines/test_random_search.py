@@ -19,7 +19,7 @@ def test_every_generation_is_a_first_generation_of_trees():
         trees = settings_for("tree", chosen, population=30).build(problem, IslandContext(0, 0, rng))
         trees.next_generation()
         search.next_generation()
-        np.testing.assert_array_equal(search.population.compact().words, trees.population.compact().words)
+        np.testing.assert_array_equal(search.population.stored.compact().words, trees.population.stored.compact().words)
 
 
 def test_its_champion_is_the_best_of_all_generations():

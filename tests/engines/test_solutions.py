@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+from evolving import individuals
 from running import assert_same_run, run
-from sgp.search.scorer import Scorer
 
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.engines.suitability import suits
@@ -14,6 +14,7 @@ from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
+from sgp.search.evaluator import Evaluator
 from sgp.search.recipe import ENGINES
 from sgp.tables.dataset import table_from_arrays
 
@@ -57,11 +58,11 @@ def test_the_champion_is_the_solution_of_least_error_however_programs_are_batche
     errors = problem.errors(programs)
     assert errors[4] < errors[1] < errors[2]
     for cut in range(5):
-        scorer = Scorer(problem)
+        scorer = Evaluator(problem)
         for batch in (programs.take(slice(cut)), programs.take(slice(cut, None))):
             if len(batch):
-                scorer(batch)
-        assert (scorer.tally.solved_at, scorer.tally.best_at, scorer.tally.best_error) == (1, 3, errors[2])
+                scorer(individuals(batch))
+        assert (scorer.totals.solved_at, scorer.totals.best_at, scorer.totals.best_error) == (1, 3, errors[2])
         assert np.array_equal(scorer.champion, programs[2])
 
 

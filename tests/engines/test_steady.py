@@ -10,6 +10,7 @@ from sgp.engines.suitability import settings_for
 from sgp.problems.registry import PROBLEMS
 from sgp.randomness import stream
 from sgp.search.evaluator import OutOfBudget
+from sgp.trees.steady import CompiledSteadyState
 
 
 def history(problem, tables, budget, **wishes):
@@ -21,10 +22,14 @@ def history(problem, tables, budget, **wishes):
         while True:
             engine.next_generation()
             if not seen:
-                engine.lines[:] = np.arange(len(engine.lines))
+                engine.population.lineage_ids[:] = np.arange(len(engine.population.lineage_ids))
             state = {key: array.tolist() for key, array in engine.state().items()}
-            seen.append((state, rng.tolist(), engine.rows["breeding"], engine.line_of(len(engine.lines) - 1)))
-    return engine._compiled_births is not None, (seen, engine.evaluator.totals, engine.evaluator.champion.tolist())
+            seen.append((state, rng.tolist(), engine.rows["breeding"], engine.evaluator.champion_lineage_id))
+    return isinstance(engine.strategy, CompiledSteadyState), (
+        seen,
+        engine.evaluator.totals,
+        engine.evaluator.champion.tolist(),
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,13 @@ import pytest
 from running import INLINE, rows_in, sgp
 
 from analysis.studies.support.contests import engine_keys
-from sgp.engines.suitability import FITS, KINDS, suits
+from sgp.engines.suitability import kinds_taken_by, suits
+from sgp.problems.kinds import problem_kinds
 from sgp.problems.registry import PROBLEMS
 from sgp.problems.supervised import SupervisedProblem
 from sgp.search.recipe import ENGINES
 
+KINDS, FITS = problem_kinds(), {engine: set(kinds_taken_by(engine)) for engine in ENGINES}
 NEED_SETTINGS = {"csv", "formula", "text"}
 
 
@@ -53,8 +55,13 @@ def kind_of(name):
     return "outputs" if problem.domain == "boolean" else "shape"
 
 
-def test_every_engine_has_a_row():
-    assert FITS.keys() == ENGINES.keys()
+def test_some_rows_of_the_table():
+    rows = {"real", "labels", "boolean", "discrete"}
+    assert FITS["gsgp"] == rows
+    assert FITS["cartesian"] == rows | {"ant", "shape", "outputs"}
+    assert FITS["linear"] == rows | {"ant", "shape", "t7"}
+    assert FITS["ge"] == rows | {"ant", "shape", "wide", "text"}
+    assert FITS["logic"] == {"boolean", "discrete"}
 
 
 @pytest.mark.long

@@ -1,4 +1,4 @@
-"""The engine that all genomes share, on a representation that is simple enough to count."""
+"""The search that all genomes share, on a representation that is simple enough to count."""
 
 from typing import Literal
 
@@ -8,10 +8,9 @@ import pytest
 from every_engine import problem_named
 
 from sgp.core.context import IslandContext
-from sgp.engines.population import GenomeSettings
+from sgp.engines.population import PopulationRecipe
 from sgp.errors import InputError
 from sgp.genomes import individuals
-from sgp.genomes.individuals import genomes_of
 from sgp.genomes.representation import Expressed, Representation
 from sgp.programs.forest import Forest
 from sgp.programs.words import constant
@@ -45,7 +44,7 @@ class Numbers(Representation):
         return "not a number"
 
 
-class NumberSettings(GenomeSettings):
+class NumberSettings(PopulationRecipe):
     name: Literal["numbers"] = "numbers"
     first: list[int] = [1, 2]
 
@@ -61,13 +60,17 @@ def begun(**settings):
 
 
 def numbers(engine):
-    return genomes_of(engine.population).compact().words
+    return engine.population.genomes.compact().words
 
 
 def test_invalid_genomes_rank_last_and_are_counted_but_not_run():
     engine = begun()
-    assert np.isinf(engine.errors).tolist() == [True, False] * 5
-    assert (engine.evaluator.totals.evaluations, engine.evaluator.totals.nodes, engine.mean_size()) == (10, 5, 1)
+    assert np.isinf(engine.population.errors).tolist() == [True, False] * 5
+    assert (engine.evaluator.totals.evaluations, engine.evaluator.totals.nodes, engine.population.mean_size()) == (
+        10,
+        5,
+        1,
+    )
     assert engine.rows["validity"] == [(10, 5)] and engine.model().formula == "2.0"
 
 
@@ -126,7 +129,7 @@ def test_a_mutant_stays_unless_it_is_invalid():
 def test_parents_outlive_worse_children(population):
     engine = begun(first=[2, 4], population=population, families=True, crossover_rate=1, mutation_rate=0)
     engine.next_generation()
-    assert engine.evaluator.totals.evaluations == 2 * population == 2 * len(engine.errors)
+    assert engine.evaluator.totals.evaluations == 2 * population == 2 * len(engine.population.errors)
     assert np.count_nonzero(numbers(engine) < 1000) >= 1 + (population - 1) // 2
 
 
