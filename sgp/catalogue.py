@@ -3,6 +3,13 @@
 from sgp.core.registry import SOURCES, PartSources
 
 _FAMILIES = "linear", "grammars", "logic", "developmental", "graphs", "tag", "distributions"
+# These are imported in turn until a name is found, so the more common come first.
+_TREE_OPERATORS = (
+    "sgp.trees.size_fair",
+    "sgp.fitting.operators",
+    "sgp.semantic.guided.replacements",
+    "sgp.semantic.guided.filters",
+)
 
 
 def register_sources() -> None:
@@ -18,6 +25,12 @@ def register_sources() -> None:
                 "sgp.plugins.search:engine_settings",
             ),
             "engine.selection": PartSources(("sgp.selection.methods.*",), "sgp.plugins.selection:selector_class"),
+            "engine.crossover": PartSources(
+                ("sgp.trees.crossover", *_TREE_OPERATORS), "sgp.plugins.operators:crossover_class"
+            ),
+            "engine.mutation": PartSources(
+                ("sgp.trees.mutation", *_TREE_OPERATORS, "sgp.trees.archive"), "sgp.plugins.operators:mutation_class"
+            ),
             "problem": PartSources(
                 (
                     "sgp.problems.built_in.*",

@@ -1,0 +1,37 @@
+"""The registries of tree crossovers and mutations, built in and users' alike.
+
+An operator is a function that proposes edits. One that keeps state, or needs the problem, is a class instead: each
+island makes its own from `(variation, problem)`, and calls that like the function.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sgp.core.registry import Registry
+from sgp.problems.problem import BaseProblem
+from sgp.programs.forest import Forest
+from sgp.trees.edits import Edits
+from sgp.trees.variation import Variation
+
+# (root parents, which of them cross, a donor for each of those); parents and donors share their words
+Crossover = Callable[[Forest, np.ndarray, Forest, Variation], Edits]
+Mutation = Callable[[Forest, Variation], Edits]
+
+CROSSOVERS: Registry[Crossover] = Registry("engine.crossover")
+MUTATIONS: Registry[Mutation] = Registry("engine.mutation")
+
+
+def crossover_named(name: str, variation: Variation, problem: BaseProblem) -> Crossover:
+    """Returns one island's crossover of that name or import path."""
+    return _for_island(CROSSOVERS.find(name), variation, problem)
+
+
+def mutation_named(name: str, variation: Variation, problem: BaseProblem) -> Mutation:
+    """Returns one island's mutation of that name or import path."""
+    return _for_island(MUTATIONS.find(name), variation, problem)
+
+
+def _for_island(operator: Any, variation: Variation, problem: BaseProblem) -> Any:
+    return operator(variation, problem) if isinstance(operator, type) else operator
