@@ -12,7 +12,7 @@ from benchmarks.support import friedman, ours, python_peers
 from benchmarks.support.clocks import stopwatch
 from benchmarks.support.deap_peer import ManualDeap, compiled_value, value
 from benchmarks.support.options import Options
-from benchmarks.support.searches import Search, duplicate_share, speed_columns
+from benchmarks.support.searches import TimedRun, duplicate_share, speed_columns
 from benchmarks.support.tables import show
 from sgp.problems.regression import Regression
 
@@ -51,7 +51,7 @@ def rmse_for(evaluate: Callable[..., Any], problem: Regression) -> Callable[[lis
     return rmse
 
 
-def gplearn(config: ours.Config, seed: int) -> Search:
+def gplearn(config: ours.Config, seed: int) -> TimedRun:
     engine, data = config["engine"], ours.problem_of(ours.settings_of(config), seed).data
     model = SymbolicRegressor(
         population_size=engine["population"],
@@ -73,7 +73,7 @@ def gplearn(config: ours.Config, seed: int) -> Search:
         model.fit(data.train_inputs.T, data.train_target)
     history = model.run_details_
     best, times = int(np.argmin(history["best_fitness"])), history["generation_time"]
-    return Search(
+    return TimedRun(
         elapsed.cpu,
         engine["population"] * len(times),
         round(engine["population"] * sum(history["average_length"])),

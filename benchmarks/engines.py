@@ -24,7 +24,9 @@ from sgp.engines.distributions.settings import DistributionSettings
 from sgp.engines.suitability import settings_for, suits
 from sgp.problems.registry import PROBLEMS
 from sgp.randomness import stream
+from sgp.search.hill_climber import HillClimber
 from sgp.search.recipe import ENGINES
+from sgp.search.search import Search
 
 _PACE, _MAX_SIZE = 500, 50
 _LARGEST_TREE = 255
@@ -71,10 +73,15 @@ def _speed(problem: str, own: dict[str, Any], options: Options, name: str, max_s
                     invalid += sum(count for _, count in engine.rows.get("validity", []))
             timings.append((elapsed.cpu, sum(lesson.cpu for lesson in lessons)))
         valid = engine.evaluator.totals.evaluations - invalid
-        programs, run = programs + valid, run + getattr(engine, "programs_run", valid)
+        programs, run = programs + valid, run + _programs_run(name, engine, valid)
         nodes, seconds = nodes + engine.evaluator.totals.nodes, seconds + min(timings)
     total, learning = seconds.tolist()
     return _Speed(programs / (total - learning), nodes / programs, run / programs, learning / total)
+
+
+def _programs_run(name: str, search: Search, valid: int) -> int:
+    """Cartesian GP's climber does not run a mutant that has its parent's program."""
+    return search.strategy.programs_run if name == "cartesian" and isinstance(search.strategy, HillClimber) else valid
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from grape import algorithms, functions
 from benchmarks.support import ours
 from benchmarks.support.clocks import stopwatch
 from benchmarks.support.options import Options
-from benchmarks.support.searches import Search, medians
+from benchmarks.support.searches import TimedRun, medians
 from benchmarks.support.tables import show, times
 
 TARGET, RATE_TARGET = 50, 850_000
@@ -110,7 +110,7 @@ class _Individual(grape.Individual):
         self.fitness = _Fitness()
 
 
-def _grape(config: ours.Config, generations: int, seed: int) -> Search:
+def _grape(config: ours.Config, generations: int, seed: int) -> TimedRun:
     """Its own loop and operators, and the fitness function of its examples, which hands the phenotype to Python."""
     problem = ours.problem_of(ours.settings_of(config), seed)
     names = {**vars(functions), "x": problem.inputs}
@@ -143,4 +143,4 @@ def _grape(config: ours.Config, generations: int, seed: int) -> Search:
         )
     phenotypes.extend(individual.phenotype for individual in last if not individual.invalid)
     nodes = sum(len(_NODE.findall(text)) for text in phenotypes)
-    return Search(elapsed.cpu, POPULATION * (generations + 1), nodes, best[0].fitness.values[0])
+    return TimedRun(elapsed.cpu, POPULATION * (generations + 1), nodes, best[0].fitness.values[0])

@@ -7,13 +7,13 @@ from types import SimpleNamespace
 import lexicase
 import numpy as np
 from deap import tools
-from sgp.search.evolution import Evolution
 
 from benchmarks.support import ours
 from benchmarks.support.clocks import cpu_per_call, stopwatch
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show, times
 from sgp.randomness import stream
+from sgp.search.search import Search
 from sgp.selection.cases import Cases
 from sgp.selection.catalogue import METHODS
 from sgp.selection.lexicase import select
@@ -42,7 +42,7 @@ def against_peers(domain: str, epsilon: str | None, cases: int, options: Options
     for _ in range(options.pick(21, 2)):
         engine.next_generation()
     seen = Cases(engine.selector.problem)  # type: ignore[arg-type]
-    errors, rng = seen.errors(seen.outputs(engine.population)), stream(0)
+    errors, rng = seen.errors(seen.outputs(engine.population.programs)), stream(0)
     own = cpu_per_call(lambda: select(errors, seen.weights, epsilon, count, rng), options.pick(0.3, 0.01))
     deap = _extrapolated(_deap(errors, epsilon), count)
     row: dict[str, object] = {"Errors": domain, "ε": epsilon or "none", "Cases": cases}
@@ -64,10 +64,11 @@ def generation(method: str, cases: int, options: Options) -> dict[str, object]:
     with stopwatch() as elapsed:
         for _ in range(generations):
             engine.next_generation()
-    return {"Selection": method, "Milliseconds": 1000 * elapsed.cpu / generations, "Mean size": engine.mean_size()}
+    size = engine.population.mean_size()
+    return {"Selection": method, "Milliseconds": 1000 * elapsed.cpu / generations, "Mean size": size}
 
 
-def _engine(domain: str, cases: int, engine: dict[str, object]) -> Evolution:
+def _engine(domain: str, cases: int, engine: dict[str, object]) -> Search:
     settings = ours.settings_of({"problem": {**_PROBLEMS[domain], "rows": cases}, "engine": {**engine, "max_size": 50}})
     return ours.bare_engine(settings, ours.problem_of(settings, 0), 0)
 

@@ -27,9 +27,11 @@ from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch, padded
 from sgp.programs.parser import parse
 from sgp.randomness import normals, stream
+from sgp.search.search import Search
 from sgp.selection.selector import Candidates
 from sgp.trees.catalogue import crossover_named, mutation_named
 from sgp.trees.edits import splice
+from sgp.trees.representation import trees_of
 
 _OWN = "benchmarks.support.users_functions"
 _PRIMITIVES = {
@@ -87,17 +89,15 @@ def _operators(size: int, compare: Callable[..., list[float]]) -> list[dict[str,
     problem = (chosen := PROBLEMS["sextic"](name="sextic")).build(chosen.load(), 0)
     given: dict[str, Any] = {"functions": list(_FUNCTIONS), "population": _TREES, "random_constants": (-1, 1)}
     given |= {"initialisation": "sized", "initial_size": (size, size + 1), "max_depth": None}
-    engines: list[Any] = [
+    engines = [
         TreeRecipe(**given, selection=f"examples.{module}.pick").build(problem, IslandContext(0, 0, stream(0)))
         for module in ("selection", "kernels")
     ]
     engines[0].next_generation()
-    trees, variation = engines[0].population, engines[0].breeder.variation
-    pool, everyone, donors = (
-        Candidates(trees, engines[0].errors, trees.sizes),
-        np.arange(_TREES),
-        trees.take(slice(None, None, -1)),
-    )
+    population = engines[0].population
+    trees, variation = population.programs, trees_of(population.genotype_map).variation
+    pool = Candidates(trees, population.errors, trees.sizes)
+    everyone, donors = np.arange(_TREES), trees.take(slice(None, None, -1))
 
     def mutation(module: str) -> Callable[[], object]:
         swap = mutation_named(f"examples.{module}.swap", variation, problem)
@@ -107,7 +107,7 @@ def _operators(size: int, compare: Callable[..., list[float]]) -> list[dict[str,
         graft = crossover_named(f"examples.{module}.graft", variation, problem)
         return lambda: splice(trees, graft(trees, everyone, donors, variation), variation.limits)
 
-    def selection(engine: Any) -> Callable[[], object]:
+    def selection(engine: Search) -> Callable[[], object]:
         return lambda: engine.selector.mating(pool).draw(_TREES, variation.rng)
 
     peer = _Deap(Language(problem, variation.symbols, variation.limits).trees(trees), pool.errors)

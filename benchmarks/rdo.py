@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sgp.trees.engine import TreeEngine
 
 from analysis.studies.support import pawlak
 from benchmarks.support.clocks import cpu_per_call
@@ -15,10 +14,12 @@ from benchmarks.support.tables import show, times
 from islands.setup import SetupSettings
 from sgp.core.context import IslandContext
 from sgp.programs.inverses import ANY
+from sgp.programs.value_types import BOOLEAN
 from sgp.randomness import stream
 from sgp.semantic.guided.desired import backpropagated
 from sgp.semantic.guided.guide import guide_of
 from sgp.semantic.guided.holes import Holes
+from sgp.trees.representation import trees_of
 
 _DESIRES = 250  # one generation's, where half of 500 children come from RDO
 _NUMPY_BLOCK = 1 << 15  # values at a time, so that NumPy's temporaries stay in cache
@@ -44,12 +45,11 @@ def _search(name: str, problem_settings: dict[str, Any], options: Options) -> di
     config = {"problem": problem_settings, "engine": engine_settings, "islands": {}, "budget": {}}
     setup = SetupSettings.from_config(config)
     engine = setup.engine.build(setup.problem.build(setup.problem.load(), 0), IslandContext(0, 0, stream(0)))
-    assert isinstance(engine, TreeEngine)
     for _ in range(options.pick(20, 2)):
         engine.next_generation()
-    variation, guide = engine.representation.variation, guide_of(engine.representation.variation)
-    guide.look_at(engine.population.stored)
-    sample, library, parents = guide.sample, guide.library, engine.population.take(slice(_DESIRES))
+    trees, variation = engine.population.programs, trees_of(engine.population.genotype_map).variation
+    (guide := guide_of(variation)).look_at(trees)
+    sample, library, parents = guide.sample, guide.library, trees.take(slice(_DESIRES))
     holes = Holes.drawn(parents, variation.function_probability, variation.rng)
     goals, rooms = sample.unscaled(sample.targets(len(parents)), parents), holes.rooms(holes.paths(), variation.limits)
     desires = backpropagated(sample, holes, holes.paths(), goals, guide.settings.desired_values).values
@@ -61,7 +61,7 @@ def _search(name: str, problem_settings: dict[str, Any], options: Options) -> di
         return library.nearest(desires, present, rooms, variation.rng)
 
     def theirs() -> list[float]:
-        least = _least_bits if sample.domain == "boolean" else _least_distance
+        least = _least_bits if sample.domain == BOOLEAN else _least_distance
         fitting = ((shapes[0] <= size) & (shapes[1] <= depth) for size, depth in rooms)
         return [least(outputs, desire[:, :lanes], fits) for desire, fits in zip(desires, fitting, strict=True)]
 

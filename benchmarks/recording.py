@@ -4,13 +4,12 @@ import time
 from statistics import median
 from unittest.mock import patch
 
-from sgp.trees.engine import TreeEngine
-
 from benchmarks.support import friedman, ours
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show
 from sgp.core.context import IslandContext
 from sgp.randomness import stream
+from sgp.search.search import Search
 
 MOST_LOSS = 0.1
 
@@ -72,14 +71,14 @@ def searching_share(config: ours.Config, seed: int) -> float:
 
 def whole_run(config: ours.Config, seed: int) -> tuple[float, float]:
     """CPU seconds of a published run: within the engine's generations, and outside them on any thread."""
-    next_generation, inside = TreeEngine.next_generation, 0.0
+    next_generation, inside = Search.next_generation, 0.0
 
-    def timed(engine: TreeEngine) -> None:
+    def timed(engine: Search) -> None:
         nonlocal inside
         began = time.thread_time()
         next_generation(engine)
         inside += time.thread_time() - began
 
-    with patch.object(TreeEngine, "next_generation", timed):
+    with patch.object(Search, "next_generation", timed):
         total = ours.whole_run(config, seed)[0]
     return inside, total - inside

@@ -11,7 +11,7 @@ import numpy as np
 from deap import algorithms, base, gp, tools
 
 from benchmarks.support.clocks import stopwatch
-from benchmarks.support.searches import Search, duplicate_share, sampled_generations
+from benchmarks.support.searches import TimedRun, duplicate_share, sampled_generations
 from sgp.programs.forest import Forest
 from sgp.programs.primitives import primitive, primitive_at
 from sgp.programs.words import arity_of, index_of, is_constant, value_of
@@ -62,7 +62,7 @@ class Deap:
         if bounds := engine.get("random_constants"):
             symbols.addEphemeralConstant("constant", functools.partial(random.uniform, *bounds))
 
-    def search(self, first: Forest, first_errors: np.ndarray, generations: int, seed: int) -> Search:
+    def search(self, first: Forest, first_errors: np.ndarray, generations: int, seed: int) -> TimedRun:
         """Starts from sgp's first population, for which it is not charged, and checks that the errors agree."""
         random.seed(seed)
         population = [self._tree(first[at]) for at in range(len(first))]
@@ -83,7 +83,7 @@ class Deap:
             if generation in sampled_generations(generations):
                 duplicates.append(duplicate_share([str(tree) for tree in population]))
         programs = len(population) * (generations + 1)
-        return Search(seconds, programs, nodes, best, float(np.mean(duplicates)), seconds_to_error)
+        return TimedRun(seconds, programs, nodes, best, float(np.mean(duplicates)), seconds_to_error)
 
     def _children(self, population: list[_Tree]) -> list[_Tree]:
         engine = self._engine

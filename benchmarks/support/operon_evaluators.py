@@ -24,9 +24,9 @@ def evaluator_columns(config: ours.Config, seed: int, evolved: Forest, options: 
     problem = ours.problem_of(settings, seed)
     peer, engine = Operon(problem.data, config["engine"]), ours.bare_engine(settings, problem, seed)
     engine.next_generation()
-    if (share := _agreement(engine.population, problem, peer)) < _LEAST_AGREEMENT:
+    if (share := _agreement(engine.population.programs, problem, peer)) < _LEAST_AGREEMENT:
         raise RuntimeError(f"the evaluators agree on only {share:.1%} of their outputs")
-    first = _columns("Random", engine.population, problem, peer, options)
+    first = _columns("Random", engine.population.programs, problem, peer, options)
     return first | _columns("Evolved", evolved, problem, peer, options)
 
 

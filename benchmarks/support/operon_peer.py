@@ -10,7 +10,7 @@ import numpy as np
 import pyoperon as op
 
 from benchmarks.support.clocks import stopwatch
-from benchmarks.support.searches import Search, duplicate_share, sampled_generations
+from benchmarks.support.searches import TimedRun, duplicate_share, sampled_generations
 from sgp.programs.forest import Forest
 from sgp.programs.primitives import primitive_at
 from sgp.programs.words import arity_of, index_of, is_constant, value_of
@@ -41,7 +41,7 @@ class Operon:
         self._primitives.SetFrequency(op.Node(op.NodeType.Variable).HashValue, len(inputs))
         self._table, self._metric = op.DispatchTable(), op.MSE()
 
-    def search(self, generations: int, seed: int) -> Search:
+    def search(self, generations: int, seed: int) -> TimedRun:
         watcher = _Watcher(generations)
         seconds, best = self._run(generations, seed, watcher.look)
         if watcher.programs != self._engine["population"] * (generations + 1):
@@ -54,7 +54,7 @@ class Operon:
             seconds = min(seconds, unwatched_seconds)
         to_error = seconds * (1 - watcher.seconds_since_best / watched_seconds)
         duplicates = sum(watcher.duplicates) / len(watcher.duplicates)
-        return Search(seconds, watcher.programs, watcher.nodes, math.sqrt(best), duplicates, to_error)
+        return TimedRun(seconds, watcher.programs, watcher.nodes, math.sqrt(best), duplicates, to_error)
 
     def trees(self, forest: Forest) -> list[Any]:
         return [self._tree(forest[at]) for at in range(len(forest))]

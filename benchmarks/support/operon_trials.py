@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.support import friedman, ours
 from benchmarks.support.operon_peer import MOST_ROWS_TO_REPEAT, Operon
-from benchmarks.support.searches import Search
+from benchmarks.support.searches import TimedRun
 from sgp.core.simd import WIDTH
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
@@ -40,9 +40,9 @@ class Trial(NamedTuple):
     """A run of ours, beside the peer's with the same seed."""
 
     config: ours.Config
-    own: Search
-    peers: Search
-    with_avx2: Search | None
+    own: TimedRun
+    peers: TimedRun
+    with_avx2: TimedRun | None
     reached: float  # the seconds to the peer's final error
     instructions: Counter[int]  # that the run executed for each row, by primitive or other kind
     last_population: Forest
@@ -53,12 +53,12 @@ class Trial(NamedTuple):
         return self.peers.seconds_to_error / self.reached
 
 
-def peers_search(case: Case, seed: int) -> Search:
+def peers_search(case: Case, seed: int) -> TimedRun:
     problem = ours.problem_of(ours.settings_of(case.config()), seed)
     return Operon(problem.data, case.config()["engine"]).search(case.generations, seed)
 
 
-def trial(config: ours.Config, seed: int, peers: Search, avx2: Pool | None) -> Trial:
+def trial(config: ours.Config, seed: int, peers: TimedRun, avx2: Pool | None) -> Trial:
     instructions = Counter[int]()
 
     def count(programs: Forest) -> None:

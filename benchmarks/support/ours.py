@@ -6,16 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sgp.search.evolution import Evolution
-
 import islands
 from benchmarks.support.clocks import stopwatch
-from benchmarks.support.searches import Search, duplicate_share, sampled_generations
+from benchmarks.support.searches import TimedRun, duplicate_share, sampled_generations
 from islands.setup import SetupSettings
 from sgp.core.context import IslandContext
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
+from sgp.search.search import Search
 
 Config = Mapping[str, Mapping[str, Any]]  # by group
 
@@ -43,20 +42,18 @@ def problem_of(settings: SetupSettings, seed: int) -> Any:
     return settings.problem.build(settings.problem.load(), settings.problem.data_seed_of(seed))
 
 
-def bare_engine(settings: SetupSettings, problem: BaseProblem, seed: int) -> Evolution:
-    """It makes the same generations as a run of one island."""
-    engine = settings.engine.build(problem, IslandContext(seed, 0, stream(seed, "island", 0)))
-    assert isinstance(engine, Evolution)
-    return engine
+def bare_engine(settings: SetupSettings, problem: BaseProblem, seed: int) -> Search:
+    """Returns a search that makes the same generations as a run of one island, and records nothing."""
+    return settings.engine.build(problem, IslandContext(seed, 0, stream(seed, "island", 0)))
 
 
-def whole_run(config: Config, seed: int) -> Search:
+def whole_run(config: Config, seed: int) -> TimedRun:
     """From composing the config to publishing the record."""
     with scratch() as out:
         with stopwatch() as elapsed:
             record = islands.run(config, seed=seed, out=str(out), cluster="inline", tracking="off", quiet=True)
         run = record.runs.iloc[0]
-    return Search(elapsed.cpu, int(run["evaluations"]), int(run["nodes"]), float(run["best_error"]))
+    return TimedRun(elapsed.cpu, int(run["evaluations"]), int(run["nodes"]), float(run["best_error"]))
 
 
 def warm_up(config: Config) -> None:
@@ -64,7 +61,7 @@ def warm_up(config: Config) -> None:
     whole_run(changed(config, budget=generations(2)), seed=0)
 
 
-def search(config: Config, seed: int, watch: Callable[[Forest], None] | None = None) -> tuple[Search, Forest]:
+def search(config: Config, seed: int, watch: Callable[[Forest], None] | None = None) -> tuple[TimedRun, Forest]:
     """A whole run and its last population. An untimed replay counts duplicates, and shows `watch` each batch."""
     run, settings = whole_run(config, seed), settings_of(config)
     problem = problem_of(settings, seed)
@@ -76,7 +73,8 @@ def search(config: Config, seed: int, watch: Callable[[Forest], None] | None = N
     for generation in range(last + 1):
         engine.next_generation()
         if generation in sampled:
-            shares.append(duplicate_share([engine.population[at].tobytes() for at in range(len(engine.population))]))
+            trees = engine.population.programs
+            shares.append(duplicate_share([trees[at].tobytes() for at in range(len(trees))]))
     if engine.settings.elites and engine.best_error() != run.error:
         raise RuntimeError("the bare engine did not repeat the recorded run")
-    return run._replace(duplicates=sum(shares) / len(shares)), engine.population
+    return run._replace(duplicates=sum(shares) / len(shares)), engine.population.programs

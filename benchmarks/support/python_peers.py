@@ -5,21 +5,22 @@ from typing import Any
 
 from benchmarks.support import ours
 from benchmarks.support.deap_peer import Deap
-from benchmarks.support.searches import Pair, Search
+from benchmarks.support.searches import Pair, TimedRun
 
-Peer = Callable[[ours.Config, int], Search]  # given a seed too
+Peer = Callable[[ours.Config, int], TimedRun]  # given a seed too
 
 
 def deap(error_for: Callable[[Any], Callable[[list[Any]], float]], kind: type[Deap] = Deap) -> Peer:
     """`error_for` takes sgp's problem, and gives the error function of DEAP's trees."""
 
-    def search(config: ours.Config, seed: int) -> Search:
+    def search(config: ours.Config, seed: int) -> TimedRun:
         settings = ours.settings_of(config)
         problem = ours.problem_of(settings, seed)
         engine = ours.bare_engine(settings, problem, seed)
         engine.next_generation()
         peer = kind(problem, config["engine"], error_for(problem))
-        return peer.search(engine.population, engine.errors, config["budget"]["generations"], seed)
+        first = engine.population
+        return peer.search(first.programs, first.errors, config["budget"]["generations"], seed)
 
     return search
 

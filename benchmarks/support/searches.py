@@ -10,7 +10,7 @@ from benchmarks.support.tables import times
 _SAMPLES = 5
 
 
-class Search(NamedTuple):
+class TimedRun(NamedTuple):
     seconds: float  # of CPU
     programs: int  # every member of every generation, copies included
     nodes: int  # their full sizes
@@ -23,7 +23,7 @@ class Search(NamedTuple):
         return self.nodes / self.seconds
 
 
-Pair = tuple[Search, Search]  # ours and the peer's, with one seed
+Pair = tuple[TimedRun, TimedRun]  # ours and the peer's, with one seed
 
 
 def sampled_generations(last: int) -> set[int]:
@@ -36,7 +36,7 @@ def duplicate_share(programs: Sequence[Hashable]) -> float:
     return 1 - len(set(programs)) / len(programs)
 
 
-def medians(pairs: Sequence[Pair], measure: Callable[[Search], float]) -> tuple[float, ...]:
+def medians(pairs: Sequence[Pair], measure: Callable[[TimedRun], float]) -> tuple[float, ...]:
     return tuple(median(map(measure, side)) for side in zip(*pairs, strict=True))
 
 
