@@ -70,10 +70,12 @@ class ByCases(Selector):
         return np.where(self.is_unfit(pool), np.inf, self._estimates(pool.programs)) if self.samples else pool.errors
 
     def elites(self, pool: Pool) -> np.ndarray:
-        elites = super().elites(pool)
+        self.note_elites(pool, elites := super().elites(pool))
+        return elites
+
+    def note_elites(self, pool: Pool, elites: np.ndarray) -> None:
         if self._screening:
             self._screening.elites = pool.programs.take(elites)
-        return elites
 
     def true_errors(self, pool: Pool, chosen: np.ndarray | slice) -> np.ndarray:
         errors = pool.errors[chosen].copy()
@@ -90,7 +92,7 @@ class ByCases(Selector):
     def _check_room(self) -> None:
         check_cases(self.settings, self.problem, self.settings.share_of_cases)
 
-    def _survival_keys(self, pool: Pool) -> np.ndarray:
+    def survival_keys(self, pool: Pool) -> np.ndarray:
         keys = self.keys(pool)
         if self._screening:
             keys[pool.errors.argmin()] = -np.inf

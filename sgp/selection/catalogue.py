@@ -10,6 +10,10 @@ class Method(NamedTuple):
     keeps_programs: bool = False  # from one generation to the next
     calls_sklearn: bool = False
 
+    @property
+    def is_by_error(self) -> bool:
+        return self.selector.endswith(":ByError")
+
 
 _ENTRANTS = "tournament_size"
 BY_ERROR = {

@@ -69,11 +69,14 @@ class Selector:
 
     def survivors(self, pool: Pool, count: int) -> np.ndarray:
         """With replacement=plus, where the pool is the parents and then their children."""
-        keys = self._survival_keys(pool)
+        keys = self.survival_keys(pool)
         if self._protected:
             keys = keys.copy()
             keys[self._protected(pool)[:count]] = -np.inf
         return by_key.best(keys, count, self.rng)
+
+    def note_elites(self, pool: Pool, elites: np.ndarray) -> None:
+        """Is told the places of the individuals whose copies will be among the next children."""
 
     def true_errors(self, pool: Pool, chosen: np.ndarray | slice) -> np.ndarray:
         """For the record. It changes nothing here."""
@@ -85,7 +88,7 @@ class Selector:
 
     def restore(self, state: Arrays) -> None: ...
 
-    def _survival_keys(self, pool: Pool) -> np.ndarray:
+    def survival_keys(self, pool: Pool) -> np.ndarray:
         return self.keys(pool)
 
 
@@ -97,6 +100,13 @@ class ByError(Selector):
 
     def mating(self, pool: Pool) -> Mating:
         return Mating(self.settings, pool.errors, pool.sizes, self.settings.parsimony)
+
+
+def mating_by_error(
+    settings: SelectionSettings, errors: np.ndarray, sizes: np.ndarray, parsimony: float = 0.0, offset: float = 0.0
+) -> Mating:
+    """Returns the mating of the settings' selection by error, with this penalty for each node."""
+    return Mating(settings, errors, sizes, parsimony, offset)
 
 
 def selector_for(settings: SelectionSettings, problem: BaseProblem, island: IslandContext) -> Selector:

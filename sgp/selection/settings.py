@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from sgp.core.registry import is_plugin
 from sgp.core.settings import Natural, PopulationSize, Probability, Settings
 from sgp.errors import InputError, unknown
+from sgp.problems.capabilities import Capability, Needs
 from sgp.selection.catalogue import METHODS, USERS, Method
 
 _PARTICULAR = {name for method in METHODS.values() for name in method.settings}
@@ -87,6 +88,12 @@ class SelectionSettings(Settings):
     @property
     def most_protected(self) -> int:
         return self.population // 2
+
+    def selection_needs(self) -> dict[str, Needs]:
+        """Returns what selection by cases and protection ask of a problem."""
+        parts = [f"engine.protect={self.protect}"] * bool(self.protect)
+        parts += [f"engine.selection={self.selection}"] * (self.method.case_share is not None)
+        return dict.fromkeys(parts, Needs(any_of=Capability.CASE_ERRORS))
 
     def unused(self) -> set[str]:
         matters = {"case_share": self.method.case_share is not None, "confirmed_share": self.screens}
