@@ -83,6 +83,13 @@ class Representation(ABC):
         """Returns why each program from an island of the same representation may not live here, or None if it may."""
         return [None] * len(programs)
 
+    def remember_champion(self, genome: np.ndarray) -> None:  # noqa: B027
+        """Is told the genome of each new champion, in case its model needs more than its program."""
+
+    def champion_program(self, program: np.ndarray) -> np.ndarray | Graph:
+        """Returns what the champion's model is made from, given the program that the evaluator scored."""
+        return program
+
     def champion_size(self, program: np.ndarray, model: Model) -> float:
         """Returns the champion's nodes, without any that the problem added to make its model."""
         return listings.measured(Forest.of([program]))[0][0].item() if self.has_programs else len(program)
@@ -93,6 +100,10 @@ class Representation(ABC):
     def state(self) -> Arrays:
         """Returns whatever it has learned, for a checkpoint."""
         return {}
+
+    def upgraded(self, state: Arrays) -> Arrays:
+        """Returns a search's checkpoint in today's form, if an earlier release saved these genomes in another."""
+        return state
 
     def restore(self, state: Arrays) -> None:  # noqa: B027
         """Takes back what `state` gave."""

@@ -153,6 +153,7 @@ class Evaluator:
         """Keeps the individual at that place as the champion."""
         self.champion = individuals.programs[place].copy()
         self.champion_lineage_id = int(individuals.lineage_ids[place])
+        individuals.genotype_map.representation.remember_champion(individuals.genomes[place])
         if self.on_champion:
             self.on_champion(individuals, place)
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from sgp.core.context import IslandContext
 from sgp.search.population import Population
-from sgp.search.search import Search, Strategy
+from sgp.search.search import Part, Search, Strategy
 from sgp.search.variation import Matches, Mutated, Offspring
 
 
-class CompiledClimb(ABC):
+class CompiledClimb(Part, ABC):
     """A faster way to take a hill climber's steps. It makes the same draws as they do, and reaches the same errors."""
 
     stride: int  # the most children to make between looks at the clock
@@ -33,6 +33,7 @@ class HillClimber(Strategy):
     def __init__(self, compiled: CompiledClimb | None = None, skips_neutral: bool = False) -> None:
         """With `skips_neutral`, a mutant that has its parent's program is counted but not run."""
         self.compiled, self._skips_neutral = compiled, skips_neutral
+        self.helpers = [compiled] if compiled else []
         self.programs_run = 0  # by this object, after generation 0
 
     def step(self, search: Search) -> None:

@@ -105,7 +105,8 @@ class Migration:
         search = self.search
         arrivals.errors = search.local_search.losses(arrivals.programs, errors) if search.local_search else errors
         search.population.put(places, arrivals)
-        search.strategy.after_immigration(search, places)
+        for part in search.parts:
+            part.after_immigration(search, places)
 
 
 def _is_too_wide(programs: Forest) -> bool:

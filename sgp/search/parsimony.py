@@ -19,6 +19,7 @@ from sgp.selection.mating import Mating
 from sgp.selection.settings import SelectionSettings
 
 _STRONGEST = 1e100  # size then outweighs any error that matters
+_LARGEST_SIZE = 2**62  # programs that share subexpressions can be so large as trees that a penalty would overflow
 _MARGIN = 1 + 1e-9  # for rounding
 
 
@@ -32,7 +33,7 @@ class ParsimonyPressure(Stage):
         settings, population = search.settings, search.population
         coefficient, offset, target, is_within_reach = settings.parsimony, 0.0, None, None
         if self._size_target:
-            errors, sizes = population.errors, population.sizes
+            errors, sizes = population.errors, np.minimum(population.sizes, _LARGEST_SIZE)
             target = self._size_target(search.generation, search.first_mean_size, population.mean_size())
             of_children = (target * len(sizes) - int(sizes[elites].sum())) / (len(sizes) - len(elites))
             # An invalid individual is never worth drawing, and its size of 0 is no size.

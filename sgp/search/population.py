@@ -80,11 +80,11 @@ class Population:
         """Gives the individuals at these places improved programs."""
         self.genotype_map.put_programs(self.stored, places, trees)
 
-    def add_column(self, name: str, dtype: type = np.float64) -> None:
+    def add_column(self, name: str, dtype: type = np.float64, row_shape: tuple[int, ...] = ()) -> None:
         """Adds a column of zeros. A part does so in its `set_up`, and the column is then carried with the others."""
         if name in self.columns:
             raise ValueError(f"the population already has a column {name!r}")
-        self.columns[name] = np.zeros(len(self), dtype)
+        self.columns[name] = np.zeros((len(self), *row_shape), dtype)
 
     def newcomers(self, stored: Forest) -> "Population":
         """Returns individuals without parents: they have this population's columns, with 0 in each but the errors."""
@@ -95,14 +95,14 @@ class Population:
     def to_arrays(self) -> Arrays:
         """Returns a copy for a checkpoint, or for the journey to another island."""
         stored = self.stored.compact()
-        columns = {_key_of(name): column.copy() for name, column in self.columns.items()}
+        columns = {column_key(name): column.copy() for name, column in self.columns.items()}
         return {"words": stored.words, "sizes": stored.sizes, **columns}
 
     def from_arrays(self, arrays: Arrays) -> "Population":
         """Returns what `to_arrays` saved, with this population's columns. One that was not saved is 0."""
         loaded = self.newcomers(Forest.packed(arrays["words"].copy(), arrays["sizes"]))
         for name, column in loaded.columns.items():
-            column[:] = arrays.get(_key_of(name), column)
+            column[:] = arrays.get(column_key(name), column)
         return loaded
 
 
@@ -110,7 +110,8 @@ def empty_population(genotype_map: GenotypeMap) -> Population:
     return Population(genotype_map, Forest.of([]), {ERRORS: np.empty(0), LINEAGE_IDS: np.empty(0, np.int64)})
 
 
-def _key_of(column: str) -> str:
+def column_key(column: str) -> str:
+    """Returns a column's name in a checkpoint."""
     return column if column in (ERRORS, LINEAGE_IDS) else f"column({column})"
 
 

@@ -41,6 +41,9 @@ class Part:
     def end_generation(self, search: "Search") -> None:
         """Not called for a generation that the budget cuts short."""
 
+    def after_immigration(self, search: "Search", places: np.ndarray) -> None:
+        """Called when immigrants have taken these places."""
+
     def state(self) -> Arrays:
         """Returns all that it carries from one generation to the next, under names that no other part uses."""
         return {}
@@ -55,6 +58,7 @@ class Strategy(Part, ABC):
     keeps_one_parent = False  # as a hill climber does; only a better immigrant then displaces it
     is_stuck = False  # it has been shown that this search can never succeed
     has_halted = False  # it is stuck, and asks to stop
+    helpers: Sequence[Part] = ()  # parts of its own, whose hooks the search calls too
 
     def initialise(self, search: "Search") -> None:
         """Makes generation 0."""
@@ -63,9 +67,6 @@ class Strategy(Part, ABC):
     @abstractmethod
     def step(self, search: "Search") -> None:
         """Makes a later generation, and leaves it in `search.population`."""
-
-    def after_immigration(self, search: "Search", places: np.ndarray) -> None:
-        """Called when immigrants have taken these places."""
 
     def learned(self) -> list[tuple]:
         """Returns the rows of the table `distributions`, for a run whose champion it found."""
@@ -174,22 +175,22 @@ class Search:
         self.first_mean_size, self.least_error = 0.0, math.inf  # of generation 0, and of any whole generation
         self.rows: dict[str, list[tuple]] = {}  # this generation's, by table, without run, island and generation
         self.counts = BirthCounts()
-        self._parts = *stages, *probes, strategy
-        for part in self._parts:
+        self.parts = *stages, *probes, *strategy.helpers, strategy
+        for part in self.parts:
             part.set_up(self)
 
     def next_generation(self) -> None:
         """Raises `OutOfBudget` if the budget allows only a part of it."""
         self.generation, self.rows, self.counts = self.generation + 1, defaultdict(list), BirthCounts()
         self.selector.begin(self.generation)
-        for part in self._parts:
+        for part in self.parts:
             part.begin_generation(self)
         if self.generation == 0:
             self.strategy.initialise(self)
             self.first_mean_size = self.population.mean_size()
         else:
             self.strategy.step(self)
-        for part in self._parts:
+        for part in self.parts:
             part.end_generation(self)
         self.least_error = min(self.least_error, self.best_error())
 
@@ -198,7 +199,7 @@ class Search:
         genotype_map = self.population.genotype_map
         for _ in range(_FIRST_ATTEMPTS):
             stored = genotype_map.express(self.representation.first_genomes(self.settings.population))
-            if genotype_map.sizes(stored).any():
+            if not genotype_map.can_fail or genotype_map.sizes(stored).any():
                 return self.population.newcomers(stored)
         raise InputError(
             f"engine={self.settings.name} made no valid program in {_FIRST_ATTEMPTS} first populations; "
@@ -236,8 +237,7 @@ class Search:
         """Takes children through the stages and the evaluator, and returns them with their errors."""
         self.prepare(offspring)
         self.score(offspring.children, offspring.culled)
-        for part in (*self.probes, *self.stages):
-            part.after_evaluation(self, offspring)
+        self.review(offspring)
         return offspring.children
 
     def prepare(self, offspring: Offspring) -> None:
@@ -264,6 +264,11 @@ class Search:
             if self.local_search:
                 individuals.stored.put(places, scored.stored)
         self.evaluator.charge(len(invalid), size=0)
+
+    def review(self, offspring: Offspring) -> None:
+        """Shows the probes, and then the stages, children that have their errors."""
+        for part in (*self.probes, *self.stages):
+            part.after_evaluation(self, offspring)
 
     def survivors(self, children: Population) -> Population:
         """Returns the best of the population and these children, as many as the population has."""
@@ -297,7 +302,7 @@ class Search:
 
     def model(self) -> Model:
         """Returns the champion as a model."""
-        model = self.problem.model(self.evaluator.champion)
+        model = self.problem.model(self.representation.champion_program(self.evaluator.champion))
         self.representation.finish_model(self.evaluator.champion, model)
         return model
 
@@ -306,12 +311,13 @@ class Search:
         past = np.array([self.generation, self.first_mean_size, self.least_error])
         state = {**self.population.to_arrays(), "past": past, "champion_words": self.evaluator.champion}
         state |= self.representation.state() | self.selector.state()
-        for part in self._parts:
+        for part in self.parts:
             state |= part.state()
         return state
 
     def restore(self, state: Arrays) -> None:
         """Takes back what `state` gave. Release 0.1.0 saved only as much of it as each engine needed."""
+        state = self.selector.state() | self.representation.upgraded(state)
         if "words" in state:
             self.population = self.population.from_arrays(state)
             generation, *history = state["past"].tolist()
@@ -320,7 +326,7 @@ class Search:
         self.evaluator.champion = state["champion_words"].copy()
         self.representation.restore(state)
         self.selector.restore(state)
-        for part in self._parts:
+        for part in self.parts:
             part.restore(self, state)
 
     def _errors_of(self, individuals: Population) -> np.ndarray:

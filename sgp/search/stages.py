@@ -17,7 +17,8 @@ class Tarpeian(Stage):
         if search.generation:
             sizes = offspring.children.sizes
             unlucky = successes(search.rng, offspring.matches.elites, len(sizes), self._rate)
-            offspring.culled = unlucky[sizes[unlucky] * np.count_nonzero(sizes) > sizes.sum()]
+            with np.errstate(over="ignore"):  # as trees, programs that share subexpressions can be of any size
+                offspring.culled = unlucky[sizes[unlucky] * np.count_nonzero(sizes) > sizes.sum()]
 
 
 class RejectCrossovers(Stage):
