@@ -14,7 +14,31 @@ SIZE_TARGET_INPUTS = ["t", "start", "mean"]
 CLIMBING = {"children", "neutral_drift", "steps"}  # the settings that only a hill climber reads
 
 
-class StrategySettings(SelectionSettings):
+class BloatSettings(SelectionSettings):
+    """Selection, and the controls of bloat that work on any genomes."""
+
+    covariant_parsimony: str | None = None
+    """The mean size to steer for, as a formula of the generation t and the sizes `start` and `mean`: 31+10*sin(t/5)."""
+    tarpeian: Probability = 0.0
+    """The chance that a child of more than the mean size ranks last without being evaluated."""
+
+    @field_validator("covariant_parsimony")
+    @classmethod
+    def _is_a_formula(cls, text: str | None) -> str | None:
+        if text is not None:
+            parse(text, "real", SIZE_TARGET_INPUTS)
+        return text
+
+    @model_validator(mode="after")
+    def _can_steer(self) -> Self:
+        if self.covariant_parsimony and self.parsimony:
+            raise InputError("engine.covariant_parsimony and engine.parsimony cannot be used together")
+        if self.covariant_parsimony and self.selection not in BY_ERROR:
+            raise InputError(f"engine.covariant_parsimony cannot steer engine.selection={self.selection}")
+        return self
+
+
+class StrategySettings(BloatSettings):
     name: str
     crossover_rate: Probability = 0.9
     """The chance that a child comes from crossover, and is not a copy of its parent."""
@@ -40,29 +64,14 @@ class StrategySettings(SelectionSettings):
     steps: Count = 1000
     """A climber's mutants in a generation, rounded up to a multiple of λ."""
 
-    covariant_parsimony: str | None = None
-    """The mean size to steer for, as a formula of the generation t and the sizes `start` and `mean`: 31+10*sin(t/5)."""
-    tarpeian: Probability = 0.0
-    """The chance that a child of more than the mean size ranks last without being evaluated."""
     reject_crossovers: Literal["worse", "not_better"] | None = None
     """Such a child of crossover gives way to its root parent."""
-
-    @field_validator("covariant_parsimony")
-    @classmethod
-    def _is_a_formula(cls, text: str | None) -> str | None:
-        if text is not None:
-            parse(text, "real", SIZE_TARGET_INPUTS)
-        return text
 
     @model_validator(mode="after")
     def _controls_fit(self) -> Self:
         for key in ("covariant_parsimony", "tarpeian"):
             if getattr(self, key) and self.replacement != "generational":
                 raise InputError(f"engine.{key} needs engine.replacement=generational")
-        if self.covariant_parsimony and self.parsimony:
-            raise InputError("engine.covariant_parsimony and engine.parsimony cannot be used together")
-        if self.covariant_parsimony and self.selection not in BY_ERROR:
-            raise InputError(f"engine.covariant_parsimony cannot steer engine.selection={self.selection}")
         if self.families and self.selection == "semantic_mates":
             raise InputError("engine.families pairs parents itself, unlike engine.selection=semantic_mates")
         return self
