@@ -19,7 +19,7 @@ _MIGRANT_BYTES = 300  # its row of the record
 
 @functools.cache
 def granted_memory() -> float:
-    """In bytes: the least of the machine's memory, the limits of the control groups, and this process's `ulimit`."""
+    """Returns the least of the machine's memory, its control groups' limits and this process's `ulimit`, in bytes."""
     files = ["memory.limit_in_bytes"], ["memory.max"]
     groups = cgroup_values(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"), *files)
     limits = [psutil.virtual_memory().total, *(int(limit) for (limit,) in groups if limit.isdigit())]
@@ -32,7 +32,7 @@ def granted_memory() -> float:
 def check_memory(
     settings: SetupSettings, searches: list[Search], islands: Iterable[int], runs: int = 1, workers: int = 1
 ) -> None:
-    """For those islands of so many runs, on so many worker processes of this machine.
+    """Refuses those islands of so many runs, on so many worker processes, if they would not fit on this machine.
 
     `searches` has one for each of `settings.engines`. They must be throwaways, since they may draw sample individuals.
     """
@@ -53,6 +53,7 @@ def check_memory(
 
 
 def require_memory(needed: float, keys_to_lower: list[str]) -> None:
+    """Refuses a need for more bytes than there are, and names the settings that would lessen it."""
     if needed > granted_memory():
         raise InputError(
             f"these settings need about {needed / 1e9:,.1f} GB of memory, and there are "
@@ -61,7 +62,7 @@ def require_memory(needed: float, keys_to_lower: list[str]) -> None:
 
 
 def _size_keys(settings: SetupSettings) -> list[str]:
-    """The settings of size that have an effect here, and are not at their defaults."""
+    """Returns the settings of size that have an effect here, and are not at their defaults."""
     keys = (
         f"engine.{key}"
         for engine in settings.engines

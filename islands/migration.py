@@ -9,52 +9,93 @@ import numpy as np
 from islands.lineage import Route
 from sgp.programs.graph import Graph
 from sgp.randomness import Stream, permutation
+from sgp.record.schema import countable
 from sgp.search.migration import Migrants, Migration
 from sgp.search.recipe import Recipe
 from sgp.selection import by_key
 
 _TOURNAMENT_SIZE = 5
 
-Reception = np.ndarray | str | None  # a migrant's lifted genome, the reason to refuse it, or None if it enters as it is
+# How a migrant can enter an island: None if as it is, or its genome after lifting, or the reason why it cannot.
+Entry = np.ndarray | str | None
 
 
 class Delegation(NamedTuple):
+    """The migrants that one island sends after an epoch, with all that any receiver needs to know of them."""
+
     party: Migrants
     routes: list[Route]
-    sender: str  # the name of their engine
-    programs: list[Graph | str]  # where an island of another kind may need them: each one's graph, or why it has none
+    engine: str  # the name of the sender's
+    programs: list[Graph | str]  # each one's graph, or why it has none; empty if no receiver would lift them
 
 
-def is_native(migration: Migration, name: str, migrants: Delegation) -> bool:
-    """Whether the engine of that name reads their party itself."""
-    return migrants.party.form == migration.form or (migrants.sender == name and not migration.lifts_own_engine)
+Arrivals = dict[int, Delegation]  # by the island that sent them
 
 
-def received(migration: Migration, name: str, migrants: Delegation) -> Sequence[Reception]:
-    if is_native(migration, name, migrants):
-        return migration.refusals(migrants.party)
-    return [program if isinstance(program, str) else migration.lift(program) for program in migrants.programs]
+class Admission(NamedTuple):
+    """What an island decides about one batch."""
 
-
-def programs(migration: Migration, chosen: np.ndarray, receivers: list[Recipe]) -> list[Graph | str]:
-    """A graph may take long to make, so none is made for a program that is too large for every receiver."""
-    largest = max(getattr(receiver, "max_size", None) or math.inf for receiver in receivers)
-    sizes = migration.search.population.sizes
-    return [migration.graph_of(each) if sizes[each] <= largest else "over engine.max_size" for each in chosen.tolist()]
+    entries: Sequence[Entry]  # for each migrant
+    members: np.ndarray  # those that are admitted
+    places: np.ndarray  # and the place in the population that each of these takes
 
 
 def emigrants(policy: str, errors: np.ndarray, count: int, rng: Stream) -> np.ndarray:
+    """Returns the places of the individuals to copy, by the policy that islands.emigrants names."""
     if policy == "tournament":
         return by_key.tournament(errors, count, _TOURNAMENT_SIZE, rng)
     return by_key.best(errors, count, rng) if policy == "best" else by_key.anyone(len(errors), count, rng)
 
 
+def graphs_for(receivers: list[Recipe], sender: Migration, chosen: np.ndarray) -> list[Graph | str]:
+    """Returns the chosen individuals' graphs, which take long to make, unless they are too large for every receiver."""
+    if not receivers:
+        return []
+    largest = max(getattr(receiver, "max_size", None) or math.inf for receiver in receivers)
+    sizes = sender.search.population.sizes
+    return [sender.graph_of(each) if sizes[each] <= largest else "over engine.max_size" for each in chosen.tolist()]
+
+
+def is_native(batch: Delegation, receiver: Migration, engine: str) -> bool:
+    """Whether the receiver, whose engine has that name, takes the batch's genomes without lifting them."""
+    return batch.party.form == receiver.form or (batch.engine == engine and not receiver.lifts_own_engine)
+
+
+def entries_of(batch: Delegation, receiver: Migration, engine: str) -> Sequence[Entry]:
+    """Returns how each migrant of the batch can enter the receiver, whose engine has that name."""
+    if is_native(batch, receiver, engine):
+        return receiver.refusals(batch.party)
+    return [program if isinstance(program, str) else receiver.lift(program) for program in batch.programs]
+
+
+def admissions(
+    arrivals: Arrivals, entries: list[Entry], receiver: Migration, policy: str, rng: Stream
+) -> dict[int, Admission]:
+    """Lets the migrants of all batches compete for places, and returns the outcome for each batch.
+
+    `entries` has those of one batch after another. `policy` is a value of islands.replacement.
+    """
+    errors = np.concatenate([receiver.errors_of(batch.party) for batch in arrivals.values()])
+    eligible = np.flatnonzero([not isinstance(entry, str) for entry in entries])
+    residents = receiver.search.population.errors
+    admitted, places, surplus = placement(policy, residents, receiver.elite_count, errors[eligible], rng)
+    for migrant in eligible[surplus].tolist():
+        entries[migrant] = "no room"
+    outcomes, admitted, start = {}, eligible[admitted], 0
+    for source, batch in arrivals.items():
+        end = start + len(batch.routes)
+        is_of_batch = (start <= admitted) & (admitted < end)
+        outcomes[source] = Admission(entries[start:end], admitted[is_of_batch] - start, places[is_of_batch])
+        start = end
+    return outcomes
+
+
 def placement(
     policy: str, residents: np.ndarray, elites: int, arrivals: np.ndarray, rng: Stream
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The arrivals that are let in, the resident that each displaces, and the arrivals that found no room.
+    """Returns the arrivals that are let in, the resident that each displaces, and the arrivals that found no room.
 
-    The best arrivals go first, and take the places of the worst residents or of random ones.
+    `residents` and `arrivals` are errors. The best arrivals go first, and displace the worst residents or random ones.
     """
     places = by_key.ranked(residents, rng)[elites:][::-1]
     if policy == "random":
@@ -65,3 +106,15 @@ def placement(
         is_better = arrivals[admitted] < residents[places]
         admitted, places = admitted[is_better], places[is_better]
     return admitted, places, surplus
+
+
+def outcome_rows(batch: Delegation, admission: Admission, resident_sizes: np.ndarray) -> list[tuple]:
+    """Returns each migrant's `accepted`, `refusal`, `error`, `size` and `displaced_size`, for the record."""
+    displaced = dict(zip(admission.members.tolist(), resident_sizes[admission.places].tolist(), strict=True))
+    errors, sizes = batch.party.errors.tolist(), map(countable, batch.party.sizes.tolist())
+    return [
+        (True, None, error, size, countable(displaced[member]))
+        if member in displaced
+        else (False, entry if isinstance(entry, str) else "not better", error, size, None)
+        for member, (entry, error, size) in enumerate(zip(admission.entries, errors, sizes, strict=True))
+    ]

@@ -20,7 +20,7 @@ def release_of(results_version: int, recorded: str | None = None) -> str:
 
 
 def older_runs(out: Path) -> list[str]:
-    """A line for each older results version of which the folder holds runs."""
+    """Returns a line for each older results version of which the folder holds runs."""
     versions = read(out, "runs", ["results_version"], skip_damaged=True)["results_version"].drop_null()
     return [
         f"{out} holds {count:,} run{'s' * (count > 1)} of the older results version {version}, from "

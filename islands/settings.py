@@ -15,6 +15,8 @@ TOPOLOGIES = ("ring", "two_way_ring", "torus", "star", "complete", "random_regul
 
 
 class Archipelago(Settings):
+    """The islands of a run, and the migration between them."""
+
     count: int = Field(1, ge=1, le=100_000)
     """The number of islands. With `engines`, by default one for each."""
     topology: str = "ring"
@@ -83,10 +85,11 @@ class Archipelago(Settings):
         return {"complete": self.count, "random_regular": min(self.degree, self.count)}.get(self.topology, 1)
 
     def migrants_from(self, population: int) -> int:
+        """Returns how many migrants an island of that population sends along each edge."""
         return round(self.rate * population) if self.rate else self.migrants or min(DEFAULT_MIGRANTS, population)
 
     def identity(self) -> dict[str, Any]:
-        """Each island's own settings speak for `engines`."""
+        """Leaves out `engines`, since each island's engine settings are part of the run ID themselves."""
         return {key: value for key, value in super().identity().items() if key != "engines"}
 
     def unused(self) -> set[str]:
@@ -117,6 +120,8 @@ class Budget(Settings):
 
 
 class Recording(Settings):
+    """What a run keeps besides its usual tables. None of it changes the search."""
+
     probes: list[str] = []
     """Further tables to record: individuals, parents, births, traits, geometry, locality, convergence, programs, cpu,
     or your own, such as mine.depths. A finished run that lacks one is replayed for it."""

@@ -5,17 +5,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sgp
-from islands import mixture
-from islands.config.checking import checked, checked_choice, chosen
+from islands import mixed_engines
+from islands.config.checking import checked, checked_choice
 from islands.settings import Archipelago, Budget
 from sgp.core.registry import is_plugin
 from sgp.errors import InputError
-from sgp.plugins.code import digests, load, module_of, noting
-from sgp.plugins.marks import is_maximised
+from sgp.plugins.code import collecting_loaded_paths, digests, load, module_of
+from sgp.plugins.decorators import is_maximised
 from sgp.problems.capabilities import check
 from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.primitives import primitive
+from sgp.programs.value_types import REAL
 from sgp.record.plans import digest
 from sgp.search.recipe import ENGINES, Recipe
 
@@ -24,6 +25,8 @@ _MOST_EDGES = 5_000_000
 
 @dataclass(frozen=True)
 class SetupSettings:
+    """The checked settings of one set-up, and the digests of its plug-ins."""
+
     problem: ProblemSettings
     engine: Recipe
     islands: Archipelago
@@ -37,16 +40,16 @@ class SetupSettings:
 
     @classmethod
     def from_config(cls, config: dict[str, Any], is_stored: bool = False) -> "SetupSettings":
-        """Whatever is loaded while the settings are checked is a plug-in of these runs.
+        """Checks a config. Whatever code is loaded meanwhile is a plug-in of these runs.
 
         A stored config takes no suggestions: what it lacks was added since, and has its neutral value.
         """
-        with noting() as of_problem:
+        with collecting_loaded_paths() as of_problem:
             problem = checked_choice("problem", PROBLEMS, config["problem"])
-        with noting() as others:
-            settings = cls._around(problem, config, is_stored)
+        with collecting_loaded_paths() as others:
+            settings = cls._for_problem(problem, config, is_stored)
             for name in settings.users_functions():
-                primitive("real", name)
+                primitive(REAL, name)
         if not (paths := frozenset(of_problem | others)):
             return settings
         code = digests(paths)
@@ -57,20 +60,20 @@ class SetupSettings:
         return replace(settings, plugins=paths, code=code, problem_plugins=frozenset(of_problem))
 
     @classmethod
-    def _around(cls, problem: ProblemSettings, config: dict[str, Any], is_stored: bool) -> "SetupSettings":
-        kind = chosen("engine", ENGINES, config["engine"].get("name"))
+    def _for_problem(cls, problem: ProblemSettings, config: dict[str, Any], is_stored: bool) -> "SetupSettings":
+        kind = ENGINES.find(config["engine"].get("name"))
         check({f"engine={config['engine']['name']}": kind.problem_needs}, problem.offer())  # before its settings
         suggested, given = problem.engine_defaults(), config["engine"]
-        others = {key for other in mixture.kinds_in(config["islands"].get("engines")) for key in other.model_fields}
+        others = {
+            key for other in mixed_engines.recipes_in(config["islands"].get("engines")) for key in other.model_fields
+        }
         own = {key: value for key, value in given.items() if key in kind.model_fields or key not in others}
-        choices = [own, *mixture.changes_in(config["islands"].get("engines"))]
+        choices = [own, *mixed_engines.changes_in(config["islands"].get("engines"))]
         defaults = {} if is_stored else kind.suggested(problem, choices)
-        engine = checked("engine", kind, {**mixture.known_to(kind, defaults), **own})
-        islands, budget = (
-            checked("islands", Archipelago, config["islands"]),
-            checked("budget", Budget, config["budget"]),
-        )
-        engines = mixture.dealt(islands.engines, engine, given, suggested, config.get("engines", {}))
+        engine = checked("engine", kind, {**mixed_engines.known_to(kind, defaults), **own})
+        islands = checked("islands", Archipelago, config["islands"])
+        budget = checked("budget", Budget, config["budget"])
+        engines = mixed_engines.engines_of_entries(islands.engines, engine, given, suggested, config.get("engines", {}))
         for member in engines:
             check(member.needs(), problem.offer())
         settings = cls(problem, engine, islands, budget, engines, config.get("origin"))
@@ -78,6 +81,7 @@ class SetupSettings:
         return settings
 
     def to_json(self) -> str:
+        """Returns the config that the record stores, and that `from_config` reads."""
         groups = {key: getattr(self, key).model_dump(mode="json") for key in ("problem", "engine", "islands", "budget")}
         for number, engine in enumerate(self.engines):
             if engine.name != self.engine.name:
@@ -88,6 +92,7 @@ class SetupSettings:
         return json.dumps(groups | {key: value for key, value in others.items() if value}, ensure_ascii=False)
 
     def users_functions(self) -> list[str]:
+        """Returns the import paths among the engines' functions."""
         names = [name for engine in self.engines for name in getattr(engine, "functions", None) or []]
         return list(filter(is_plugin, dict.fromkeys(names)))
 
@@ -98,7 +103,7 @@ class SetupSettings:
         return self.engines[island % len(self.engines)]
 
     def trajectory(self, source: Any) -> str:
-        """`source` is what the problem loaded."""
+        """Names everything that decides a run but its seed and budget. `source` is what the problem loaded."""
         engines = [engine.identity() for engine in self.engines]
         plugins = *self.code.items(), *self.plugin_data.items()
         return digest(self.problem.identity(), source and source.digest, engines, self.islands.identity(), *plugins)

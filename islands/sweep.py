@@ -10,7 +10,7 @@ from islands.clusters.cores import granted_cores
 from islands.clusters.settings import Inline, Local
 from islands.execution.jobs import Task, settings_of
 from islands.memory import check_memory, require_memory
-from islands.pairings import barren_pairings
+from islands.migration_trial import blocked_migration_notes
 from islands.settings import Recording
 from islands.setup import SetupSettings
 from sgp.core.context import IslandContext
@@ -19,6 +19,7 @@ from sgp.differences import differences
 from sgp.errors import InputError
 from sgp.plugins.code import pinned
 from sgp.plugins.shipping import Shipment
+from sgp.problems.capabilities import Capability
 from sgp.problems.problem import BaseProblem
 from sgp.randomness import stream
 from sgp.record.plans import Plan, Setup, digest
@@ -32,6 +33,8 @@ def _given(source: Any) -> Any:
 
 
 class Sweep:
+    """The distinct set-ups of one command. Its `plan` is what the record stores of it."""
+
     def __init__(
         self,
         setups: Iterable[tuple[SetupSettings, list[int]]],
@@ -66,6 +69,7 @@ class Sweep:
 
     @classmethod
     def of_plan(cls, plan: Plan) -> "Sweep":
+        """Remakes the sweep of a stored plan, and refuses if its runs would now have other IDs."""
         setups = [(settings_of(setup.config), setup.seeds) for setup in plan.setups]
         sweep = cls(setups, plan.factors, Recording.model_validate_json(plan.recording))
         if sweep.plan.plan_id != plan.plan_id:
@@ -75,7 +79,7 @@ class Sweep:
         return sweep
 
     def check(self, cluster: Settings) -> list[str]:
-        """Builds each problem for its first seed and tries each engine on it. Returns what the problems took.
+        """Builds each problem for its first seed and tries each engine on it. Returns notes for the user.
 
         Where the cluster is this machine, the runs must fit in its memory. Elsewhere each host sees to its own.
         """
@@ -97,7 +101,7 @@ class Sweep:
                     lines += [note for note in engine.notes(problem) if note not in lines]
                 if isinstance(cluster, Inline | Local):
                     check_memory(settings, built, range(settings.islands.count), len(seeds), workers)
-                lines += barren_pairings(settings, problem, seeds[0])
+                lines += blocked_migration_notes(settings, problem, seeds[0])
             for table in filter(is_users_table, self.recording.probes):
                 from sgp.plugins.probes import try_probe
 
@@ -105,7 +109,7 @@ class Sweep:
         return list(dict.fromkeys(lines))
 
     def differences(self) -> str:
-        """Every setting that takes effect differently between the set-ups of a problem, besides those swept."""
+        """Lists every setting that takes effect differently between the set-ups of a problem, besides those swept."""
         configs: dict[str, list[str]] = {}
         for setup_id, settings in self._settings.items():
             name = str(getattr(settings.problem, "path", settings.problem.name))
@@ -115,10 +119,12 @@ class Sweep:
         return "\n  ".join(["Besides what is swept, the set-ups differ in these settings:", *map(str, found)])
 
     def problem(self, setup_id: str, seed: int) -> BaseProblem:
+        """Builds the problem of one run."""
         settings = self._settings[setup_id]
         return settings.problem.build(self._source_of(settings), settings.problem.data_seed_of(seed))
 
     def tasks(self) -> dict[str, Task]:
+        """Returns what workers need of each set-up, by its ID."""
         return {setup_id: self._task(setup) for setup_id, setup in self._setups.items()}
 
     def tasks_with_plugins(self) -> list[Task]:
@@ -130,7 +136,7 @@ class Sweep:
     def _with_fingerprints(
         self, settings: SetupSettings, problems: dict[str, BaseProblem]
     ) -> tuple[SetupSettings, dict]:
-        """Returns the plug-ins' answers too. `problems` keeps those that have been built for trials."""
+        """Returns the settings with their plug-ins' fingerprints, and the answers. `problems` is a cache."""
         from islands.plugin_trials import trials_of
         from sgp.plugins.fingerprints import comparable_key, fingerprint
 
@@ -148,7 +154,7 @@ class Sweep:
 
     @functools.cached_property
     def _named_files(self) -> frozenset[Path]:
-        """Those that users' problems have in their runs' names."""
+        """The files of users' problems that are part of the run IDs."""
         return frozenset(path for source in self._sources.values() for path in getattr(source, "named", ()))
 
     def _task(self, setup: Setup) -> Task:
@@ -178,9 +184,9 @@ class Sweep:
 
 def _description(settings: SetupSettings, problem: BaseProblem) -> str:
     name = getattr(settings.problem, "path", settings.problem.name)
-    if problem.domain == "ant":
+    if Capability.TRAIL in problem.capabilities:
         return f"{name}: {problem.train_rows} pellets; error: {problem.error_name}"
-    if problem.domain == "text":
+    if Capability.TEXT in problem.capabilities:
         return f"{name}: error: {problem.error_name}"
     names = problem.input_names
     listed = ", ".join(names[:_LISTED_INPUTS]) + (", ..." if len(names) > _LISTED_INPUTS else "")

@@ -22,7 +22,7 @@ def register_sources() -> None:
                     *(f"sgp.engines.{family}.settings" for family in _FAMILIES),
                     "sgp.semantic.settings",
                 ),
-                "sgp.plugins.search:engine_settings",
+                "sgp.plugins.recipes:users_recipe",
             ),
             "engine.selection": PartSources(("sgp.selection.methods.*",), "sgp.plugins.selection:selector_class"),
             "engine.crossover": PartSources(

@@ -6,7 +6,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from sgp.core.settings import Settings
 from sgp.record.plans import distinguishing, engines_of, flatten
+from sgp.search.recipe import ENGINES
+from sgp.search.settings import StrategySettings
 
 NOT_USED = "not used"
 _OFF = {"null", "false", "0", "[]"}
@@ -77,19 +80,21 @@ def _of_engine(text: str) -> dict[str, str]:
     A setting that a stored config lacks has its default. `preset` is left out, as the settings that it filled in are
     there.
     """
-    from sgp.plugins.engine_settings import UsersEngineSettings
-    from sgp.search.recipe import ENGINES
-
     stored = json.loads(text)
-    kind = ENGINES.get(stored.get("name", "tree"), UsersEngineSettings)
+    kind = ENGINES.get(stored.get("name", "tree")) or _most_like(stored)
     settings = kind.model_construct(**{"functions": [], **stored})  # to check them would load the plug-ins
-    used = {**dict(settings), **stored}
     unused = settings.unused() | {"preset"}
-    return {key: _typed(value) for key, value in flatten({"engine": _without(used, unused)}).items()}
+    used = {key: value for key, value in (dict(settings) | stored).items() if key not in unused}
+    return {key: _typed(value) for key, value in flatten({"engine": used}).items()}
 
 
-def _without(settings: dict[str, Any], keys: set[str]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key not in keys}
+def _most_like(stored: dict[str, Any]) -> type[Settings]:
+    """Returns a class to stand in for a user's engine: the largest one of which it has all the settings."""
+    from sgp.plugins.recipes import UsersEngineRecipe
+
+    kinds: list[type[Settings]] = [UsersEngineRecipe, StrategySettings, *ENGINES.values()]
+    contained = [kind for kind in kinds if kind.model_fields.keys() <= stored.keys()]
+    return max(contained, key=lambda kind: len(kind.model_fields), default=UsersEngineRecipe)
 
 
 def _sides(values: list[str], factors: dict[str, list[str]]) -> tuple[tuple[str, str], ...]:

@@ -46,9 +46,9 @@ def main(options: Namespace) -> int:
 def _run(options: Namespace) -> tuple[Check, Path, dict[str, Record]]:
     check, typed = read_overrides(check_named(options.name), options.overrides, options.multirun)
     if not check.grids():
-        if idle := [key for key in typed if key.partition(".")[0] not in ("out", "cluster", "tracking")]:
+        if ignored := [key for key in typed if key.partition(".")[0] not in ("out", "cluster", "tracking")]:
             raise InputError(
-                f"{options.name} makes no runs, so {idle[0]} cannot be set; see `sgp list check={options.name}`"
+                f"{options.name} makes no runs, so {ignored[0]} cannot be set; see `sgp list check={options.name}`"
             )
         return check, Path(typed.get("out", [f"results/{options.name}"])[0]).expanduser(), {}
     out, arms = run_experiment(options.name, check.experiment(), check, typed, Display(), options.config_dir)
@@ -56,7 +56,7 @@ def _run(options: Namespace) -> tuple[Check, Path, dict[str, Record]]:
 
 
 def _recorded(options: Namespace) -> tuple[Check, Path, dict[str, Record]]:
-    """A record that this check made is judged arm by arm; any other, as a whole."""
+    """Opens --record: arm by arm if this check made it, and otherwise as a whole."""
     kind, out = check_named(options.name), options.record
     arms = Arms.saved(out, options.name)
     check, typed = read_overrides(kind, options.overrides, options.multirun, arms.parameters if arms else None)

@@ -15,19 +15,21 @@ from sgp.record.models import load_model
 _MOST_SPLITS = 10
 
 
-class Comparison:
+class BaselineComparison:
+    """Fits the two baselines once for each split of a sweep's tables."""
+
     def __init__(self, out: Path, sweep: Sweep) -> None:
         self._out, self._sweep = out, sweep
         self._tasks = sweep.tasks()
         self._known: dict[tuple[str, int], Baselines] = {}
 
     def lines(self, runs: list[dict[str, Any]]) -> list[str]:
+        """Returns the lines for some runs of one set-up, given as rows of `runs`."""
         ours, wrong, others = list[Scores](), list[Scores](), list[Baselines]()
         for run in sorted(runs, key=lambda run: run["seed"])[:_MOST_SPLITS]:
             split = self._tasks[run["setup_id"]].data, run["seed"]
             problem = self._sweep.problem(run["setup_id"], run["seed"])
-            assert isinstance(problem, Regression)
-            if not can_be_scored(data := problem.data):
+            if not can_be_scored(data := problem.require(Regression, "a baseline").data):
                 break
             if split not in self._known:
                 self._known[split] = baselines(data)

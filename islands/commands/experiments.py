@@ -45,7 +45,7 @@ class Unfinished(Exception):
 def read_overrides(
     kind: type[Parameters], overrides: Iterable[str], may_sweep: bool, saved: dict[str, Any] | None = None
 ) -> tuple[Parameters, Values]:
-    """The check's or study's own parameters, on top of any `saved` ones, and the settings for its runs."""
+    """Returns the check's or study's own parameters, on top of any `saved` ones, and the settings for its runs."""
     own, typed = dict(saved or {}), {}
     for key, text in map(split_override, overrides):
         if key in kind.model_fields:
@@ -60,7 +60,7 @@ def read_overrides(
 
 
 def _parameter(key: str, text: str, is_list: bool) -> Any:
-    """Values stay text, for their field to convert."""
+    """Reads a list's brackets, but leaves values as text for their field to convert."""
     if not text.startswith("["):
         return None if text == "null" else [text] if is_list else text
     try:

@@ -1,6 +1,5 @@
 """sgp list"""
 
-import itertools
 import textwrap
 from argparse import Namespace
 from pathlib import Path
@@ -10,7 +9,7 @@ from analysis.discovery import summary_of
 from analysis.studies import questions, study_named
 from islands.config.checking import chosen, key_in
 from islands.config.files import ConfigFiles
-from islands.config.groups import CHOICES, FIXED, GROUPS
+from islands.config.groups import CHOICES, FIXED, GROUPS, choices_of
 from islands.config.schema import described
 from sgp.core.settings import Settings
 from sgp.engines.suitability import kinds_taken_by
@@ -21,19 +20,20 @@ from sgp.programs.primitives import PRIMITIVES
 from sgp.search.recipe import ENGINES
 
 _TOPICS = [*GROUPS, "experiment", "fits", "functions", "run", "checks", "studies"]
+_SYNONYMS = {
+    "problems": "problem",
+    "engines": "engine",
+    "experiments": "experiment",
+    "check": "checks",
+    "study": "studies",
+}
 
 
 @asking()
 def main(options: Namespace) -> int:
     files = ConfigFiles(options.config_dir)
     topic, _, name = (options.topic or "").partition("=")
-    topic = {
-        "problems": "problem",
-        "engines": "engine",
-        "experiments": "experiment",
-        "check": "checks",
-        "study": "studies",
-    }.get(topic, topic)
+    topic = _SYNONYMS.get(topic, topic)
     if topic and topic not in _TOPICS:
         raise unknown("topic", topic, _TOPICS)
     if name and topic == "checks":
@@ -60,11 +60,9 @@ def main(options: Namespace) -> int:
 def _print_topic(topic: str, files: ConfigFiles) -> None:
     print(f"\n{topic}")
     if topic == "functions":
-        for domain, functions in itertools.groupby(
-            [function for function in PRIMITIVES if "." not in function.name], lambda function: function.domain
-        ):
-            for function in functions:
-                print(f"  {function.name:<16} {domain}: {function.meaning}")
+        for function in PRIMITIVES:
+            if "." not in function.name:
+                print(f"  {function.name:<16} {function.domain}: {function.meaning}")
     elif topic in ("checks", "studies"):
         for name, summary in (claims() if topic == "checks" else questions()).items():
             print(f"  {name:<20} {summary}")
@@ -73,11 +71,10 @@ def _print_topic(topic: str, files: ConfigFiles) -> None:
     elif topic == "run":
         _print_settings("", FIXED[""])
     else:
-        kinds = CHOICES.get(topic, {})
         for name, path in files.options(topic).items():
-            print(f"  {name:<16} {kinds[name].__doc__.splitlines()[0] if name in kinds else _first_comment(path)}")
-        if topic in FIXED or len(kinds) == 1:
-            _print_settings(topic, FIXED.get(topic) or next(iter(kinds.values())))
+            print(f"  {name:<16} {_first_comment(path) if path else CHOICES[topic][name].__doc__.splitlines()[0]}")
+        if topic in FIXED:
+            _print_settings(topic, FIXED[topic])
 
 
 def _first_comment(path: Path) -> str:
@@ -95,7 +92,7 @@ def _print_settings(group: str, kind: type[Settings]) -> None:
 def _print_fits() -> None:
     kinds = problem_kinds()
     print(f"  {'':<16}", *kinds)
-    for engine in ENGINES:
+    for engine in choices_of("engine"):
         taken = kinds_taken_by(engine)
         marks = (("x" if kind in taken else ".").center(len(kind)) for kind in kinds)
         print(f"  {engine:<16} {' '.join(marks)}".rstrip())

@@ -26,7 +26,7 @@ def main(options: Namespace) -> int:
     if saved.note:
         print(f"sgp: {saved.note}; to choose a model yourself, give --run", file=sys.stderr)
     model = Model.from_json(saved.model)
-    if model.domain in ("ant", "text"):
+    if not model.domain.can_predict:
         model.predict([])  # which says why it cannot
     if options.probabilities and not model.labels:
         raise InputError("--probabilities is for a model of classes; see problem.task")
@@ -64,6 +64,6 @@ def _print_labels(model: ClassifierModel, rows: np.ndarray, with_probabilities: 
 
 
 def _as_text(label: Label) -> str:
-    """A label that a spreadsheet would run as a formula gets the apostrophe that marks text there."""
+    """Puts an apostrophe, which marks text, before a label that a spreadsheet would run as a formula."""
     text = str(label)
     return f"'{text}" if _SPREADSHEET_FORMULA.fullmatch(text) and not is_number(text) else text

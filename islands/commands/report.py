@@ -41,7 +41,7 @@ def main(options: Namespace) -> int:
 
 
 def _of_whole_runs(out: Path) -> Record:
-    """A run counts as missing if it has lost rows that the report needs, as it does not those of `islands`."""
+    """Opens the record without the runs that have lost rows of a table that the report reads."""
     lost = lost_rows(require_record(out), None, lambda table: table != "islands" and is_recorded(table, []))
     return Record(out, left_out=lost)
 

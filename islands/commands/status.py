@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections import Counter, defaultdict
 
 import sgp
-from islands.commands.summary import of_setup
+from islands.commands.summary import setup_summary
 from islands.releases import older_runs
 from sgp.record.claims import running
 from sgp.record.lost_rows import lost_rows
@@ -49,7 +49,7 @@ def main(options: Namespace) -> int:
         if (version := by_setup[setup_id][0]["results_version"]) not in (None, sgp.RESULTS_VERSION):
             label += f" (results version {version})"  # a run of today's version may have the same settings
         config = setups[setup_id].config if setup_id in setups else "{}"
-        print(f"{label}: {of_setup(by_setup[setup_id], config)}")
+        print(f"{label}: {setup_summary(by_setup[setup_id], config)}")
     if len(finished) > _SHOWN_SETUPS:
         print(f"... and {len(finished) - _SHOWN_SETUPS:,} more set-ups")
     examples = {cause: run_id for run_id, cause in causes.items()}

@@ -15,7 +15,7 @@ from sgp.record.reader import read
 from sgp.record.score_direction import ScoreDirection
 
 if TYPE_CHECKING:
-    from islands.commands.comparison import Comparison
+    from islands.commands.comparison import BaselineComparison
     from islands.sweep import Sweep
 
 _LONGEST_FORMULA = 2000
@@ -23,17 +23,18 @@ _MOST_COMPARED = 4  # a sweep with more lines than this is about its set-ups, an
 
 
 def summary(out: Path, sweep: "Sweep") -> list[str]:
+    """Returns the lines that end `sgp run`: the details of a single run, or else a few for each set-up."""
     plan = sweep.plan
     run_ids = [run_id for run_id, _, _ in plan.runs()]
     tables = {setup.setup_id for setup in plan.setups if "split_seed" in json.loads(setup.config)["problem"]}
     if len(run_ids) == 1:
         runs = read(out, "runs", run_ids=run_ids).to_pylist()
         compared = _comparison(out, sweep).lines(runs) if runs and _is_tested(runs[0], tables) else []
-        return [line for run in runs for line in _of_one_run(out, run, compared, run["setup_id"] in tables)]
-    lines, comparison, pooled = [], None, _with_folds_pooled(plan, runs_by_setup(out, run_ids))
+        return [line for run in runs for line in _run_summary(out, run, compared, run["setup_id"] in tables)]
+    lines, comparison, pooled = [], None, _with_folds_pooled(plan, _runs_by_setup(out, run_ids))
     configs = {setup.setup_id: setup.config for setup in plan.setups}
     for label, runs in pooled:
-        lines.append(f"{label}: {of_setup(runs, configs[runs[0]['setup_id']])}")
+        lines.append(f"{label}: {setup_summary(runs, configs[runs[0]['setup_id']])}")
         if len(pooled) <= _MOST_COMPARED and _is_tested(runs[0], tables):
             comparison = comparison or _comparison(out, sweep)
             lines += [f"  {line}" for line in comparison.lines(runs)]
@@ -56,14 +57,14 @@ def _is_tested(run: dict[str, Any], tables: set[str]) -> bool:
     return run["setup_id"] in tables and run["test_error"] is not None
 
 
-def _comparison(out: Path, sweep: "Sweep") -> "Comparison":
-    from islands.commands.comparison import Comparison  # scikit-learn is slow to import
+def _comparison(out: Path, sweep: "Sweep") -> "BaselineComparison":
+    from islands.commands.comparison import BaselineComparison  # scikit-learn is slow to import
 
-    return Comparison(out, sweep)
+    return BaselineComparison(out, sweep)
 
 
 def _with_folds_pooled(plan: Plan, by_setup: dict[str, list[dict[str, Any]]]) -> list[tuple[str, list[dict[str, Any]]]]:
-    """Set-ups that differ only in their fold are one cross-validation."""
+    """Returns labels and their runs. Set-ups that differ only in their fold count as one cross-validation."""
     pooled: dict[str, tuple[str, list[dict[str, Any]]]] = {}
     for setup in plan.setups:
         if setup.setup_id in by_setup:
@@ -74,18 +75,18 @@ def _with_folds_pooled(plan: Plan, by_setup: dict[str, list[dict[str, Any]]]) ->
     return list(pooled.values())
 
 
-def runs_by_setup(out: Path, run_ids: list[str] | None = None) -> dict[str, list[dict[str, Any]]]:
+def _runs_by_setup(out: Path, run_ids: list[str]) -> dict[str, list[dict[str, Any]]]:
     by_setup = defaultdict(list)
-    for run in read(
-        out, "runs", ["run_id", "setup_id", "seed", "best_error", "test_error", "solved"], run_ids
-    ).to_pylist():
+    columns = ["run_id", "setup_id", "seed", "best_error", "test_error", "solved"]
+    for run in read(out, "runs", columns, run_ids).to_pylist():
         by_setup[run["setup_id"]].append(run)
     return by_setup
 
 
-def of_setup(runs: list[dict[str, Any]], config: str = "{}") -> str:
-    reading = ScoreDirection.of(config)
-    word, sign = reading.worded("error"), reading.sign
+def setup_summary(runs: list[dict[str, Any]], config: str) -> str:
+    """Returns one line on a set-up's runs. Its `config` says whether they have errors or scores."""
+    direction = ScoreDirection.of(config)
+    word, sign = direction.worded("error"), direction.sign
     tests = [sign * run["test_error"] for run in runs if run["test_error"] is not None]
     best = min(runs, key=lambda run: (run["best_error"], run["seed"]))
     return (
@@ -96,7 +97,7 @@ def of_setup(runs: list[dict[str, Any]], config: str = "{}") -> str:
     )
 
 
-def _of_noise(noise: dict[str, Any]) -> str:
+def _noise_line(noise: dict[str, Any]) -> str:
     kind = (
         "absolute" if noise["relative_above"] is None else f"relative, for values above {noise['relative_above']:.3g}"
     )
@@ -104,13 +105,13 @@ def _of_noise(noise: dict[str, Any]) -> str:
     return f"Noise:       {kind}{outliers}"
 
 
-def _of_one_run(out: Path, run: dict[str, Any], compared: list[str], is_table: bool) -> list[str]:
+def _run_summary(out: Path, run: dict[str, Any], compared: list[str], is_table: bool) -> list[str]:
     formula = saved_text(out, run["run_id"], "formula")
     if len(formula) > _LONGEST_FORMULA:
         formula = formula[:_LONGEST_FORMULA] + " ... (the record's models table has all of it)"
     formula = formula.replace("\n", f"\n{'':13}")
-    reading = ScoreDirection.of(run["config"])
-    word, sign = reading.worded("error"), reading.sign
+    direction = ScoreDirection.of(run["config"])
+    word, sign = direction.worded("error"), direction.sign
     names = "  (higher is better)" * (sign < 0), ""
     if is_table and (labels := (model := load_model(out, run["run_id"])).labels):
         if not model.wording:
@@ -125,7 +126,7 @@ def _of_one_run(out: Path, run: dict[str, Any], compared: list[str], is_table: b
         stop = "it is stuck: no further step could ever solve the problem"
     return [
         f"Formula:     {formula}",
-        *map(_of_noise, read(out, "noise", run_ids=[run["run_id"]]).to_pylist()),
+        *map(_noise_line, read(out, "noise", run_ids=[run["run_id"]]).to_pylist()),
         f"Train {word}: {sign * run['best_error']:.6g}{names[0]}",
         *test,
         *compared,

@@ -34,7 +34,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 
 def calculated(expression: str) -> Any:
-    """The number, or the list of numbers, that the expression gives. Raises ValueError if it gives none."""
+    """Returns the number, or the list of numbers, that the expression gives. Raises ValueError if it gives none."""
     try:
         return _calculated(ast.parse(expression.replace("^", "**").strip(), mode="eval").body)
     except (SyntaxError, ArithmeticError, TypeError, RecursionError, MemoryError) as error:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
 
-from sgp.core.registry import is_plugin
+from sgp.core.registry import Registry
 from sgp.core.settings import Settings
 from sgp.errors import InputError, unknown
 
@@ -14,28 +14,26 @@ _MEANT_AS_OFF = ("false", "none", "off", "no", "inf", "")
 
 
 def key_in(group: str, field: str) -> str:
+    """Returns a setting's key as it is typed. The group of settings such as `seed` is ""."""
     return f"{group}.{field}" if group else field
 
 
 def chosen(group: str, choices: Mapping[str, type[Group]], name: Any) -> type[Group]:
-    if is_plugin(name) and group == "problem":
-        from sgp.plugins.problem import problem_settings
-
-        return problem_settings(name)  # type: ignore[return-value]
-    if is_plugin(name) and group in ("engine", "islands.engines"):
-        from sgp.plugins.search import engine_settings
-
-        return engine_settings(name)  # type: ignore[return-value]
+    """Returns the class of settings that `group=name` chooses. Only a registry also takes plug-ins."""
+    if isinstance(choices, Registry):
+        return choices.find(name)
     if not isinstance(name, str) or name not in choices:
         raise unknown(group, str(name), choices)
     return choices[name]
 
 
 def checked_choice(group: str, choices: Mapping[str, type[Group]], given: dict[str, Any]) -> Group:
+    """Like `checked`, for the class that the given `name` chooses."""
     return checked(group, chosen(group, choices, given.get("name")), given)
 
 
 def checked(group: str, kind: type[Group], given: dict[str, Any]) -> Group:
+    """Returns the given values as settings of that class, or raises `InputError` for the first mistake."""
     try:
         settings = kind.model_validate(given)
     except ValidationError as error:

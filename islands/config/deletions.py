@@ -8,6 +8,8 @@ from sgp.errors import InputError
 
 
 class Deletions:
+    """The deletions among a command's overrides."""
+
     def __init__(self, typed: dict[str, list[Any]]) -> None:
         self._expected = {key[1:]: values for key, values in typed.items() if key.startswith("~")}
         self._unapplied = list(self._expected)
@@ -29,6 +31,7 @@ class Deletions:
                 self._unapplied = [other for other in self._unapplied if other != key]
 
     def check_all_applied(self) -> None:
+        """Refuses a deletion of a key that no config file gave."""
         if self._unapplied:
             key = self._unapplied[0]
             raise InputError(f"~{key} deletes nothing, as no config file gives it; to turn it off, write {key}=null")

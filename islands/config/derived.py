@@ -17,6 +17,7 @@ _MOST_ROUNDS = 3
 
 
 def is_derived(value: Any) -> bool:
+    """Whether a value has a `${...}` anywhere in it."""
     if isinstance(value, str):
         return "${" in value
     if isinstance(value, list | dict):
@@ -25,7 +26,7 @@ def is_derived(value: Any) -> bool:
 
 
 def with_derived_values(given: Flat, build: Callable[[Flat], SetupSettings], now: datetime) -> Flat:
-    """The given settings, with every interpolation resolved from the values that the run will have.
+    """Returns the given settings, with every interpolation resolved from the values that the run will have.
 
     A default can depend on other settings, even on derived ones. So defaults are read from the set-up that `build`
     makes, first without the derived settings and then with them, until the values agree.

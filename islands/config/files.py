@@ -13,13 +13,15 @@ from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.override_parser.types import Glob
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from islands.config.groups import GROUPS, PLUGGABLE
-from islands.config.users_files import MOST_BYTES, address_of
+from islands.config.groups import CHOICES, GROUPS, PLUGGABLE, choices_of
+from islands.config.registered_choices import RegisteredChoices
+from islands.config.users_files import MOST_BYTES, UsersFiles
 from sgp.core.registry import is_plugin
 from sgp.errors import InputError, unknown
 from sgp.record.plans import flatten
@@ -34,13 +36,19 @@ def _compositions_of(contents: tuple[tuple[Path, bytes], ...]) -> dict[tuple, di
 
 
 def _content(path: Path) -> bytes:
-    """A folder may hold another program's files, of any size."""
+    """Reads only as much as a config may hold, since a folder may have another program's files, of any size."""
     with path.open("rb") as file:
         return file.read(MOST_BYTES + 1)
 
 
+def _only_gives_name(path: Path, name: str) -> bool:
+    """Whether a file says no more than a registered choice does, as those copied from release 0.1.0 do."""
+    lines = [line.strip() for line in _content(path).replace(b'"', b"").splitlines()]
+    return [line for line in lines if line[:1] not in b"#"] == [f"name: {name}".encode()]
+
+
 class ConfigFiles:
-    """The shipped folder, then the user's."""
+    """The options of each group: the registered choices, then the shipped folder's files, then the user's."""
 
     def __init__(self, folders: list[Path]) -> None:
         for folder in folders:
@@ -51,17 +59,17 @@ class ConfigFiles:
         files = [path for folder in self._folders for path in sorted(folder.rglob("*.yaml")) if path.is_file()]
         self._composed = _compositions_of(tuple((path, _content(path)) for path in files))
 
-    def options(self, group: str) -> dict[str, Path]:
-        """By name. The first folder that has a name wins, as in Hydra."""
-        found: dict[str, Path] = {}
+    def options(self, group: str) -> dict[str, Path | None]:
+        """Returns each option's file by its name, or None for a registered choice. The first of a name wins."""
+        found: dict[str, Path | None] = dict.fromkeys(choices_of(group) if group in CHOICES else ())
         for folder in self._folders:
             for path in sorted((folder / group).rglob("*.yaml")):
                 found.setdefault(path.relative_to(folder / group).with_suffix("").as_posix(), path)
         return found
 
     def chosen(self, group: str, given: list[Any]) -> list[str]:
-        """The options that these names, or this glob(...), stand for."""
-        if isinstance(pattern := given[0], Glob) and not (given := pattern.filter(list(self.options(group)))):
+        """Returns the options that these names, or this glob(...), stand for."""
+        if isinstance(pattern := given[0], Glob) and not (given := pattern.filter(sorted(self.options(group)))):
             raise InputError(f"{group}=glob({','.join(pattern.include)}) matches nothing; see `sgp list {group}`")
         return [self._option(group, "off" if name is False else str(name)) for name in given]  # YAML reads off so
 
@@ -72,16 +80,18 @@ class ConfigFiles:
         name = typed if typed in options else typed.lower()
         if name not in options:
             raise self._misplaced(group, typed) or unknown(group, typed, options)
-        if not _content(options[name]).strip():
-            raise InputError(f"{options[name]} is empty")
-        for own in [folder / group / f"{name}.yaml" for folder in self._folders[1:]]:
-            is_meant = own.parents[name.count("/") + 1] in self._given or group == "experiment"
-            if is_meant and own.exists() and _content(own) != _content(options[name]):
-                raise InputError(f"{own} has the same name as {options[name]}; rename it")
+        if (path := options[name]) and not _content(path).strip():
+            raise InputError(f"{path} is empty")
+        for folder in self._folders[1:]:
+            own, is_meant = folder / group / f"{name}.yaml", folder in self._given or group == "experiment"
+            if not (is_meant and own.exists()):
+                continue
+            if not (_content(own) == _content(path) if path else _only_gives_name(own, name)):
+                raise InputError(f"{own} has the same name as {path or f'the built-in {group}'}; rename it")
         return name
 
     def _misplaced(self, group: str, typed: str) -> InputError | None:
-        """Hydra sees only NAME.yaml in the group's folder: not .yml, nor the .yaml.txt that Notepad makes."""
+        """Looks for a file that Hydra misses: outside the group's folder, or ending in .yml or Notepad's .yaml.txt."""
         stem = Path(typed).name.partition(".")[0]
         places = [(folder / group, "*") for folder in self._folders[1:]]
         places += [(folder, "*.[yY]*[lL]") for folder in [*self._folders[1:], Path(typed).parent]]
@@ -93,7 +103,7 @@ class ConfigFiles:
         return None
 
     def compose(self, choices: dict[str, str]) -> dict[str, Any]:
-        """Plain data, with `${...}` unresolved. Hydra's own sweep parameters are moved to the key `sweep`."""
+        """Returns the config as plain data, with `${...}` unresolved and Hydra's sweep parameters under `sweep`."""
         key = tuple(sorted(choices.items()))
         if key not in self._composed:
             plugins = {group: name for group, name in key if is_plugin(name) and name not in self.options(group)}
@@ -102,9 +112,12 @@ class ConfigFiles:
         return self._composed[key]
 
     def _compose(self, choices: dict[str, str]) -> dict[str, Any]:
+        for source in (RegisteredChoices, UsersFiles):  # each time, as a Hydra launcher may have reset the plug-ins
+            Plugins.instance().register(source)
         search_path = create_config_search_path(str(SHIPPED))
+        search_path.append("sgp", f"{RegisteredChoices.scheme()}://", SearchPathQuery(provider="main"))
         for folder in self._folders[1:]:
-            search_path.prepend("user", address_of(folder), SearchPathQuery(provider="schema"))
+            search_path.prepend("user", f"{UsersFiles.scheme()}://{folder}", SearchPathQuery(provider="schema"))
         packages = {"experiment": "experiment@_global_"}  # so that an experiment needs no package header
         overrides = [f"{packages.get(group, group)}='{name}'" for group, name in choices.items()]
         try:

@@ -12,8 +12,7 @@ from islands.config.checking import checked, checked_choice, chosen
 from islands.config.deletions import Deletions
 from islands.config.derived import Flat, is_derived, with_derived_values
 from islands.config.files import ConfigFiles
-from islands.config.groups import CHOICES, GROUPS, PLUGGABLE, SWEEPABLE, kind_of, shapes
-from islands.config.idle import idle_notes
+from islands.config.groups import CHOICES, GROUPS, PLUGGABLE, SWEEPABLE, choices_of, kind_of, shapes
 from islands.config.named_files import with_files_read
 from islands.config.overrides import (
     DEEPEST,
@@ -24,7 +23,8 @@ from islands.config.overrides import (
     may_be_a_plugins,
     values_of,
 )
-from islands.mixture import as_changes, kinds_in
+from islands.config.unused_settings import unused_setting_notes
+from islands.mixed_engines import as_changes, recipes_in
 from islands.settings import Launch, Recording
 from islands.setup import SetupSettings
 from islands.sweep import Sweep
@@ -48,7 +48,10 @@ class Request:
 
 
 def plain_values(key: str, value: Any) -> list[Any]:
-    """From a file or from Python: a list is a sweep, or for a setting that takes a list, a list of lists is."""
+    """Returns the values that a file or a Python caller gives a key.
+
+    A list is a sweep, unless the setting itself takes a list: then a list of lists is.
+    """
     if not may_be_a_plugins(key):
         check_key(key)
     if isinstance(value, str):
@@ -78,7 +81,10 @@ def _depth(key: str, value: Any) -> int:
 
 @asking()
 def request(typed: Values, config_folders: list[Path], now: datetime | None = None) -> Request:
-    """`now` is the time that `${now:...}` gives, for a command that makes several requests."""
+    """Combines what was typed with the config files, and returns the checked set-ups and launch settings.
+
+    `now` is the time that `${now:...}` gives, for a command that makes several requests.
+    """
     files, setups, grids, now = ConfigFiles(config_folders), [], [], now or datetime.now()
     deletions = Deletions(typed)
     typed = {key: given for key, given in typed.items() if not key.startswith("~")}
@@ -99,7 +105,7 @@ def request(typed: Values, config_folders: list[Path], now: datetime | None = No
     for grid in grids:
         setups += grid.setups()
         factors += grid.factors
-        given |= grid.strays
+        given |= grid.refusals
         launches.append((grid.launch, grid.cluster, grid.tracking))
     deletions.check_all_applied()
     launch, cluster, tracking = launches[0]
@@ -108,11 +114,13 @@ def request(typed: Values, config_folders: list[Path], now: datetime | None = No
         (other.out, other.probes, *rest) != (launch.out, launch.probes, cluster, tracking) for other, *rest in launches
     ):
         raise InputError("experiments that are swept together must agree on out, probes, cluster and tracking")
-    notes = idle_notes(given, [settings for settings, _ in setups], cluster)
+    notes = unused_setting_notes(given, [settings for settings, _ in setups], cluster)
     return Request(Sweep(setups, list(dict.fromkeys(factors)), recording), launch, cluster, tracking, notes)
 
 
 class _Grid:
+    """The product of the swept values of one experiment, or of a command that names none."""
+
     def __init__(
         self, files: ConfigFiles, base: dict[str, str], values: Values, deletions: Deletions, now: datetime
     ) -> None:
@@ -121,7 +129,7 @@ class _Grid:
         for key, given in self._values.items():
             if len(given) > 1 and key != "seed" and key.split(".")[0] not in SWEEPABLE:
                 raise InputError(f"{key} cannot be swept: one command has one value for it")
-        self.strays: dict[str, InputError | None] = {}  # every key that was given, with its refusal if it has one
+        self.refusals: dict[str, InputError | None] = {}  # every key that was given, with its refusal if it has one
         self._plugin_keys = [
             f"{group}.{field}"
             for group in PLUGGABLE
@@ -145,12 +153,13 @@ class _Grid:
         firsts = [checked("", Launch, {"seed": seed}).seed for seed in self._first_seeds]
         seeds = list(dict.fromkeys(first + repeat for first in firsts for repeat in range(self.launch.repeats)))
         setups = [(self._settings(point), seeds) for point in self._points()]
-        for error in self.strays.values():
+        for error in self.refusals.values():
             if error:
                 raise error
         return setups
 
     def _names(self, group: str) -> list[Any]:
+        """Returns the names of all the classes that the grid chooses for a group."""
         first = {key: given[0] for key, given in self._values.items() if key in GROUPS}
         options = [{group: option} for option in self._values.get(group, [])] or [{}]
         composed = [self._files.compose({**self._base, **first, **option}) for option in options]
@@ -183,6 +192,7 @@ class _Grid:
             raise InputError(f"{error} (with {where})" if where else str(error)) from None
 
     def _flat(self, point: dict[str, Any]) -> Flat:
+        """Returns all the values of one point of the grid, from files and overrides, with `${...}` resolved."""
         composed = self._files.compose({**self._base, **{key: point[key] for key in point if key in GROUPS}})
         flat = {f"{group}.{field}": value for group in GROUPS for field, value in composed[group].items()}
         flat |= {key: value for key, value in composed.items() if key not in (*GROUPS, "sweep")}
@@ -192,17 +202,19 @@ class _Grid:
             flat["islands.engines"] = list(
                 map(self._entry, entries if isinstance(entries, list | tuple) else [entries])
             )
-        dealt = {f"engine.{field}" for kind in kinds_in(flat.get("islands.engines")) for field in kind.model_fields}
+        of_islands = {
+            f"engine.{field}" for kind in recipes_in(flat.get("islands.engines")) for field in kind.model_fields
+        }
         for key in list(flat):
             check_key(key, self._plugin_keys)
             group, _, field = key.rpartition(".")
             # In a sweep over problems, say, a setting goes to those that have it. It is refused if none does.
-            if group in CHOICES and field not in kind_of(group, flat).model_fields and key not in dealt:
-                if key not in self.strays:
-                    self.strays[key] = _stray(group, flat[f"{group}.name"], field)
+            if group in CHOICES and field not in kind_of(group, flat).model_fields and key not in of_islands:
+                if key not in self.refusals:
+                    self.refusals[key] = _misdirected(group, flat[f"{group}.name"], field)
                 del flat[key]
             else:
-                self.strays[key] = None
+                self.refusals[key] = None
         return self._derived(flat) if any(map(is_derived, flat.values())) else flat
 
     def _derived(self, given: Flat) -> Flat:
@@ -213,12 +225,12 @@ class _Grid:
         return flat
 
     def _entry(self, entry: Any) -> Any:
-        """An entry of islands.engines may name a config file, as engine=NAME may."""
+        """Fills in an entry of islands.engines that names a config file, as engine=NAME may."""
         changes = as_changes(entry)
         if not isinstance(changes, dict) or str(changes.get("name", "tree")) in CHOICES["engine"]:
             return entry
-        preset = self._files.compose({"engine": self._files.chosen("engine", [changes["name"]])[0]})["engine"]
-        return {**preset, **changes, "name": preset.get("name")}
+        from_file = self._files.compose({"engine": self._files.chosen("engine", [changes["name"]])[0]})["engine"]
+        return {**from_file, **changes, "name": from_file.get("name")}
 
 
 def _nested(flat: Flat) -> dict[str, Any]:
@@ -238,8 +250,9 @@ def _built(flat: Flat) -> SetupSettings:
     return SetupSettings.from_config(config)
 
 
-def _stray(group: str, choice: str, field: str) -> InputError:
-    owners = [name for name, kind in CHOICES[group].items() if field in kind.model_fields]
+def _misdirected(group: str, choice: str, field: str) -> InputError:
+    """Returns the refusal of a setting that only other choices of its group have."""
+    owners = [name for name, kind in choices_of(group).items() if field in kind.model_fields]
     listed = ", ".join(owners[:_LISTED_OWNERS]) + ", ..." * (len(owners) > _LISTED_OWNERS)
     return InputError(
         f"{group}.{field} is for {group}={listed}; `sgp list {group}={choice}` shows the settings of {group}={choice}"

@@ -19,29 +19,40 @@ GROUPS = ["problem", "engine", "islands", "budget", "cluster", "tracking"]
 SWEEPABLE = GROUPS[:4]
 PLUGGABLE = GROUPS[:2]  # a user's class may be the choice, and bring settings of its own
 
-Shape = Literal["text", "texts", "list", "other"]
+_LISTED_FIRST = "tree"  # the engine with which readers compare the others
+
+Shape = Literal["text", "texts", "list", "other"]  # "texts" is a list of strings
 
 
-def kinds_of(group: str) -> list[type[Settings]]:
-    return list(CHOICES[group].values()) if group in CHOICES else [FIXED[group]]
+def choices_of(group: str) -> dict[str, type[Settings]]:
+    """Returns a group's classes of settings by name, in the order for listing. A fixed group has one."""
+    if group in FIXED:
+        return {group: FIXED[group]}
+    return dict(sorted(CHOICES[group].items(), key=lambda choice: choice[0] != _LISTED_FIRST))
 
 
 def kind_of(group: str, flat: dict[str, Any]) -> Any:
-    """The class of a group's settings, given a set-up's values by their dotted keys."""
+    """Returns the class of a group's settings, given a set-up's values by their dotted keys."""
     return chosen(group, CHOICES[group], flat.get(f"{group}.name")) if group in CHOICES else FIXED[group]
 
 
 @functools.cache
 def shapes() -> dict[str, Shape]:
-    return {
-        key_in(group, name): shape_of(field.annotation)
+    """Returns, for the key of every built-in setting, the shape that decides how its typed value is read.
+
+    Where the choices of a group disagree, it is one that Hydra's own parser reads.
+    """
+    pairs = [
+        (key_in(group, name), shape_of(field.annotation))
         for group in [*GROUPS, ""]
-        for kind in kinds_of(group)
+        for kind in choices_of(group).values()
         for name, field in kind.model_fields.items()
-    }
+    ]
+    return dict(pairs) | {key: shape for key, shape in pairs if shape in ("list", "other")}
 
 
 def shape_of(annotation: Any) -> Shape:
+    """Returns the shape of a field of this type, or of the first type of a union."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin in (typing.Union, types.UnionType, typing.Annotated):
         return shape_of(arguments[0])

@@ -34,7 +34,7 @@ def refuse_hydra_keys(keys: Iterable[str], place: str = "") -> None:
 
 
 def refuse_hydra_settings(content: Any, package: str | None, place: str) -> None:
-    """Looks through a config file's defaults list and settings. `package` is that of its `# @package` header."""
+    """Does the same for a config file's defaults list and settings. `package` is from its `# @package` header."""
     if not isinstance(content, dict):
         return
     entries = content.get("defaults")

@@ -21,7 +21,7 @@ from sgp.errors import InputError
 # A `${` is plain text after a backslash, if nothing closes it, or if a plain brace follows, as in LaTeX's ${\rm{x}}$.
 _OPENING = re.compile(r"(?<!\\)\$\{(?![^}]*\Z|[^{}$:]*\{)")
 _BRACE = re.compile(r"(?<!\\)[{}]")
-_IN_HAND = "_interpolation"  # the key under which OmegaConf is given the interpolation to resolve
+_SCRATCH_KEY = "_interpolation"  # the key under which OmegaConf is given the interpolation to resolve
 _lock = threading.RLock()  # threads share the configs
 
 
@@ -35,7 +35,7 @@ _sources: ContextVar[_Sources] = ContextVar("sources")
 
 
 def split_interpolations(text: str) -> list[str]:
-    """Plain text and outermost interpolations in turn. The first and the last part are plain, and may be empty."""
+    """Returns plain text and outermost interpolations in turn. The first and last parts are plain, or empty."""
     parts, start = [], 0
     while opening := _OPENING.search(text, start):
         depth, end = 0, len(text)
@@ -62,8 +62,8 @@ def interpolated(
             config = _config_of(frozenset(keys))
             parent = config[group] if group else config
             # Hydra's own `now` reads the clock for each pattern, and a user's Hydra program may depend on it.
-            parent[_IN_HAND] = re.sub(r"(?<!\\)\$\{\s*now\s*:", "${sgp.now:", interpolation)
-            value = parent[_IN_HAND]
+            parent[_SCRATCH_KEY] = re.sub(r"(?<!\\)\$\{\s*now\s*:", "${sgp.now:", interpolation)
+            value = parent[_SCRATCH_KEY]
             if isinstance(value, DictConfig) and any(value is config.get(name) for name in GROUPS):
                 if "name" not in value:
                     raise ValueError("that is a whole group; name one of its settings")

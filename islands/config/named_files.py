@@ -10,6 +10,7 @@ MOST_CHARACTERS = 20_000_000
 
 
 def with_files_read(engine: Any) -> Any:
+    """Returns an engine's unchecked settings, with its grammar and initial programs in place of their files."""
     engine = with_grammar_read(engine)
     if not isinstance(engine, dict) or not (path := engine.get("initial_file")):
         return engine

@@ -23,7 +23,7 @@ _PIECE = re.compile(rf"(?:^|(?<=[,\[]))\s*(?:{_QUOTED})\s*(?=$|[,\]])|\\.|.", re
 
 
 def split_override(override: str) -> tuple[str, str]:
-    """The key and the text of its value. A deletion keeps its `~`, and needs no value."""
+    """Returns the key and the text of its value. A deletion keeps its `~`, and needs no value."""
     key, equals, value = override.partition("=")
     refuse_hydra_keys([key.strip().lstrip("+~")])
     if not equals and not key.startswith("~"):
@@ -32,11 +32,12 @@ def split_override(override: str) -> tuple[str, str]:
 
 
 def may_be_a_plugins(key: str) -> bool:
-    """Whether to judge this unknown key only once the problem and the engine are known."""
+    """Whether an unknown key may belong to a user's problem or engine, and so must wait until that is loaded."""
     return key not in shapes() and key.rpartition(".")[0] in PLUGGABLE
 
 
 def check_key(key: str, of_plugins: Iterable[str] = ()) -> None:
+    """Refuses a key that is neither built in nor one of `of_plugins`, and suggests the nearest."""
     valid = [*GROUPS, "experiment", *shapes(), *of_plugins]
     if key not in valid:
         refuse_hydra_keys([key])
@@ -47,13 +48,13 @@ def check_key(key: str, of_plugins: Iterable[str] = ()) -> None:
 
 
 def check_count(key: str, count: float) -> None:
-    """Before a range is written out."""
+    """Refuses a sweep of too many values, before they are written out."""
     if count > (most := MOST_RUNS if key == "seed" else MOST_SETUPS):
         raise InputError(f"the sweep over {key} has more than {most:,} values; split it")
 
 
 def values_of(key: str, text: str, may_sweep: bool) -> list[Any]:
-    """One value, or the values of a sweep. A deletion has none, or the value that it expects to delete."""
+    """Parses typed text into one value, or the values of a sweep. A deletion has none, or the one that it expects."""
     if key.startswith("~"):
         return values_of(key[1:], text, may_sweep=False) if text else []
     if may_be_a_plugins(key):
@@ -114,7 +115,7 @@ def _by_hydra(key: str, text: str) -> list[Any]:
 
 
 def _pieces(text: str) -> Iterator[tuple[re.Match[str], int]]:
-    """Each character or quoted text, with the number of brackets open after it."""
+    """Yields each character or quoted text, with the number of brackets open after it."""
     depth = 0
     for piece in _PIECE.finditer(text):
         depth += (piece[0] in ("(", "[", "{")) - (piece[0] in (")", "]", "}"))
@@ -127,7 +128,7 @@ def _check_nesting(key: str, text: str) -> None:
 
 
 def _split(text: str) -> list[str]:
-    """At the commas that are outside brackets and quotes."""
+    """Splits at the commas that are outside brackets and quotes."""
     commas = [piece.start() for piece, depth in _pieces(text) if piece[0] == "," and depth <= 0]
     return [text[before + 1 : after] for before, after in pairwise([-1, *commas, len(text)])]
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from islands.config.checking import key_in
-from islands.config.groups import CHOICES, FIXED, GROUPS
-from islands.config.schema import Described, described
+from islands.config.groups import GROUPS, choices_of
+from islands.config.schema import SettingDescription, described
 from sgp.core.settings import Settings
 
 _OPENING = """# Settings
@@ -19,15 +19,16 @@ problem supplies it. A problem may also replace an engine's defaults: `sgp run -
 
 
 def page() -> str:
+    """Returns the page as Markdown."""
     parts = [_OPENING]
     for group in ["", *GROUPS]:
-        parts += [f"## {group or 'The run'}", *_tables(group, CHOICES.get(group) or {group: FIXED[group]})]
+        parts += [f"## {group or 'The run'}", *_tables(group, choices_of(group))]
     return "\n\n".join(parts)
 
 
 def _tables(group: str, kinds: Mapping[str, type[Settings]]) -> Iterator[str]:
-    """A setting stands once, under all the choices in which it has that meaning."""
-    holders: dict[tuple[str, str], dict[str, Described]] = defaultdict(dict)
+    """Yields headings and tables. A setting is listed once, under all the choices in which it has that meaning."""
+    holders: dict[tuple[str, str], dict[str, SettingDescription]] = defaultdict(dict)
     for choice, kind in kinds.items():
         for field in described(kind):
             holders[field.name, field.meaning][choice] = field
@@ -44,7 +45,7 @@ def _tables(group: str, kinds: Mapping[str, type[Settings]]) -> Iterator[str]:
         yield "\n".join(["| Setting | Default | Meaning |", "|---|---|---|", *rows[names]])
 
 
-def _defaults(fields: Mapping[str, Described]) -> str:
+def _defaults(fields: Mapping[str, SettingDescription]) -> str:
     choices = defaultdict(list)
     for choice, field in fields.items():
         choices[f"`{field.default}`" if field.default else "empty"].append(choice)

@@ -12,14 +12,17 @@ from sgp.core.settings import Settings
 from sgp.plugins.code import load
 
 
-class Described(NamedTuple):
+class SettingDescription(NamedTuple):
+    """One setting, as users are told about it."""
+
     name: str
     default: str  # as it is typed; ... if there is none
     choices: tuple[str, ...]
     meaning: str
 
 
-def described(kind: type[Settings]) -> list[Described]:
+def described(kind: type[Settings]) -> list[SettingDescription]:
+    """Returns a description of each field of the class but `name`."""
     meanings = dict(pair for base in reversed(kind.__mro__) if issubclass(base, Settings) for pair in _docstrings(base))
     fields = []
     for name, field in kind.model_fields.items():
@@ -27,13 +30,13 @@ def described(kind: type[Settings]) -> list[Described]:
             default = "..." if field.is_required() else field.get_default(call_default_factory=True)
             typed = json.dumps(default, separators=(",", ":"), default=str).replace('"', "")
             choices = typing.get_args(field.annotation) if typing.get_origin(field.annotation) is typing.Literal else ()
-            fields.append(Described(name, typed, tuple(map(str, choices)), meanings.get(name, "")))
+            fields.append(SettingDescription(name, typed, tuple(map(str, choices)), meanings.get(name, "")))
     return fields
 
 
 @functools.cache
 def _docstrings(kind: type[Settings]) -> list[tuple[str, str]]:
-    """The strings that follow the fields in the class's own source. pydantic would read them at every start."""
+    """Returns the strings that follow the fields in the class's own source. pydantic would read them at every start."""
     if hasattr(kind, "_plugin"):
         kind = load(kind._plugin)
     if "<locals>" in kind.__qualname__ or not hasattr(inspect.getmodule(kind), kind.__name__):

@@ -8,7 +8,6 @@ from typing import Any
 
 import yaml
 from hydra._internal.core_plugins.file_config_source import FileConfigSource
-from hydra._internal.sources_registry import SourcesRegistry
 from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 
@@ -23,13 +22,15 @@ _MISREAD_NUMBER = re.compile(r"[-+]?(0[0-9]+|[0-9]+(:[0-9]+)+([.][0-9]*)?)")
 
 
 class UsersFiles(FileConfigSource):
+    """Reads files as Hydra does, but refuses huge ones, invisible faults and Hydra's own settings."""
+
     @staticmethod
     def scheme() -> str:
         return "sgp-user"
 
     def load_config(self, config_path: str) -> ConfigResult:
         path = Path(self.path, self._normalize_file_name(config_path))
-        text, events = _looked_over(path) if path.is_file() else ("", [])
+        text, events = _checked_text(path) if path.is_file() else ("", [])
         result = super().load_config(config_path)
         if (quoted := _with_misread_numbers_quoted(text, events)) != text:
             result.config = OmegaConf.create(quoted)
@@ -37,14 +38,8 @@ class UsersFiles(FileConfigSource):
         return result
 
 
-def address_of(folder: Path) -> str:
-    """For Hydra's search path. A user's own Hydra launcher may have replaced the registry since the last call."""
-    SourcesRegistry.instance().register(UsersFiles)
-    return f"{UsersFiles.scheme()}://{folder}"
-
-
-def _looked_over(path: Path) -> tuple[str, list[Any]]:
-    """The text, and YAML's events for its unquoted values. Most faults of syntax are left for Hydra to report."""
+def _checked_text(path: Path) -> tuple[str, list[Any]]:
+    """Returns the text, and YAML's events for its unquoted values. Hydra reports most faults of syntax."""
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path} has more than {MOST_BYTES:,} bytes")
     try:
@@ -64,14 +59,14 @@ def _looked_over(path: Path) -> tuple[str, list[Any]]:
 
 
 def _with_misread_numbers_quoted(text: str, unquoted: list[Any]) -> str:
-    """As text, each is converted by the setting that takes it."""
+    """Quotes the numbers that YAML would misread, so that the setting that takes each one converts it."""
     spans = [(event.end_mark.index, event.value) for event in unquoted if _MISREAD_NUMBER.fullmatch(event.value)]
     cuts = [cut for end, value in spans for cut in (end - len(value), end)]
     return "'".join(text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
 
 
 def _refuse_odd_blanks(path: Path, text: str, mark: Any) -> None:
-    """A line that YAML misreads often comes to light only at the next one."""
+    """Names a tab or no-break space at the mark or a line above it, since YAML often notices one a line late."""
     for number, line in list(enumerate(text.split("\n")[: mark.line + 1], 1))[-2:]:
         for blank, name in (("\t", "a tab"), ("\u00a0", "a no-break space")):
             if blank in line.partition("#")[0]:
@@ -79,7 +74,7 @@ def _refuse_odd_blanks(path: Path, text: str, mark: Any) -> None:
 
 
 def _within_limits(path: Path, events: Iterable[yaml.Event]) -> Iterator[yaml.Event]:
-    """An alias counts for all that it stands for, in values and in depth."""
+    """Passes the events on, and refuses too many or too deep values. An alias counts for all that it stands for."""
     anchors: dict[str | None, tuple[int, int]] = {}  # the values and the levels of each
     opened: list[tuple[str | None, int]] = []  # each list or mapping in hand: its anchor, and the count at its start
     levels, count = [0], 0  # the most levels yet found within the file, and within each of those

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from islands.island import Island, Rows
 from sgp.core.context import Arrays
-from sgp.problems.predictions import prediction_rows
 from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.models.classifier import ClassifierModel, has_no_label
@@ -14,12 +13,14 @@ from sgp.search.search import Finalist
 
 
 class ChampionRows(NamedTuple):
+    """The record's account of a run's final model."""
+
     columns: dict[str, Any]  # of the run's row
     tables: Rows
 
 
 def champion_of(island: Island, problem: BaseProblem, fronts: list[Arrays]) -> ChampionRows:
-    """A model chosen from the islands' fronts stands for the run, if there is one, and else the best program."""
+    """Describes the model that is chosen from all islands' `fronts`, or without one the island's best program."""
     search = island.search
     finalists = search.local_search.finalists(search, fronts) if search.local_search else []
     if chosen := next((finalist for finalist in finalists if finalist.is_chosen), None):
@@ -38,7 +39,7 @@ def champion_of(island: Island, problem: BaseProblem, fronts: list[Arrays]) -> C
     }
     tables = {
         "lineage": list(map(tuple, island.champion_route.tolist())),
-        **prediction_rows(problem, model),
+        **problem.prediction_rows(model),
         "front": [
             (member.size, error, problem.test_error(member), is_chosen, member.caption, member.to_json())
             for member, error, is_chosen, *_ in finalists
@@ -52,16 +53,18 @@ def champion_of(island: Island, problem: BaseProblem, fronts: list[Arrays]) -> C
 
 
 def _noise_rows(chosen: Finalist | None) -> list[tuple]:
-    """One row, if the model was fitted under another noise model than that of problem.error."""
+    """Returns one row, if the model was fitted under another noise model than that of problem.error."""
     if chosen is None or (chosen.relative_above == math.inf and not chosen.outliers):
         return []
     return [(chosen.relative_above if chosen.relative_above < math.inf else None, chosen.outliers)]
 
 
 def _undefined_rows(problem: BaseProblem, finalists: list[Finalist]) -> list[tuple]:
-    """The classifiers that give some test rows no label. Unlike a regression's, their test errors do not show it."""
+    """Returns a row for each classifier that gives some test rows no label, which its test error does not show."""
+    if not (table := problem.offering(Regression)) or not table.test_rows:
+        return []
     rows = []
     for model, _, is_chosen, *_ in finalists:
-        if isinstance(model, ClassifierModel) and isinstance(problem, Regression) and problem.test_rows:
-            rows.append((model.size, is_chosen, int(has_no_label(model.outputs(problem.data.test_inputs).T).sum())))
+        if isinstance(model, ClassifierModel):
+            rows.append((model.size, is_chosen, int(has_no_label(model.outputs(table.data.test_inputs).T).sum())))
     return [row for row in rows if row[-1]]

@@ -11,10 +11,9 @@ from islands.execution.jobs import Task
 from islands.execution.plugin_files import file_rows
 from islands.island import Island, Rows, State, Status
 from islands.memory import check_memory
-from islands.migration import Delegation
+from islands.migration import Arrivals, Delegation
 from sgp.core.context import Arrays, IslandContext
 from sgp.errors import InputError
-from sgp.plugins.blame import PluginError
 from sgp.problems.problem import BaseProblem
 from sgp.randomness import stream
 from sgp.search.recipe import Recipe
@@ -38,11 +37,13 @@ class GenerationSpan(NamedTuple):
 
     last_generation: int
     seconds: float
-    arrivals: dict[int, Delegation]  # by source
+    arrivals: Arrivals
     ends_epoch: bool
 
 
 class SpanReport(NamedTuple):
+    """What a host's islands did in a span. The lists are in the order of the islands."""
+
     rows: Rows
     statuses: list[Status]
     seconds: list[float]
@@ -50,11 +51,14 @@ class SpanReport(NamedTuple):
 
 
 class Host:
+    """Runs its islands in turn. It serves one run at a time, and keeps problems and kernels for the next."""
+
     def __init__(self) -> None:
         self._problems: dict[tuple[str, int], BaseProblem] = {}
         self._warm: set[str] = set()
 
     def start(self, task: Task, seed: int, specs: list[IslandSpec]) -> list[Status]:
+        """Begins a run with these islands. The first run of a trajectory also checks memory and loads kernels."""
         self._task, settings = task, task.settings
         self._islands: dict[int, Island] = {}  # frees the last run's before new data is built
         self._problem, self._sources = self._problem_of(task, seed), dict[int, list[int]]()
@@ -64,13 +68,14 @@ class Host:
             ]
             check_memory(settings, throwaways, [spec.index for spec in specs])
             for engine in settings.engines:
-                with suppress(PluginError, InputError):  # a warm-up has a tiny population, and every operator
+                with suppress(InputError):  # a warm-up has a tiny population, and every operator
                     _load_kernels(engine, self._problem.for_warmup())
             self._warm.add(task.trajectory)
         self.adopt(task, seed, specs)
         return [island.status for island in self._islands.values()]
 
     def adopt(self, task: Task, seed: int, specs: list[IslandSpec]) -> None:
+        """Adds islands to the current run, new or from their states."""
         for spec in specs:
             island = Island(task.settings, self._problem, seed, spec.index, task.recording.probes)
             island.evaluator.max_evaluations = spec.max_evaluations
@@ -80,7 +85,7 @@ class Host:
         self._islands = dict(sorted(self._islands.items()))
 
     def release(self, islands: list[int]) -> list[IslandSpec]:
-        """Gives them up, for other hosts to adopt."""
+        """Gives these islands up, for other hosts to adopt."""
         leaving = map(self._islands.pop, islands)
         return [
             IslandSpec(each.index, self._sources.pop(each.index), each.evaluator.max_evaluations, each.state())
@@ -88,6 +93,7 @@ class Host:
         ]
 
     def advance(self, span: GenerationSpan) -> SpanReport:
+        """Takes each island to the end of the span, or as far as its budget and the time allow."""
         rows: Rows = defaultdict(list)
         deadline, seconds = time.monotonic() + span.seconds, dict.fromkeys(self._islands, 0.0)
         arrivals = self._by_destination(span.arrivals)
@@ -105,35 +111,36 @@ class Host:
                 seconds[island.index] += time.monotonic() - began
             running = going_on
         statuses = [island.status for island in self._islands.values()]
-        return SpanReport(
-            dict(rows),
-            statuses,
-            list(seconds.values()),
-            self.emigrants(span.last_generation) if span.ends_epoch else {},
-        )
+        emigrants = self.emigrants(span.last_generation) if span.ends_epoch else {}
+        return SpanReport(dict(rows), statuses, list(seconds.values()), emigrants)
 
     def emigrants(self, generation: int) -> dict[int, Delegation]:
+        """Returns the emigrants of each island that has completed that generation."""
         present = [island for island in self._islands.values() if island.status[:2] == (generation, True)]
         return {island.index: island.emigrants() for island in present}
 
-    def requests(self, arrivals: dict[int, Delegation]) -> Messages:
+    def requests(self, arrivals: Arrivals) -> Messages:
+        """Returns what each island must fetch from other islands before it can admit these arrivals."""
         return {
             index: self._islands[index].requests(own) for index, own in self._by_destination(arrivals).items() if own
         }
 
     def supplies(self, requests: Messages) -> Messages:
+        """Answers the requests that other islands have made of these."""
         return {
             index: {other: self._islands[index].migration.supply(request) for other, request in asked.items()}
             for index, asked in requests.items()
         }
 
     def further_requests(self, supplies: Messages) -> Messages:
+        """Hands the islands their supplies, and returns what they still need."""
         return {index: self._islands[index].migration.receive(supplied) for index, supplied in supplies.items()}
 
     def states(self) -> list[State]:
         return [island.state() for island in self._islands.values()]
 
     def fronts(self) -> list[tuple[int, Arrays]]:
+        """Returns the front of error against size of each island that keeps one."""
         fitting = {index: island.search.local_search for index, island in self._islands.items()}
         return [(index, front) for index, stage in fitting.items() if stage and (front := stage.front())]
 
@@ -150,7 +157,7 @@ class Host:
     def files(self) -> set[tuple]:
         return file_rows(self._task)
 
-    def _by_destination(self, arrivals: dict[int, Delegation]) -> dict[int, dict[int, Delegation]]:
+    def _by_destination(self, arrivals: Arrivals) -> dict[int, Arrivals]:
         return {
             index: {source: arrivals[source] for source in sources if source in arrivals}
             for index, sources in (self._sources.items() if arrivals else ())
@@ -166,7 +173,7 @@ class Host:
 
 
 def _load_kernels(settings: Recipe, problem: BaseProblem) -> None:
-    """A throwaway search, so that compiling is neither timed as search nor charged to a time budget."""
+    """Runs a throwaway search, so that compiling is neither timed as search nor charged to a time budget."""
     engine = settings.for_warmup().build(problem, IslandContext(0, 0, stream("warm-up"), ["breeding"]))
     engine.next_generation()
     engine.next_generation()

@@ -3,27 +3,37 @@
 import importlib
 from typing import Any
 
-_HOMES = {
-    "Engine": "engine",
-    "Language": "trees",
-    "Node": "nodes",
-    "PluginError": "blame",
-    "Population": "population",
-    "Problem": "problem",
-    "Program": "program",
-    "Rng": "residents",
-    "Tree": "trees",
-    "error": "marks",
-    "kernel": "marks",
-    "primitive": "marks",
-    "probe": "marks",
-    "trust": "code",
+_NAMES_BY_MODULE = {
+    "sgp.plugins.blame": ["PluginError"],
+    "sgp.plugins.code": ["trust"],
+    "sgp.plugins.decorators": ["error", "kernel", "primitive", "probe"],
+    # The short forms of a problem and an engine, and what plug-ins in plain Python are given
+    "sgp.plugins.problem": ["Problem"],
+    "sgp.plugins.engine": ["Engine"],
+    "sgp.plugins.nodes": ["Node"],
+    "sgp.plugins.program": ["Program"],
+    "sgp.plugins.residents": ["Rng"],
+    "sgp.plugins.trees": ["Language", "Tree"],
+    # The parts that built-in engines and problems are made of
+    "sgp.engines.population": ["ExpressionRecipe", "PopulationRecipe"],
+    "sgp.engines.recipes.tree": ["TreeRecipe"],
+    "sgp.genomes.representation": ["Expressed", "Representation"],
+    "sgp.problems.capabilities": ["Capability", "Needs"],
+    "sgp.problems.problem": ["BaseProblem"],
+    "sgp.problems.settings": ["ProblemSettings"],
+    "sgp.programs.forest": ["Forest"],
+    "sgp.search.population": ["Population"],
+    "sgp.search.recipe": ["Recipe"],
+    "sgp.search.search": ["Probe", "Search", "Stage", "Strategy"],
+    "sgp.search.strategies": ["Generational", "MuPlusLambda", "SteadyState"],
+    "sgp.search.variation": ["Offspring"],
 }
-__all__ = list(_HOMES)
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+__all__ = sorted(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
-    """A run without plug-ins imports none of this."""
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(importlib.import_module(f"sgp.plugins.{_HOMES[name]}"), name)
+    """Imports a public name on first use, so that a run without plug-ins imports none of them."""
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULE_OF[name]), name)

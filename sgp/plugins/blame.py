@@ -14,10 +14,11 @@ _OUR_FRAMES = (f"{Path(__file__).parents[1]}/", "<frozen importlib", contextmana
 
 
 class PluginError(InputError):
-    """One line on what failed, and then any traceback."""
+    """A plug-in failed or was refused. The message is one line on what went wrong, and then any traceback."""
 
 
 def failure(path: str, error: BaseException, occasion: str = "") -> PluginError:
+    """Returns the report of an exception in the plug-in at `path`. `occasion` says when, as in "on import"."""
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [
         frame for frame in report.stack if not frame.filename.startswith(_OUR_FRAMES) and frame.name != "import_module"
@@ -28,20 +29,24 @@ def failure(path: str, error: BaseException, occasion: str = "") -> PluginError:
 
 
 @contextmanager
-def blamed(path: str, occasion: str = "") -> Iterator[None]:
-    """Surrounds each call of users' code."""
+def blamed(path: str, occasion: str = "", passing: type[InputError] = PluginError) -> Iterator[None]:
+    """Surrounds each call of a user's code: notes the files that it opens, and turns an exception into `PluginError`.
+
+    An error of the type `passing` is already worded for the user, and stays as it is.
+    """
     from sgp.plugins.watching import calling
 
     try:
         with calling(path.rpartition(".")[0]):
             yield
-    except (PluginError, OutOfBudget):
+    except (passing, OutOfBudget):
         raise
     except (Exception, SystemExit) as error:
         raise failure(path, error, occasion) from error
 
 
 def check_takes(path: str, function: Any, *names: str) -> None:
+    """Refuses a function that cannot be called with so many arguments, and names them."""
     try:
         inspect.signature(function).bind(*names)
     except TypeError:
@@ -49,4 +54,5 @@ def check_takes(path: str, function: Any, *names: str) -> None:
 
 
 def bad_answer(path: str, answer: object, expected: str) -> PluginError:
+    """Returns the error for a plug-in that returned `answer` in place of what `expected` describes."""
     return PluginError(f"{path} must return {expected}, not {' '.join(repr(answer).split())[:80]}")

@@ -15,6 +15,7 @@ from sgp.plugins.code import load
 
 
 def subclass_at(path: str, base: type) -> Any:
+    """Loads the class at an import path, and refuses it unless it is a complete subclass of `base`."""
     kind = load(path)
     if not (inspect.isclass(kind) and issubclass(kind, base)):
         raise PluginError(f"{path} must be a subclass of {base.__module__}.{base.__name__}")
@@ -24,7 +25,10 @@ def subclass_at(path: str, base: type) -> Any:
 
 
 def settings_class(path: str, base: type, settings: type[Settings], own_meanings: Collection[str] = ()) -> Any:
-    """An attribute that has the name of one of `settings` changes that one's default, unless it has its own meaning."""
+    """Returns a subclass of `settings` with a field for each annotated attribute of the user's subclass of `base`.
+
+    An attribute with the name of an existing field changes that field's default, unless it is in `own_meanings`.
+    """
     kind = subclass_at(path, base)
     with blamed(path):
         fields: dict[str, Any] = {
@@ -44,7 +48,7 @@ def settings_class(path: str, base: type, settings: type[Settings], own_meanings
 
 
 def instance(kind: type, settings: Any, **given: Any) -> Any:
-    """Its settings are attributes already when `__init__` runs."""
+    """Makes an instance of a user's class, which has its settings and `given` as attributes before `__init__`."""
     made: Any = object.__new__(kind)
     values = copy.deepcopy({name: value for name, value in settings if name not in type(settings)._hidden})
     vars(made).update(values, **given)

@@ -23,7 +23,7 @@ Made = TypeVar("Made")
 
 
 class Pinned(NamedTuple):
-    """A module's code as it was read for the request in hand. Later edits wait for the next request."""
+    """A module's code as it was read for the current command or call. Later edits wait for the next one."""
 
     sources: "Sources"
     digest: str
@@ -33,49 +33,51 @@ class Pinned(NamedTuple):
 _pinned: dict[str, Pinned] = {}  # by module
 _trusted: set[str] = set()  # modules, and single paths
 _appended: list[str] = []  # the working folder, if it is we who put it on the path
-_is_asked: ContextVar[bool] = ContextVar("is_asked", default=False)
-_notebooks: ContextVar[tuple[set[str], ...]] = ContextVar("notebooks", default=())
+_is_requested: ContextVar[bool] = ContextVar("is_requested", default=False)
+_collectors: ContextVar[tuple[set[str], ...]] = ContextVar("collectors", default=())
 _this_thread = threading.local()
 LOCK = threading.RLock()
 
 
 def module_of(path: str) -> str:
+    """Returns the module of an import path: "mine" for "mine.swap"."""
     return path.rpartition(".")[0]
 
 
 def trust(*modules: str) -> None:
     """Lets records and models run the plug-ins that they name in these modules, such as trust("mine")."""
     _trusted.update(module.removesuffix(".py") for module in modules)
-    _look_again()
+    _begin_request()
 
 
 @contextmanager
 def asking() -> Iterator[None]:
-    """Within it, names come from the user, and files are taken as they now are."""
-    if not _is_asked.get():
-        _look_again()
-    token = _is_asked.set(True)
+    """Surrounds the reading of what a user typed: plug-ins named there are trusted, and their files are read anew."""
+    if not _is_requested.get():
+        _begin_request()
+    token = _is_requested.set(True)
     try:
         yield
     finally:
-        _is_asked.reset(token)
+        _is_requested.reset(token)
 
 
 @contextmanager
-def noting() -> Iterator[set[str]]:
-    """Yields the paths that are loaded within it."""
-    token = _notebooks.set((*_notebooks.get(), paths := set[str]()))
+def collecting_loaded_paths() -> Iterator[set[str]]:
+    """Yields a set that collects the import paths that are loaded within it."""
+    token = _collectors.set((*_collectors.get(), paths := set[str]()))
     try:
         yield paths
     finally:
-        _notebooks.reset(token)
+        _collectors.reset(token)
 
 
 def load(path: str) -> Any:
+    """Returns the function or class at an import path. It must be trusted, or be named within `user_request`."""
     module, _, name = path.rpartition(".")
     if not is_plugin(path):
         raise InputError(f"{path!r} is not an import path, such as mine.swap for the function swap in mine.py")
-    if not (_is_asked.get() or path in _trusted or module in _trusted):
+    if not (_is_requested.get() or path in _trusted or module in _trusted):
         raise InputError(
             f"{path} is Python code, which is run only on request; if you trust the module {module}, "
             f"add --trust {module}, or in Python first call sgp.plugins.trust({module!r})"
@@ -86,19 +88,20 @@ def load(path: str) -> Any:
         own = [key for key, value in members.items() if getattr(value, "__module__", None) == module]
         raise unknown("plug-in", path, [f"{module}.{key}" for key in own])
     _trusted.add(path)
-    for paths in _notebooks.get():
+    for paths in _collectors.get():
         paths.add(path)
     return members[name]
 
 
 def pinned(path: str) -> Pinned:
+    """Loads a plug-in, and returns the code that it was loaded from."""
     with LOCK:
         load(path)
         return _pinned[module_of(path)]
 
 
 def digests(paths: Iterable[str]) -> dict[str, str]:
-    """By module."""
+    """Returns a digest of the code of each of these plug-ins' modules."""
     return {module_of(path): pinned(path).digest for path in sorted(paths)}
 
 
@@ -131,16 +134,17 @@ def private_copy(path: str, from_spare: bool = False) -> Iterator[None]:
 
 
 def modules_sharing_code(sources: "Sources") -> set[str]:
-    """These modules, and the plug-ins' modules that import any of them."""
+    """Returns these modules, and the plug-ins' modules that import any of them."""
     return {*sources, *(module for module, code in _pinned.items() if code.sources.keys() & sources.keys())}
 
 
 def pinned_sources() -> "Sources":
+    """Returns the sources of all loaded plug-ins, and of the user's modules that they import."""
     return {name: source for code in _pinned.values() for name, source in code.sources.items()}
 
 
 def pinned_data() -> dict[str, Path]:
-    """The files that modules read as they were imported and may look for beside themselves, by their places."""
+    """Returns the files that modules read on import and that lie beside the code, by their relative paths."""
     from sgp.plugins import importing
 
     sources = pinned_sources()
@@ -166,7 +170,7 @@ def once_per_version(make: Callable[[str], Made]) -> Callable[[str], Made]:
     return cached
 
 
-def _look_again() -> None:
+def _begin_request() -> None:
     with LOCK:
         if "sgp.plugins.importing" in sys.modules:  # otherwise nothing has been loaded
             from sgp.plugins import importing
@@ -177,7 +181,7 @@ def _look_again() -> None:
 
 def _imported(module: str, path: str) -> Any:
     from sgp.plugins import importing, sources
-    from sgp.plugins.usage import may_read_data
+    from sgp.plugins.static_analysis import may_read_data
 
     if module not in _pinned:
         try:
@@ -198,7 +202,7 @@ def _imported(module: str, path: str) -> Any:
 
 
 def _usable_here(imported: Any, path: str) -> dict[str, Any]:
-    """The module's members. SQLite binds a connection to its thread, so another thread gets an import of its own."""
+    """Returns the module's members. SQLite binds a connection to its thread, so another gets an import of its own."""
     from sgp.plugins import importing
 
     sources = _pinned[module_of(path)].sources

@@ -15,33 +15,35 @@ from llvmlite.binding import get_host_cpu_name
 
 from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.code import LOCK, once_per_version, pinned, private_copy
-from sgp.plugins.contents import Contents
+from sgp.plugins.data_digests import DataDigester
 from sgp.plugins.residents import housing
 from sgp.plugins.sources import Sources
-from sgp.plugins.usage import usage_of
+from sgp.plugins.static_analysis import analysis_of
 from sgp.plugins.watching import watching
 from sgp.record.plans import digest
 
 _ANSWERS = "answers"
 
-Questions = tuple[Any, list[Callable[[], Any]]]  # a plug-in, and the calls that it is to answer
+FingerprintCalls = tuple[Any, list[Callable[[], Any]]]  # a plug-in, and the calls that it is to answer
 
 
 class Trial(NamedTuple):
-    """One use of a plug-in."""
+    """One use of a plug-in, of which a fingerprint is taken."""
 
     path: str
-    key: str  # names all that the questions depend on
-    begin: Callable[[], Questions]
+    key: str  # names all that the calls depend on
+    begin: Callable[[], FingerprintCalls]
 
 
 class Fingerprint(NamedTuple):
+    """What a plug-in's data adds to a run ID, and the part of it that is checked again during the runs."""
+
     digest: str
-    answers: dict[str, str]  # to recheck: the digest of its answers or, if those do not repeat, of each attribute
+    answers: dict[str, str]  # the digest of its answers or, if those do not repeat, of each attribute
 
 
 def fingerprint(trial: Trial) -> Fingerprint:
-    """It is taken once for each request."""
+    """Returns the fingerprint of one use of a plug-in, which is taken once for each request."""
     taken = _fingerprints(trial.path)
     if trial.key not in taken:
         first, second = _observed(trial), _observed(trial)
@@ -58,8 +60,8 @@ def _fingerprints(path: str) -> dict[str, Fingerprint]:
 
 
 def comparable_key(trial: Trial) -> str:
-    """Processes for which this is equal get equal answers from equal data, even from a chaotic simulator."""
-    order_of_sets = hash("order") if usage_of(pinned(trial.path).sources).has_sets else None
+    """Returns a key that is equal in processes that get equal answers from equal data, to the last bit."""
+    order_of_sets = hash("order") if analysis_of(pinned(trial.path).sources).has_sets else None
     return digest(trial.key, get_host_cpu_name(), order_of_sets)
 
 
@@ -93,12 +95,12 @@ class AnswerCheck:
 
 def _observed(trial: Trial, with_data: bool = True, from_spare: bool = False) -> dict[str, str]:
     sources = pinned(trial.path).sources
-    usage = usage_of(sources)
+    analysis = analysis_of(sources)
     found: dict[str, str] = {}
 
     def note(moment: str, plugin: Any) -> None:
         if with_data:
-            held = Contents(sources, usage, is_exact=usage.is_exact).of({"self": plugin, **_modules(sources)})
+            held = DataDigester(sources, analysis, is_exact=analysis.is_exact).of({"self": plugin, **_modules(sources)})
             found.update({f"{moment} {name}": value for name, value in held.items()})
 
     with (
@@ -111,21 +113,21 @@ def _observed(trial: Trial, with_data: bool = True, from_spare: bool = False) ->
         suppress(PluginError),  # the checks before a run report a plug-in that fails
         blamed(trial.path),
     ):
-        plugin, questions = trial.begin()
+        plugin, calls = trial.begin()
         note("at first", plugin)
-        _seed_own_generators([plugin, *_modules(sources).values()], usage.incidental)
-        answers = [_answer(question, Contents(sources, usage, is_exact=False)) for question in questions]
+        _seed_own_generators([plugin, *_modules(sources).values()], analysis.incidental)
+        answers = [_answer(call, DataDigester(sources, analysis, is_exact=False)) for call in calls]
         note("at last", plugin)  # with any data that it reads only on first use
-        if not usage.has_incidental_seed:
+        if not analysis.has_incidental_seed:
             found[_ANSWERS] = digest(answers)
     return found
 
 
 def module_data(path: str) -> str:
-    """A digest of the variables of the plug-in's modules as they now are, which may differ between processes."""
+    """Returns a digest of the variables of the plug-in's modules as they now are. It may differ between processes."""
     sources = pinned(path).sources
-    usage = usage_of(sources)
-    return digest(Contents(sources, usage, is_exact=usage.is_exact).of(_modules(sources)))
+    analysis = analysis_of(sources)
+    return digest(DataDigester(sources, analysis, is_exact=analysis.is_exact).of(_modules(sources)))
 
 
 def _modules(sources: Sources) -> dict[str, Any]:
@@ -133,10 +135,10 @@ def _modules(sources: Sources) -> dict[str, Any]:
     return {f"module {name}": sys.modules[name] for name in names}
 
 
-def _answer(question: Callable[[], Any], contents: Contents) -> str:
-    """To refuse an input is an answer too."""
+def _answer(call: Callable[[], Any], contents: DataDigester) -> str:
+    """Returns a digest of what the call returns, or the name of the exception that it raises."""
     try:
-        return contents.digest(question())
+        return contents.digest(call())
     except (Exception, SystemExit) as error:
         return type(error.__cause__ or error).__name__
 
@@ -150,7 +152,7 @@ def _seed_own_generators(holders: list[Any], unseeded: frozenset[str]) -> None:
 
 @contextmanager
 def _fixed_seeds() -> Iterator[None]:
-    """Noise from the global generators or from an unseeded default_rng() then repeats, and hides no change."""
+    """Seeds the global generators and any unseeded default_rng(), so that their noise hides no change."""
     python_state, numpy_state, default_rng = random.getstate(), np.random.get_state(), np.random.default_rng
 
     def seeded_rng(seed: Any = None) -> np.random.Generator:

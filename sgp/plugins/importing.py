@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from sgp.plugins.sources import Source, Sources, digest_of
-from sgp.plugins.usage import usage_of
+from sgp.plugins.static_analysis import analysis_of
 from sgp.plugins.watching import SEARCH, calling, watching
 
 
@@ -58,6 +58,7 @@ def serve(sources: Sources) -> None:
 
 
 def imported(module: str) -> ModuleType:
+    """Imports a module, and notes the files that it reads meanwhile."""
     with watching() as watch:
         try:
             return importlib.import_module(module)
@@ -80,6 +81,7 @@ def set_aside(sources: Sources, copies: dict[str, ModuleType]) -> Iterator[None]
 
 
 def spare_of(path: str, is_reused: bool) -> dict[str, ModuleType]:
+    """Returns the modules of a plug-in's spare import, for `set_aside`. Unless it is reused, it starts empty."""
     if not (is_reused and path in _FINDER.spares):
         _FINDER.spares[path] = {}
     return _FINDER.spares[path]
@@ -91,25 +93,26 @@ def unloads() -> int:
 
 
 def data_of(sources: Sources) -> dict[Path, str]:
-    """The files that these modules read as they were imported, with their digests."""
+    """Returns the files that these modules read as they were imported, with their digests."""
     return {path: digest for name in sources for path, digest in _FINDER.data.get(name, {}).items()}
 
 
 def begin_request(may_hold_data: bool) -> None:
     """Lets go of all the modules if any has been edited or may hold old data, since the others may hold its objects."""
-    may_hold_data |= usage_of(_FINDER.sources).may_read_data  # even those of a plug-in that failed to import
+    may_hold_data |= analysis_of(_FINDER.sources).may_read_data  # even those of a plug-in that failed to import
     if may_hold_data or not all(map(_is_on_disk, _FINDER.sources.values())):
         forget()
     SEARCH.began, SEARCH.folder = time.time_ns(), Path.cwd()
 
 
 def forget() -> None:
+    """Drops the user's modules, and the texts that they were imported from."""
     unload()
     _FINDER.sources = {}
 
 
 def with_files(sources: Sources) -> Sources:
-    """On a machine that lacks the user's folder, copies go to the cache: tracebacks and Numba read source files."""
+    """Copies to the cache any source file that this machine lacks, since tracebacks and Numba read the files."""
     import platformdirs
 
     from sgp.record.files import replacing
@@ -126,6 +129,7 @@ def with_files(sources: Sources) -> Sources:
 
 
 def unload() -> None:
+    """Drops the user's modules, so that their next use imports them again."""
     _FINDER.data, _FINDER.spares, SEARCH.reads = {}, {}, {}
     _FINDER.unloads += 1
     for name in _FINDER.sources:
@@ -138,7 +142,7 @@ def _is_on_disk(source: Source) -> bool:
 
 
 def _is_current(module: ModuleType, source: Source) -> bool:
-    """Of a module that the user imported, nothing says what it was made from or what has been assigned to it."""
+    """Whether the module was made from this source. One that the user imported may have been changed since."""
     if isinstance(loader := getattr(module, "__loader__", None), _Loader):
         return loader.source == source
     return not (getattr(module, "__file__", None) or source.text)

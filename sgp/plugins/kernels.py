@@ -19,20 +19,21 @@ def is_kernel(code: Any) -> bool:
 
 
 def occasion_of(function: Any, occasion: str) -> str:
-    """Compiled code leaves no traceback, so this says where it is."""
+    """Adds the kernel's file and line to the occasion of a failure, since compiled code leaves no traceback."""
     code = function.py_func.__code__
     return f"{occasion} in the kernel at {code.co_filename}:{code.co_firstlineno}".strip()
 
 
 def offspring(function: Any, parents: list[Forest], symbols: Alphabet, rng: Stream) -> Forest:
-    """The kernel gets copies, which it may change."""
+    """Returns a child of each parent, or pair of parents. The kernel gets copies, which it may change."""
     if not len(parents[0]):
         return parents[0]
     arrays = [array for forest in parents for array in (forest.words, forest.starts, forest.ends)]
-    return Forest.packed(*(_mutants if len(parents) == 1 else _hybrids)(function, *arrays, symbols, rng))
+    return Forest.packed(*(_mutants if len(parents) == 1 else _crossed)(function, *arrays, symbols, rng))
 
 
 def is_well_formed(trees: Forest, symbols: Alphabet, takes_constants: bool) -> bool:
+    """Whether each is one postfix tree of these symbols and, if they are allowed, finite constants."""
     return _is_well_formed(trees.words, trees.starts, trees.ends, symbols, takes_constants)
 
 
@@ -50,7 +51,7 @@ def _mutants(
 
 
 @numba.njit
-def _hybrids(
+def _crossed(
     function: Any,
     words: np.ndarray,
     starts: np.ndarray,

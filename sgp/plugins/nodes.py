@@ -13,13 +13,15 @@ from sgp.trees.subtrees import subtree_sizes
 
 @dataclass(frozen=True, slots=True)
 class Node:
+    """A function, an input or a constant. `Tree.value` gives a constant's value."""
+
     name: str  # of the function or the input, or "constant"
     arity: int
     is_constant: bool = False
 
 
 class Nodes(dict[int, Node]):
-    """By code."""
+    """The nodes of a language by their `code_of`, each made on first use."""
 
     def __init__(self, inputs: Sequence[str]) -> None:
         super().__init__({0: Node("constant", 0, is_constant=True)})
@@ -33,13 +35,13 @@ class Nodes(dict[int, Node]):
 
 @shared
 def code_of(word: int) -> int:
-    """A small number, which Python need not allocate."""
+    """Returns a small number for a word's symbol, which Python need not allocate. All constants have 0."""
     return 0 if is_constant(word) else -word
 
 
 @kernel
-def surveyed(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's code, and the size of its subtree, in any run of whole trees."""
+def codes_and_sizes(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns each node's code, and the size of its subtree, in any run of whole trees."""
     codes, sizes = np.empty(len(words), np.int32), np.empty(len(words), np.int32)
     subtree_sizes(words, 0, len(words), sizes, np.empty(len(words) + 1, np.int64))
     for node in range(len(words)):

@@ -10,6 +10,7 @@ from sgp.errors import InputError
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.plugins.trials import awkward_trees
 from sgp.problems.problem import BaseProblem
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.programs.listings import measured, written_out
 
@@ -18,7 +19,10 @@ _MOST_NODES = 100_000_000
 
 
 class Population:
-    """Each attribute has an entry for each individual, and is made when it is first asked for."""
+    """A read-only population, with its `generation` and its `language`.
+
+    Its lists and arrays have an entry for each individual, and are made when they are first asked for.
+    """
 
     def __init__(
         self,
@@ -34,7 +38,7 @@ class Population:
 
     @classmethod
     def awkward(cls, count: int, problem: BaseProblem, language: Language) -> list["Population"]:
-        """With infinite and zero errors among others; all tied; and all infinite."""
+        """Returns populations for trials: one with infinite and zero errors, one all tied, and one all infinite."""
         count = min(count, _MOST_TRIED)
         trees = awkward_trees(language) if language.inputs else []
         programs = forest_of(trees).take(np.arange(count) % len(trees)) if trees else None
@@ -64,12 +68,12 @@ class Population:
 
     @cached_property
     def outputs(self) -> np.ndarray:
-        """Of shape (individuals, training rows), after any linear scaling."""
+        """The programs' outputs after any linear scaling, of shape (individuals, training rows)."""
         return self._cases.outputs(self._forest())
 
     @cached_property
     def case_errors(self) -> np.ndarray:
-        """Of the same shape: each output's distance from the target."""
+        """Each output's distance from the target, of the same shape."""
         return self._cases.errors(self.outputs)
 
     @property
@@ -77,7 +81,7 @@ class Population:
         return self._cases.target.copy()
 
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        """Copies of the errors and sizes, for kernels."""
+        """Returns copies of the errors and sizes, for kernels."""
         return self._errors.copy(), self._sizes.copy()
 
     def _forest(self) -> Forest:
@@ -87,8 +91,7 @@ class Population:
 
     @cached_property
     def _cases(self) -> Any:
-        from sgp.selection.cases import Cases, WithCases
+        from sgp.selection.cases import Cases
 
-        if not isinstance(self._problem, WithCases):
-            raise InputError("this problem has no rows on which programs have outputs")
-        return Cases(self._problem)
+        rows: Any = self._problem.require(SupervisedProblem, "a plug-in that reads outputs")
+        return Cases(rows)

@@ -12,9 +12,9 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from sgp.plugins import vectors
 from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.code import asking, load, module_of, once_per_version, pinned
+from sgp.plugins.decorators import PrimitiveMark, kernel, mark_of
 from sgp.plugins.expansion import expansion_of
 from sgp.plugins.fingerprints import module_data
-from sgp.plugins.marks import PrimitiveMark, mark_of
 from sgp.plugins.rebinding import rebound
 from sgp.plugins.tracing import trace
 from sgp.plugins.validation import checked_values, disagreement, ordinary_points
@@ -47,7 +47,7 @@ class _CheckedKernel:
             self.lanewise = vectors.kernel_from_steps(self.steps, arity)
             if not disagreement(self.values, _values_of(self.lanewise, arity), arity):
                 return
-        self.steps, scalar = None, rebound(_with_arity(function, arity), lambda same: same, vectors.compiled)
+        self.steps, scalar = None, rebound(_with_arity(function, arity), lambda same: same, kernel)
         self.lanewise = vectors.kernel_from_scalar(scalar, arity, f"{path} {version} {self.values.tolist()}")
         try:
             found = disagreement(self.values, _values_of(self.lanewise, arity), arity)

@@ -10,10 +10,10 @@ import pyarrow as pa
 from sgp.errors import InputError
 from sgp.plugins.blame import PluginError, bad_answer
 from sgp.plugins.code import load, pinned
+from sgp.plugins.decorators import mark_of
+from sgp.plugins.fingerprint_calls import for_probe
 from sgp.plugins.fingerprints import Trial, fingerprint
-from sgp.plugins.marks import mark_of
 from sgp.plugins.population import Population
-from sgp.plugins.questions import for_probe
 from sgp.plugins.residents import Resident, housing, takes_rng
 from sgp.plugins.trees import Language
 from sgp.problems.problem import BaseProblem
@@ -28,11 +28,12 @@ _CONVERSIONS: dict[type, Any] = {int: operator.index}  # int would drop a fracti
 
 
 def path_of(table: str) -> str:
+    """Returns the import path of the probe that fills a table."""
     return table.partition("-")[0]
 
 
 def table_of(name: str) -> str:
-    """For an import path, or for a table's name, which must then be that of today's code and data."""
+    """Returns the table of the probe at an import path. Given a table, it checks that code and data are unchanged."""
     path = path_of(name)
     if not mark_of(load(path), {}):
         raise PluginError(f"{path} must state its table's columns, as in @probe(depth=int, share=float)")
@@ -45,21 +46,23 @@ def table_of(name: str) -> str:
 
 
 def declared(table: str) -> str:
-    """Tells the record its columns."""
+    """Tells the record the columns of a probe's table, and returns the table."""
     types = {column: _TYPES[kind] for column, kind in mark_of(load(path_of(table)), {}).items()}
     USERS_TABLES[table] = versioned(run_id=pa.string(), island=pa.int64(), generation=pa.int64(), **types)
     return table
 
 
 class UsersProbe:
+    """A user's probe on one island. Its random numbers are its own, so that it changes no search."""
+
     def __init__(self, table: str, settings: Recipe, problem: BaseProblem, seed: int, island: int) -> None:
-        """Its random numbers are its own, so that it changes no search."""
         self.table, self._problem, self._language = declared(table), problem, Language.of(settings, problem)
         self._resident = Resident(path_of(table), stream(seed, "probe", island), self._language)
         self._columns = mark_of(load(path_of(table)), {})
         self._takes_rng, self._name = takes_rng(self._resident.code), (seed, "probe", island)
 
     def rows(self, search: Search, generation: int) -> list[tuple]:
+        """Returns the probe's rows for the generation that the search has just made."""
         self._resident.stream[:] = stream(*self._name, generation)
         population = search.population
         trees = getattr(population, "programs", None)
@@ -85,6 +88,7 @@ class UsersProbe:
 
 
 def try_probe(table: str, settings: Recipe, problem: BaseProblem) -> None:
+    """Refuses a probe that fails on a population of edge cases, or whose state cannot be saved."""
     with housing():
         probe = UsersProbe(table, settings, problem, 0, 0)
     population = Population.awkward(settings.individuals, problem, probe._language)[0]

@@ -15,8 +15,8 @@ from sgp.errors import InputError
 from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.classes import instance, settings_class, subclass_at
 from sgp.plugins.code import load, once_per_version, pinned, private_copy
-from sgp.plugins.fingerprints import Questions
-from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
+from sgp.plugins.decorators import ErrorMark, is_maximised, mark_of
+from sgp.plugins.fingerprints import FingerprintCalls
 from sgp.plugins.program import NotFinite, Program
 from sgp.plugins.residents import UNREPEATABLE, Resident, housing, repeats, takes_rng
 from sgp.plugins.scores import as_error, error_name, first_to_reach
@@ -26,6 +26,7 @@ from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model, graph_of
 from sgp.programs.parser import parse
+from sgp.programs.value_types import REAL
 from sgp.programs.words import constant, symbol
 from sgp.randomness import Stream, stream
 from sgp.record.plans import digest
@@ -38,7 +39,7 @@ class Problem(ABC):
     """The short way to write a problem: subclass this, name the `inputs`, and write `score`.
 
     Annotated attributes become settings. Each island has an instance of its own. An optional method `test`, like
-    `score`, gives the test error. For the full interface, subclass `sgp.problems.settings.ProblemSettings` instead.
+    `score`, gives the test error. For the full interface, subclass `ProblemSettings` instead.
     """
 
     inputs: list[str]
@@ -56,7 +57,7 @@ class Problem(ABC):
 class UsersProblem(problem.BaseProblem):
     """Presents a user's `Problem` through the core interface, calling it on one program at a time."""
 
-    domain, target_name, train_rows, needs_trees = "real", "output", 0, False
+    domain, target_name, train_rows, needs_trees = REAL, "output", 0, False
     cost = 5_000_000  # so that the clock is looked at every few programs
 
     def __init__(self, settings: "UsersProblemSettings") -> None:
@@ -160,14 +161,14 @@ class UsersProblemSettings(ProblemSettings):
             instance(load(self._plugin), self)
         return watch.inputs()
 
-    def questions(self) -> Questions:
+    def fingerprint_calls(self) -> FingerprintCalls:
         """Returns the calls that fingerprint the plug-in: its scores and test scores of a few fixed programs."""
         resident = _resident(self, stream("trial"))
         names = list(resident.code.inputs)
         inputs = [f"x{place}" for place in range(len(names))]
         weighted = " + ".join(f"{(7 * place % 11 - 4.5) / 7:.3f} * {name}" for place, name in enumerate(inputs[:200]))
         formulas = [weighted, f"0.61 - x0 * {inputs[-1]}", "x0", "0.37"]
-        programs = [Program(graph_of(parse(formula, "real", inputs)), names) for formula in formulas]
+        programs = [Program(graph_of(parse(formula, REAL, inputs)), names) for formula in formulas]
         calls = [("score", program) for program in programs] + [("test", program) for program in programs[:2]]
 
         def answer(method: str, program: Program) -> Any:
@@ -185,10 +186,10 @@ def _resident(settings: UsersProblemSettings, rng: Stream) -> Resident:
     return Resident(settings.name, rng, make=lambda kind, _: instance(kind, settings))
 
 
-class _PluginQuestions(ProblemSettings):
+class _PluginProblemSettings(ProblemSettings):
     """What the run asks of every plug-in problem, added to a user's subclass of `ProblemSettings`."""
 
-    def questions(self) -> Questions:
+    def fingerprint_calls(self) -> FingerprintCalls:
         """No call is made, so the plug-in's fingerprint is that of its data alone."""
         return load(self.name), []
 
@@ -198,5 +199,5 @@ def problem_settings(path: str) -> type[ProblemSettings]:
     """Returns the settings class of a plug-in: a subclass of `Problem`, or of `ProblemSettings` like a built-in."""
     if inspect.isclass(kind := load(path)) and issubclass(kind, ProblemSettings):
         subclass_at(path, ProblemSettings)  # refuses one that lacks `build`
-        return create_model(kind.__name__, __base__=(kind, _PluginQuestions), __doc__=kind.__doc__ or path)
+        return create_model(kind.__name__, __base__=(kind, _PluginProblemSettings), __doc__=kind.__doc__ or path)
     return settings_class(path, Problem, UsersProblemSettings)

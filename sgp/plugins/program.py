@@ -15,6 +15,7 @@ from sgp.programs.model import Model
 from sgp.programs.primitives import PRIMITIVES
 from sgp.programs.schedule import LOAD, REPORT, schedule
 from sgp.programs.tiles import BLOCK_BYTES, fetch
+from sgp.programs.value_types import REAL
 
 
 class NotFinite(ArithmeticError):
@@ -28,7 +29,7 @@ class Program:
     """
 
     def __init__(self, graph: Graph, input_names: list[str]) -> None:
-        self._model = Model("real", graph, input_names, "output")
+        self._model = Model(REAL, graph, input_names, "output")
         plan = schedule(graph, len(input_names), len(PRIMITIVES), WIDTH)
         self._code, self._workspace, self._loops = plan.code, plan.workspace, loop_table(plan.primitives)
         self._inputs: Any = np.zeros(len(input_names))

@@ -10,8 +10,8 @@ import numpy as np
 
 from sgp.plugins.blame import PluginError, blamed, check_takes
 from sgp.plugins.code import load
-from sgp.plugins.fingerprints import Questions
-from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
+from sgp.plugins.decorators import ErrorMark, is_maximised, mark_of
+from sgp.plugins.fingerprints import FingerprintCalls
 from sgp.plugins.scores import as_error, error_name, first_to_reach
 from sgp.problems.classification import Classification
 from sgp.problems.regression import Regression, Scoring
@@ -115,7 +115,7 @@ class UsersRegression(Regression):
                 f"{self._function.path} ranks a perfect prediction last. If it should not, mark it {remedy}.",
             )
 
-    def questions(self) -> Questions:
+    def fingerprint_calls(self) -> FingerprintCalls:
         """Returns the calls that fingerprint the function: on edge cases, and on better and worse predictions."""
         function, actual = ErrorFunction(self._function.path), self._actual(self.target)
         predictions = [*self._edge_cases().values(), *map(self._noisy_predictions, (0.01, 0.3, 3.0))]

@@ -17,7 +17,7 @@ from sgp.randomness import Stream, stream, uniforms
 if TYPE_CHECKING:
     from sgp.plugins.trees import Language
 
-_house: ContextVar["list[Resident] | None"] = ContextVar("house", default=None)
+_collector: ContextVar["list[Resident] | None"] = ContextVar("collector", default=None)
 UNREPEATABLE = (
     "gives different results from the same state and random numbers; "
     "draw from its `rng`, and keep state in plain attributes of a class"
@@ -25,33 +25,37 @@ UNREPEATABLE = (
 
 
 class Rng(random.Random):
-    """Python's generator, seeded afresh from the island's stream whenever the plug-in's turn comes."""
+    """A `random.Random` that is seeded afresh from the island's stream whenever the plug-in's turn comes."""
 
     def __init__(self) -> None:
         super().__init__(0)
         self._numpy: np.random.Generator | None = None
 
     def follow(self, island: Stream) -> None:
+        """Takes a new seed from the island's stream."""
         self.seed(int(uniforms(island, 1)[0] * 2**53))
         self._numpy = None
 
     @property
     def numpy(self) -> np.random.Generator:
+        """A NumPy generator that is seeded from this one."""
         self._numpy = self._numpy or np.random.default_rng(self.getrandbits(64))
         return self._numpy
 
 
 @contextmanager
 def housing() -> Iterator[list["Resident"]]:
-    """Yields the residents that are made within it, so that no engine needs to know of its own."""
-    token = _house.set(residents := list[Resident]())
+    """Yields a list that collects the instances made within it, so that an island can checkpoint them all."""
+    token = _collector.set(instances := list[Resident]())
     try:
-        yield residents
+        yield instances
     finally:
-        _house.reset(token)
+        _collector.reset(token)
 
 
 class Resident:
+    """One island's use of a plug-in. `code` is the user's function, or the island's own instance of their class."""
+
     def __init__(
         self,
         path: str,
@@ -73,18 +77,20 @@ class Resident:
         self._lengths = {
             name: len(value) for name, value in self._as_made.items() if isinstance(value, list | dict | set)
         }
-        neighbours = house if (house := _house.get()) is not None else []
-        self._key = f"plugin {path} {sum(other.path == path for other in neighbours)}"
-        neighbours.append(self)
+        collected = _collector.get()
+        others = [] if collected is None else collected
+        self._key = f"plugin {path} {sum(other.path == path for other in others)}"
+        others.append(self)
 
     @contextmanager
     def running(self, occasion: str = "") -> Iterator[tuple[Any, Rng]]:
+        """Yields `code` and a freshly seeded generator, and reports any failure within it as the plug-in's."""
         self._rng.follow(self.stream)
         with blamed(self.path, occasion):
             yield self.code, self._rng
 
     def state(self) -> Arrays:
-        """An attribute that is not plain data must be the one that `__init__` made, which will make it again."""
+        """Returns the instance's attributes. One that is not plain data must be as `__init__` made it."""
         from sgp.plugins.saving import SAVABLE, Saver, Unsavable
 
         if not self._is_instance:
@@ -113,7 +119,7 @@ class Resident:
 
 
 def attributes_of(value: Any) -> dict[str, Any]:
-    """Those in its dict and those in slots."""
+    """Returns an object's attributes, both those in its dict and those in slots."""
     parts: Any = object.__getstate__(value)  # with slots, a pair of dicts
     return {**(parts[0] or {}), **parts[1]} if isinstance(parts, tuple) else dict(parts or {})
 
@@ -131,4 +137,5 @@ def repeats(make: Callable[[Stream], Resident], act: Callable[[Resident], Any]) 
 
 
 def takes_rng(function: Any) -> bool:
+    """Whether the function has a parameter named `rng`."""
     return "rng" in inspect.signature(function).parameters

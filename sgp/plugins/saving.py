@@ -17,11 +17,11 @@ _FACTORIES: dict[Any, Any] = {kind.__name__: kind for kind in (int, float, list,
 
 
 class Unsavable(TypeError):
-    pass
+    """A value is of a type that a checkpoint cannot hold. The message is the type's name."""
 
 
 class Saver:
-    """Each value that is not JSON's own becomes a list: its kind, and then what it takes to make it."""
+    """Encodes values for a checkpoint. One that JSON lacks becomes a list: its kind, and what it takes to make it."""
 
     def __init__(self, prefix: str) -> None:
         self._prefix, self._words = prefix, array("q")
@@ -45,12 +45,14 @@ class Saver:
         raise Unsavable(kind.__name__)
 
     def arrays(self, attributes: dict[str, Any]) -> Arrays:
-        """`attributes` have been encoded."""
+        """Returns the checkpoint's arrays for attributes that `encoded` has been applied to."""
         text = np.frombuffer(json.dumps(attributes).encode(), np.uint8)
         return {self._prefix: text, f"{self._prefix} words": np.array(self._words, np.int64), **self._arrays}
 
 
 def restored(state: Arrays, prefix: str, language: Language | None) -> dict[str, Any]:
+    """Returns the attributes that a `Saver` with this prefix put into the state."""
+
     def decoded(value: Any) -> Any:
         match value:
             case ["tree", start, end]:

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from sgp.plugins.code import Pinned, pin, pinned
 from sgp.programs.primitives import primitive
+from sgp.programs.value_types import REAL
 from sgp.programs.words import index_of
 
 
 class Shipment(NamedTuple):
+    """All that a worker needs to load a set-up's plug-ins just as the driver did."""
+
     code: dict[str, Pinned]  # by path
-    functions: dict[str, int]  # their numbers here
+    functions: dict[str, int]  # each primitive's index in the driver's words
     tables: list[str]  # of probes
     named: frozenset[Path]  # the problem's files that are in the runs' names
     began: float  # files that are newer are products of the runs
@@ -21,14 +24,16 @@ class Shipment(NamedTuple):
     def of(
         cls, paths: Iterable[str], functions: Iterable[str], tables: list[str], named: frozenset[Path], answers: dict
     ) -> "Shipment":
+        """Packs the plug-ins at `paths`, of which `functions` are primitives, and the probes of `tables`."""
         from sgp.plugins.watching import SEARCH
 
         paths = {*paths, *(table.partition("-")[0] for table in tables)}
         code = {path: pinned(path) for path in sorted(paths)}
-        numbers = {path: index_of(primitive("real", path).word) for path in sorted(functions)}
+        numbers = {path: index_of(primitive(REAL, path).word) for path in sorted(functions)}
         return cls(code, numbers, tables, named, SEARCH.began, answers)
 
     def unpack(self) -> None:
+        """Makes this process use the packed code, and number primitives as the driver does."""
         from sgp.plugins.watching import SEARCH
 
         SEARCH.began = self.began
@@ -39,7 +44,7 @@ class Shipment(NamedTuple):
 
             wanted_indices.update(self.functions)
             for path in self.functions:
-                primitive("real", path)
+                primitive(REAL, path)
             wanted_indices.clear()
         if self.tables:
             from sgp.plugins.probes import declared

@@ -13,16 +13,18 @@ from sgp.core.name_clashes import OUR_PACKAGES
 
 
 class Source(NamedTuple):
+    """One module's file and text."""
+
     path: str  # of a package without __init__.py, where that file would be
     text: bytes
-    travels: bool  # otherwise it is installed or compiled: it counts in the digest, but Python finds it by itself
+    travels: bool  # to workers. An installed or compiled module counts in the digest, but Python finds it by itself
 
     @property
     def is_package(self) -> bool:
         return Path(self.path).stem == "__init__"
 
     def place(self, module: str) -> str:
-        """Its file's name below a folder on the path."""
+        """Returns its file's name below a folder on the path."""
         return module.replace(".", "/") + ("/__init__.py" if self.is_package else ".py")
 
 
@@ -30,17 +32,18 @@ Sources = dict[str, Source]  # by module
 
 
 def is_installed(path: Path) -> bool:
+    """Whether a file belongs to Python or to an installed library."""
     return path.is_relative_to(sysconfig.get_path("stdlib")) or bool({"site-packages", "dist-packages"} & {*path.parts})
 
 
 def digest_of(sources: Sources, data: Iterable[str] = ()) -> str:
-    """It does not depend on where the files lie. `data` are the digests of other files."""
+    """Returns a digest of the modules' names and texts, wherever they lie, and of `data`, further digests."""
     listing = [(name, hashlib.sha256(source.text).digest()) for name, source in sorted(sources.items()) if source.text]
     return hashlib.sha256(repr([*listing, *sorted(data)]).encode()).hexdigest()[:16]
 
 
 def sources_of(module: str) -> Sources | None:
-    """None if there is no such module. Imports inside functions count too."""
+    """Returns the sources of a module and of all the user's modules that it may import, or None if it is missing."""
     specs: dict[str, ModuleSpec | None] = {}
     if _spec(module, specs) is None:
         return None
@@ -61,7 +64,7 @@ def sources_of(module: str) -> Sources | None:
 
 
 def _spec(name: str, known: dict[str, ModuleSpec | None]) -> ModuleSpec | None:
-    """Unlike importlib's own search, it imports no package on the way, and looks past our finder."""
+    """Finds a module. Unlike importlib's own search, it imports no package on the way, and ignores our finder."""
     if name not in known:
         package, _, last = name.rpartition(".")
         if not package:
@@ -86,7 +89,7 @@ def _is_users(spec: ModuleSpec | None) -> bool:
 
 
 def imported_names(text: bytes, package: str) -> Iterator[str]:
-    """Every name that may be a module."""
+    """Yields every imported name that may be a module. `package` is where relative imports start."""
     try:
         tree = ast.parse(text)
     except (SyntaxError, ValueError):  # importing it will say so

@@ -1,14 +1,14 @@
 """Any text that a grammar derives, scored by the user's function."""
 
 import copy
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from pydantic import field_validator
 
 from sgp.errors import InputError
 from sgp.plugins.code import load
-from sgp.plugins.marks import ErrorMark, is_maximised, mark_of
+from sgp.plugins.decorators import ErrorMark, is_maximised, mark_of
 from sgp.plugins.scores import as_error, error_name, first_to_reach
 from sgp.problems.capabilities import Capability
 from sgp.problems.problem import BaseProblem
@@ -17,13 +17,14 @@ from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 from sgp.programs.model import Program
 from sgp.programs.models.text import TextModel
+from sgp.programs.value_types import TEXT
 from sgp.randomness import Stream
 
 
 class TextProblem(BaseProblem):
     """Scores text by the user's function. A program's words are the bytes of its text."""
 
-    domain = "text"  # type: ignore[assignment]  # it has no primitives
+    domain = TEXT
     capabilities = Capability.TEXT
     target_name, train_rows = "score", 0
     cost = 1_000_000  # so that the clock is looked at every few texts
@@ -69,8 +70,6 @@ class TextSettings(ProblemSettings):
 
     error: str
     """The import path of a function of one string. Less is better, unless sgp.plugins.error marks it otherwise."""
-
-    needs_a_grammar: ClassVar[bool] = True
 
     @field_validator("error")
     @classmethod

@@ -11,6 +11,7 @@ from sgp.randomness import stream
 
 
 def edges_of(path: str, count: int, seed: int) -> list[tuple[int, int]]:
+    """Returns the pairs (source, destination) that the user's function gives for `count` islands, checked."""
     with housing():
         resident = Resident(path, stream(seed, "topology"))
     with resident.running(f"for {count} islands") as (function, rng):
@@ -27,6 +28,7 @@ def edges_of(path: str, count: int, seed: int) -> list[tuple[int, int]]:
 
 
 def try_topology(path: str, count: int) -> None:
+    """Refuses a topology that fails, or that does not repeat."""
     _try(path, pinned(path).digest, count)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sgp.plugins.rebinding import rebound
-from sgp.plugins.stand_ins import stand_in
+from sgp.plugins.symbolic_math import stand_in
 from sgp.plugins.symbols import Step, Tape, TraceTooLong
 
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from sgp.errors import InputError, unknown
-from sgp.plugins.nodes import Node, Nodes, code_of, surveyed
+from sgp.plugins.nodes import Node, Nodes, code_of, codes_and_sizes
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.parser import parse
-from sgp.programs.primitives import primitive_at, takes_constant
+from sgp.programs.primitives import primitive_at
 from sgp.programs.words import MAX_NODES, arity_of, symbol, value_of
 from sgp.randomness import stream
 from sgp.semantic.settings import SemanticSettings
@@ -61,7 +61,7 @@ class Tree:
 
     @property
     def depth(self) -> int:
-        """In edges: a lone leaf has depth 0."""
+        """The edges from the root to the deepest leaf: a lone leaf has depth 0."""
         return int(Forest(np.asarray(self.words), np.zeros(1, np.int64), np.array([len(self.words)])).depths()[0])
 
     @property
@@ -77,34 +77,34 @@ class Tree:
         return children
 
     def value(self, place: int) -> float:
-        """Of the constant at that place."""
+        """Returns the value of the constant at that place."""
         if not self[place].is_constant:
             raise InputError(f"{self[place].name} is not a constant")
         return value_of(self.words[place])
 
     def subtree(self, place: int) -> "Tree":
-        """The node at that place and all below it."""
+        """Returns the node at that place and all below it."""
         sizes = self._sizes or self._measured()
         span = slice(place + 1 - sizes[place], place + 1 or None)
         return Tree(self.words[span], self.language, sizes[span])
 
     def replace(self, place: int, subtree: "Tree") -> "Tree":
-        """A copy with another subtree at that place."""
+        """Returns a copy with another subtree at that place."""
         words = self.words[:]
         words[place + 1 - (self._sizes or self._measured())[place] : place + 1 or None] = subtree.words
         return Tree(words, self.language)
 
     def with_children(self, *children: "Tree") -> "Tree":
-        """The same root on other arguments."""
-        return self.language.joined(self.words[-1], children)
+        """Returns the same root on other arguments."""
+        return self.language._joined(self.words[-1], children)
 
     def _measured(self) -> array:
-        self._sizes = array("i", surveyed(np.asarray(self.words))[1].tobytes())
+        self._sizes = array("i", codes_and_sizes(np.asarray(self.words))[1].tobytes())
         return self._sizes
 
 
 class Language:
-    """The run's `inputs`, its `functions` with their arities, and its `max_size` and `max_depth`."""
+    """Makes new trees. It has the run's `inputs`, its `functions` with their arities, `max_size` and `max_depth`."""
 
     has_trees = True  # otherwise the run's individuals are texts, or known by their outputs alone
 
@@ -117,7 +117,7 @@ class Language:
 
     @classmethod
     def of(cls, settings: Any, problem: BaseProblem) -> "Language":
-        """For the settings of any engine, which may lack some of these."""
+        """Returns the language of any engine's settings, even one that lacks functions, constants or limits."""
         functions, constants, bounds, size, depth = (
             getattr(settings, name, None)
             for name in ("functions", "constants", "random_constants", "max_size", "max_depth")
@@ -134,28 +134,32 @@ class Language:
         return language
 
     def call(self, function: str, *arguments: Tree) -> Tree:
+        """Returns the tree that applies one of `functions` to these arguments."""
         if function not in self._words:
             raise InputError(f"{function} is not in engine.functions")
-        return self.joined(self._words[function], arguments)
+        return self._joined(self._words[function], arguments)
 
     def input(self, name: str) -> Tree:
+        """Returns the leaf for one of `inputs`."""
         if name not in self.inputs:
             raise unknown("input", name, self.inputs)
         return Tree(array("q", [symbol(self.inputs.index(name), 0)]), self)
 
     def constant(self, value: float) -> Tree:
-        if not takes_constant(self._domain, value):
+        """Returns the leaf for a number."""
+        if not self._domain.accepts_constant(value):
             raise InputError(f"{value} cannot be a constant of a {self._domain} program")
         return Tree(array("q", struct.pack("d", value)), self)
 
     def parse(self, text: str) -> Tree:
+        """Returns the tree of a formula, such as "x*x + 1"."""
         tree = Tree(array("q", parse(text, self._domain, self.inputs).tobytes()), self)
         if foreign := [node.name for node in tree if node.arity and node.name not in self.functions]:
             raise InputError(f"{foreign[0]} is not in engine.functions")
         return tree
 
     def random_tree(self, rng: Random, depth: int = 4) -> Tree:
-        """By the grow method. With depth 0 it is a terminal."""
+        """Returns a tree of at most that depth, by the grow method. With depth 0 it is a terminal."""
         self._stream[0] = rng.getrandbits(64)
         depths = np.array([min(max(depth, 0), self.max_depth), 0])
         return Tree(
@@ -164,10 +168,10 @@ class Language:
         )
 
     def fits(self, tree: Tree) -> bool:
-        """Whether it keeps the limits."""
+        """Whether the tree keeps to `max_size` and `max_depth`."""
         return len(tree) <= self.max_size and (len(tree) <= self.max_depth + 1 or tree.depth <= self.max_depth)
 
-    def joined(self, word: int, arguments: Sequence[Tree]) -> Tree:
+    def _joined(self, word: int, arguments: Sequence[Tree]) -> Tree:
         if len(arguments) != (root := self.nodes[code_of(word)]).arity:
             raise InputError(f"{root.name} takes {root.arity} arguments, not {len(arguments)}")
         words = array("q")
@@ -177,14 +181,16 @@ class Language:
         return Tree(words, self)
 
     def trees(self, forest: Forest) -> list[Tree]:
+        """Returns copies of a forest's programs as trees."""
         packed = forest.compact()
         words = array("q", packed.words.tobytes())
-        codes, sizes = (array("i", values.tobytes()) for values in surveyed(packed.words))
+        codes, sizes = (array("i", values.tobytes()) for values in codes_and_sizes(packed.words))
         spans = map(slice, packed.starts.tolist(), packed.ends.tolist())
         return [Tree(words[span], self, sizes[span], codes[span]) for span in spans]
 
 
 def forest_of(trees: Iterable[Tree]) -> Forest:
+    """Returns trees as flat arrays, which reverses `Language.trees`."""
     parts = [tree.words for tree in trees]
     words = np.frombuffer(bytearray().join(parts), np.int64)
     return Forest.packed(words, np.fromiter(map(len, parts), np.int64, len(parts)))

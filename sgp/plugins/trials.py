@@ -1,4 +1,4 @@
-"""Awkward trees and populations, on which plug-ins are tried before a run."""
+"""Tries plug-ins on edge cases before a run."""
 
 import functools
 from collections.abc import Callable, Hashable
@@ -15,7 +15,7 @@ _passed: set[Hashable] = set()
 
 
 def awkward_trees(language: Language) -> list[Tree]:
-    """A lone input, other lone leaves, each function on leaves, chains down to the depth limit, and random trees."""
+    """Returns lone leaves, each function on leaves, chains down to the depth limit, and random trees."""
     rng, leaf = Rng(), language.input(language.inputs[0])
     trees = [leaf, *(language.random_tree(rng, 0) for _ in range(4))]
     for name, arity in language.functions.items():
@@ -35,7 +35,10 @@ def try_once(
     circumstances: Hashable,
     make: Callable[..., Resident] | None = None,
 ) -> None:
-    """Refuses a plug-in that fails, or does not repeat."""
+    """Refuses a plug-in on which `act` fails, or does not repeat.
+
+    The trial is made once for each version of its code, each language and each value of `circumstances`.
+    """
     key = path, pinned(path).digest, language.symbols.tobytes(), language.max_size, language.max_depth, circumstances
     if key not in _passed:
         if not repeats(make or functools.partial(Resident, path, language=language), act):

@@ -1,4 +1,4 @@
-"""Tries a user's scalar function on awkward values, in Python, where a mistake still has a traceback."""
+"""Tries a user's scalar function on edge cases, in Python, where a mistake still has a traceback."""
 
 import functools
 import itertools

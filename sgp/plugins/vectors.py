@@ -17,6 +17,7 @@ from numba.extending import intrinsic
 from sgp.core.jit import helper, source_digest
 from sgp.core.precisions import converted
 from sgp.core.simd import Vector, absolute, any_lane, fma, where
+from sgp.plugins.decorators import kernel
 from sgp.programs.functions.discrete import equal
 from sgp.programs.primitives import primitives_of
 from sgp.programs.value_types import REAL
@@ -87,7 +88,7 @@ def kernel_from_scalar(function: Any, arity: int, identity: str) -> Any:
     `identity` must change whenever the function does.
     """
 
-    @compiled
+    @kernel
     def guarded(a: float, b: float, c: float) -> float:
         try:
             return function(a, b, c) * 1.0
@@ -132,11 +133,6 @@ def central_difference(lanewise: Any, arity: int, place: int, step: float) -> An
         return call(slope, [*ends, inputs[place]])
 
     return _helper(emit, arity, f"{lanewise.__name__} {place} {step}")
-
-
-def compiled(function: Callable[..., Any]) -> Any:
-    """Compiles a user's function with bounds checks, and with NumPy's rules for division by 0."""
-    return numba.njit(function, error_model="numpy", boundscheck=True)
 
 
 def _call(context: Any, builder: Any, function: Any, arguments: list[Any], kind: Any) -> Any:

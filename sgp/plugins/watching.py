@@ -25,6 +25,8 @@ _SYSTEM_FOLDERS = ("dev", "etc", "proc", "run", "sys", "usr")
 
 @dataclass
 class Read:
+    """What is known about one file that users' code has opened."""
+
     relative: str | None  # to the working folder, if that is how it was opened
     digests: dict[int, str] = field(default_factory=dict)  # by time of change; a second shows an edit during use
     modules: set[str] = field(default_factory=set)
@@ -33,6 +35,8 @@ class Read:
 
 @dataclass
 class Watch:
+    """The files that users' code has opened during some stretch of time."""
+
     began: float = math.inf  # in nanoseconds; a file that is newer when it is first read is a product of the runs
     folder: Path = field(default_factory=Path.cwd)
     reads: dict[Path, Read] = field(default_factory=dict)
@@ -53,7 +57,7 @@ class Watch:
                 read.digests[changed_at] = file_digest(path)
 
     def inputs(self, module: str | None = None) -> dict[Path, str]:
-        """The digests of the files that were read and not written, by that module or by any."""
+        """Returns the digests of the files that were read and not written, by that module or by any."""
         reads = {path: read for path, read in self.reads.items() if module is None or module in read.modules}
         return {path: min(read.digests.values()) for path, read in reads.items() if not read.is_rewritten}
 
@@ -67,7 +71,7 @@ _modules: dict[int, str] = {}  # by thread, the module that it has called
 @contextmanager
 def calling(module: str) -> Iterator[None]:
     """Files that are opened within it count as this module's."""
-    _listen()
+    _add_audit_hook()
     outer = _modules.get(thread := threading.get_ident())
     _modules[thread] = module
     try:
@@ -81,7 +85,7 @@ def calling(module: str) -> Iterator[None]:
 
 @contextmanager
 def watching() -> Iterator[Watch]:
-    """Keeps apart the files that users' code opens within it."""
+    """Yields a new watch, which takes the place of any other for the files that are opened within it."""
     outer = _watches.get(thread := threading.get_ident(), SEARCH)
     _watches[thread] = Watch()
     try:
@@ -91,20 +95,22 @@ def watching() -> Iterator[Watch]:
 
 
 def absolute(name: Any) -> Path:
-    return Path(os.path.abspath(os.fsdecode(name)))  # noqa: PTH100 (links stay)
+    """Returns a file name as an absolute path, without following links."""
+    return Path(os.path.abspath(os.fsdecode(name)))  # noqa: PTH100
 
 
 def file_digest(path: Path) -> str:
-    with calling(""), path.open("rb") as file:  # unwatched
+    """Returns the SHA-256 of a file, without counting that as a plug-in's read."""
+    with calling(""), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @functools.cache
-def _listen() -> None:
-    sys.addaudithook(_heard)
+def _add_audit_hook() -> None:
+    sys.addaudithook(_audit)
 
 
-def _heard(event: str, arguments: tuple[Any, ...]) -> None:
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event not in ("open", "os.rename", "os.remove") or isinstance(name := arguments[event == "os.rename"], int):
         return
     thread = threading.get_ident()
@@ -120,7 +126,7 @@ def _heard(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _is_data(path: Path) -> bool:
-    """Libraries read their own files, caches and the system's once in a process, which must not change a name."""
+    """Whether a file is the user's data. Libraries' files, caches and the system's must not change a run ID."""
     homes = [home for home in map(os.path.abspath, ["", *sys.path]) if path.is_relative_to(home)]
     parts = path.relative_to(max(homes, key=len, default=path.anchor)).parts
     is_aside = any(part.startswith(".") for part in parts) or (not homes and parts[0] in _SYSTEM_FOLDERS)

@@ -8,7 +8,7 @@ from enum import Flag, auto
 from typing import NamedTuple
 
 from sgp.errors import InputError
-from sgp.programs.primitives import Domain
+from sgp.programs.value_types import ValueType
 
 
 class Capability(Flag):
@@ -45,8 +45,8 @@ BEYOND_GRAPHS = BEYOND_TREES | Capability.WIDE_FUNCTIONS
 class Signature(NamedTuple):
     """The types of the values that a problem's programs take and return."""
 
-    inputs: Domain
-    outputs: Domain
+    inputs: ValueType
+    outputs: ValueType
 
 
 class Offer(NamedTuple):
@@ -63,7 +63,7 @@ class Needs(NamedTuple):
 
     any_of: Capability = Capability.NONE  # the problem must have at least one of these
     cannot_take: Capability = Capability.NONE  # the problem must have none of these
-    output_types: tuple[Domain, ...] = ()  # if any are given, programs must return one of them
+    output_types: tuple[str, ...] = ()  # if any are given, programs must return one of them
     remedy: str = ""  # what the user can type instead, such as "engine=tree"
 
 

@@ -1,7 +1,7 @@
 """Arithmetic circuits: Boolean problems with several outputs."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -60,7 +60,6 @@ class Arithmetic(ProblemSettings):
     """The settings of a circuit that computes a function of two binary numbers."""
 
     builds = Circuit
-    only_engine: ClassVar[str | None] = "cartesian"
 
     bits: int = Field(2, ge=1, le=8)
     """The digits of each of the two numbers, a and b. Digit 0 is the least significant."""

@@ -17,6 +17,7 @@ from sgp.programs.logistic import logistic, squared_misses
 from sgp.programs.model import Model, Program, graph_of
 from sgp.programs.models.classifier import ClassifierModel, scored
 from sgp.programs.terms import explained, standardise, terms_of
+from sgp.programs.value_types import REAL
 from sgp.programs.weights import normalised, weighted_sum
 from sgp.tables.dataset import Dataset
 from sgp.tables.samples import by_weight
@@ -87,7 +88,7 @@ class Classification(Regression):
         graph = graph_of(program)
         terms = terms_of(graph)[0] if self.scores_terms or len(self.labels) > 2 else graph
         slopes, intercepts = self._link(terms)
-        builder, roots = GraphBuilder("real", graph), []
+        builder, roots = GraphBuilder(REAL, graph), []
         for own, intercept in zip(scored(slopes.tolist()), scored(intercepts.tolist()), strict=True):
             parts = [
                 builder.apply("mul", builder.constant(slope), term)

@@ -11,6 +11,7 @@ from sgp.programs import bits, reductions
 from sgp.programs.forest import Forest
 from sgp.programs.interpreter import padded
 from sgp.programs.model import Model
+from sgp.programs.value_types import BOOLEAN, DISCRETE
 
 
 class LabelledCases(NamedTuple):
@@ -74,7 +75,7 @@ class FiniteValuedProblem(SupervisedProblem):
 class BooleanProblem(FiniteValuedProblem):
     """A Boolean problem on any rows. A vector packs 64 of them into each word."""
 
-    domain = "boolean"
+    domain = BOOLEAN
     interface_of = Capability.BOOLEAN_CASES
     capabilities = FiniteValuedProblem.capabilities | Capability.BOOLEAN_CASES
 
@@ -103,7 +104,7 @@ class BooleanProblem(FiniteValuedProblem):
 class DiscreteProblem(FiniteValuedProblem):
     """A problem on whole numbers from 1 up. A vector keeps one of them in each float64."""
 
-    domain, first = "discrete", 1
+    domain, first = DISCRETE, 1
 
     def __init__(
         self, input_names: list[str], target_name: str, train: LabelledCases, values: int, classes: int

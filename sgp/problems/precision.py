@@ -1,32 +1,16 @@
-"""What problem.precision=float32 cannot be used with."""
-
-from typing import Any
+"""The data that problem.precision=float32 cannot be used with."""
 
 import numpy as np
 
 from sgp.errors import InputError
 from sgp.tables.dataset import Dataset
 
-# These compute programs' values by themselves. Every other engine leaves that to the problem.
-_ENGINES_IN_FLOAT64 = ("gsgp", "sshc", "pado")
-_SETTINGS_IN_FLOAT64 = ("fit_steps", "bounded", "intron_deletion")
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-def refusal(part: str, remedy: str = "") -> InputError:
+def refusal(part: str) -> InputError:
     """Returns the error for a part that cannot compute in float32."""
-    return InputError(f"{part} needs problem.precision=float64{remedy and f'; for float32, use {remedy}'}")
-
-
-def check_engine(engine: Any) -> None:
-    """Refuses engine settings that cannot compute in float32."""
-    if engine.name in _ENGINES_IN_FLOAT64:
-        raise refusal(f"engine={engine.name}", "engine=tree")
-    for key in _SETTINGS_IN_FLOAT64:
-        if getattr(engine, key, None):
-            if engine.preset == "fitted":
-                raise refusal("the fitted search", "engine.preset=plain")
-            raise refusal(f"engine.{key}")
+    return InputError(f"{part} needs problem.precision=float64")
 
 
 def check_data(data: Dataset) -> None:

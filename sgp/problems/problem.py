@@ -9,7 +9,7 @@ from sgp.problems.capabilities import Capability, Needs, Offer, Signature, check
 from sgp.problems.vector_scoring import CompiledScorer
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model, Program
-from sgp.programs.primitives import Domain
+from sgp.programs.value_types import ValueType
 
 Interface = TypeVar("Interface", bound="BaseProblem")
 
@@ -17,7 +17,7 @@ Interface = TypeVar("Interface", bound="BaseProblem")
 class BaseProblem(ABC):
     """Scores programs. A subclass sets the attributes that have no value here, and implements `errors`."""
 
-    domain: Domain
+    domain: ValueType
     capabilities = Capability.NONE  # an instance may add those that depend on its settings or data
     interface_of: ClassVar[Capability]  # in a class that `offering` takes: the capability whose methods it defines
     input_names: list[str]

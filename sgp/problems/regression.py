@@ -24,6 +24,7 @@ from sgp.programs.interpreter import UNSCALED, Batch
 from sgp.programs.model import Model, Program, graph_of
 from sgp.programs.models.float32 import Float32Model
 from sgp.programs.scaling import LinearScaler
+from sgp.programs.value_types import REAL
 from sgp.programs.weights import normalised, weighted_measure, weighted_target
 from sgp.tables.dataset import Dataset
 
@@ -85,7 +86,7 @@ class Scoring(Settings):
 class Regression(SupervisedProblem):
     """Symbolic regression: programs are scored by how close their outputs come to a real target."""
 
-    domain = "real"
+    domain = REAL
     interface_of = Capability.RESIDUALS
     capabilities = SupervisedProblem.capabilities | Capability.RESIDUALS
     scores_terms = False  # whether `errors` weighs a program's terms one by one, instead of comparing it with `target`

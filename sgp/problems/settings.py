@@ -4,7 +4,6 @@ from abc import abstractmethod
 from typing import Any, ClassVar
 
 from sgp.core.settings import Settings
-from sgp.errors import InputError
 from sgp.problems.capabilities import Capability, Offer, Signature
 from sgp.problems.problem import BaseProblem
 
@@ -16,8 +15,6 @@ class ProblemSettings(Settings):
     builds: ClassVar[type[BaseProblem] | None] = None  # the class that `build` returns, for early refusals
     undecided: ClassVar[Capability] = Capability.NONE  # the capabilities that only the data can settle
     suits_the_fitted_search: ClassVar[bool] = False  # so the tree engine's default is engine.preset=fitted
-    needs_a_grammar: ClassVar[bool] = False
-    only_engine: ClassVar[str | None] = None  # the one that makes its kind of program
 
     def offer(self) -> Offer:
         """Returns what the problem will offer, as far as that is known before it is built."""
@@ -30,12 +27,6 @@ class ProblemSettings(Settings):
     def further_capabilities(self) -> Capability:
         """Returns those that these settings add to the capabilities of the class `builds`."""
         return Capability.NONE
-
-    def check_engine(self, engine: str) -> None:
-        if self.only_engine not in (None, engine):
-            raise InputError(
-                f"problem={self.name} needs engine={self.only_engine}, and {engine} cannot make its programs"
-            )
 
     def engine_defaults(self) -> dict[str, Any]:
         """Returns the engine settings that suit this problem, which apply unless the user gives others."""

@@ -1,10 +1,15 @@
 """From what users type to set-ups, as `--cfg` and `--dry-run` show them."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import yaml
 from running import INLINE, refusal, run, sgp
+
+from islands.config.files import ConfigFiles
+from islands.config.groups import GROUPS
 
 
 def configs(*arguments):
@@ -120,20 +125,52 @@ def test_printed_settings_serve_as_an_experiment():
     assert configs("experiment=again") == configs(*typed)
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parents[2].glob("conf/*/*.yaml")), ids=lambda path: path.stem)
-def test_every_shipped_file_composes(path):
+def test_a_file_that_only_repeats_a_built_in_name_hides_nothing():
+    write("mine/problem/quartic.yaml", "# As in release 0.1.0\nname: quartic\n")
+    assert grid("-cd mine problem=quartic", "problem.name") == [("quartic",)]
+
+
+def test_config_files_build_on_registered_choices():
+    write("conf/engine/mine.yaml", "defaults: [ge, _self_]\npopulation: 12")
+    write("conf/experiment/trial.yaml", "defaults:\n  - override /engine: slp\n  - override /problem: sextic")
+    assert grid("problem=quartic engine=mine", "engine.name", "engine.population") == [("ge", 12)]
+    assert grid("experiment=trial", "engine.name", "problem.name") == [("slp", "sextic")]
+
+
+def test_a_newly_registered_problem_is_a_choice_at_once():
+    script = """
+from islands.cli import main
+from sgp.problems.registry import PROBLEMS
+
+@PROBLEMS.register("brand_new")
+class BrandNew(PROBLEMS["size"]):
+    "It has no file."
+
+main(["list", "problems"])
+main(["run", "-m", "problem=glob(brand*)", "--cfg"])
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert "brand_new        It has no file." in printed and "name: brand_new" in printed
+
+
+@pytest.mark.parametrize(
+    ("group", "option"),
+    [(group, option) for group in [*GROUPS, "experiment"] for option in ConfigFiles([]).options(group)],
+)
+def test_every_shipped_option_composes(group, option):
     write("data.csv", "x,y\n1,2\n2,4\n3,6\n4,8\n")
     write("text_scores.py", "def length(text):\n    return len(text)\n")
     write("letters.bnf", "<word> ::= a | a<word>\n")
     needs = {
         "csv": ["problem.path=data.csv"],
         "formula": ["problem.formula=x"],
+        "logic": ["problem=parity"],
         "t7": ["engine=linear"],
         "adder": ["engine=cartesian"],
         "multiplier": ["engine=cartesian"],
         "text": ["problem.error=text_scores.length", "engine=ge", "engine.grammar=letters.bnf"],
     }
-    assert configs(f"{path.parent.name}={path.stem}", *needs.get(path.stem, []))
+    assert configs(f"{group}={option}", *needs.get(option, []))
 
 
 @pytest.mark.parametrize("options", [[], ["-m"]])

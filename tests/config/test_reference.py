@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from islands.config.groups import GROUPS, kinds_of, shapes
+from islands.config.groups import GROUPS, choices_of, shapes
 from islands.config.reference import page
 from islands.config.schema import described
 
@@ -17,5 +17,5 @@ def test_the_page_has_every_key_that_can_be_typed():
 
 
 def test_every_setting_says_what_it_means():
-    kinds = [kind for group in [*GROUPS, ""] for kind in kinds_of(group)]
+    kinds = [kind for group in [*GROUPS, ""] for kind in choices_of(group).values()]
     assert [(kind.__name__, field.name) for kind in kinds for field in described(kind) if not field.meaning] == []

@@ -17,8 +17,8 @@ import sgp as library
 from analysis.report.design import Design
 from islands import RunsFailed
 from islands.clusters.session import ray_session
-from sgp.plugins.contents import Contents
-from sgp.plugins.usage import usage_of
+from sgp.plugins.data_digests import DataDigester
+from sgp.plugins.static_analysis import analysis_of
 
 READERS = """
 import contextlib, functools, os, random, sqlite3, subprocess
@@ -419,7 +419,7 @@ def test_the_last_bit_of_a_computed_number_does_not_count():
     values = np.random.default_rng(0).normal(size=10_000)
     for form in (np.asarray, np.ndarray.tolist, pd.DataFrame):
         forms = form(values), form(np.nextafter(values, 9)), form(np.append(values[:-1], values[-1] * (1 + 1e-7)))
-        same, rounded, edited = map(Contents([], usage_of({}), is_exact=False).digest, forms)
+        same, rounded, edited = map(DataDigester([], analysis_of({}), is_exact=False).digest, forms)
         assert same == rounded != edited
 
 

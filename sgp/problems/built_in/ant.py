@@ -11,6 +11,7 @@ from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.ant import ACTIONS, Trail
 from sgp.programs.forest import Forest
+from sgp.programs.value_types import ANT
 
 # Straight stretches of food, as (row, column, length).
 _ACROSS = (
@@ -37,7 +38,7 @@ def trail() -> np.ndarray:
 class AntProblem(BaseProblem):
     """Scores a program by the pellets that its ant has not eaten after `steps` actions."""
 
-    domain = "ant"
+    domain = ANT
     interface_of = capabilities = Capability.TRAIL
     target_name = "food"
     error_name = "pellets left"

@@ -13,6 +13,7 @@ from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.model import Model
 from sgp.programs.parser import names_in, parse
+from sgp.programs.value_types import REAL
 from sgp.randomness import normals, stream, uniforms
 from sgp.tables.dataset import Dataset
 from sgp.tables.encoding import numeric_encoding
@@ -56,7 +57,7 @@ class Formula(Scoring, ProblemSettings):
         if self.sampling == "grid" and self._grid_side() ** len(names) != self.rows:
             nearest = self._grid_side() ** len(names)
             raise InputError(f"problem.rows={self.rows} does not fill a grid over {len(names)} inputs; try {nearest}")
-        parse(self.formula, "real", names)  # so that any of the user's functions in it enter the run's name
+        parse(self.formula, REAL, names)  # so that any of the user's functions in it enter the run's name
         return self
 
     def engine_defaults(self) -> dict[str, Any]:
@@ -72,7 +73,7 @@ class Formula(Scoring, ProblemSettings):
 
     def build(self, source: Any, seed: int) -> Regression:
         names = self._input_names()
-        target = Model("real", parse(self.formula, "real", names), names, "target")
+        target = Model(REAL, parse(self.formula, REAL, names), names, "target")
         train = self._sample(target, self.rows, seed, "train")
         test = self._sample(target, self.test_rows, seed, "test")
         return self.problem_of(Dataset(*train, *test, names, "target", numeric_encoding(names), []))

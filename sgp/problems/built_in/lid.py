@@ -13,6 +13,7 @@ from sgp.problems.problem import BaseProblem
 from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest, depth_of, longest
+from sgp.programs.value_types import REAL
 from sgp.programs.words import MAX_NODES, arity_of
 
 _DAIDAS_MAX_DEPTH = 512
@@ -21,7 +22,7 @@ _DAIDAS_MAX_DEPTH = 512
 class LidProblem(BaseProblem):
     """Scores a tree by how close its depth and its number of leaves are to `target`."""
 
-    domain = "real"
+    domain = REAL
     interface_of = capabilities = Capability.TARGET_SHAPE
     target_name = "none"
     error_name = "100 less Daida's score"

@@ -13,6 +13,7 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch
 from sgp.programs.model import Model, Program, graph_of
+from sgp.programs.value_types import REAL
 from sgp.programs.words import constant, symbol
 
 _LEAF = 0.5
@@ -24,7 +25,7 @@ class MaxProblem(BaseProblem):
     The leaf is an input while the search runs, since some genomes need one, and a constant in the model.
     """
 
-    domain = "real"
+    domain = REAL
     target_name = "value"
     error_name = "the optimum over the value, less 1"
     train_rows, cost = 0, 1

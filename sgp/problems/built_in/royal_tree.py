@@ -18,13 +18,14 @@ from sgp.programs.graph import Graph
 from sgp.programs.graph_building import expanded
 from sgp.programs.model import Model, Program
 from sgp.programs.models.text import TextModel
+from sgp.programs.value_types import ROYAL
 from sgp.programs.words import MAX_ARITY, arity_of
 
 
 class RoyalTreeProblem(BaseProblem):
     """Scores a tree against the perfect one. A letter is known by its arity, and the leaf is the letter before A."""
 
-    domain = "royal"
+    domain = ROYAL
     target_name = "none"
     error_name = "the perfect tree's score less the tree's"
     train_rows, cost = 0, 1

@@ -9,12 +9,13 @@ from sgp.problems.problem import BaseProblem
 from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
+from sgp.programs.value_types import REAL
 
 
 class SizeProblem(BaseProblem):
     """Gives every program of at least `min_size` nodes the same error."""
 
-    domain = "real"
+    domain = REAL
     target_name = "none"
     error_name = "infinite if too small, else 0"
     train_rows, cost = 0, 1

@@ -1,2 +1,0 @@
-# Everything in this process, without Ray
-name: inline

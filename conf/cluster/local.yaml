@@ -1,2 +1,0 @@
-# A private Ray on this machine's cores
-name: local

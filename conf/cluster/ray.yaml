@@ -1,2 +1,0 @@
-# A Ray cluster that is already running
-name: ray

@@ -1,2 +1,0 @@
-# Jobs submitted to SLURM
-name: slurm

@@ -1,1 +1,0 @@
-name: tag3p

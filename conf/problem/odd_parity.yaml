@@ -1,1 +1,0 @@
-name: odd_parity

@@ -1,1 +1,0 @@
-name: slp_f4

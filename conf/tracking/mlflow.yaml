@@ -1,2 +1,0 @@
-# MLflow, fed from the record
-name: "mlflow"

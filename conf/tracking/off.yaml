@@ -1,2 +1,0 @@
-# The Parquet record alone
-name: "off"

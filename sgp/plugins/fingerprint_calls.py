@@ -1,0 +1,76 @@
+"""The fixed inputs on which each kind of plug-in is tried for its fingerprint.
+
+Each function makes one kind of plug-in, and returns it with calls that have yet to be made. Problems, error functions
+and engines have a method for that instead.
+"""
+
+import itertools
+from functools import partial
+from typing import Any
+
+from sgp.plugins.code import load
+from sgp.plugins.fingerprints import FingerprintCalls
+from sgp.plugins.kernels import is_kernel
+from sgp.plugins.population import Population
+from sgp.plugins.residents import Resident, takes_rng
+from sgp.plugins.trees import Language
+from sgp.plugins.trials import awkward_trees
+from sgp.plugins.validation import ordinary_points
+from sgp.problems.problem import BaseProblem
+from sgp.randomness import stream
+
+_TEXTS = ["", "0", "1", "x", "a b", "x + 1", "(x * x)", "0110", "The quick brown fox jumps over the lazy dog."]
+
+
+def for_primitive(path: str, arity: int) -> FingerprintCalls:
+    function = getattr(load(path), "py_func", load(path))
+    return function, [partial(function, *point) for point in ordinary_points(arity).T.tolist()]
+
+
+def for_text_error(path: str) -> FingerprintCalls:
+    return _calls(Resident(path, stream("trial")), [(text,) for text in _TEXTS])
+
+
+def for_topology(path: str, count: int) -> FingerprintCalls:
+    from sgp.plugins.topology import edges_of
+
+    return Resident(path, stream("trial")).code, [lambda: set(edges_of(path, count, 0))]
+
+
+def for_operator(path: str, language: Language, parents: int) -> FingerprintCalls:
+    trees = awkward_trees(language)
+    arguments = [(tree,) for tree in trees] if parents == 1 else list(itertools.pairwise(trees))
+    return _calls(Resident(path, stream("trial"), language), arguments, always_takes_rng=True)
+
+
+def for_selection(path: str, language: Language, problem: BaseProblem, count: int) -> FingerprintCalls:
+    arguments = [(population, len(population)) for population in Population.awkward(count, problem, language)]
+    return _calls(Resident(path, stream("trial"), language), arguments, always_takes_rng=True)
+
+
+def for_probe(path: str) -> FingerprintCalls:
+    """A probe's table serves every set-up, so it is tried on a problem of its own."""
+    from sgp.engines.suitability import settings_for
+    from sgp.problems.registry import PROBLEMS
+
+    settings = PROBLEMS["quartic"](name="quartic")
+    problem = settings.build(settings.load(), 0)
+    language = Language.of(settings_for("tree", settings), problem)
+    return _calls(Resident(path, stream("trial"), language), [(Population.awkward(20, problem, language)[0],)])
+
+
+def for_any_other(path: str) -> FingerprintCalls:
+    """Without calls, the fingerprint is that of the plug-in's data alone."""
+    return load(path), []
+
+
+def _calls(resident: Resident, arguments: list[tuple], always_takes_rng: bool = False) -> FingerprintCalls:
+    def answer(given: tuple) -> Any:
+        with resident.running() as (function, rng):
+            if always_takes_rng:
+                return function(*given, rng)
+            found = function(*given, rng=rng) if takes_rng(function) else function(*given)
+            return list(found) if hasattr(found, "__next__") else found
+
+    # A kernel can read nothing but its module's variables, and each new import would compile it again.
+    return resident.code, [] if is_kernel(resident.code) else [partial(answer, given) for given in arguments]
