@@ -1,1 +1,1 @@
-"""Tree GP for tables: fitted constants, short and safe formulas, and a front of error against size."""
+"""Constant fitting, simplification, interval arithmetic, and the choice of a model from a front of error and size."""

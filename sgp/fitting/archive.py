@@ -1,4 +1,4 @@
-"""The front of error against size, over all programs that were ever scored."""
+"""The Pareto front of error against size, over all programs that were ever scored."""
 
 from collections.abc import Sequence
 
@@ -9,9 +9,11 @@ from sgp.programs.forest import Forest
 from sgp.selection import pareto
 
 
-class Archive:
+class FrontArchive:
+    """Keeps each program that no other dominates. Of equal programs, the first to come stays."""
+
     def __init__(self, states: Sequence[Arrays] = ()) -> None:
-        """Merges earlier archives. Of equal programs, the first to come stays."""
+        """Starts as the union of the archives whose `state` is given."""
         self.programs, self.errors = Forest.of([]), np.empty(0)
         for state in states:
             self.add(Forest.packed(state["front_words"], state["front_sizes"]), state["front_errors"])

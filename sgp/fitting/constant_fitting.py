@@ -5,19 +5,18 @@ from typing import cast
 import numpy as np
 
 from sgp.core.context import Arrays
-from sgp.fitting.archive import Archive
-from sgp.fitting.copies import distinct
+from sgp.fitting.archive import FrontArchive
+from sgp.fitting.duplicates import distinct
 from sgp.fitting.finish import finalists
 from sgp.fitting.fitter import Fitter
+from sgp.fitting.front_refitting import FrontRefitter, refits_front
 from sgp.fitting.losses import Losses
 from sgp.fitting.poles import may_have_poles
 from sgp.fitting.refinement import Refinement, are_new
-from sgp.fitting.review import Reviewer, is_reviewed
-from sgp.fitting.rows import box_of, reweighted, sampled, spacings_of
+from sgp.fitting.rows import SQUARED_ERRORS, numeric_target, reweighted, sampled
 from sgp.fitting.rules import rules_for
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.success import ConfirmedOnAllRows
-from sgp.problems.classification import Classification
 from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
@@ -31,25 +30,24 @@ _GAIN_PER_ROW = 0.25
 
 
 class ConstantFitting(LocalSearch):
-    """Levenberg-Marquardt on the constants of each new program, under a noise model that is reviewed now and then.
+    """Levenberg-Marquardt on the constants of each new program, under a noise model that is chosen afresh now and then.
 
     With engine.fit_steps=0 it only keeps the front.
     """
 
     def __init__(self, settings: FittingSettings, problem: BaseProblem, seed: int, initial_programs: Forest) -> None:
-        rows = sampled(problem, settings.sample_rows, seed) if isinstance(problem, Regression) else problem
-        self.problem = rows
-        if isinstance(rows, Regression) and not isinstance(rows, Classification) and settings.fit_steps:
-            # Linear scaling is by least squares, and would undo a fit for another error.
-            self.problem = rows if rows.scoring.error in ("rmse", "mse") else rows.as_written()
+        whole = problem.offering(Regression)
+        self.problem = rows = sampled(whole, settings.sample_rows, seed) if whole else problem
+        if settings.fit_steps and (numeric := numeric_target(rows)) and numeric.scoring.error not in SQUARED_ERRORS:
+            self.problem = numeric.as_written()  # linear scaling is by least squares, and would undo the fit
         self._settings, self._whole, self._is_sampled = settings, problem, rows is not problem
-        self._seed, self._initial_programs, self._archive = seed, initial_programs, Archive()
-        ranges = box_of(problem), spacings_of(problem)
+        self._seed, self._initial_programs, self._archive = seed, initial_programs, FrontArchive()
+        ranges = problem.input_box(), problem.input_spacings()
         self.rules = rules_for(problem.domain, settings.all_functions, settings.nested_groups, *ranges)
         self._keeps_poles = may_have_poles(rows, settings)
         self._use_weights(None)
         # Where each term gets a coefficient for each class, a program is no formula of the target.
-        simplifies = settings.simplify and not (isinstance(rows, Regression) and rows.scores_terms)
+        simplifies = settings.simplify and not (whole and whole.scores_terms)
         self._refinement = Refinement(
             settings, self.rules, simplifies, bool(self._fitter), self._keeps_poles, len(initial_programs) > 0
         )
@@ -76,11 +74,11 @@ class ConstantFitting(LocalSearch):
         return self._losses.errors(programs, losses)
 
     def end_generation(self, search: Search) -> None:
-        # A review costs about two generations. It comes after 2, 8, 32 and so on, and twice as often under weights.
+        # Refitting costs about two generations. It comes after 2, 8, 32 and so on, and twice as often under weights.
         is_due = search.generation > 1 and search.generation.bit_count() == 1
         is_due &= search.generation.bit_length() % 2 == 0 or self._losses.weights is not None
-        if is_due and not search.evaluator.totals.solved_at and is_reviewed(self.problem, self._settings):
-            self._review(search)
+        if is_due and not search.evaluator.totals.solved_at and refits_front(self.problem, self._settings):
+            self._refit_front(search)
 
     def front(self) -> Arrays | None:
         return self._front() if self._settings.keeps_front else None
@@ -89,48 +87,50 @@ class ConstantFitting(LocalSearch):
         if not self._settings.keeps_front:
             return []
         # A loss under weights cannot be compared with an error.
-        archives = [Archive([each for each in fronts if ("noise_weights" in each) == kind]) for kind in (False, True)]
+        archives = [
+            FrontArchive([each for each in fronts if ("noise_weights" in each) == kind]) for kind in (False, True)
+        ]
         trees = Forest.joined([archive.programs for archive in archives])
         errors = np.concatenate([archive.errors for archive in archives])
         solution = search.evaluator.champion if search.evaluator.totals.solved_at else None
         return finalists(trees, errors, solution, self._whole, self._settings, self.rules, self._seed)
 
     def state(self) -> Arrays:
-        return self._front() | ({"bars": self._fitter.bars.copy()} if self._fitter else {})
+        return self._front() | ({"bars": self._fitter.least_errors.copy()} if self._fitter else {})
 
     def restore(self, search: Search, state: Arrays) -> None:
-        self._archive = Archive([state])
+        self._archive = FrontArchive([state])
         self._use_weights(state.get("noise_weights"))
         if self._fitter:
-            self._fitter.bars = state["bars"].copy()
+            self._fitter.least_errors = state["bars"].copy()
 
     def _front(self) -> Arrays:
         weights = self._losses.weights
         return self._archive.state() | ({} if weights is None else {"noise_weights": weights})
 
     def _use_weights(self, weights: np.ndarray | None) -> None:
-        """Fits and selects with these weights of a noise model from now on."""
-        rows, self._fitter = self.problem, None
-        self._losses = Losses(rows, self.rules, self._keeps_poles, weights)
-        if isinstance(rows, Regression) and self._settings.fit_steps and not rows.scores_terms:
+        """FitState and selects with these weights of a noise model from now on."""
+        rows, self._fitter = self.problem.offering(Regression), None
+        self._losses = Losses(self.problem, self.rules, self._keeps_poles, weights)
+        if rows and self._settings.fit_steps and not rows.scores_terms:
             self._fitter = Fitter(rows if weights is None else reweighted(rows, weights), self._settings, self.rules)
 
-    def _review(self, search: Search) -> None:
-        """Chooses the noise model afresh, and lets the review's candidates compete with the population."""
+    def _refit_front(self, search: Search) -> None:
+        """Chooses the noise model afresh, and lets new candidates compete with the population."""
         rows, population = cast(Regression, self.problem), search.population
-        reviewer = Reviewer(rows, self._settings, self.rules, _GAIN_PER_ROW)
-        review = reviewer(Forest.joined([self._archive.programs, self._initial_programs]))
-        if review.weights is not None or self._losses.weights is not None:
+        refitter = FrontRefitter(rows, self._settings, self.rules, _GAIN_PER_ROW)
+        refit = refitter(Forest.joined([self._archive.programs, self._initial_programs]))
+        if refit.weights is not None or self._losses.weights is not None:
             errors = self.errors(population.programs, population.errors)
-            self._use_weights(review.weights)
+            self._use_weights(refit.weights)
             # The population and the front are whole again before the budget can end.
             population.errors = self.losses(population.programs, errors)
-            self._archive = Archive()
-            self._archive.add(review.trees, self.losses(review.trees, rows.errors(review.trees)))
+            self._archive = FrontArchive()
+            self._archive.add(refit.trees, self.losses(refit.trees, rows.errors(refit.trees)))
             refitted = population.take(valid := np.flatnonzero(population.sizes))
             refitted.errors = self._fit(search, refitted, np.ones(len(valid), bool))
             population.put(valid, refitted)
-        proposals = distinct(review.proposals)
+        proposals = distinct(refit.proposals)
         proposals = proposals.take(np.flatnonzero(are_new(proposals, population)))
         if len(candidates := population.newcomers(population.genotype_map.lift_trees(proposals))):
             candidates.lineage_ids[:] = population.lineage_ids[population.errors.argmin()]
@@ -138,7 +138,7 @@ class ConstantFitting(LocalSearch):
             search.population = search.survivors(candidates)
 
     def _fit(self, search: Search, individuals: Population, is_new: np.ndarray) -> np.ndarray:
-        """Fits the new programs in their places, and returns the losses of all."""
+        """FitState the new programs in their places, and returns the losses of all."""
         evaluator, losses, done = search.evaluator, np.empty(len(individuals)), 0
         nodes = self._fitter.batch_nodes if self._fitter else max(1, BATCH_OPERATIONS // self.problem.cost)
         for batch in list(individuals.programs.batches(min(nodes, _BATCH_NODES))):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.fitting.columns import Design
+from sgp.fitting.design_matrix import DesignMatrix
 from sgp.fitting.intervals import bounds, new_stack
 from sgp.fitting.least_squares import gram_matrix, sweep_all
 from sgp.fitting.rules import Rules
@@ -23,7 +23,7 @@ _REFITS = 4
 _MOST_WIDENING = 2  # of a formula's bounds over the box, since the search has vouched only for those that it had
 
 
-class _Fit(NamedTuple):
+class _Linearisation(NamedTuple):
     tree: np.ndarray
     free: np.ndarray  # positions, from last to first
     error: float  # the sum of squares
@@ -32,16 +32,18 @@ class _Fit(NamedTuple):
 
 class _Rounding(NamedTuple):
     digits: float
-    price: float
-    allowance: float
-    place: int
+    price: float  # what it is expected to add to the squared error, in variances of the noise
+    allowance: float  # and what it may add
+    place: int  # among the free constants
     value: float
 
 
-class Tidier:
+class ConstantRounder:
+    """Rounds one constant after another, the roundest first, while that adds little to the squared error."""
+
     def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, rounding: float) -> None:
         """`rounding` is the residual that floating point may leave in an exact formula."""
-        self._design, self._rounding = Design(problem, settings.all_functions, is_shifted=False), rounding
+        self._design, self._rounding = DesignMatrix(problem, settings.all_functions, is_shifted=False), rounding
         self._observations = problem.data.observations
         self._rules, self._is_bounded, self._widest, self._poles = rules, settings.bounded, np.inf, 0.0
 
@@ -67,8 +69,8 @@ class Tidier:
                 failed.add((position, best.digits))
         return fit.tree
 
-    def _refitted(self, fit: _Fit, goal: float) -> _Fit:
-        """Gauss-Newton steps, for as long as they help."""
+    def _refitted(self, fit: _Linearisation, goal: float) -> _Linearisation:
+        """Takes Gauss-Newton steps until the error reaches the goal, or stops falling."""
         for _ in range(_REFITS):
             if fit.error <= goal:
                 break
@@ -80,29 +82,29 @@ class Tidier:
         return fit
 
     def _width(self, tree: np.ndarray) -> float:
-        """Of its bounds, or infinite if it has more poles than the formula that is being rounded."""
+        """Returns the width of the tree's bounds, or infinity if rounding has given it another pole."""
         low, high, poles = self._bounds(tree)
         return high - low if poles <= self._poles else np.inf
 
     def _bounds(self, tree: np.ndarray) -> tuple[float, float, float]:
         return bounds(tree, 0, len(tree), self._rules, new_stack(len(tree))) if self._is_bounded else (0, 0, 0)
 
-    def _fit(self, tree: np.ndarray, free: np.ndarray) -> _Fit:
+    def _fit(self, tree: np.ndarray, free: np.ndarray) -> _Linearisation:
         forest, is_free, count = Forest.of([tree]), np.zeros(len(tree), bool), 1 + len(free)
         is_free[free] = True
         is_finite = np.isfinite(tree[free].view(np.float64)).all()
         if not is_finite or not self._width(tree) <= self._widest:
-            return _Fit(tree, free, np.inf, np.zeros((count, count)))
+            return _Linearisation(tree, free, np.inf, np.zeros((count, count)))
         values, _, places = self._design.columns(forest, is_free)
         residual = self._design.fixed.values[1] - values[places[0]]
         matrix = gram_matrix([residual, *(values[place] for place in places[1:])])
         error = float(matrix[0, 0]) if matrix[0, 0] or not residual.any() else np.inf
         sweep_all(matrix, 1)
-        return _Fit(tree, free, error, matrix)
+        return _Linearisation(tree, free, error, matrix)
 
 
-def _roundings(fit: _Fit, noise: float, failed: set[tuple[int, float]], most: float) -> Iterator[_Rounding]:
-    """For each free constant, the roundest value that has not failed and that adds at most `most` variances."""
+def _roundings(fit: _Linearisation, noise: float, failed: set[tuple[int, float]], most: float) -> Iterator[_Rounding]:
+    """Yields each free constant's roundest value that has not failed, and that adds at most `most` variances."""
     values, variances = fit.tree.view(np.float64)[fit.free].tolist(), (-noise * fit.matrix.diagonal()[1:]).tolist()
     for place, (position, value, variance) in enumerate(zip(fit.free.tolist(), values, variances, strict=True)):
         variance = variance if variance > 0 else math.inf
@@ -115,7 +117,7 @@ def _roundings(fit: _Fit, noise: float, failed: set[tuple[int, float]], most: fl
 
 
 def _round_values(value: float) -> Iterator[tuple[float, float, float, float]]:
-    """With their digits, the gap to the next such value, and what each is worth. 0 and 1 save nodes."""
+    """Yields ever closer round values, as (digits, value, gap to the next, allowance). 0 and 1 save nodes."""
     yield 0, 0.0, math.inf, _THREE_SIGMAS
     yield 0.5, math.copysign(1.0, value), 1.0, _FOR_TWO_NODES
     for digits in range(1, 15):

@@ -7,6 +7,7 @@ from sgp.programs.words import arity_of, constant, is_constant, value_of
 
 
 def subtree_sizes(tree: np.ndarray) -> list[int]:
+    """Returns the size of the subtree at each node."""
     sizes: list[int] = []
     for root, arity in enumerate(arity_of(tree).tolist()):
         size = 1
@@ -17,12 +18,12 @@ def subtree_sizes(tree: np.ndarray) -> list[int]:
 
 
 def joined(trees: list[list[int]], word: int) -> list[int]:
-    """The sum or the product of several trees."""
+    """Returns the sum or the product of several trees, given the word of add or mul."""
     return [*trees[0], *(each for tree in trees[1:] for each in (*tree, word))]
 
 
 def with_positive_rates(tree: np.ndarray) -> np.ndarray:
-    """cos(-c * x) becomes cos(c * x), and sin(-c * x) becomes sin(c * x) * -1, for simplification to absorb."""
+    """Rewrites cos(-c * x) as cos(c * x), and sin(-c * x) as sin(c * x) * -1, for simplification to absorb."""
     words, sizes = tree.tolist(), subtree_sizes(tree)
     for root in reversed(range(len(tree))):
         if tree[root] in (SIN_WORD, COS_WORD) and tree[root - 1] in (MUL_WORD, DIV_WORD):
@@ -34,7 +35,7 @@ def with_positive_rates(tree: np.ndarray) -> np.ndarray:
 
 
 def without_brackets(tree: np.ndarray) -> np.ndarray:
-    """c * (x * y / z) becomes c * x * y / z."""
+    """Rewrites c * (x * y / z) as c * x * y / z."""
     stack: list[tuple[list[int], int]] = []  # subtrees, each with the length of its first factor
     for word in tree.tolist():
         arguments = [stack.pop() for _ in range(arity_of(word))][::-1]

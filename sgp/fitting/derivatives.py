@@ -1,4 +1,4 @@
-"""Derivatives by constants, as further nodes of the shared graph (reverse mode). The evaluator runs them as it is."""
+"""Reverse-mode derivatives by constants, as further nodes of the shared graph, which the usual evaluator runs."""
 
 import functools
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from sgp.programs.graph import Graph, lower
 from sgp.programs.parser import parse
 from sgp.programs.primitives import DIV, PRIMITIVES, Primitive, primitive, primitive_at
 from sgp.programs.tiles import tile_loop
+from sgp.programs.value_types import REAL
 from sgp.programs.words import MAX_ARITY, arity_of, constant, index_of, is_constant, symbol
 
 _NAMES = ["a", "b", "c", "y"]
@@ -20,15 +21,15 @@ _ONE = constant(1.0)
 
 
 class Partials(NamedTuple):
-    """Trees whose inputs are a function's arguments and then its result."""
+    """The partial derivatives of primitives, as trees whose inputs are the arguments and then the result."""
 
     words: np.ndarray
     spans: np.ndarray  # [primitives, arguments, 2]
 
 
 def partials_of(functions: Sequence[str]) -> Partials:
-    """Also compiles the loops that they call, which a search must not be kept waiting for."""
-    chosen = [*PRIMITIVES[: DIV + 1], *(primitive("real", name) for name in functions)]
+    """Returns those of these functions, and compiles the loops that they call before any search has to wait."""
+    chosen = [*PRIMITIVES[: DIV + 1], *(primitive(REAL, name) for name in functions)]
     words: list[int] = []
     spans = np.zeros((len(PRIMITIVES), MAX_ARITY, 2), np.int64)
     for function in chosen:
@@ -41,7 +42,7 @@ def partials_of(functions: Sequence[str]) -> Partials:
 
 
 def differentiated(trees: Forest, is_free: np.ndarray, partials: Partials) -> Graph:
-    """Its roots are each tree and then the derivatives by that tree's free constants, from last to first.
+    """Returns a graph whose roots are each tree and then its derivatives by its free constants, from last to first.
 
     `is_free` has a flag for each of the forest's words.
     """
@@ -58,7 +59,7 @@ def _trees(function: Primitive) -> list[list[int]]:
 
 @functools.cache
 def _parsed(text: str) -> list[int]:
-    return parse(text, "real", _NAMES).tolist()
+    return parse(text, REAL, _NAMES).tolist()
 
 
 @kernel
@@ -127,7 +128,7 @@ def _locate(
     first_at: np.ndarray,
     stack: np.ndarray,
 ) -> None:
-    """For each place in the tree: its node in the graph, and where its subtree begins."""
+    """Finds, for each place in the tree, its node in the graph and where its subtree begins."""
     stack[0], top = root, 0
     for place in range(size - 1, -1, -1):
         node = node_at[place] = stack[top]

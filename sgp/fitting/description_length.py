@@ -1,58 +1,58 @@
-"""What it takes to state a formula and then its residuals (Rissanen 1978). All lengths are in twice the nats."""
+"""Description length (Rissanen 1978): that of a formula, plus that of its residuals. Lengths are twice the nats."""
 
 import numpy as np
 
 from sgp.fitting.logarithm import log
 from sgp.fitting.repair import fast_waves_of, poles_of
-from sgp.fitting.rows import rounding_of
+from sgp.fitting.rows import ABSOLUTE_ERRORS, rounding_of
 from sgp.fitting.rules import Rules
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import arity_of, is_constant
 
-DISTANCES = ("rmse", "mse", "mae", "sae")  # the errors that have a likelihood
 # With more rows than this, gains that no user would miss are significant, and would always buy the longest formula.
 _MOST_ROWS = 20_000
-_JOIN, _BEND = 1, 6  # what a function costs: one that joins parts which are paid for, and one of a single argument
+_UNARY, _OTHER = 6, 1  # the lengths of functions. One of several arguments only joins parts that are paid for.
 
 
 def counted_rows(problem: Regression) -> int:
+    """Returns the number of observations that lengths are computed for."""
     return min(problem.data.observations, _MOST_ROWS)
 
 
 def formula_lengths(trees: Forest, problem: Regression, rules: Rules) -> np.ndarray:
-    """Constants cost as in Schwarz's criterion, with Hurvich and Tsai's correction for few rows.
+    """Returns each formula's length. Constants cost as in BIC, with Hurvich and Tsai's correction for few rows.
 
-    An input costs its choice among all inputs, which keeps a wide table's chance correlations out. A fast wave
-    costs its choice among all frequencies, and a pole its place among the rows.
+    An input costs its choice among all inputs, which keeps a wide table's chance correlations out. A fast wave costs
+    its choice among all frequencies, and a pole its place among the rows.
     """
     rows, trees = counted_rows(problem), trees.compact()
     kinds = np.array([is_constant(trees.words), arity_of(trees.words) > 0, arity_of(trees.words) == 1], np.int64)
-    constants, functions, bends = np.add.reduceat(kinds, trees.starts, axis=1)
+    constants, functions, unary = np.add.reduceat(kinds, trees.starts, axis=1)
     inputs = trees.sizes - constants - functions
     of_rows, of_inputs = log(np.array([rows, len(problem.input_names) + 1]))
     correction = 2 * constants * (constants + 1) / np.maximum(rows - constants - 1, 1)
-    nodes = of_rows * constants + correction + 2 * of_inputs * inputs + _JOIN * (functions - bends) + _BEND * bends
+    nodes = of_rows * constants + correction + 2 * of_inputs * inputs + _OTHER * (functions - unary) + _UNARY * unary
     lengths = nodes + 2 * of_rows * (fast_waves_of(trees, rules) + poles_of(trees, rules))
     # Under absolute error, a useless constant gains π/2 times as much from Gaussian noise (Koenker and Bassett 1982).
-    return lengths * (np.pi / 2 if problem.scoring.error in ("mae", "sae") else 1)
+    return lengths * (np.pi / 2 if problem.scoring.error in ABSOLUTE_ERRORS else 1)
 
 
 def residual_lengths(errors: np.ndarray, problem: Regression) -> np.ndarray:
-    """Under Gaussian noise for squared errors, and Laplace's for absolute ones. Constant terms are left out."""
+    """Returns the length of the residuals that give each error, under Gaussian or Laplace noise, up to a constant."""
     measure = problem.scoring.error
     distances = np.sqrt(errors) if measure == "mse" else errors / problem.train_rows if measure == "sae" else errors
     return 2 * counted_rows(problem) * log(np.maximum(distances, max(rounding_of(problem), 1e-300)))
 
 
 def description_lengths(trees: Forest, problem: Regression, rules: Rules) -> np.ndarray:
-    """Of fitted formulas, as they are written."""
+    """Returns the whole length of each fitted formula, without further linear scaling."""
     return residual_lengths(problem.as_written().errors(trees), problem) + formula_lengths(trees, problem, rules)
 
 
 def losses_by_row(trees: Forest, problem: Regression) -> np.ndarray:
-    """Each row's term in each formula's squared or absolute error, all in one unit that keeps their squares finite."""
+    """Returns each row's term in each formula's error, all in one unit that keeps their squares finite."""
     misses = np.abs(problem.vectors(trees) - problem.target)
     weights = 1.0 if problem.weights is None else problem.weights
-    losses = weights * misses if problem.scoring.error in ("mae", "sae") else np.square(np.sqrt(weights) * misses)
+    losses = weights * misses if problem.scoring.error in ABSOLUTE_ERRORS else np.square(np.sqrt(weights) * misses)
     return losses / max(losses.max(), 1e-300)

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from sgp.fitting.choice import Chooser
 from sgp.fitting.cosmetic_rewrites import without_brackets
-from sgp.fitting.description_length import DISTANCES, formula_lengths, residual_lengths
+from sgp.fitting.description_length import formula_lengths, residual_lengths
+from sgp.fitting.model_selection import ModelSelector
 from sgp.fitting.noise import Noise
 from sgp.fitting.regressions import linear_model
-from sgp.fitting.rows import sampled
+from sgp.fitting.rows import DISTANCES, numeric_target, sampled
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.simplification import simplified
 from sgp.fitting.success import solves
-from sgp.problems.classification import Classification
 from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
+from sgp.programs.value_types import REAL
 from sgp.search.search import Finalist
 from sgp.selection import pareto
 
@@ -30,19 +30,16 @@ def finalists(
     rules: Rules,
     seed: int,
 ) -> list[Finalist]:
-    """By rising size: the chosen model, and every other that fits better than all smaller ones.
+    """Returns the chosen model, and every other that fits better than all smaller ones, by rising size.
 
     `trees` and `errors` are the search's front, and `solution` is its champion if it succeeded.
     """
     if not len(trees):
         return []
-    noise = Noise()
-    if isinstance(problem, Regression):
-        chooser = Chooser(problem, settings, rules, seed) if settings.fit_steps and not problem.scores_terms else None
-        models, errors, costs = _of_a_regression(trees, solution, chooser, problem, settings, rules, seed)
-        noise = chooser.noise if chooser else noise
+    if rows := problem.offering(Regression):
+        models, errors, costs, noise = _of_a_regression(trees, solution, rows, settings, rules, seed)
     else:
-        models, costs = [problem.model(trees[tree]) for tree in range(len(trees))], errors
+        models, costs, noise = [problem.model(trees[tree]) for tree in range(len(trees))], errors, Noise()
     sizes = np.array([model.size for model in models])
     chosen = int(np.lexsort((sizes, costs))[0])
     # A size names a formula of the front, so the chosen model takes its size from any that has a lower error.
@@ -53,47 +50,40 @@ def finalists(
 
 
 def _of_a_regression(
-    trees: Forest,
-    solution: np.ndarray | None,
-    chooser: Chooser | None,
-    problem: Regression,
-    settings: FittingSettings,
-    rules: Rules,
-    seed: int,
-) -> tuple[list[Model], np.ndarray, np.ndarray]:
-    """The models, their errors on all training rows, and their costs. The one of least cost is to be chosen."""
-    is_fitted, chosen = chooser is not None, None
-    if chooser:
-        trees, chosen = chooser(trees, solution)
+    trees: Forest, solution: np.ndarray | None, problem: Regression, settings: FittingSettings, rules: Rules, seed: int
+) -> tuple[list[Model], np.ndarray, np.ndarray, Noise]:
+    """Returns the models, their errors on all training rows, their costs, and the noise. The least cost is chosen."""
+    chosen, noise = None, Noise()
+    if is_fitted := settings.fit_steps > 0 and not problem.scores_terms:
+        selector = ModelSelector(problem, settings, rules, seed)
+        (trees, chosen), noise = selector(trees, solution), selector.noise
     lengths = formula_lengths(trees, problem, rules)
     if problem.scores_terms and settings.fit_steps and settings.regressions:
         linear = linear_model(sampled(problem, settings.sample_rows, seed), settings, rules)
         if linear:
             trees, lengths = Forest.joined([trees, Forest.of([linear.tree])]), np.append(lengths, linear.length)
-    models, errors = (
-        [_model(trees[tree], problem, rules, is_fitted) for tree in range(len(trees))],
-        problem.errors(trees),
-    )
+    models = [_model(trees[tree], problem, rules, is_fitted) for tree in range(len(trees))]
+    errors = problem.errors(trees)
     is_solution = np.array([_is_solution(trees[tree], models[tree], problem) for tree in range(len(trees))])
-    if is_fitted and not isinstance(problem, Classification):
+    if is_fitted and numeric_target(problem):
         errors = np.array([problem.train_error(model) for model in models])  # without a further linear scaling
     if solution is not None and not is_solution.any():  # the front lost it, or rounded it out of the tolerance
         models.append(problem.model(solution))
-        return models, np.append(errors, problem.train_error(models[-1])), np.append(np.ones(len(errors)), 0)
+        return models, np.append(errors, problem.train_error(models[-1])), np.append(np.ones(len(errors)), 0), noise
     costs = errors
     if chosen is not None and not is_solution.any():
         costs = np.where(np.arange(len(trees)) == chosen, 0.0, 1.0)
     elif problem.scoring.error in DISTANCES and settings.choice == "description_length":
         costs = residual_lengths(errors, problem) + lengths
-    return models, errors, np.where(is_solution | ~is_solution.any(), costs, np.inf)
+    return models, errors, np.where(is_solution | ~is_solution.any(), costs, np.inf), noise
 
 
 def _model(tree: np.ndarray, problem: BaseProblem, rules: Rules, is_fitted: bool) -> Model:
     """A fitted formula has its scaling already, and takes a classifier's link into its own coefficients."""
     if not is_fitted:
         return problem.model(tree)
-    if not isinstance(problem, Classification):
-        return Model("real", tree, problem.input_names, problem.target_name, problem.encoding)
+    if numeric_target(problem):
+        return Model(REAL, tree, problem.input_names, problem.target_name, problem.encoding)
     model = problem.model(tree)
     return model.with_program(without_brackets(simplified(Forest.of([model.tree]), rules)[0]))
 

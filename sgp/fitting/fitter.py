@@ -1,16 +1,16 @@
-"""Fits the constants of a batch of programs, a pass over the rows at a time."""
+"""FitState the constants of a batch of programs, a pass over the rows at a time."""
 
 import math
 
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.fitting.chains import new_chain
-from sgp.fitting.columns import Design
-from sgp.fitting.equations import room_for
+from sgp.fitting.backward_elimination import SumLimits
+from sgp.fitting.design_matrix import DesignMatrix
 from sgp.fitting.intervals import new_stack
-from sgp.fitting.marquardt import DAMPING, SCORE, Fits, Plan, advance
-from sgp.fitting.pruning import Demands
+from sgp.fitting.levenberg_marquardt import DAMPING, SCORE, FitOptions, FitState, advance
+from sgp.fitting.normal_equations import new_equations
+from sgp.fitting.operands import new_operands
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.sums import terms_in
@@ -20,28 +20,30 @@ from sgp.programs.weights import weighted_sum
 from sgp.programs.words import MAX_NODES
 
 _FIRST_DAMPING, _PATIENCE = 1e-3, 4
-_HASTY, _THOROUGH = (1.2, 2e-3), (np.inf, 1e-6)  # a plan's margin and least gain
-_REACH = 10  # times the target's range
+_QUICK, _THOROUGH = (1.2, 2e-3), (np.inf, 1e-6)  # `FitOptions.margin` and `least_gain`
+_REACH = 10  # how far a term may range, as a multiple of the target's range
 _MOST_NODE_WORTH = 1 / 32  # on a tiny table, more would prune every step towards a formula
-_BARRED_SIZES, _MOST_CONSTANTS = 1000, 1000
+_TRACKED_SIZES, _MOST_CONSTANTS = 1000, 1000
 _BATCH_VALUES = 12_000_000  # nodes times rows: what a pass writes stays in cache, and a deadline is soon noticed
 
 
 class Fitter:
+    """Fits constants by Levenberg-Marquardt. With linear scaling it also weights each term, and drops weak ones."""
+
     def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, is_thorough: bool = False) -> None:
-        """A thorough fitter goes on with every program, however far from the front it is."""
+        """A thorough fitter goes on with every program, however far its error is from the least at its size."""
         self.is_scaled, self._rules = problem.scoring.scaling, rules
-        self._design = Design(problem, settings.all_functions, self.is_scaled)
+        self._design = DesignMatrix(problem, settings.all_functions, self.is_scaled)
         rows, size = problem.data.observations, settings.max_size or MAX_NODES
         depth = MAX_NODES if settings.max_depth is None else settings.max_depth
-        demands = Demands(size, depth, max(2, rows // 2), min(1 / rows, _MOST_NODE_WORTH), _reach(problem))
-        effort = _THOROUGH if is_thorough else _HASTY
-        self._plan = Plan(settings.fit_steps, self.is_scaled, settings.bounded, demands, *effort, _PATIENCE)
-        self.bars = np.full(min(size, _BARRED_SIZES) + 1, np.inf)
+        limits = SumLimits(size, depth, max(2, rows // 2), min(1 / rows, _MOST_NODE_WORTH), _reach(problem))
+        effort = _THOROUGH if is_thorough else _QUICK
+        self._options = FitOptions(settings.fit_steps, self.is_scaled, settings.bounded, limits, *effort, _PATIENCE)
+        self.least_errors = np.full(min(size, _TRACKED_SIZES) + 1, np.inf)
         self.batch_nodes = max(1, _BATCH_VALUES // max(problem.train_rows, 256))
 
     def __call__(self, programs: Forest) -> tuple[Forest, np.ndarray]:
-        """The fitted programs, and what each cost: an evaluation for each pass, and another if it took derivatives."""
+        """Returns the fitted programs, and each one's evaluations: one for a pass, or two with derivatives."""
         terms, count, sizes = terms_in(programs, self.is_scaled), len(programs), programs.sizes
         # Each begins as the constant 0, which stays if its equations overflow.
         slots = Forest.packed(np.zeros(2 * programs.nodes + 8 * count, np.int64), 2 * sizes + 8)
@@ -52,21 +54,22 @@ class Fitter:
         numbers[:, DAMPING], numbers[:, SCORE] = _FIRST_DAMPING, np.inf
         states = np.ones(len(terms.starts), bool), np.ones(count, bool), numbers, np.zeros(count, np.int64)
         results, stack = (slots.words, slots.starts, slots.starts + 1), new_stack(int(sizes.max()))
-        fits = Fits(terms.words.copy(), np.zeros(len(terms.words)), *states, *results, self.bars, stack)
-        step, scratch = 0, (room_for(widest), new_chain(widest))
+        fits = FitState(terms.words.copy(), np.zeros(len(terms.words)), *states, *results, self.least_errors, stack)
+        step, scratch = 0, (new_equations(widest), new_operands(widest))
         while fits.is_active.any():
             living = Forest(terms.words, terms.starts[fits.is_alive], terms.ends[fits.is_alive])
             columns = self._design.columns(living, terms.is_free)
-            advance(terms, fits, columns, self._design.fixed, step, self._plan, self._rules, *scratch)
+            advance(terms, fits, columns, self._design.fixed, step, self._options, self._rules, *scratch)
             step += 1
         return Forest(*results), fits.costs
 
     def in_batches(self, programs: Forest) -> Forest:
-        return Forest.joined([self(batch)[0] for batch in programs.batches(self.batch_nodes)])
+        """Returns the fitted programs, of which there may be any number."""
+        return Forest.joined([Forest.of([]), *(self(batch)[0] for batch in programs.batches(self.batch_nodes))])
 
 
 def _reach(problem: Regression) -> float:
-    """How far a term may range over the box.
+    """Returns how far a term may range over the inputs' box.
 
     Weights that make light of a target's largest values say that it spans orders of magnitude, and a term may then
     range as many orders further. Without weights, no range exceeds `widest`.

@@ -5,7 +5,7 @@ import numpy as np
 from sgp.core.borrowing import borrowed
 from sgp.core.jit import helper, kernel, shared
 from sgp.core.simd import WIDTH, call, from_bits
-from sgp.fitting.lending import lent
+from sgp.fitting.borrowing import all_borrowed
 from sgp.fitting.rules import ADD_WORD, ALLOWED, DIV_WORD, MUL_WORD, SUB_WORD, Rules, has_trait
 from sgp.programs.tiles import BLOCK_BYTES
 from sgp.programs.words import arity_of, index_of, is_constant
@@ -24,17 +24,17 @@ _UNSAFE = (-np.inf, np.inf)
 
 @shared
 def new_stack(size: int) -> np.ndarray:
-    """Scratch space for the enclosures of a tree of that size."""
+    """Returns scratch space for the enclosures of a tree of that size."""
     return np.empty((size, 4))
 
 
 @kernel
 def bounds(words: np.ndarray, start: int, end: int, rules: Rules, stack: np.ndarray) -> tuple[float, float, float]:
-    """A tree's least value, its greatest value and its number of poles. Values near a pole are left out.
+    """Returns a tree's least value, its greatest value and its number of poles. Values near a pole are left out.
 
-    All three are infinite if a part of the tree may be undefined, or turns too often.
+    All three are infinite if a part of the tree may be undefined, or oscillates too fast.
     """
-    rules, stack, top = lent(rules), borrowed(stack), 0
+    rules, stack, top = all_borrowed(rules), borrowed(stack), 0
     for position in range(start, end):
         top -= arity_of(words[position])
         enclosed = enclosure(words[position], stack, top, rules)
@@ -52,7 +52,7 @@ def push(stack: np.ndarray, top: int, enclosed: Enclosure) -> None:
 
 @helper
 def enclosure(word: int, stack: np.ndarray, first: int, rules: Rules) -> Enclosure:
-    """Of one node, whose arguments' finite enclosures lie on the stack from `first` on."""
+    """Returns the enclosure of one node, whose arguments' finite enclosures lie on the stack from `first` on."""
     if is_constant(word):
         return from_bits(word), from_bits(word), 0.0, 0.0
     arity = arity_of(word)

@@ -18,7 +18,10 @@ Four = tuple[Vector, Vector, Vector, Vector]
 
 @kernel
 def weigh(columns: np.ndarray, roots_of_weights: np.ndarray, origin: int) -> np.ndarray:
-    """Scales padded columns in place. Unless `origin` is -1, each first loses its value in that row. Returns those."""
+    """Weights padded columns in place. Unless `origin` is -1, each first loses its value in that row.
+
+    Returns the values that they lost.
+    """
     shifts = np.zeros(len(columns))
     for column in range(len(columns)):
         shifts[column] = shift = columns[column, origin] if origin >= 0 else 0.0
@@ -30,7 +33,10 @@ def weigh(columns: np.ndarray, roots_of_weights: np.ndarray, origin: int) -> np.
 
 @kernel
 def products(addresses: np.ndarray, count: int, rows: int, matrix: np.ndarray) -> None:
-    """Of each pair of padded columns, or 0 for one that is not finite. Both arrays need room for whole blocks."""
+    """Fills the matrix with the dot products of padded columns, or 0 for one that is not finite.
+
+    Both arrays need room for whole blocks.
+    """
     for spare in range(count, count + -count % BLOCK):
         addresses[spare] = addresses[0]
     zero = splat(0.0, WIDTH)
@@ -54,7 +60,7 @@ def products(addresses: np.ndarray, count: int, rows: int, matrix: np.ndarray) -
 
 
 def gram_matrix(columns: Sequence[np.ndarray]) -> np.ndarray:
-    """The products of each pair of padded columns."""
+    """Returns the dot products of each pair of padded columns."""
     count = len(columns)
     matrix, addresses = np.zeros((count + BLOCK, count + BLOCK)), [column.ctypes.data for column in columns]
     products(np.array(addresses + [0] * BLOCK), count, len(columns[0]), matrix)

@@ -1,4 +1,4 @@
-"""The natural logarithm of an array. It is our own, since the C library's last digit depends on the CPU."""
+"""Logarithms that are the same on every CPU, which the C library's last digits are not."""
 
 import numpy as np
 
@@ -10,12 +10,13 @@ from sgp.programs.words import symbol
 
 
 def log(values: np.ndarray | float) -> np.ndarray:
+    """Returns the natural logarithm of each value."""
     values = np.asarray(values, np.float64)
     graph = lower(Forest.of([[symbol(0, 0), LOG_WORD]]))
     return Batch(graph, values.reshape(1, -1)).outputs().reshape(values.shape)
 
 
 def log_binomials(total: int, most: int) -> np.ndarray:
-    """The logarithm of the number of ways to choose 0, 1, ... `most` things among `total`."""
+    """Returns the logarithm of the number of ways to choose 0, 1, ... `most` things among `total`."""
     taken = np.arange(most, dtype=np.float64)
     return np.cumsum(log(np.concatenate([[1.0], (total - taken) / (taken + 1)])))

@@ -10,7 +10,7 @@ import numpy as np
 
 from sgp.fitting.description_length import counted_rows
 from sgp.fitting.logarithm import log, log_binomials
-from sgp.fitting.rows import rounding_of
+from sgp.fitting.rows import ABSOLUTE_ERRORS, rounding_of
 from sgp.problems.regression import Regression
 
 _MOST_OUTLIERS = {2: 0.25, 1: 0.45}  # as a share of the rows, by the power in the error: the median withstands more
@@ -21,36 +21,40 @@ _LEAST_WEIGHT = 1e-280
 
 
 class Noise(NamedTuple):
+    """One noise model. The default is that of problem.error."""
+
     floor: float = np.inf  # of relative noise, which with an infinite floor is absolute
     outliers: int = 0
 
 
 class NoiseModels:
+    """The noise models that one problem may have, and how likely they make a formula's residuals."""
+
     def __init__(self, problem: Regression, may_be_relative: bool) -> None:
         self._target, self._weights = problem.target, 1.0 if problem.weights is None else problem.weights
-        self.power = 1 if problem.scoring.error in ("mae", "sae") else 2
+        self.power = 1 if problem.scoring.error in ABSOLUTE_ERRORS else 2
         self._rounding, self._rows = max(rounding_of(problem), 1e-140), problem.train_rows
-        self._evidence = counted_rows(problem) / self._rows
-        self._of_a_parameter = float(log(counted_rows(problem)))
-        self._naming = 2 * log_binomials(self._rows, int(_MOST_OUTLIERS[self.power] * self._rows))
-        self._naming[1:] += self._of_a_parameter
+        self._row_share = counted_rows(problem) / self._rows
+        self._parameter_length = float(log(counted_rows(problem)))
+        self._outlier_lengths = 2 * log_binomials(self._rows, int(_MOST_OUTLIERS[self.power] * self._rows))
+        self._outlier_lengths[1:] += self._parameter_length
         sizes = np.sort(np.abs(self._target[self._target != 0]))
         floors = sizes[[int(share * len(sizes)) for share in _FLOOR_QUANTILES]] if len(sizes) else sizes
         floors = np.unique(np.maximum(floors, 1e-70 * sizes.max(initial=0)))  # weights span twice the orders
         self.floors: list[float] = floors[_LEAST_SPREAD * floors < sizes.max(initial=0)].tolist() * may_be_relative
 
     def likeliest(self, outputs: np.ndarray) -> tuple[np.ndarray, list[Noise]]:
-        """For each row of `outputs[formulas, rows]`, the least length of its residuals and the model that gives it.
+        """Returns the least length of each formula's residuals, and the model that gives it.
 
-        Absolute noise without outliers has the length that `residual_lengths` gives.
+        `outputs` has the shape (formulas, rows). The default model gives the length that `residual_lengths` does.
         """
         floors = [np.inf, *self.floors]
         lengths = np.stack([self._lengths(outputs, floor) for floor in floors], axis=1).reshape(len(outputs), -1)
-        best = np.divmod(lengths.argmin(axis=1), len(self._naming))
+        best = np.divmod(lengths.argmin(axis=1), len(self._outlier_lengths))
         return lengths.min(axis=1), [Noise(floors[at], int(outliers)) for at, outliers in zip(*best, strict=True)]
 
     def weights(self, predictions: np.ndarray, noise: Noise) -> np.ndarray:
-        """For each row, the inverse of its variance under that model."""
+        """Returns the inverse of each row's variance under that model."""
         variances = _variances(predictions, noise.floor)
         if noise.outliers:
             losses = self._losses(predictions, variances, noise.floor)
@@ -63,7 +67,7 @@ class NoiseModels:
         return np.maximum(1 / variances, _LEAST_WEIGHT)
 
     def _losses(self, outputs: np.ndarray, variances: np.ndarray, floor: float) -> np.ndarray:
-        """Each row's term in the error, after dividing its residual by its spread."""
+        """Returns each row's term in the error, after dividing its residual by its spread."""
         rounding = min(self._rounding, max(_RELATIVE_ROUNDING * floor, 1e-140))
         with np.errstate(all="ignore"):
             misses = np.abs(outputs - self._target) / np.sqrt(variances)
@@ -72,16 +76,16 @@ class NoiseModels:
             return np.maximum(self._weights * misses * misses, rounding * rounding)
 
     def _lengths(self, outputs: np.ndarray, floor: float) -> np.ndarray:
-        """[formulas, numbers of outliers]"""
-        variances, outliers = _variances(outputs, floor), np.arange(len(self._naming))
+        """Returns the residuals' length for each formula and each number of outliers."""
+        variances, outliers = _variances(outputs, floor), np.arange(len(self._outlier_lengths))
         with np.errstate(all="ignore"):
             sums, usual = np.cumsum(np.sort(self._losses(outputs, variances, floor)), axis=1), self._rows - outliers
             lengths = usual * log(sums[:, usual - 1] / usual)
             lengths[:, 1:] += outliers[1:] * log((sums[:, -1:] - sums[:, usual[1:] - 1]) / outliers[1:])
             lengths *= 2 / self.power
             if floor < np.inf:
-                lengths += np.cumsum(log(variances), axis=1)[:, -1:] + 2 * self._of_a_parameter / self._evidence
-            lengths = self._evidence * (lengths + self._naming)
+                lengths += np.cumsum(log(variances), axis=1)[:, -1:] + 2 * self._parameter_length / self._row_share
+            lengths = self._row_share * (lengths + self._outlier_lengths)
         return np.where(np.isfinite(lengths), lengths, np.inf)
 
 

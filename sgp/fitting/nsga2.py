@@ -10,6 +10,8 @@ _TWINS = 1e-4  # errors that differ by less than this share are taken for those 
 
 
 class FittedNsga2(Nsga2):
+    """Ranks near-duplicates last, and chooses parents by error alone."""
+
     def keys(self, pool: Pool) -> np.ndarray:
         """Of programs with all but the same error, the smallest keeps its rank and the others rank last."""
         order = np.argsort(pool.errors, kind="stable")

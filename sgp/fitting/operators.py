@@ -3,56 +3,55 @@
 import numpy as np
 
 from sgp.core.jit import kernel
-from sgp.fitting.chains import appended
+from sgp.fitting.borrowing import all_borrowed
 from sgp.fitting.intervals import new_stack
-from sgp.fitting.lending import lent
-from sgp.fitting.rules import (
-    ADD_WORD,
-    ALLOWED,
-    MUL_WORD,
-    Rules,
-    has_trait,
-)
+from sgp.fitting.operands import appended
+from sgp.fitting.rules import ADD_WORD, ALLOWED, MUL_WORD, Rules, has_trait
 from sgp.fitting.wrapping import extent, matched, varying_node, with_input, with_subtree, wrapped
 from sgp.programs.forest import Forest, copy_words, longest, subtree_start
 from sgp.programs.words import arity_of, is_constant
 from sgp.randomness import Stream, below, uniform
 from sgp.trees.alphabet import Alphabet
 from sgp.trees.edits import Edits, no_edits, set_span
+from sgp.trees.operators import CROSSOVERS, MUTATIONS
 from sgp.trees.variation import Variation
 
-_WRAP, _UNWRAP, _NEW_TERM, _GRAFT = range(4)
+_WRAP, _UNWRAP, _NEW_TERM, _CROSSOVER = range(4)
 _LONGEST_ADDITION = 128  # nodes, besides copies of subtrees
 
 
+@MUTATIONS.register("wrap")
 def wrap(parents: Forest, variation: Variation) -> Edits:
     """A random subtree is shifted, put into a function, or joined with an input or another subtree."""
     return _edits(_WRAP, parents, np.arange(len(parents)), parents, variation)
 
 
+@MUTATIONS.register("unwrap")
 def unwrap(parents: Forest, variation: Variation) -> Edits:
     """A random function gives way to one of its arguments."""
     return _edits(_UNWRAP, parents, np.arange(len(parents)), parents, variation)
 
 
+@MUTATIONS.register("new_term")
 def new_term(parents: Forest, variation: Variation) -> Edits:
     """An input or a copy of a subtree is wrapped a few times, and added to the whole."""
     return _edits(_NEW_TERM, parents, np.arange(len(parents)), parents, variation)
 
 
+@CROSSOVERS.register("terms")
 def crossover(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
     """A subtree of the donor is added to the whole, or multiplies or replaces a subtree."""
-    return _edits(_GRAFT, parents, crossing, donors, variation)
+    return _edits(_CROSSOVER, parents, crossing, donors, variation)
 
 
 def _edits(kind: int, parents: Forest, chosen: np.ndarray, donors: Forest, variation: Variation) -> Edits:
     spans = no_edits(parents.starts)
     trees = parents.words, parents.starts, parents.ends, donors.starts, donors.ends
-    return Edits(spans, _grafts(kind, spans, chosen, *trees, variation.symbols, variation.rules, variation.rng))
+    return Edits(spans, _new_subtrees(kind, spans, chosen, *trees, variation.symbols, variation.rules, variation.rng))
 
 
 @kernel
-def _grafts(
+def _new_subtrees(
     kind: int,
     spans: np.ndarray,
     chosen: np.ndarray,
@@ -65,15 +64,15 @@ def _grafts(
     rules: Rules,
     rng: Stream,
 ) -> np.ndarray:
-    """An edit that would need a function which is not allowed is not made."""
+    """Sets the chosen trees' spans, and returns the new words. An edit that needs a forbidden function is not made."""
     room = 8 * max(longest(starts, ends), longest(donor_starts, donor_ends)) + _LONGEST_ADDITION
-    rules = lent(rules)
+    rules = all_borrowed(rules)
     out, stack, used = np.empty(2 * room, np.int64), new_stack(room), 0
     for donor, child in enumerate(chosen):
         if used + room > len(out):
             out = np.concatenate((out, np.empty(len(out), np.int64)))
         source, chance = (donor_starts[donor], donor_ends[donor]), uniform(rng)
-        is_new_term = kind == _NEW_TERM or (kind == _GRAFT and chance < 0.6)
+        is_new_term = kind == _NEW_TERM or (kind == _CROSSOVER and chance < 0.6)
         cut = ends[child] - 1 if is_new_term else varying_node(words, starts[child], ends[child], rng)
         for _ in range(8 if kind == _UNWRAP else 0):
             cut = cut if arity_of(words[cut]) else varying_node(words, starts[child], ends[child], rng)
@@ -86,7 +85,7 @@ def _grafts(
             root = cut - 1 if is_constant(words[root]) else root
             root = root - 1 if is_constant(words[root]) and root > first else root
             end = copy_words(out, used, words, subtree_start(words, root), root + 1)
-        elif kind == _GRAFT:
+        elif kind == _CROSSOVER:
             replaces = chance > 0.75
             end = with_subtree(out, used if replaces else end, words, source, rng)
             end = appended(out, end, ADD_WORD if is_new_term else MUL_WORD, not replaces)

@@ -1,4 +1,4 @@
-"""Formulas that are wild between the rows, by a pole or a spike, must fit far better than those that are not."""
+"""Finds and penalises poles and spikes. A formula that has one must fit far better than those that have none."""
 
 import itertools
 
@@ -6,10 +6,11 @@ import numpy as np
 
 from sgp.fitting.regressions import Words
 from sgp.fitting.repair import poles_of
+from sgp.fitting.rows import numeric_target
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.problems.problem import BaseProblem
-from sgp.problems.regression import Regression
+from sgp.problems.regression import REDUCTIONS, Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import arity_of, constant, index_of, is_constant, symbol
 from sgp.randomness import stream, uniforms
@@ -23,31 +24,32 @@ _CLUSTER, _CLUSTER_SHARE = 4, 0.05  # so many residuals show a pole, if they lie
 
 
 def may_have_poles(problem: BaseProblem, settings: FittingSettings) -> bool:
-    """Whether a bounded search allows them at a penalty.
+    """Whether a bounded search allows poles, at a penalty.
 
     Only fitting can place a pole. A user's own error can be negative, so a multiple of it would be no penalty.
     """
-    return settings.bounded and settings.fit_steps > 0 and type(problem) is Regression
+    rows = numeric_target(problem)
+    return bool(settings.bounded and settings.fit_steps and rows and rows.scoring.error in REDUCTIONS)
 
 
 def penalised(errors: np.ndarray, trees: Forest, problem: Regression, rules: Rules) -> np.ndarray:
-    """The errors, each times the penalty for that tree's poles."""
+    """Returns the errors, each times the penalty for that tree's poles."""
     penalty = PENALTY * PENALTY if problem.scoring.error == "mse" else PENALTY
     return errors * np.cumprod([1.0] + [penalty] * _MOST_PENALISED)[np.minimum(poles_of(trees, rules), _MOST_PENALISED)]
 
 
-def earn_their_poles(errors: np.ndarray, trees: Forest, problem: Regression, rules: Rules) -> np.ndarray:
+def are_poles_justified(errors: np.ndarray, trees: Forest, problem: Regression, rules: Rules) -> np.ndarray:
     """Whether each tree has no pole or, even with its penalty, beats every tree that is no larger.
 
     Larger trees are no measure, since with a few more nodes a smooth function can imitate any pole at the rows.
     """
-    earns = poles_of(trees, rules) == 0
-    earns[pareto.front(penalised(errors, trees, problem, rules), trees.sizes)] = True
-    return earns
+    is_justified = poles_of(trees, rules) == 0
+    is_justified[pareto.front(penalised(errors, trees, problem, rules), trees.sizes)] = True
+    return is_justified
 
 
 def with_a_pole(tree: np.ndarray, problem: Regression, settings: FittingSettings) -> list[Words]:
-    """The tree plus a pole, wherever its largest residuals crowd together in an input, or in a sum or difference.
+    """Returns the tree plus a pole, for each input, sum or difference in which its largest residuals crowd together.
 
     Fitting cannot move a pole past a row, so it must begin between the right two.
     """
@@ -81,7 +83,10 @@ def _are_crowded(values: np.ndarray, rows: np.ndarray) -> bool:
 
 
 def has_spike(tree: np.ndarray, problem: Regression) -> bool:
-    """Whether, as one input of a row moves to another row's value, it passes both ends by the target's whole range."""
+    """Whether the output overshoots by the target's whole range somewhere between two rows.
+
+    Each trial moves one input of a row towards another row's value, and compares the output with those at both ends.
+    """
     used = np.unique(index_of(tree[~is_constant(tree) & (arity_of(tree) == 0)]))
     inputs = problem.inputs[used]
     movable = np.flatnonzero([len(np.unique(values)) > 2 for values in inputs])  # nothing lies between two categories

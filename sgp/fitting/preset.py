@@ -4,7 +4,7 @@ from typing import Any
 
 from sgp.errors import InputError
 
-Given = dict[str, Any]
+Given = dict[str, Any]  # settings of an engine, by key
 
 _SEARCH: Given = {
     "preset": "fitted",
@@ -23,13 +23,13 @@ _SEARCH: Given = {
 }
 _RATES: Given = {"crossover_rate": 0.4, "mutation_rate": 0.8}
 _NSGA2: Given = {"selection": "nsga2", "replacement": "plus", "tournament_size": 4}
-_BROOD: Given = {"population": 200, "offspring": 600}
+_POPULATION: Given = {"population": 200, "offspring": 600}
 _STEER_SIZES = ("covariant_parsimony", "equalisation", "introns", "intron_deletion")  # which fitting would undo
 _NEED_OTHER_SELECTION = ("tarpeian", "parsimony")
 
 
 def fitted_defaults(choices: list[Given], is_suggested: bool, is_error_given: bool = True) -> Given:
-    """Whichever of them suit all that the user chose for the engine and then for single islands.
+    """Returns those defaults that suit all that the user chose, for the engine and then for single islands.
 
     A user who gives problem.error, or asks for the formula with the least of it, has chosen the noise model.
     """
@@ -41,7 +41,7 @@ def fitted_defaults(choices: list[Given], is_suggested: bool, is_error_given: bo
     if not is_error_given and all(given.get("choice") != "least_error" for given in choices):
         defaults["noise_model"] = "auto"
     if all(map(_suits_nsga2, choices)):
-        defaults |= _NSGA2 | ({} if any("population" in given for given in choices) else _BROOD)
+        defaults |= _NSGA2 | ({} if any("population" in given for given in choices) else _POPULATION)
     defaults |= {} if any(given.get("one_operator") for given in choices) else _RATES
     return defaults | ({} if any(given.get("max_size", 1) is None for given in choices) else {"max_depth": None})
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.fitting.copies import are_among
+from sgp.fitting.duplicates import are_among
 from sgp.fitting.repair import poles_of, repaired
 from sgp.fitting.rules import ALLOWED, Rules
 from sgp.fitting.settings import FittingSettings
@@ -19,6 +19,8 @@ _KEEPING_POLES = 4  # one new program in so many may have a pole that its parent
 
 
 class Refinement(Stage):
+    """Rewrites each new program before it is scored, and refuses immigrants that would need repair."""
+
     def __init__(
         self,
         settings: FittingSettings,

@@ -26,18 +26,19 @@ _NEARLY_HALVES, _LARGEST_POWER = 0.05, 8
 
 
 class LinearModel(NamedTuple):
+    """A ridge regression, written as a tree."""
+
     tree: np.ndarray
     length: float  # in place of the formula's own description length
     is_shrunken: bool  # then refitting it would undo the regularisation
 
 
 def linear_model(problem: Regression, settings: FittingSettings, rules: Rules) -> LinearModel | None:
-    """The best ridge regression within the limits. For classes it is a sum of inputs, which get coefficients later."""
-    if isinstance(problem, Classification):
-        indicators = (problem.target == np.arange(len(problem.labels))[:, None]).astype(np.float64)
-        fit = ridge(
-            problem.inputs, indicators, problem.weights, counted_rows(problem), _most_terms(settings, nodes=2, spare=1)
-        )
+    """Returns the best ridge regression within the limits. For classes it is a sum of inputs, to be weighted later."""
+    if classes := problem.offering(Classification):
+        indicators = (problem.target == np.arange(len(classes.labels))[:, None]).astype(np.float64)
+        most = _most_terms(settings, nodes=2, spare=1)
+        fit = ridge(problem.inputs, indicators, problem.weights, counted_rows(problem), most)
         terms = [[symbol(index, 0)] for index in fit.inputs] if fit else []
         return fit and LinearModel(np.array(joined(terms, ADD_WORD)), fit.length, True)
     if not (fit := _linear(problem, settings)):
@@ -52,17 +53,17 @@ def linear_model(problem: Regression, settings: FittingSettings, rules: Rules) -
 
 
 def regressions(problem: Regression, settings: FittingSettings, rules: Rules) -> Forest:
-    """Linear models of each length and log-linear ones, for a fitter to give them coefficients."""
+    """Returns linear models of each length and log-linear ones, for a fitter to give them coefficients."""
     terms = [[symbol(index, 0)] for index in fit.inputs] if (fit := _linear(problem, settings)) else []
     sums = [joined(terms[: count + 1], ADD_WORD) for count in range(len(terms))]
-    return lawful(sums + _log_linear(problem, settings, rules), settings, rules)
+    return admissible(sums + _log_linear(problem, settings, rules), settings, rules)
 
 
-def lawful(trees: list[Words], settings: FittingSettings, rules: Rules) -> Forest:
-    """Those trees, simplified, that keep the run's rules."""
+def admissible(trees: list[Words], settings: FittingSettings, rules: Rules) -> Forest:
+    """Returns those of the trees, simplified, that keep engine.bounded and engine.nesting."""
     forest = simplified(Forest.of(trees), rules)
-    is_lawful = repaired(forest, rules, settings.bounded, keeps_poles=True).sizes == forest.sizes
-    return forest.take(np.flatnonzero(is_lawful))
+    is_admissible = repaired(forest, rules, settings.bounded, keeps_poles=True).sizes == forest.sizes
+    return forest.take(np.flatnonzero(is_admissible))
 
 
 def _linear(problem: Regression, settings: FittingSettings) -> Ridge | None:
@@ -71,13 +72,13 @@ def _linear(problem: Regression, settings: FittingSettings) -> Ridge | None:
 
 
 def _most_terms(settings: FittingSettings, nodes: int, spare: int) -> int:
-    """In a sum whose terms take so many nodes each, with their plus signs, and that has `spare` nodes fewer."""
+    """Returns how many terms fit the limits, if a sum of n terms has n * nodes - spare nodes."""
     by_size = _MOST_TERMS if settings.max_size is None else (settings.max_size + spare) // nodes
     return min(_MOST_TERMS, by_size, _MOST_TERMS if settings.max_depth is None else settings.max_depth - 1)
 
 
 def _log_linear(problem: Regression, settings: FittingSettings, rules: Rules) -> list[Words]:
-    """From a regression of the target's logarithm on the inputs and their logarithms."""
+    """Returns products of powers and exponentials, by regressing log(target) on the inputs and their logarithms."""
     functions, sign = set(settings.functions), 1.0 if np.median(problem.target) > 0 else -1.0
     is_used = sign * problem.target > 0
     if not {"exp", "log", "div"} <= functions or np.count_nonzero(is_used) < 0.9 * len(is_used):
@@ -106,5 +107,5 @@ def _exponential(pairs: list[tuple[Words, float]]) -> Words:
 
 
 def _rounded(value: float, scale: float) -> float:
-    """To as many decimal places as give `scale` five digits."""
+    """Rounds to as many decimal places as give `scale` five digits."""
     return round(value, _DIGITS - int(f"{scale:e}".partition("e")[2]))

@@ -3,15 +3,15 @@
 import numpy as np
 
 from sgp.core.jit import kernel
+from sgp.fitting.borrowing import all_borrowed
 from sgp.fitting.intervals import HIGH, LOW, POLES, enclosure, new_stack, push
-from sgp.fitting.lending import lent
 from sgp.fitting.rules import Rules
 from sgp.programs.forest import Forest, longest
 from sgp.programs.words import arity_of, index_of
 
 
 def repaired(trees: Forest, rules: Rules, is_bounded: bool, keeps_poles: np.ndarray | bool = False) -> Forest:
-    """A function that breaks a rule gives way to its first argument. So only a tree that keeps them keeps its size.
+    """Replaces each function that breaks a rule by its first argument. A tree keeps its size only if it breaks none.
 
     `keeps_poles` says, for all trees or for each, whether it may divide by a number that can be 0.
     """
@@ -19,12 +19,12 @@ def repaired(trees: Forest, rules: Rules, is_bounded: bool, keeps_poles: np.ndar
 
 
 def poles_of(trees: Forest, rules: Rules) -> np.ndarray:
-    """How many of each tree's divisions have a divisor that can be 0 in the box."""
+    """Returns how many of each tree's divisions have a divisor that can be 0 in the inputs' box."""
     return _with_poles(trees, rules, True, True)[1]
 
 
 def fast_waves_of(trees: Forest, rules: Rules) -> np.ndarray:
-    """How many of each tree's waves are allowed only because the rows resolve them."""
+    """Returns how many of each tree's sines and cosines are allowed only because the rows are dense enough."""
     unresolved = rules._replace(resolved_turns=np.zeros_like(rules.resolved_turns))
     return np.maximum(repaired(trees, rules, True, True).sizes - repaired(trees, unresolved, True, True).sizes, 0)
 
@@ -50,7 +50,7 @@ def _repaired(
     room, groups = longest(starts, ends) + 1, len(rules.most_nested)
     kept, new_starts, new_ends = np.empty(nodes, np.int64), np.empty_like(starts), np.empty_like(ends)
     stack, nested, finishes = new_stack(room), np.empty((room, groups), np.int64), np.empty(room, np.int64)
-    rules, used, poles = lent(rules), 0, np.empty_like(starts)
+    rules, used, poles = all_borrowed(rules), 0, np.empty_like(starts)
     for tree in range(len(starts)):
         new_starts[tree], top = used, 0
         for position in range(starts[tree], ends[tree]):

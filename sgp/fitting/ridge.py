@@ -1,4 +1,8 @@
-"""Ridge regression on a subset of the inputs. The subset and the penalty have the highest evidence (MacKay 1992)."""
+"""Ridge regression on a subset of the inputs. The subset and the penalty have the highest evidence (MacKay 1992).
+
+Forward selection needs a solver that takes one input in at a time, and so uses the sweep operator. Classifiers are
+scored by `sgp.programs.terms.explained`, a compiled loop for one penalty and a whole population.
+"""
 
 from typing import NamedTuple
 
@@ -15,6 +19,8 @@ _ROUNDING = 1e-14  # of a squared error from normal equations, as a share of the
 
 
 class Ridge(NamedTuple):
+    """A fitted ridge regression."""
+
     inputs: list[int]  # in the order in which forward selection took them
     slopes: np.ndarray  # for the first target
     intercept: float
@@ -39,12 +45,12 @@ def ridge(inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, r
         return None
     scales = np.concatenate([np.full(first, np.sqrt(variation)), spreads])
     correlations, most = products / scales / scales[:, None], min(most, len(kept))
-    naming = 2 * log_binomials(len(inputs), most)[1:] + log(float(rows)) + 2 * log(float(most * len(PENALTIES)))
+    choice_lengths = 2 * log_binomials(len(inputs), most)[1:] + log(float(rows)) + 2 * log(float(most * len(PENALTIES)))
     best, least = None, np.inf
     for penalty in PENALTIES:
         steps = _forward(correlations, first, penalty / rows, most)
         pivots, left, residual = log(np.array([step[:3] for step in steps])).T
-        lengths = rows * (left - residual) + np.cumsum(pivots) + naming[: len(steps)]
+        lengths = rows * (left - residual) + np.cumsum(pivots) + choice_lengths[: len(steps)]
         totals = rows * residual + lengths
         if totals[last := int(totals.argmin())] < least:
             chosen, (*_, slopes, shrinkage) = [step.input for step in steps[: last + 1]], steps[last][:5]
@@ -64,7 +70,7 @@ class _Step(NamedTuple):
 
 
 def _forward(correlations: np.ndarray, first: int, penalty: float, most: int) -> list[_Step]:
-    """Each step takes in the input that removes the most penalised error."""
+    """Returns the steps of forward selection. Each takes in the input that removes the most penalised error."""
     matrix, taken, steps = correlations.copy(), list[int](), list[_Step]()
     inputs = np.arange(first, len(matrix))
     matrix[inputs, inputs] += penalty
@@ -83,7 +89,7 @@ def _forward(correlations: np.ndarray, first: int, penalty: float, most: int) ->
 
 
 def _screened(inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """The inputs that vary, or the most promising of them."""
+    """Returns the inputs that vary, or the most promising of them."""
     first, gains = len(targets), []
     for start in range(0, len(inputs), _BLOCK_INPUTS):
         products = _moments(np.vstack([targets, inputs[start : start + _BLOCK_INPUTS]]), weights).products

@@ -7,21 +7,24 @@ import numpy as np
 
 from sgp.core.jit import helper
 from sgp.core.simd import WIDTH
-from sgp.programs.primitives import DIV, PRIMITIVES, Domain, primitive
+from sgp.programs.primitives import DIV, PRIMITIVES, primitive
 from sgp.programs.tiles import tile_loop
+from sgp.programs.value_types import REAL, ValueType
 from sgp.programs.words import MAX_ARITY, index_of
 
 ADD_WORD, SUB_WORD, MUL_WORD, DIV_WORD = (function.word for function in PRIMITIVES[: DIV + 1])
 NEG_WORD, SQUARE_WORD, SQRT_WORD, POW_WORD, SIN_WORD, COS_WORD, EXP_WORD, LOG_WORD = (
-    primitive("real", name).word for name in ("neg", "square", "sqrt", "pow", "sin", "cos", "exp", "log")
+    primitive(REAL, name).word for name in ("neg", "square", "sqrt", "pow", "sin", "cos", "exp", "log")
 )
 
-ALLOWED, IGNORES_UNITS = 1, 2
+ALLOWED, ABSORBS_SCALE = 1, 2  # the traits of a primitive, as flags
 
 Nesting = Sequence[tuple[Sequence[str], int]]  # groups of functions, and how many of each may lie on one path
 
 
 class Rules(NamedTuple):
+    """A run's functions, limits on nesting and ranges of inputs, as arrays for kernels."""
+
     traits: np.ndarray  # by primitive
     intervals: np.ndarray  # by primitive, the fields of its `IntervalRule`
     loops: np.ndarray  # the address of each allowed primitive's tile loop, beyond the four of arithmetic
@@ -33,17 +36,21 @@ class Rules(NamedTuple):
 
 
 def rules_for(
-    domain: Domain, functions: Sequence[str], nesting: Nesting, box: np.ndarray, spacings: np.ndarray | float = np.inf
+    domain: ValueType,
+    functions: Sequence[str],
+    nesting: Nesting,
+    box: np.ndarray,
+    spacings: np.ndarray | float = np.inf,
 ) -> Rules:
-    """`spacings` has the usual gap between the values of each input. The fastest wave takes two gaps for a turn."""
+    """Returns the rules, given a problem's `input_box` and `input_spacings`. A wave needs two spacings for a turn."""
     allowed = [primitive(domain, name) for name in functions]
     members = [[index_of(primitive(domain, name).word) for name in names] for names, _ in nesting]
-    traits = np.array([IGNORES_UNITS * function.absorbs_scale for function in PRIMITIVES], np.int64)
+    traits = np.array([ABSORBS_SCALE * function.absorbs_scale for function in PRIMITIVES], np.int64)
     intervals = np.array([function.interval for function in PRIMITIVES], np.float64)
     loops = np.zeros(len(PRIMITIVES), np.int64)
     for function in allowed:
         traits[index := index_of(function.word)] |= ALLOWED
-        if domain == "real" and index > DIV:
+        if domain == REAL and index > DIV:
             loops[index] = tile_loop(function.lanewise, function.arity).address
     groups = np.zeros((len(PRIMITIVES), len(nesting)), np.int64)
     for group, indices in enumerate(members):
@@ -55,5 +62,5 @@ def rules_for(
 
 @helper
 def has_trait(traits: np.ndarray, word: int, trait: int) -> bool:
-    """Of a function. One that was defined after the rules were made has none."""
+    """Whether a function has the trait. One that was defined after the rules were made has none."""
     return index_of(word) < len(traits) and traits[index_of(word)] & trait != 0

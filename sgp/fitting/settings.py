@@ -8,12 +8,15 @@ from pydantic import Field, field_validator, model_validator
 from sgp.errors import InputError
 from sgp.genomes.language import LanguageSettings
 from sgp.problems.capabilities import Capability, Needs
+from sgp.programs.value_types import REAL
 
 OPERATORS = {"terms", "wrap", "unwrap", "new_term"}
 _GROUP = re.compile(r"([\w.]+(?:\+[\w.]+)*)(?::([1-9][0-9]{0,5}))?")
 
 
 class FittingSettings(LanguageSettings):
+    """The settings that `ConstantFitting` reads."""
+
     fit_steps: int = Field(0, ge=0, le=1000)
     """The most Levenberg-Marquardt steps on a new program's constants. With problem.scaling, each term of its outermost
     sum also gets its least-squares coefficient, and terms that do not earn their nodes are dropped."""
@@ -58,6 +61,7 @@ class FittingSettings(LanguageSettings):
 
     @property
     def nested_groups(self) -> list[tuple[list[str], int]]:
+        """Each group of engine.nesting: its functions, and how many of them may lie on one path."""
         matches = filter(None, map(_GROUP.fullmatch, self.nesting))
         return [(match[1].split("+"), int(match[2] or 1)) for match in matches]
 
@@ -72,6 +76,7 @@ class FittingSettings(LanguageSettings):
 
     @property
     def refines(self) -> bool:
+        """Whether any of these settings is in use."""
         return bool(self.keeps_front or self.simplify or self.bounded or self.nesting)
 
     def fitting_needs(self, remedy: str = "") -> dict[str, Needs]:
@@ -81,7 +86,7 @@ class FittingSettings(LanguageSettings):
             "fit_steps": fitted,
             "sample_rows": Needs(any_of=Capability.RESIDUALS, remedy=remedy),
             "bounded": fitted,
-            "simplify": Needs(output_types=("real",)),
+            "simplify": Needs(output_types=(REAL,)),
         }
         return {f"engine.{key}": need for key, need in needs.items() if getattr(self, key)}
 

@@ -7,19 +7,19 @@ import numpy as np
 
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import from_bits, to_bits
-from sgp.fitting.chains import (
+from sgp.fitting.borrowing import all_borrowed
+from sgp.fitting.intervals import apply_to_blocks
+from sgp.fitting.operands import (
     DIVIDES,
-    Chain,
+    Operands,
     appended,
-    leading,
-    new_chain,
+    leading_term,
+    new_operands,
     read_product,
     read_sum,
     write_product,
     write_sum,
 )
-from sgp.fitting.intervals import apply_to_blocks
-from sgp.fitting.lending import lent
 from sgp.fitting.rules import (
     ADD_WORD,
     ALLOWED,
@@ -37,13 +37,16 @@ from sgp.fitting.rules import (
 from sgp.programs.forest import Forest, copy_words, longest, subtree_start
 from sgp.programs.words import arity_of, constant, index_of, is_constant
 
-_NO_CHAIN, _SUM, _PRODUCT = range(3)
+_OTHER, _SUM, _PRODUCT = range(3)
 _ONE = constant(1.0)
 _GROWTH = 16  # a product may be written out this many times as long before it is found to be no shorter
 
 
 def simplified(trees: Forest, rules: Rules, freezes_inputs: bool = False) -> Forest:
-    """No tree grows, or gains a function that is not allowed. An input that never varies can become its value."""
+    """Returns the trees in shorter forms. None grows, or gains a function that is not allowed.
+
+    With `freezes_inputs`, an input that never varies becomes its value.
+    """
     return Forest(*_simplified(trees.words, trees.starts, trees.ends, trees.nodes, rules, freezes_inputs))
 
 
@@ -53,11 +56,11 @@ def _simplified(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     room = longest(starts, ends) + 4
     out, new_starts, new_ends = np.empty(nodes + 1, np.int64), np.empty_like(starts), np.empty_like(ends)
-    chain, draft = new_chain(room), np.empty(_GROWTH * room, np.int64)
+    operands, draft = new_operands(room), np.empty(_GROWTH * room, np.int64)
     above, stack = np.empty(room, np.int64), np.empty(room, np.int64)
-    rules, used = lent(rules), 0
+    rules, used = all_borrowed(rules), 0
     for tree in range(len(starts)):
-        stack[0], top = _NO_CHAIN, 0
+        stack[0], top = _OTHER, 0
         for position in range(ends[tree] - 1, starts[tree] - 1, -1):
             above[position - starts[tree]] = stack[top]
             stack[top] = stack[top + 1] = stack[top + 2] = _kind(words[position])
@@ -66,10 +69,10 @@ def _simplified(
         for position in range(starts[tree], ends[tree]):
             word, parent = words[position], above[position - starts[tree]]
             out[used], used = word, used + 1
-            if _kind(word) == _NO_CHAIN and arity_of(word):
+            if _kind(word) == _OTHER and arity_of(word):
                 used = _folded(out, used, rules)
-            elif _kind(word) != _NO_CHAIN and _kind(word) != parent:
-                used = _rewritten(out, used, parent == _PRODUCT, chain, draft, rules.traits)
+            elif _kind(word) != _OTHER and _kind(word) != parent:
+                used = _rewritten(out, used, parent == _PRODUCT, operands, draft, rules.traits)
             elif freezes_inputs and not is_constant(word) and arity_of(word) == 0:
                 low, high = rules.box[index_of(word), 0], rules.box[index_of(word), 1]
                 out[used - 1] = to_bits(low) if low == high else word
@@ -81,14 +84,14 @@ def _simplified(
 def _kind(word: int) -> int:
     if word in (ADD_WORD, SUB_WORD, NEG_WORD):
         return _SUM
-    return _PRODUCT if word in (MUL_WORD, DIV_WORD, SQUARE_WORD) else _NO_CHAIN
+    return _PRODUCT if word in (MUL_WORD, DIV_WORD, SQUARE_WORD) else _OTHER
 
 
 @helper
 def _folded(out: np.ndarray, end: int, rules: Rules) -> int:
-    """The function that was written last becomes its value, if all its arguments are constants.
+    """Replaces the last function in out[:end] by its value if its arguments are constants, and returns the new end.
 
-    One that only undoes its argument's function goes, together with that.
+    A function that undoes its argument's function is removed together with that.
     """
     word = out[end - 1]
     first = end - 1 - arity_of(word)
@@ -112,35 +115,35 @@ def _folded(out: np.ndarray, end: int, rules: Rules) -> int:
 
 @helper
 def _rewritten(
-    out: np.ndarray, end: int, is_a_factor: bool, chain: Chain, draft: np.ndarray, traits: np.ndarray
+    out: np.ndarray, end: int, is_a_factor: bool, operands: Operands, draft: np.ndarray, traits: np.ndarray
 ) -> int:
-    """The chain that was written last takes its usual form, unless that is longer."""
+    """Puts the last sum or product in out[:end] in canonical form, unless that is longer. Returns the new end."""
     start = subtree_start(out, end - 1)
     if _kind(out[end - 1]) == _PRODUCT:
-        count, number = read_product(out, end - 1, chain)
-        size = write_product(draft, 0, out, chain, count, number, has_trait(traits, SQUARE_WORD, ALLOWED))
+        count, number = read_product(out, end - 1, operands)
+        size = write_product(draft, 0, out, operands, count, number, has_trait(traits, SQUARE_WORD, ALLOWED))
     else:
-        count, number = read_sum(out, end - 1, chain)
-        scale = _common_scale(chain, count) if is_a_factor else 1.0
+        count, number = read_sum(out, end - 1, operands)
+        scale = _common_scale(operands, count) if is_a_factor else 1.0
         for term in range(count):
-            chain.weights[term] /= scale
+            operands.weights[term] /= scale
         number /= scale
         at = appended(draft, 0, to_bits(scale), scale != 1)
-        size = write_sum(draft, at, out, chain, count, number, has_trait(traits, SUB_WORD, ALLOWED))
+        size = write_sum(draft, at, out, operands, count, number, has_trait(traits, SUB_WORD, ALLOWED))
         size = appended(draft, size, MUL_WORD, scale != 1)
     is_sound = size <= end - start and abs(number) < np.inf
-    for link in range(count):
-        is_sound &= abs(chain.weights[link]) < np.inf
+    for operand in range(count):
+        is_sound &= abs(operands.weights[operand]) < np.inf
     for position in range(size if is_sound else 0):
         is_sound &= arity_of(draft[position]) == 0 or has_trait(traits, draft[position], ALLOWED)
     return copy_words(out, start, draft, 0, size) if is_sound else end
 
 
 @helper
-def _common_scale(chain: Chain, count: int) -> float:
-    """In a product, a sum whose terms all have weights can hand one of them to the product's own constant."""
+def _common_scale(operands: Operands, count: int) -> float:
+    """Returns the weight to factor out of a sum inside a product, which is 1 if a term has no weight."""
     for term in range(count):
-        if abs(chain.weights[term]) == 1:
+        if abs(operands.weights[term]) == 1:
             return 1.0
-    lead = leading(chain, count)
-    return chain.weights[lead] if count and not chain.spans[lead, DIVIDES] else 1.0
+    lead = leading_term(operands, count)
+    return operands.weights[lead] if count and not operands.spans[lead, DIVIDES] else 1.0

@@ -22,5 +22,6 @@ class ConfirmedOnAllRows:
 
 
 def solves(problem: BaseProblem, tree: np.ndarray) -> bool:
+    """Whether the tree is a solution of the problem."""
     errors = problem.errors(program := Forest.of([tree]))
     return problem.first_solution(program, errors, float(errors[0])) is not None

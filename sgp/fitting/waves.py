@@ -23,7 +23,7 @@ _PHASES = (0.0, 0.25 * math.pi, 0.5 * math.pi, 0.75 * math.pi)  # a coefficient'
 
 
 def with_a_wave(tree: np.ndarray, problem: Regression, settings: FittingSettings, rules: Rules) -> list[Words]:
-    """The strongest significant wave in any one input, in several phases, alone and added to the tree."""
+    """Returns the strongest significant sinusoid of any one input, in several phases, alone and added to the tree."""
     waves = [word for name, word in (("sin", SIN_WORD), ("cos", COS_WORD)) if name in settings.functions]
     residuals = problem.target - problem.vectors(Forest.of([tree]))[0]
     with np.errstate(all="ignore"):
@@ -44,7 +44,7 @@ def with_a_wave(tree: np.ndarray, problem: Regression, settings: FittingSettings
 
 
 def _peak(values: np.ndarray, residuals: np.ndarray, rules: Rules, index: int) -> tuple[float, float]:
-    """The highest power, which for noise has a mean of 1, and its angular frequency."""
+    """Returns the periodogram's highest power, which for noise has a mean of 1, and its angular frequency."""
     low, span, (box_low, box_high) = values.min(), float(np.ptp(values)), rules.box[index]
     turns = rules.resolved_turns[index] * span / (box_high - box_low) if span else 0.0
     turns = min(turns, _MOST_BINS / (len(rules.box) * _BINS_IN_A_TURN * _PADDING))

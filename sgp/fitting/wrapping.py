@@ -4,14 +4,14 @@ import numpy as np
 
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import to_bits
-from sgp.fitting.chains import appended
 from sgp.fitting.intervals import bounds
+from sgp.fitting.operands import appended
 from sgp.fitting.rules import (
+    ABSORBS_SCALE,
     ADD_WORD,
     COS_WORD,
     DIV_WORD,
     EXP_WORD,
-    IGNORES_UNITS,
     MUL_WORD,
     POW_WORD,
     SIN_WORD,
@@ -38,7 +38,7 @@ def wrapped(
     stack: np.ndarray,
     rng: Stream,
 ) -> int:
-    """Extends the tree in out[start:end], and returns its new end."""
+    """Puts the tree in out[start:end] into a random function, and returns its new end."""
     chance = uniform(rng)
     if chance < 0.35:
         return _reshaped(out, start, end, symbols, rules, stack, rng)
@@ -64,7 +64,7 @@ def _joined(
     if word not in (MUL_WORD, DIV_WORD):
         ratio = extent(out, start, middle, rules, stack)[1] / extent(out, middle, end, rules, stack)[1]
         if uniform(rng) < 0.6 or not 1 / _PLAIN_ARGUMENT < ratio < _PLAIN_ARGUMENT:
-            end = _with_constant(out, end, (2 * uniform(rng) - 0.7) * ratio * _gentleness(rng), MUL_WORD)
+            end = _with_constant(out, end, (2 * uniform(rng) - 0.7) * ratio * _random_shrinkage(rng), MUL_WORD)
     elif word == DIV_WORD and uniform(rng) < 0.2:
         spare = copy_words(out, copy_words(out, end, out, middle, end), out, start, middle)
         copy_words(out, start, out, end, spare)
@@ -78,7 +78,7 @@ def _reshaped(
     """Shifts the tree in out[start:end], puts it into a function of one argument, or both. Returns its new end."""
     low, width = extent(out, start, end, rules, stack)
     word = _function(symbols, 1, rng) if uniform(rng) < 0.75 else 0
-    if word == 0 or has_trait(rules.traits, word, IGNORES_UNITS):
+    if word == 0 or has_trait(rules.traits, word, ABSORBS_SCALE):
         if word == 0 or uniform(rng) < (0.3 if low > 0 else 0.8):
             place = 2.5 * uniform(rng) - 1 if uniform(rng) < 0.7 else 8 * uniform(rng) - 4
             if place > 1:
@@ -86,7 +86,7 @@ def _reshaped(
             end = _with_constant(out, end, (low + place * width) * (1 if place > 1 else -1), ADD_WORD)
     elif uniform(rng) < 0.65 or abs(low) + width > _PLAIN_ARGUMENT:
         rate = (0.5 + (8 if word in (SIN_WORD, COS_WORD) else 4) * uniform(rng)) / width
-        rate *= (1 if uniform(rng) < 0.5 else -1) * (_gentleness(rng) if word == EXP_WORD else 1.0)
+        rate *= (1 if uniform(rng) < 0.5 else -1) * (_random_shrinkage(rng) if word == EXP_WORD else 1.0)
         end = _with_constant(out, end, rate, MUL_WORD)
         if abs(rate * low) > _PLAIN_ARGUMENT or (word != EXP_WORD and uniform(rng) < 0.4):
             end = _with_constant(out, end, -rate * (low + uniform(rng) * width), ADD_WORD)
@@ -108,8 +108,8 @@ def matched(
 
 
 @helper
-def _gentleness(rng: Stream) -> float:
-    """Half of all additions begin small, so that fitting starts from the parent's own function."""
+def _random_shrinkage(rng: Stream) -> float:
+    """Makes half of all additions small, so that fitting starts from the parent's own function."""
     return 0.1 if uniform(rng) < 0.5 else 1.0
 
 
@@ -120,7 +120,7 @@ def _arithmetic(chance: float) -> int:
 
 @helper
 def extent(words: np.ndarray, start: int, end: int, rules: Rules, stack: np.ndarray) -> tuple[float, float]:
-    """The least value and the width of a tree's range, or stand-ins where they would give no usable constant."""
+    """Returns the least value and the width of a tree's range, or 0 and 1 where they would give no usable constant."""
     low, high, _ = bounds(words, start, end, rules, stack)
     return (low, high - low) if 1e-100 < high - low < 1e100 else (0.0, 1.0)
 
@@ -133,17 +133,20 @@ def _with_constant(out: np.ndarray, end: int, value: float, word: int) -> int:
 
 @helper
 def with_input(out: np.ndarray, end: int, rules: Rules, rng: Stream) -> int:
+    """Appends a random input, and returns the new end."""
     return appended(out, end, symbol(below(rng, len(rules.box)), 0), True)
 
 
 @helper
 def with_subtree(out: np.ndarray, end: int, words: np.ndarray, source: tuple[int, int], rng: Stream) -> int:
+    """Appends a random subtree of the tree that spans `source` in `words`, and returns the new end."""
     root = varying_node(words, source[0], source[1], rng)
     return copy_words(out, end, words, subtree_start(words, root), root + 1)
 
 
 @helper
 def varying_node(words: np.ndarray, start: int, end: int, rng: Stream) -> int:
+    """Returns a random node that is no constant, unless the tree has no other."""
     node = start + below(rng, end - start)
     while end - start > 1 and is_constant(words[node]):
         node = start + below(rng, end - start)
@@ -152,7 +155,7 @@ def varying_node(words: np.ndarray, start: int, end: int, rng: Stream) -> int:
 
 @helper
 def _function(symbols: Alphabet, arity: int, rng: Stream) -> int:
-    """One of that arity, or 0 if there is none."""
+    """Returns a random function of that arity, or 0 if there is none."""
     chosen = found = 0
     for word in symbols[first_function(symbols) :]:
         if arity_of(word) == arity:

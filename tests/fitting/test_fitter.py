@@ -1,21 +1,22 @@
-"""Constant fitting against SciPy and NumPy, and the tidying of constants."""
+"""Constant fitting against SciPy and NumPy, and the rounding of constants."""
 
 import numpy as np
 import pytest
 from scipy.optimize import curve_fit
 
 from sgp.engines.recipes.tree import TreeRecipe
-from sgp.fitting.constant_rounding import Tidier
+from sgp.fitting.constant_rounding import ConstantRounder
 from sgp.fitting.fitter import Fitter
-from sgp.fitting.polish import Polisher
+from sgp.fitting.postprocessing import Postprocessor
 from sgp.fitting.preset import fitted_defaults
-from sgp.fitting.rows import box_of, sampled
+from sgp.fitting.rows import sampled
 from sgp.fitting.rules import rules_for
 from sgp.problems.regression import Regression, Scoring
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
+from sgp.programs.value_types import REAL
 from sgp.programs.words import is_constant
 from sgp.tables.dataset import table_from_arrays
 
@@ -33,12 +34,12 @@ def problem_of(target, weights=None, inputs=INPUTS, **scoring):
 
 def parts_for(problem, **changes):
     settings = TreeRecipe(**fitted_defaults([{}], True) | {"fit_steps": 50} | changes)
-    return problem, settings, rules_for("real", settings.functions, (), box_of(problem))
+    return problem, settings, rules_for(REAL, settings.functions, (), problem.input_box())
 
 
 def fitted(text, problem, **changes):
-    trees, costs = Fitter(*parts_for(problem, **changes), is_thorough=True)(Forest.of([parse(text, "real", NAMES)]))
-    return Model("real", trees[0], NAMES, "t"), costs[0]
+    trees, costs = Fitter(*parts_for(problem, **changes), is_thorough=True)(Forest.of([parse(text, REAL, NAMES)]))
+    return Model(REAL, trees[0], NAMES, "t"), costs[0]
 
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS])
@@ -80,22 +81,19 @@ def test_no_step_brings_a_pole_into_the_box():
 @pytest.mark.parametrize(("noise", "digits"), [(0, 9), (0.05, 6)])
 def test_constants_are_as_round_as_the_data_allow(noise, digits):
     problem = problem_of(0.5 * X * Y + np.exp(1.23456789 * Z) + noise * NOISE)
-    tree = parse("0.5001 * x * y + 0.9999 * exp(1.2346 * z) + 0.001", "real", NAMES)
-    half, one, rate, zero = Tidier(*parts_for(problem), rounding=1e-12)(tree).view(float)[is_constant(tree)].tolist()
+    tree = parse("0.5001 * x * y + 0.9999 * exp(1.2346 * z) + 0.001", REAL, NAMES)
+    rounded = ConstantRounder(*parts_for(problem), rounding=1e-12)(tree)
+    half, one, rate, zero = rounded.view(float)[is_constant(tree)].tolist()
     assert (half, one, zero) == (0.5, 1, 0)
     assert rate == pytest.approx(1.23456789, abs=noise / 500) and len(str(rate)) <= 1 + digits
 
 
-def test_tidying_does_not_draw_a_pole_towards_the_box():
+def test_rounding_does_not_draw_a_pole_towards_the_box():
     inputs = np.stack([np.linspace(1, 4, ROWS), Y, Z])
     problem = problem_of(1 / (4.31 - inputs[0]), inputs=inputs)
-    tree = parse("1 / (4.35 - x)", "real", NAMES)
-    at_the_edge = [
-        Model("real", Tidier(*parts_for(problem, bounded=is_bounded), 1e-12)(tree), NAMES, "t").predict([[4.3, 2, 2]])[
-            0
-        ]
-        for is_bounded in (True, False)
-    ]
+    tree = parse("1 / (4.35 - x)", REAL, NAMES)
+    rounders = [ConstantRounder(*parts_for(problem, bounded=is_bounded), 1e-12) for is_bounded in (True, False)]
+    at_the_edge = [Model(REAL, rounder(tree), NAMES, "t").predict([[4.3, 2, 2]])[0] for rounder in rounders]
     assert at_the_edge[0] < 45 and at_the_edge[1] == pytest.approx(100)
 
 
@@ -107,24 +105,24 @@ def test_a_heavy_row_is_always_in_the_sample():
     )
 
 
-def test_a_solution_sheds_what_it_can_do_without():
+def test_a_solution_loses_what_it_can_do_without():
     problem = problem_of(2 * X + np.sin(3 * Y))
-    tree = parse("2 * x * cos(1e-9 * z) + cos(4.71238898038469 + 3 * y)", "real", NAMES)
-    assert formula(Polisher(*parts_for(problem))(Forest.of([tree]))[0], NAMES) == "2.0 * x + sin(3.0 * y)"
+    tree = parse("2 * x * cos(1e-9 * z) + cos(4.71238898038469 + 3 * y)", REAL, NAMES)
+    assert formula(Postprocessor(*parts_for(problem))(Forest.of([tree]))[0], NAMES) == "2.0 * x + sin(3.0 * y)"
 
 
 def test_under_absolute_error_outliers_do_not_pull_the_constants():
-    target, trees = 2 * X + 1 + 0.01 * NOISE + 30 * (np.arange(ROWS) % 10 == 0), Forest.of([parse("x", "real", NAMES)])
+    target, trees = 2 * X + 1 + 0.01 * NOISE + 30 * (np.arange(ROWS) % 10 == 0), Forest.of([parse("x", REAL, NAMES)])
     misses = {}
     for error in ("rmse", "mae"):
-        polished = Polisher(*parts_for(problem_of(target, error=error)))(trees)[0]
-        misses[error] = np.abs(Model("real", polished, NAMES, "t").predict(INPUTS.T) - 2 * X - 1).max()
+        finished = Postprocessor(*parts_for(problem_of(target, error=error)))(trees)[0]
+        misses[error] = np.abs(Model(REAL, finished, NAMES, "t").predict(INPUTS.T) - 2 * X - 1).max()
     assert misses["mae"] < 0.02 and misses["rmse"] > 2
 
 
 def test_the_box_has_a_margin_that_keeps_signs():
     inputs = np.stack([np.linspace(0, 10, ROWS), np.geomspace(1e-3, 1e3, ROWS), np.full(ROWS, -2.0)])
-    (zero, above), (tiny, far), constant = box_of(problem_of(X, inputs=inputs))
+    (zero, above), (tiny, far), constant = problem_of(X, inputs=inputs).input_box()
     assert zero == 0 and 11 <= above < 11.2 and 0 < tiny < 0.5e-3 and far > 1900 and constant.tolist() == [-2, -2]
 
 

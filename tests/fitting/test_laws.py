@@ -196,8 +196,8 @@ def test_weights_of_a_noise_model_go_through_checkpoints_migration_and_replay(tm
         run(tmp_path / "parts", *given, f"budget.generations={generations}", "checkpoint_seconds=0")
     assert_same_run(tmp_path / "parts", tmp_path / "whole")
     assert whole.noise.outliers[0] and whole.migrations.accepted.any() and whole.migrations.error.min() > 1000
-    before_the_review = whole.generations.query("generation == 1").evaluations.sum()
-    for evaluations in range(before_the_review + 100, before_the_review + 900, 200):
+    before_refitting = whole.generations.query("generation == 1").evaluations.sum()
+    for evaluations in range(before_refitting + 100, before_refitting + 900, 200):
         run_id = run(tmp_path / "cut", *given, f"budget.evaluations={evaluations}").runs.run_id[0]
         assert sgp("replay", tmp_path / "cut", run_id).status == 0
 

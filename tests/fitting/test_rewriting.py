@@ -17,9 +17,10 @@ from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch
 from sgp.programs.parser import parse
 from sgp.programs.primitives import primitives_of
+from sgp.programs.value_types import REAL
 from sgp.programs.words import is_constant
 
-EVERY = list(primitives_of("real"))
+EVERY = list(primitives_of(REAL))
 ALGEBRA = ["add", "sub", "mul", "div", "square", "sqrt", "neg", "sin", "exp"]
 NAMES, BOX = ["x", "y", "z"], np.array([[0.5, 2.0], [-1.5, 1.0], [3.0, 7.0]])
 POINTS = np.random.default_rng(0).uniform(*BOX.T, (300, 3)).T
@@ -31,13 +32,13 @@ def outputs(trees):
 
 
 def random_trees(functions, count, height, leaves=(0, 1, 2, 0.5, -1.25, 2.0)):
-    draws, arities = random.Random(1), {name: primitives_of("real")[name].arity for name in functions}
+    draws, arities = random.Random(1), {name: primitives_of(REAL)[name].arity for name in functions}
     return forest_of([random_tree(draws, arities, list(leaves), height) for _ in range(count)])
 
 
 def rewritten(rewrite, text, functions=EVERY, nesting=()):
-    rules = rules_for("real", functions, nesting, BOX)
-    return formula(rewrite(Forest.of([parse(text, "real", NAMES)]), rules)[0], NAMES)
+    rules = rules_for(REAL, functions, nesting, BOX)
+    return formula(rewrite(Forest.of([parse(text, REAL, NAMES)]), rules)[0], NAMES)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,7 @@ def test_simplification_brings_in_no_function_that_is_not_allowed():
 
 @pytest.mark.parametrize("functions", [ALGEBRA, ALGEBRA[:4], EVERY])
 def test_simplification_keeps_the_function_and_never_grows(functions):
-    rules = rules_for("real", functions, (), BOX)
+    rules = rules_for(REAL, functions, (), BOX)
     trees = repaired(random_trees(functions, 1500, 5), rules, is_bounded=True)
     shorter = simplified(trees, rules)
     assert (shorter.sizes <= trees.sizes).all() and shorter.nodes < 0.9 * trees.nodes
@@ -77,7 +78,7 @@ def test_simplification_keeps_the_function_and_never_grows(functions):
 
 
 def test_bounds_hold_every_output_and_are_often_reached():
-    rules, trees = rules_for("real", EVERY, (), BOX), random_trees(EVERY, 3000, 3)
+    rules, trees = rules_for(REAL, EVERY, (), BOX), random_trees(EVERY, 3000, 3)
     stack = new_stack(trees.sizes.max())
     low, high, poles = np.array(
         [bounds(trees.words, *span, rules, stack) for span in zip(trees.starts, trees.ends, strict=True)]
@@ -118,7 +119,7 @@ def test_a_pole_in_the_box_is_taken_out(text, safe):
 )
 def test_only_arithmetic_may_act_on_a_pole(text, kept, poles):
     assert rewritten(lambda trees, rules: repaired(trees, rules, True, keeps_poles=True), text) == kept
-    assert poles_of(Forest.of([parse(text, "real", NAMES)]), rules_for("real", EVERY, (), BOX)).tolist() == [poles]
+    assert poles_of(Forest.of([parse(text, REAL, NAMES)]), rules_for(REAL, EVERY, (), BOX)).tolist() == [poles]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +127,7 @@ def test_only_arithmetic_may_act_on_a_pole(text, kept, poles):
     [("sin(300 * z)", True), ("sin((z + 1) / 0.004)", True), ("sin(320 * z)", False), ("sin(100 * z * x)", False)],
 )
 def test_a_wave_of_one_input_may_take_two_gaps_for_a_turn(text, is_allowed):
-    rules, trees = rules_for("real", EVERY, (), BOX, spacings=0.01), Forest.of([parse(text, "real", NAMES)])
+    rules, trees = rules_for(REAL, EVERY, (), BOX, spacings=0.01), Forest.of([parse(text, REAL, NAMES)])
     assert (repaired(trees, rules, True).nodes == trees.nodes) == is_allowed == fast_waves_of(trees, rules)[0]
 
 
@@ -135,22 +136,22 @@ def most_on_a_path(tree, names):
     return below + (bool(arguments(tree)) and tree[0] in names)
 
 
-def test_repair_holds_nesting_and_leaves_lawful_trees_alone():
+def test_repair_holds_nesting_and_leaves_admissible_trees_alone():
     nesting, trees = [(["sin", "exp"], 1), (["sqrt"], 2)], random_trees(ALGEBRA, 1000, 6)
-    after = trees_of(repaired(trees, rules_for("real", ALGEBRA, nesting, BOX), is_bounded=False))
-    lawful = [
+    after = trees_of(repaired(trees, rules_for(REAL, ALGEBRA, nesting, BOX), is_bounded=False))
+    admissible = [
         [all(most_on_a_path(tree, names) <= most for names, most in nesting) for tree in forest]
         for forest in (trees_of(trees), after)
     ]
-    assert all(lawful[1]) and 0.1 < np.mean(lawful[0]) < 0.9
-    assert [old == new for old, new in zip(trees_of(trees), after, strict=True)] == lawful[0]
+    assert all(admissible[1]) and 0.1 < np.mean(admissible[0]) < 0.9
+    assert [old == new for old, new in zip(trees_of(trees), after, strict=True)] == admissible[0]
 
 
 @pytest.mark.parametrize("name", EVERY)
 def test_derivatives_agree_with_differences(name):
     # The first constant occurs twice, and is one node of the graph, but each of its places has its own derivative.
     inner = ["0.7 * y + 1.1" if name in ("log", "sqrt", "pow") else "0.7 * y", "0.3 * x", "z / 1.5"]
-    tree = parse(f"0.7 * x * {name}({', '.join(inner[: primitives_of('real')[name].arity])})", "real", NAMES)
+    tree = parse(f"0.7 * x * {name}({', '.join(inner[: primitives_of(REAL)[name].arity])})", REAL, NAMES)
     is_free = is_constant(tree)
     graph = differentiated(Forest.of([tree]), is_free, partials_of([name]))
     value, *derivatives = Batch(graph, POINTS[:, 9:]).outputs()

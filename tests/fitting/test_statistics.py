@@ -15,12 +15,13 @@ from sgp.fitting.noise import Noise, NoiseModels
 from sgp.fitting.poles import has_spike
 from sgp.fitting.preset import fitted_defaults
 from sgp.fitting.ridge import PENALTIES, ridge
-from sgp.fitting.rows import box_of, sampled, spacings_of
+from sgp.fitting.rows import sampled
 from sgp.fitting.rules import rules_for
-from sgp.fitting.shedding import influential_rows, shed
+from sgp.fitting.subtree_pruning import influential_rows, pruned
 from sgp.fitting.waves import with_a_wave
 from sgp.problems.regression import Regression, Scoring
 from sgp.programs.parser import parse
+from sgp.programs.value_types import REAL
 from sgp.programs.words import value_of
 from sgp.tables.dataset import table_from_arrays
 
@@ -35,11 +36,11 @@ def problem_of(inputs, target, weights=None, **scoring):
 
 
 def rules_of(problem):
-    return rules_for("real", SETTINGS.functions, (), box_of(problem), spacings_of(problem))
+    return rules_for(REAL, SETTINGS.functions, (), problem.input_box(), problem.input_spacings())
 
 
 def tree_of(text):
-    return parse(text, "real", NAMES)
+    return parse(text, REAL, NAMES)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -112,13 +113,13 @@ def test_influential_rows_have_the_leverages_of_statsmodels():
 @pytest.mark.parametrize(
     "text", ["2 * x + 9 * exp(-4000 * square(x - 0.5))", "2 * x * (1 + 9 * exp(-4000 * square(x - 0.5)))"]
 )
-def test_a_part_that_rests_on_one_row_is_shed_and_one_on_many_is_kept(text):
+def test_a_part_that_rests_on_one_row_is_pruned_and_one_on_many_is_kept(text):
     for rows, is_kept in ((21, False), (801, True)):
         x = np.linspace(0, 1, rows)
         target = 2 * x + 9 * np.exp(-4000 * (x - 0.5) ** 2) + 0.01 * np.random.default_rng(0).normal(size=rows)
         problem = problem_of(x, target)
-        shorter, counts = shed(tree_of(text), problem, SETTINGS, rules_of(problem))
-        assert (len(shorter) > 5) == is_kept == counts[rows // 2]
+        shorter, is_used = pruned(tree_of(text), problem, SETTINGS, rules_of(problem))
+        assert (len(shorter) > 5) == is_kept == is_used[rows // 2]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from sgp.problems.registry import PROBLEMS
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
+from sgp.programs.value_types import REAL
 
 SHORT = ["engine.population=60", "budget.generations=8"]
 
@@ -145,7 +146,7 @@ def test_nesting_holds_for_children_and_immigrants(tmp_path):
     given = ["problem=sextic", "engine.functions=[add,mul,sin]", "engine.max_size=40", "engine.node_mutation_rate=0.1"]
     mixed = ["islands.count=2", "islands.interval=2", "islands.migrants=20", "islands.engines=[{nesting:[sin]},{}]"]
     record = run(tmp_path, *given, *mixed, *SHORT, "probes=[programs]")
-    trees = trees_of(Forest.of([parse(text, "real", ["x"]) for text in record.programs.formula]))
+    trees = trees_of(Forest.of([parse(text, REAL, ["x"]) for text in record.programs.formula]))
     deepest = pd.Series([nested(tree, "sin") for tree in trees]).groupby(record.programs.island).max()
     assert deepest[0] == 1 < deepest[1] and "breaks engine.nesting" in set(record.migrations.refusal)
 

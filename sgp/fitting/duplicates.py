@@ -1,4 +1,4 @@
-"""Finds the children that are copies of programs in the population."""
+"""Finds equal trees."""
 
 import numpy as np
 
@@ -7,11 +7,12 @@ from sgp.programs.forest import Forest
 
 
 def are_among(trees: Forest, others: Forest) -> np.ndarray:
+    """Returns whether each tree equals one of the others."""
     return _are_among(trees.words, trees.starts, trees.ends, others.words, others.starts, others.ends)
 
 
 def distinct(trees: Forest) -> Forest:
-    """The first of each set of equal trees."""
+    """Returns the first of each set of equal trees."""
     return Forest.of(list({trees[at].tobytes(): trees[at] for at in range(len(trees))}.values()))
 
 

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.core.jit import helper
-from sgp.fitting.columns import Columns
+from sgp.fitting.backward_elimination import CONSTANTS, DEPTH, DIVIDES, FIRST_TERM, NODES, SHIFT, STATS
+from sgp.fitting.design_matrix import Columns
 from sgp.fitting.least_squares import BLOCK, LEAST_PIVOT, LEAST_VARIANCE, products, sweep
-from sgp.fitting.pruning import CONSTANTS, DEPTH, DIVIDES, FACTS, FIRST_TERM, NODES, SHIFT
 from sgp.fitting.sums import Terms
 
 _LEAST_VARIATION = 1e-7  # of a term, as a share of its size: linear scaling too takes less for rounding noise
 
 
-class Equations(NamedTuple):
-    """Scratch space that serves one program after another."""
+class NormalEquations(NamedTuple):
+    """Scratch space for the equations, which serves one program after another."""
 
     whole: np.ndarray  # the matrix with all its terms swept in
     pruned: np.ndarray  # with those that are kept
@@ -25,24 +25,27 @@ class Equations(NamedTuple):
     addresses: np.ndarray
     sources: np.ndarray  # by column: the term, or the position of the constant
     owners: np.ndarray  # by column of a derivative: which of the program's terms has that constant
-    facts: np.ndarray  # by term
+    stats: np.ndarray  # by term: NODES, CONSTANTS and so on
     is_in: np.ndarray  # by term: it adds something to those before it
     is_kept: np.ndarray
 
 
-def room_for(columns: int) -> Equations:
+def new_equations(columns: int) -> NormalEquations:
+    """Returns room for a program with so many terms and free constants."""
     room = FIRST_TERM + columns + BLOCK
     (whole, pruned), (is_in, is_kept) = np.empty((2, room, room)), np.empty((2, room), bool)
     addresses, sources, owners = np.empty((3, room), np.int64)
-    return Equations(whole, pruned, np.empty(room), addresses, sources, owners, np.empty((room, FACTS)), is_in, is_kept)
+    return NormalEquations(
+        whole, pruned, np.empty(room), addresses, sources, owners, np.empty((room, STATS)), is_in, is_kept
+    )
 
 
 @helper
 def set_up(
-    equations: Equations, terms: Terms, is_alive: np.ndarray, program: int, columns: Columns, cursor: int
+    equations: NormalEquations, terms: Terms, is_alive: np.ndarray, program: int, columns: Columns, cursor: int
 ) -> tuple[int, int]:
-    """From the columns at `cursor` on. Returns how many terms it has, and how many columns with the first two."""
-    addresses, sources, facts = equations.addresses, equations.sources, equations.facts
+    """Fills in one program's equations from the columns at `cursor` on. Returns its numbers of terms and columns."""
+    addresses, sources, stats = equations.addresses, equations.sources, equations.stats
     alive, base, rows = 0, columns.values.ctypes.data, columns.values.shape[1]
     for term in range(terms.firsts[program], terms.firsts[program + 1]):
         sources[FIRST_TERM + alive] = term
@@ -51,21 +54,21 @@ def set_up(
     for place in range(alive):
         term, column = sources[FIRST_TERM + place], columns.places[cursor + place + count - FIRST_TERM - alive]
         addresses[FIRST_TERM + place] = base + 8 * rows * column
-        facts[place, SHIFT], facts[place, NODES] = columns.shifts[column], terms.ends[term] - terms.starts[term]
-        facts[place, DEPTH], facts[place, DIVIDES], facts[place, CONSTANTS] = terms.depths[term], terms.divides[term], 0
+        stats[place, SHIFT], stats[place, NODES] = columns.shifts[column], terms.ends[term] - terms.starts[term]
+        stats[place, DEPTH], stats[place, DIVIDES], stats[place, CONSTANTS] = terms.depths[term], terms.divides[term], 0
         for position in range(terms.ends[term] - 1, terms.starts[term] - 1, -1):
             if terms.is_free[position]:
                 addresses[count] = base + 8 * rows * columns.places[cursor + place + count - FIRST_TERM - alive + 1]
                 equations.owners[count], sources[count] = place, position
-                facts[place, CONSTANTS] += 1
+                stats[place, CONSTANTS] += 1
                 count += 1
     products(addresses, count, rows, equations.whole)
     return alive, count
 
 
 @helper
-def project(equations: Equations, alive: int, count: int, is_scaled: bool) -> None:
-    """Takes the terms' part from the target and the derivatives. Without scaling there is one term, of weight 1."""
+def project(equations: NormalEquations, alive: int, count: int, is_scaled: bool) -> None:
+    """Regresses the target and the derivatives on the terms. Without scaling there is one term, of weight 1."""
     matrix, lengths, total = equations.whole, equations.lengths, equations.whole[0, 0]
     if is_scaled:
         sweep(matrix, count, 0)
@@ -74,7 +77,7 @@ def project(equations: Equations, alive: int, count: int, is_scaled: bool) -> No
     for term in range(alive):
         column = FIRST_TERM + term
         if is_scaled:
-            noise = _LEAST_VARIATION * (equations.facts[term, SHIFT] + matrix[0, column])
+            noise = _LEAST_VARIATION * (equations.stats[term, SHIFT] + matrix[0, column])
             least = max(LEAST_PIVOT * lengths[column], total * noise * noise, LEAST_VARIANCE)
             equations.is_in[term] = matrix[column, column] > least
             if equations.is_in[term]:
@@ -87,7 +90,9 @@ def project(equations: Equations, alive: int, count: int, is_scaled: bool) -> No
 
 
 @helper
-def propose(equations: Equations, alive: int, count: int, damping: float, is_scaled: bool, moves: np.ndarray) -> float:
+def propose(
+    equations: NormalEquations, alive: int, count: int, damping: float, is_scaled: bool, moves: np.ndarray
+) -> float:
     """Solves the pruned equations, damped, for the moves. Returns the squared error that they promise to remove."""
     matrix, sources, gain = equations.pruned, equations.sources, 0.0
     for column in range(FIRST_TERM + alive, count):
@@ -106,7 +111,8 @@ def propose(equations: Equations, alive: int, count: int, damping: float, is_sca
 
 
 @helper
-def keep_all(equations: Equations, alive: int, count: int) -> None:
+def keep_all(equations: NormalEquations, alive: int, count: int) -> None:
+    """Sets the pruned equations to the whole ones."""
     for term in range(alive):
         equations.is_kept[term] = equations.is_in[term]
     for i in range(count):

@@ -1,16 +1,16 @@
-"""The last work on fitted programs: fitted to the end, rid of idle parts, and given round constants."""
+"""The last work on fitted programs, after the search."""
 
 import numpy as np
 
-from sgp.fitting.constant_rounding import Tidier
+from sgp.fitting.constant_rounding import ConstantRounder
 from sgp.fitting.cosmetic_rewrites import with_positive_rates, without_brackets
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.repair import poles_of, repaired
-from sgp.fitting.rows import reweighted, rounding_of
+from sgp.fitting.rows import ABSOLUTE_ERRORS, reweighted, rounding_of
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
-from sgp.fitting.shedding import MOST_SHED, cut_down
 from sgp.fitting.simplification import simplified
+from sgp.fitting.subtree_pruning import LARGEST_PRUNED, smaller_variants
 from sgp.fitting.success import solves
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
@@ -19,39 +19,41 @@ _REWEIGHTINGS = 10
 _LEAST_MISS = 0.05  # times the median: nearer rows weigh no more, or a few would decide the whole fit
 
 
-class Polisher:
+class Postprocessor:
+    """Fits programs to convergence, removes the parts that a solution does not need, and rounds their constants."""
+
     def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules) -> None:
         self._problem, self._settings, self._rules, self._rounding = problem, settings, rules, rounding_of(problem)
         self._fitter = Fitter(problem, settings, rules, is_thorough=True)
-        self._tidier = Tidier(problem, settings, rules, self._rounding)
+        self._rounder = ConstantRounder(problem, settings, rules, self._rounding)
 
     def __call__(self, trees: Forest) -> Forest:
         fitted = self._fitter.in_batches(trees)
-        return Forest.of([self._polished(fitted[tree]) for tree in range(len(fitted))])
+        return Forest.of([self._postprocessed(fitted[tree]) for tree in range(len(fitted))])
 
-    def _polished(self, tree: np.ndarray) -> np.ndarray:
-        tidy, size = self._tidier, 0
+    def _postprocessed(self, tree: np.ndarray) -> np.ndarray:
+        rounded, size = self._rounder, 0
         if solves(self._problem, tree):
-            tree = self._least_solution(tree)
-        elif self._problem.scoring.error in ("mae", "sae"):
-            tree, tidy = self._for_absolute_error(tree)
+            tree = self._smallest_solution(tree)
+        elif self._problem.scoring.error in ABSOLUTE_ERRORS:
+            tree, rounded = self._for_absolute_error(tree)
         while len(tree) != size:
-            size, tree = len(tree), self._shortened(tidy(tree))
+            size, tree = len(tree), self._shortened(rounded(tree))
         turned = self._shortened(with_positive_rates(tree))
         return without_brackets(turned if len(turned) <= len(tree) else tree)
 
-    def _least_solution(self, tree: np.ndarray) -> np.ndarray:
-        """A success ends the search, which so has no time to shed the parts that it can do without."""
-        while len(tree) <= MOST_SHED:
-            trials = self._fitter.in_batches(cut_down(tree, self._settings, self._rules))
+    def _smallest_solution(self, tree: np.ndarray) -> np.ndarray:
+        """Removes parts while it stays a solution. A success ends the search before that can shorten it."""
+        while len(tree) <= LARGEST_PRUNED:
+            trials = self._fitter.in_batches(smaller_variants(tree, self._settings, self._rules))
             order = np.argsort(trials.sizes, kind="stable")[: np.count_nonzero(trials.sizes < len(tree))]
             if (least := next((trial for trial in order if solves(self._problem, trials[trial])), None)) is None:
                 break
             tree = trials[least]
         return tree
 
-    def _for_absolute_error(self, tree: np.ndarray) -> tuple[np.ndarray, Tidier]:
-        """Iteratively reweighted least squares. Tidying must keep the last weights, or it would undo that."""
+    def _for_absolute_error(self, tree: np.ndarray) -> tuple[np.ndarray, ConstantRounder]:
+        """Fits by iteratively reweighted least squares. Rounding must keep the last weights, or it would undo that."""
         problem = weighted = self._problem
         for _ in range(_REWEIGHTINGS):
             misses = np.abs(problem.vectors(Forest.of([tree]))[0] - problem.target)
@@ -60,7 +62,7 @@ class Polisher:
             least = max(_LEAST_MISS * float(np.median(misses)), self._rounding, 1e-300)
             weighted = reweighted(problem, least / np.maximum(misses, least))
             tree = Fitter(weighted, self._settings, self._rules, is_thorough=True)(Forest.of([tree]))[0][0]
-        return tree, Tidier(weighted, self._settings, self._rules, self._rounding)
+        return tree, ConstantRounder(weighted, self._settings, self._rules, self._rounding)
 
     def _shortened(self, tree: np.ndarray) -> np.ndarray:
         settings, shorter = self._settings, simplified(Forest.of([tree]), self._rules)

@@ -8,8 +8,8 @@ from sgp.core.borrowing import borrowed
 
 
 @intrinsic
-def lent(typing: Any, arrays: Any) -> Any:
-    """The same tuple with each array `borrowed`."""
+def all_borrowed(typing: Any, arrays: Any) -> Any:
+    """Returns the same tuple with each of its arrays `borrowed`."""
 
     def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         views, function = [], typing.resolve_value_type(borrowed)

@@ -1,4 +1,4 @@
-"""Backward elimination: a sum loses its least useful terms until it keeps its limits and each term earns its nodes."""
+"""Backward elimination: a sum loses its least useful terms until it keeps its limits and each is worth its nodes."""
 
 from typing import NamedTuple
 
@@ -7,14 +7,15 @@ import numpy as np
 from sgp.core.jit import kernel
 from sgp.fitting.least_squares import sweep
 
-FACTS, FIRST_TERM = 8, 2
-NODES, CONSTANTS, DEPTH, SHIFT, REACH, DIVIDES, WEIGHT, POLES = range(FACTS)
+STATS, FIRST_TERM = 8, 2
+# What is known of each term. SHIFT was taken from its column, and REACH is how far it ranges over the inputs' box.
+NODES, CONSTANTS, DEPTH, SHIFT, REACH, DIVIDES, WEIGHT, POLES = range(STATS)
 _CLOSE_FIT = 100  # the target's variation as a multiple of the squared error
 _SNAP = 1e-9  # a coefficient this near to 1, or an intercept to 0, is so but for rounding, and is not written
 
 
-class Demands(NamedTuple):
-    """What the sums of one problem must keep to."""
+class SumLimits(NamedTuple):
+    """What a fitted sum must keep to."""
 
     size: int
     depth: int
@@ -27,12 +28,12 @@ class Demands(NamedTuple):
 def prune(
     matrix: np.ndarray,
     count: int,
-    facts: np.ndarray,
+    stats: np.ndarray,
     is_in: np.ndarray,
-    limits: Demands,
+    limits: SumLimits,
     target: tuple[float, float, float, float],
 ) -> tuple[int, float]:
-    """Returns the size of the sum and its intercept, and leaves its coefficients in facts[:, WEIGHT].
+    """Sweeps out weak terms. Returns the sum's size and intercept, and leaves its coefficients in stats[:, WEIGHT].
 
     Column 0 of the matrix is the intercept, column 1 the target, and column 2 + i is term i, which is swept if it is
     in. `target` has its shift, its spread, its squared error about its mean, and the squared error that is rounding.
@@ -47,16 +48,16 @@ def prune(
         for term in range(len(is_in)):
             if is_in[term]:
                 weight = matrix[FIRST_TERM + term, 1]
-                offset -= weight * facts[term, SHIFT]
-                facts[term, WEIGHT] = 1.0 if abs(weight - 1) < _SNAP else weight
-                nodes = int(facts[term, NODES]) + (1 if facts[term, DIVIDES] or facts[term, WEIGHT] == 1 else 3)
+                offset -= weight * stats[term, SHIFT]
+                stats[term, WEIGHT] = 1.0 if abs(weight - 1) < _SNAP else weight
+                nodes = int(stats[term, NODES]) + (1 if stats[term, DIVIDES] or stats[term, WEIGHT] == 1 else 3)
                 size, terms = size + nodes, terms + 1
-                constants += int(facts[term, CONSTANTS]) + (abs(abs(weight) - 1) >= _SNAP)
-                deepest = max(deepest, int(facts[term, DEPTH]))
+                constants += int(stats[term, CONSTANTS]) + (abs(abs(weight) - 1) >= _SNAP)
+                deepest = max(deepest, int(stats[term, DEPTH]))
                 worth = -weight * (weight / matrix[FIRST_TERM + term, FIRST_TERM + term]) / nodes
                 # Bounds can be far too wide, and a term without constants cannot have been tuned to be wild.
-                is_trusted = facts[term, CONSTANTS] == 0 and variation > _CLOSE_FIT * error
-                if not (is_trusted or abs(weight) * facts[term, REACH] <= reach) or not abs(worth) < np.inf:
+                is_trusted = stats[term, CONSTANTS] == 0 and variation > _CLOSE_FIT * error
+                if not (is_trusted or abs(weight) * stats[term, REACH] <= reach) or not abs(worth) < np.inf:
                     worth = -1.0
                 if worth < least_worth:
                     weakest, least_worth = term, worth

@@ -1,4 +1,4 @@
-"""A sum as a list of weighted terms, and a product as a list of factors with whole exponents."""
+"""Flattens a sum into a list of weighted terms, or a product into factors with whole exponents, and writes it back."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from sgp.core.borrowing import borrowed
 from sgp.core.jit import helper, kernel, shared
 from sgp.core.simd import from_bits, to_bits
-from sgp.fitting.lending import lent
+from sgp.fitting.borrowing import all_borrowed
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, NEG_WORD, SQRT_WORD, SQUARE_WORD, SUB_WORD
 from sgp.programs.forest import copy_words, subtree_start
 from sgp.programs.words import arity_of, index_of, is_constant
@@ -16,22 +16,25 @@ START, END, DIVIDES = range(3)  # a term that divides is weight / words[start:en
 _LARGEST_EXPONENT = 8
 
 
-class Chain(NamedTuple):
-    spans: np.ndarray  # int64[links, 3]
-    weights: np.ndarray  # or exponents
+class Operands(NamedTuple):
+    """The terms of one sum or the factors of one product, as spans of a tree's words."""
+
+    spans: np.ndarray  # int64[operands, 3]
+    weights: np.ndarray  # of terms, or the exponents of factors
     pending: np.ndarray  # scratch
 
 
 @shared
-def new_chain(nodes: int) -> Chain:
-    return Chain(np.empty((nodes + 1, 3), np.int64), np.empty(nodes + 1), np.empty(nodes + 2))
+def new_operands(nodes: int) -> Operands:
+    """Returns room for the operands of a tree of that size."""
+    return Operands(np.empty((nodes + 1, 3), np.int64), np.empty(nodes + 1), np.empty(nodes + 2))
 
 
 @kernel
-def read_sum(words: np.ndarray, root: int, chain: Chain) -> tuple[int, float]:
-    """Returns the number of terms, and the constant that is added to them."""
-    words, chain = borrowed(words), lent(chain)
-    pending, waiting, count, offset = chain.pending, 1, 0, 0.0
+def read_sum(words: np.ndarray, root: int, operands: Operands) -> tuple[int, float]:
+    """Lists the terms of the sum at `root`. Returns their number, and the constant that is added to them."""
+    words, operands = borrowed(words), all_borrowed(operands)
+    pending, waiting, count, offset = operands.pending, 1, 0, 0.0
     pending[0] = 1.0
     while waiting:
         waiting -= 1
@@ -57,17 +60,17 @@ def read_sum(words: np.ndarray, root: int, chain: Chain) -> tuple[int, float]:
             divides = word == DIV_WORD and is_constant(words[right - 1])
             first = subtree_start(words, right - 1) if is_product else subtree_start(words, root)
             weight *= from_bits(words[first]) if divides else 1.0
-            count = _linked(words, chain, count, first + divides, root + 1 - divides, divides, weight)
+            count = _inserted(words, operands, count, first + divides, root + 1 - divides, divides, weight)
             root = first
         root -= 1
-    return _without_zeros(chain, count), offset
+    return _without_zeros(operands, count), offset
 
 
 @kernel
-def read_product(words: np.ndarray, root: int, chain: Chain) -> tuple[int, float]:
-    """Returns the number of factors, and the constant that multiplies them."""
-    words, chain, count, scale = borrowed(words), lent(chain), 0, 1.0
-    pending, waiting = chain.pending, 1
+def read_product(words: np.ndarray, root: int, operands: Operands) -> tuple[int, float]:
+    """Lists the factors of the product at `root`. Returns their number, and the constant that multiplies them."""
+    words, operands, count, scale = borrowed(words), all_borrowed(operands), 0, 1.0
+    pending, waiting = operands.pending, 1
     pending[0] = 1.0
     while waiting:
         waiting -= 1
@@ -86,19 +89,19 @@ def read_product(words: np.ndarray, root: int, chain: Chain) -> tuple[int, float
             waiting += 1
         else:
             first = subtree_start(words, root)
-            count = _linked(words, chain, count, first, root + 1, False, exponent)
+            count = _inserted(words, operands, count, first, root + 1, False, exponent)
             root = first
         root -= 1
-    return _without_zeros(chain, count), scale
+    return _without_zeros(operands, count), scale
 
 
 @kernel
 def write_sum(
-    out: np.ndarray, at: int, words: np.ndarray, chain: Chain, count: int, offset: float, subtracts: bool
+    out: np.ndarray, at: int, words: np.ndarray, operands: Operands, count: int, offset: float, subtracts: bool
 ) -> int:
-    """Returns the end of what it wrote. Something positive leads if anything can, which spares a sign."""
-    out, words, chain = borrowed(out), borrowed(words), lent(chain)
-    spans, weights, lead = chain.spans, chain.weights, leading(chain, count)
+    """Writes the sum from out[at] on, and returns its end. A positive part comes first, which saves a sign."""
+    out, words, operands = borrowed(out), borrowed(words), all_borrowed(operands)
+    spans, weights, lead = operands.spans, operands.weights, leading_term(operands, count)
     if count == 0 or (offset != 0 and weights[lead] < 0):
         out[at], at, offset, lead = to_bits(offset + 0.0), at + 1, 0.0, -1
     for step in range(-1 if lead >= 0 else 0, count):
@@ -118,82 +121,84 @@ def write_sum(
 
 @kernel
 def write_product(
-    out: np.ndarray, at: int, words: np.ndarray, chain: Chain, count: int, scale: float, squares: bool
+    out: np.ndarray, at: int, words: np.ndarray, operands: Operands, count: int, scale: float, squares: bool
 ) -> int:
-    """As scale * (above / below), or scale / below. Returns the end of what it wrote."""
-    out, words, chain = borrowed(out), borrowed(words), lent(chain)
+    """Writes scale * (above / below), or scale / below, from out[at] on, and returns its end."""
+    out, words, operands = borrowed(out), borrowed(words), all_borrowed(operands)
     has_above = has_below = False
     for factor in range(count if scale != 0 else 0):
-        has_above |= chain.weights[factor] > 0
-        has_below |= chain.weights[factor] < 0
+        has_above |= operands.weights[factor] > 0
+        has_below |= operands.weights[factor] < 0
     is_scaled = scale != 1 or not has_above
     at = appended(out, at, to_bits(scale), is_scaled)
     for side in range(2 if scale != 0 else 0):
         begin = at
         for factor in range(count):
-            left = chain.weights[factor] * (1 - 2 * side)
+            left = operands.weights[factor] * (1 - 2 * side)
             while left > 0:
                 is_later, is_squared = at > begin, squares and left > 1
-                at = copy_words(out, at, words, chain.spans[factor, START], chain.spans[factor, END])
+                at = copy_words(out, at, words, operands.spans[factor, START], operands.spans[factor, END])
                 at = appended(out, appended(out, at, SQUARE_WORD, is_squared), MUL_WORD, is_later)
                 left -= 1 + is_squared
     return appended(out, appended(out, at, DIV_WORD, has_below), MUL_WORD, is_scaled and has_above)
 
 
 @helper
-def leading(chain: Chain, count: int) -> int:
-    """The first term with a positive weight, or else the first."""
+def leading_term(operands: Operands, count: int) -> int:
+    """Returns the first term with a positive weight, or else the first."""
     for term in range(count):
-        if chain.weights[term] > 0:
+        if operands.weights[term] > 0:
             return term
     return 0
 
 
 @helper
 def appended(out: np.ndarray, at: int, word: int, is_wanted: bool) -> int:
-    """It needs room for the word either way."""
+    """Appends the word if it is wanted, and returns the new end. `out` needs room for it either way."""
     out[at] = word
     return at + is_wanted
 
 
 @helper
-def _linked(words: np.ndarray, chain: Chain, count: int, start: int, end: int, divides: bool, weight: float) -> int:
-    """Adds the weight to an equal link if there is one. Links are kept in order, so that equal chains look equal."""
-    spans, place, key = chain.spans, 0, _key(words, start, end)
-    for link in range(count):
-        theirs = _key(words, spans[link, START], spans[link, END])
+def _inserted(
+    words: np.ndarray, operands: Operands, count: int, start: int, end: int, divides: bool, weight: float
+) -> int:
+    """Adds an operand, or its weight to an equal one. They are kept sorted, so that equal sums are written alike."""
+    spans, place, key = operands.spans, 0, _key(words, start, end)
+    for operand in range(count):
+        theirs = _key(words, spans[operand, START], spans[operand, END])
         place += theirs < key
-        if theirs == key and spans[link, DIVIDES] == divides:
-            position, shift = start, spans[link, START] - start
+        if theirs == key and spans[operand, DIVIDES] == divides:
+            position, shift = start, spans[operand, START] - start
             while position < end and words[position] == words[position + shift]:
                 position += 1
             if position == end:
-                chain.weights[link] += weight
+                operands.weights[operand] += weight
                 return count
-    for link in range(count, place, -1):
-        _move(chain, link, link - 1)
-    spans[place, START], spans[place, END], spans[place, DIVIDES], chain.weights[place] = start, end, divides, weight
+    for operand in range(count, place, -1):
+        _move(operands, operand, operand - 1)
+    spans[place, START], spans[place, END], spans[place, DIVIDES], operands.weights[place] = start, end, divides, weight
     return count + 1
 
 
 @helper
 def _key(words: np.ndarray, start: int, end: int) -> int:
-    """By size and then by first leaf, not by function: the words of users' functions depend on the order of loading."""
+    """Sorts by size and then by first leaf. The words of users' functions would depend on the order of loading."""
     is_input = not is_constant(words[start]) and arity_of(words[start]) == 0
     return (end - start) << 32 | (index_of(words[start]) + 1 if is_input else 0)
 
 
 @helper
-def _without_zeros(chain: Chain, count: int) -> int:
+def _without_zeros(operands: Operands, count: int) -> int:
     kept = 0
-    for link in range(count):
-        _move(chain, kept, link)
-        kept += chain.weights[link] != 0
+    for operand in range(count):
+        _move(operands, kept, operand)
+        kept += operands.weights[operand] != 0
     return kept
 
 
 @helper
-def _move(chain: Chain, target: int, source: int) -> None:
-    chain.weights[target] = chain.weights[source]
+def _move(operands: Operands, target: int, source: int) -> None:
+    operands.weights[target] = operands.weights[source]
     for column in range(3):
-        chain.spans[target, column] = chain.spans[source, column]
+        operands.spans[target, column] = operands.spans[source, column]

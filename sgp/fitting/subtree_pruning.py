@@ -1,18 +1,18 @@
-"""Rids a formula of the parts that it can do without, and of those that rest on one or two rows."""
+"""Prunes the parts of a formula that it can do without, and those that fit only one or two rows."""
 
 import itertools
 from collections.abc import Iterator
 
 import numpy as np
 
-from sgp.fitting.columns import Design
-from sgp.fitting.copies import distinct
 from sgp.fitting.cosmetic_rewrites import joined, subtree_sizes
 from sgp.fitting.description_length import description_lengths
+from sgp.fitting.design_matrix import DesignMatrix
+from sgp.fitting.duplicates import distinct
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.least_squares import gram_matrix, sweep_all
 from sgp.fitting.repair import poles_of, repaired
-from sgp.fitting.rows import reweighted
+from sgp.fitting.rows import masked
 from sgp.fitting.rules import ADD_WORD, COS_WORD, DIV_WORD, EXP_WORD, LOG_WORD, MUL_WORD, SIN_WORD, SUB_WORD, Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.simplification import simplified
@@ -21,45 +21,43 @@ from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import arity_of, constant, is_constant
 
-MOST_SHED = 200  # nodes: shedding takes time in their cube
+LARGEST_PRUNED = 200  # nodes: pruning takes time in their cube
 _MOST_PRODUCTS = 16
 _HIGH_LEVERAGE = 0.4  # each of two rows that carry a constant between them has 0.5
-_TIMES_THE_MEAN, _FULL_LEVERAGE = 3, 0.9  # the usual bar (Velleman and Welsch 1981), but never above this
+_TIMES_THE_MEAN, _FULL_LEVERAGE = 3, 0.9  # the usual threshold (Velleman and Welsch 1981), but never above this
 _MOST_SET_ASIDE, _LEAST_ROWS = 0.2, 10  # a share of the rows, in a table that has so many
 
 
-def shed(
-    tree: np.ndarray, problem: Regression, settings: FittingSettings, rules: Rules, counts: np.ndarray | None = None
+def pruned(
+    tree: np.ndarray, problem: Regression, settings: FittingSettings, rules: Rules, is_used: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cuts off one part after another for as long as the description gets shorter.
 
-    Rows of high leverage have no say, so a part that only they support goes. `counts` says which rows have a say to
-    begin with. Returns the formula, and which rows it was fitted on if it has lost a part.
+    Rows of high leverage are set aside, so a part that only they support goes. `is_used` flags the rows to begin with.
+    Returns the formula, and the rows that were used when it last lost a part.
     """
-    counts = np.ones(problem.train_rows, bool) if counts is None else counts
-    while len(tree) <= MOST_SHED:
-        fewer = counts.copy()
-        fewer[influential_rows(tree, on_some(problem, counts), settings)] = False
-        others = on_some(problem, fewer)
+    is_used = np.ones(problem.train_rows, bool) if is_used is None else is_used
+    while len(tree) <= LARGEST_PRUNED:
+        fewer = is_used.copy()
+        fewer[influential_rows(tree, masked(problem, is_used), settings)] = False
+        others = masked(problem, fewer)
         fitter = Fitter(others, settings, rules, is_thorough=True)
-        trials = cut_down(tree, settings, rules)
+        trials = smaller_variants(tree, settings, rules)
         trials = Forest.joined([Forest.of([tree]), trials, fitter.in_batches(trials)])  # a fit brings an intercept back
         best = trials[int(description_lengths(trials, others, rules).argmin())]
         if len(best) >= len(tree):
             break
-        tree, counts = best, fewer
-    return tree, counts
-
-
-def on_some(problem: Regression, counts: np.ndarray) -> Regression:
-    """With a weight of 0 for the rows that do not count."""
-    return reweighted(problem, counts.astype(np.float64))
+        tree, is_used = best, fewer
+    return tree, is_used
 
 
 def influential_rows(tree: np.ndarray, problem: Regression, settings: FittingSettings) -> np.ndarray:
-    """The rows that all but decide the formula's prediction for themselves, by falling leverage."""
+    """Returns the rows of high leverage, which all but decide their own predictions, from the highest down."""
     rows, observations, weights = problem.train_rows, problem.data.observations, problem.weights
-    design, terms = Design(problem, settings.all_functions, is_shifted=True), terms_in(Forest.of([tree]), is_split=True)
+    design, terms = (
+        DesignMatrix(problem, settings.all_functions, is_shifted=True),
+        terms_in(Forest.of([tree]), is_split=True),
+    )
     if rows < _LEAST_ROWS or not len(terms.starts):
         return np.empty(0, np.int64)
     values = design.columns(Forest(terms.words, terms.starts, terms.ends), terms.is_free).values
@@ -73,13 +71,13 @@ def influential_rows(tree: np.ndarray, problem: Regression, settings: FittingSet
     leverages = leverages[:rows]
     if weights is not None and observations > rows:  # a row stands for several observations
         leverages /= np.maximum(weights * observations / rows, 1)
-    bar = min(max(_HIGH_LEVERAGE, _TIMES_THE_MEAN * len(columns) / observations), _FULL_LEVERAGE)
+    threshold = min(max(_HIGH_LEVERAGE, _TIMES_THE_MEAN * len(columns) / observations), _FULL_LEVERAGE)
     room = int(_MOST_SET_ASIDE * rows) - (0 if weights is None else np.count_nonzero(weights == 0))
-    return np.argsort(-leverages, kind="stable")[: max(0, min(room, np.count_nonzero(leverages > bar)))]
+    return np.argsort(-leverages, kind="stable")[: max(0, min(room, np.count_nonzero(leverages > threshold)))]
 
 
-def cut_down(tree: np.ndarray, settings: FittingSettings, rules: Rules) -> Forest:
-    """The tree, each tree that lacks one of its parts, and forms in which parts can cancel. None has gained a pole."""
+def smaller_variants(tree: np.ndarray, settings: FittingSettings, rules: Rules) -> Forest:
+    """Returns the tree, it without each part, and forms in which parts can cancel. None gains a pole."""
     has_both_waves = {"sin", "cos"} <= set(settings.functions)
     trials = simplified(
         Forest.of([tree, *_without_a_part(tree, has_both_waves), *_multiplied_out(tree), *_unwrapped(tree)]), rules
@@ -89,7 +87,7 @@ def cut_down(tree: np.ndarray, settings: FittingSettings, rules: Rules) -> Fores
 
 
 def _without_a_part(tree: np.ndarray, has_both_waves: bool) -> Iterator[np.ndarray]:
-    """A subtree alone, 0 or 1 in its place, no function or no two nested ones, or the other wave for a phase."""
+    """Yields each subtree alone, and the tree with 0 or 1 for a subtree, fewer functions, or a phase removed."""
     functions, sizes = np.flatnonzero(arity_of(tree) == 1), subtree_sizes(tree)
     for root, size in enumerate(sizes):
         yield tree[root + 1 - size : root + 1]
@@ -112,7 +110,7 @@ def _without_a_part(tree: np.ndarray, has_both_waves: bool) -> Iterator[np.ndarr
 
 
 def _multiplied_out(tree: np.ndarray) -> Iterator[np.ndarray]:
-    """With one product of sums written as a sum of products: in x * (y + z / x), only that shows the idle x."""
+    """Yields the tree with each product of sums expanded. Only that shows the x that cancels in x * (y + z / x)."""
     words, sizes = tree.tolist(), subtree_sizes(tree)
     terms: list[list[list[int]]] = []  # of the subtree at each node
     for root, word in enumerate(words):
@@ -130,7 +128,7 @@ def _multiplied_out(tree: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def _unwrapped(tree: np.ndarray) -> Iterator[np.ndarray]:
-    """exp(log(x) + y) as exp(y) * x, and log(exp(x) * y) as log(y) + x, for any sign and for a factor of 2."""
+    """Yields exp(log(x) + y) as exp(y) * x, and log(exp(x) * y) as log(y) + x, for any sign and a factor of 2."""
     words, sizes = tree.tolist(), subtree_sizes(tree)
     for outer, inner, neutral, joins in (
         (EXP_WORD, LOG_WORD, 0, (MUL_WORD, DIV_WORD)),
