@@ -38,7 +38,7 @@ class Refinement(Stage):
         children, parents = offspring.children, offspring.matches.parents
         new = np.flatnonzero(are_new(children.programs, search.population) & (children.sizes > 0))
         trees, had_poles = children.programs.take(new), self._is_supplied
-        if children.genotype_map.can_fail:
+        if children.genotype_map.can_fail and (self._is_fitted or self._simplifies or self._settings.bounded):
             self._check_functions(trees)
         if len(parents):
             had_poles = self._keeps_poles and poles_of(search.population.programs, self._rules)[parents[new]] > 0
@@ -70,9 +70,8 @@ class Refinement(Stage):
         words = trees.compact().words
         for word in np.unique(words[arity_of(words) > 0]).tolist():
             if index_of(word) > DIV and not self._rules.traits[index_of(word)] & ALLOWED:
-                raise InputError(
-                    f"to fit or simplify these programs, add {primitive_at(word).name} to engine.functions"
-                )
+                name = primitive_at(word).name
+                raise InputError(f"to fit, simplify or bound these programs, add {name} to engine.functions")
 
 
 def are_new(trees: Forest, population: Population) -> np.ndarray:

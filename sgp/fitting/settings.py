@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from sgp.errors import InputError
 from sgp.genomes.language import LanguageSettings
-from sgp.problems.capabilities import Capability, Needs
+from sgp.problems.capabilities import BEYOND_TREES, Capability, Needs
 from sgp.programs.value_types import REAL
 
 OPERATORS = {"terms", "wrap", "unwrap", "new_term"}
@@ -87,6 +87,8 @@ class FittingSettings(LanguageSettings):
             "sample_rows": Needs(any_of=Capability.RESIDUALS, remedy=remedy),
             "bounded": fitted,
             "simplify": Needs(output_types=(REAL,)),
+            "nesting": Needs(cannot_take=BEYOND_TREES),
+            "front": Needs(cannot_take=BEYOND_TREES),
         }
         return {f"engine.{key}": need for key, need in needs.items() if getattr(self, key)}
 
