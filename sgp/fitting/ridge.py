@@ -103,7 +103,7 @@ def _screened(inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray | Non
 
 def _moments(columns: np.ndarray, weights: np.ndarray | None) -> _Moments:
     rows = columns.shape[1]
-    columns = np.pad(columns, ((0, 0), (0, -rows % WIDTH)))
+    columns = np.ascontiguousarray(np.pad(columns, ((0, 0), (0, -rows % WIDTH))))  # kernels read them by address
     roots = np.pad(np.ones(rows) if weights is None else np.sqrt(weights), (0, -rows % WIDTH))
     shifts = weigh(columns, roots, int(roots.argmax()))
     matrix = gram_matrix([roots, *columns])

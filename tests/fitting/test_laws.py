@@ -229,3 +229,12 @@ def test_a_classifier_has_the_linear_model_among_its_candidates(tmp_path):
     models = run(tmp_path / "out", *given).model(), LogisticRegression().fit(inputs.T[:1000], labels[:1000])
     ours, theirs = (np.mean(model.predict(inputs.T[1000:]) == labels[1000:]) for model in models)
     assert ours > theirs - 0.015
+
+
+def test_an_exponential_needs_no_search_beside_a_constant_column(tmp_path):
+    inputs = np.vstack([uniform(-2, 2, 3)(np.random.default_rng(0), 50), np.full(50, 2.0)])
+    target = 3 * np.exp([0.5, -1.5, 0.25, 0] @ inputs)
+    model = run(
+        tmp_path / "out", *table(tmp_path, inputs, target), "engine.population=2", "budget.generations=0"
+    ).model()
+    assert model.predict(inputs.T) == pytest.approx(target)
