@@ -118,8 +118,9 @@ class ConstantFitting(LocalSearch):
     def _refit_front(self, search: Search) -> None:
         """Chooses the noise model afresh, and lets new candidates compete with the population."""
         rows, population = cast(Regression, self.problem), search.population
-        refitter = FrontRefitter(rows, self._settings, self.rules, _GAIN_PER_ROW)
-        refit = refitter(Forest.joined([self._archive.programs, self._initial_programs]))
+        if not len(front := Forest.joined([self._archive.programs, self._initial_programs])):
+            return  # no program has had a finite error yet
+        refit = FrontRefitter(rows, self._settings, self.rules, _GAIN_PER_ROW)(front)
         if refit.weights is not None or self._losses.weights is not None:
             errors = self.errors(population.programs, population.errors)
             self._use_weights(refit.weights)

@@ -208,3 +208,10 @@ def test_the_islands_of_a_run_share_one_sample_of_rows():
     assert sampled(problem, 50, seed=1) is first
     assert sampled(problem, 50, seed=2).target.tolist() != first.target.tolist()
     assert sampled(problem, 60, seed=2).train_rows == 60
+
+
+def test_a_search_that_has_found_nothing_finite_goes_on(tmp_path):
+    given = [*table(tmp_path), "engine=ge", {"engine.rules": "<e> ::= log(a - 9)"}, "engine.functions=[add,mul,log]"]
+    fitting = ["engine.fit_steps=2", "engine.noise_model=auto", "problem.scaling=false"]
+    runs = run(tmp_path / "out", *given, *fitting, *SHORT).runs
+    assert (runs.generations[0], runs.best_error[0]) == (8, np.inf)
