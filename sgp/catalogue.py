@@ -2,7 +2,7 @@
 
 from sgp.core.registry import SOURCES, PartSources
 
-_FAMILIES = "linear", "grammars", "logic", "developmental", "graphs", "tag", "distributions"
+_FAMILIES = "grammars", "tag", "distributions"
 # These are imported in turn until a name is found, so the more common come first.
 _TREE_OPERATORS = (
     "sgp.trees.size_fair",

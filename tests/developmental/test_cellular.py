@@ -5,7 +5,7 @@ import pytest
 from every_engine import evolved
 
 from sgp.engines.developmental.cellular import serial_and_cut
-from sgp.engines.developmental.settings import CellularSettings
+from sgp.engines.recipes.developmental import CellularRecipe
 from sgp.errors import InputError
 from sgp.problems.built_in.boolean import OddParity
 from sgp.programs import listings
@@ -22,7 +22,7 @@ XOR = "0 1 or 0 1 nand and"
 
 def cells(bits, **settings):
     problem = OddParity(name="odd_parity", bits=bits).build(None, 0)
-    return CellularSettings(functions=GATES, **settings).representation(problem, stream(bits)), problem
+    return CellularRecipe(functions=GATES, **settings).representation(problem, stream(bits)), problem
 
 
 def genome(bits, postfix):
@@ -83,8 +83,8 @@ def test_one_recursive_genome_grows_parity_of_any_width(bits):
 
 
 def test_development_that_takes_too_many_edits_is_invalid():
-    recipe = genome(4, f"again cut {XOR} serial")
-    assert [cells(4, max_edits=limit)[0].express(recipe).programs.nodes > 0 for limit in (29, 30)] == [False, True]
+    edits = genome(4, f"again cut {XOR} serial")
+    assert [cells(4, max_edits=limit)[0].express(edits).programs.nodes > 0 for limit in (29, 30)] == [False, True]
 
 
 def test_a_start_without_a_valid_genome_names_the_limit_on_edits():

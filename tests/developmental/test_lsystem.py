@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from every_engine import problem_named
 
-from sgp.engines.developmental.settings import LSystemSettings
+from sgp.engines.recipes.developmental import LSystemRecipe
 from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
@@ -15,7 +15,7 @@ from sgp.randomness import stream
 
 def systems(problem="quartic", **settings):
     chosen, built = problem_named(problem)
-    return LSystemSettings(**{**chosen.engine_defaults(), **settings}).representation(built, stream(problem))
+    return LSystemRecipe(**{**chosen.engine_defaults(), **settings}).representation(built, stream(problem))
 
 
 def genome(rewrites, fallbacks, *trees):

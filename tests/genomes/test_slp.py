@@ -10,7 +10,7 @@ import pytest
 from oracles import CORRECTLY_ROUNDED, arities, assert_distributed, depth, size, trees_of, words_of
 
 from sgp.engines.linear.blocks import block_crossover, transplanted
-from sgp.engines.linear.settings import SlpSettings
+from sgp.engines.recipes.slp import SlpRecipe
 from sgp.errors import InputError
 from sgp.problems.registry import PROBLEMS
 from sgp.programs import listings
@@ -58,7 +58,7 @@ def value(code, *point):
 
 def slp(length, **settings):
     chosen = PROBLEMS["slp_f2"](name="slp_f2")
-    given = SlpSettings(**{**chosen.engine_defaults(), **settings}, length=length)
+    given = SlpRecipe(**{**chosen.engine_defaults(), **settings}, length=length)
     return given.representation(chosen.build(None, 0), stream(length))
 
 

@@ -4,7 +4,6 @@ from running import run
 from searching import search_on
 
 from sgp.errors import InputError
-from sgp.genomes.individuals import genomes_of
 from sgp.programs.forest import Forest
 from sgp.programs.graph import is_reference, lower, reference, referent
 from sgp.programs.parser import parse
@@ -20,9 +19,8 @@ def test_four_nands_make_xor_whatever_an_inactive_node_holds():
     search = search_on("cartesian", "odd_parity", {"bits": 2}, length=5, functions=["nand"])
     mutant = XOR.copy()
     mutant[4, 1:3] = N4, N2
-    individuals = search.expressed(Forest.of([XOR.ravel(), mutant.ravel()]))
-    programs = search.programs_of(individuals)
-    assert search._problem.errors(programs).tolist() == [0, 0]
+    programs = search.representation.express(Forest.of([XOR.ravel(), mutant.ravel()])).programs
+    assert search.problem.errors(programs).tolist() == [0, 0]
     assert programs[0].tolist() == programs[1].tolist()
 
 
@@ -54,13 +52,14 @@ def test_connections_reach_exactly_the_levels_back():
         ("parity", {"bits": 3}, {"children": 1}),
         ("parity", {"bits": 9, "rows": 70}, {"max_depth": 4}),
         ("adder", {}, {"max_size": 90, "max_depth": 6}),
+        ("multiplier", {}, {}),
     ],
 )
 def test_compiled_steps_are_the_plain_ones(problem, own, settings):
     compiled, plain = (
         search_on("cartesian", problem, own, tables, steps=120, **settings) for tables in ((), ["semantics"])
     )
-    assert compiled._bench and not plain._bench
+    assert compiled.strategy.compiled and not plain.strategy.compiled
     for _ in range(6):
         for search in (compiled, plain):
             search.next_generation()
@@ -68,7 +67,7 @@ def test_compiled_steps_are_the_plain_ones(problem, own, settings):
         assert compiled.rows["validity"] == plain.rows["validity"]
         for name, array in compiled.state().items():
             np.testing.assert_array_equal(array, plain.state()[name], name)
-    assert 0 < compiled.programs_run < 600
+    assert 0 < compiled.strategy.programs_run < 600
 
 
 @pytest.mark.parametrize("drifts", [True, False])
@@ -77,11 +76,11 @@ def test_a_tie_replaces_the_parent_only_with_drift(drifts):
     search.next_generation()
     moves = []
     for _ in range(100):
-        genome, error = genomes_of(search.population)[0].tolist(), search.errors[0]
+        genome, error = search.population.genomes[0].tolist(), search.population.errors[0]
         search.next_generation()
-        assert search.errors[0] <= error
-        if search.errors[0] == error:
-            moves.append(genomes_of(search.population)[0].tolist() != genome)
+        assert search.population.errors[0] <= error
+        if search.population.errors[0] == error:
+            moves.append(search.population.genomes[0].tolist() != genome)
     assert np.mean(moves) > 0.8 if drifts else not any(moves)
 
 
@@ -89,15 +88,16 @@ def test_an_immigrant_becomes_the_champion_only_by_being_run():
     search = search_on("cartesian", "odd_parity", {"bits": 2}, gene_rate=1e-9, steps=8)
     search.next_generation()
     guest = lower(Forest.of([parse("and(or(d0, d1), nand(d0, d1))", "boolean", ["d0", "d1"])]))
-    search.settle(Forest.of([search.lift(guest)]), np.array([-1.0]), np.array([0]))
+    migration = search.settings.build_migration(search)
+    migration.admit_lifted(Forest.of([migration.lift(guest)]), np.array([-1.0]), np.array([0]))
     search.next_generation()
-    assert search.evaluator.totals.best_error == 0 == search._problem.train_error(search.model())
+    assert search.evaluator.totals.best_error == 0 == search.problem.train_error(search.model())
 
 
 @pytest.mark.parametrize(("settings", "reason"), [({"length": 3}, "length"), ({"levels_back": 1}, "levels_back")])
 def test_a_program_that_does_not_fit_the_row_is_refused(settings, reason):
     guest = lower(Forest.of([parse("and(or(d0, d1), nand(d0, nor(d1, d2)))", "boolean", ["d0", "d1", "d2"])]))
-    assert search_on("cartesian", "parity", **settings).lift(guest) == f"over engine.{reason}"
+    assert search_on("cartesian", "parity", **settings).representation.lift(guest) == f"over engine.{reason}"
 
 
 def test_a_row_too_long_for_the_limits_is_named_as_the_cause():

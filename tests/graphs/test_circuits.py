@@ -76,21 +76,22 @@ def test_their_own_tools_run_the_exports(record, tmp_path):
 def test_sizes_and_errors_are_those_of_the_outputs_alone():
     search = search_on("cartesian", "multiplier", climb=False, population=50, length=12, max_size=40, max_depth=3)
     search.next_generation()
-    programs, valid = search.programs_of(search.population), np.flatnonzero(search.sizes())
+    programs, valid = search.population.programs, np.flatnonzero(search.population.sizes)
     assert 5 < len(valid) < 50
     for place in valid:
-        model = search._problem.model(programs[place])
-        assert search.sizes()[place] == model.size <= 40
+        model = search.problem.model(programs[place])
+        assert search.population.sizes[place] == model.size <= 40
         assert Forest.of([output.tree for output in model.outputs]).depths().max() <= 3
-        assert search.errors[place] == search._problem.train_error(model)
+        assert search.population.errors[place] == search.problem.train_error(model)
 
 
 def test_circuits_cross_between_unlike_rows():
     sender, receiver = (search_on("cartesian", "multiplier", length=length) for length in (30, 50))
     for search in (sender, sender, receiver):
         search.next_generation()
-    receiver.settle(Forest.of([receiver.lift(sender.graph_of(0))]), sender.errors, np.array([0]))
-    models = [search._problem.model(search.graph_of(0)) for search in (sender, receiver)]
+    out, into = (search.settings.build_migration(search) for search in (sender, receiver))
+    into.admit_lifted(Forest.of([into.lift(out.graph_of(0))]), sender.population.errors, np.array([0]))
+    models = [sender.problem.model(migration.graph_of(0)) for migration in (out, into)]
     assert models[0].formula == models[1].formula
 
 

@@ -13,7 +13,6 @@ from searching import search_on
 from sgp.engines.graphs.pado_machine import FOOD, MOVE, NONE, RIGHT, WIDTH
 from sgp.engines.graphs.pado_model import PadoModel
 from sgp.errors import InputError
-from sgp.genomes.individuals import genomes_of
 from sgp.problems.built_in.ant import trail
 from sgp.problems.finite_valued import all_cases
 from sgp.programs.forest import Forest
@@ -65,7 +64,7 @@ def answer(saved, row):
 
 def test_three_nodes_eat_eleven_pellets():
     graph = np.array([[NONE, 0, FOOD, 1, 2], [MOVE, 0, FOOD, 0, 0], [RIGHT, 0, FOOD, 0, 0]]).ravel()
-    model = search_on("pado", "ant")._problem.model(graph)
+    model = search_on("pado", "ant").problem.model(graph)
     assert Model.from_json(model.to_json()).pellets() == 11
     assert model.formula == "0: none; go to 1 if food is ahead, else 2\n1: move; go to 0\n2: right; go to 0"
 
@@ -76,7 +75,7 @@ def test_the_interpreter_agrees_with_a_slow_one_on_whole_genomes(name):
     search = search_on("pado", name, own, population=60, memory=3, visits=None if own else 30)
     for _ in range(3):
         search.next_generation()
-    problem, programs, genomes = search._problem, search.programs_of(search.population), genomes_of(search.population)
+    problem, programs, genomes = search.problem, search.population.programs, search.population.genomes
     rows = {"sextic": np.linspace(-3, 3, 7)[:, None], "multiplexer": all_cases(6).T[::5]}.get(
         name, [[1, 2, 3], [3, 3, 1]]
     )
@@ -86,16 +85,16 @@ def test_the_interpreter_agrees_with_a_slow_one_on_whole_genomes(name):
         model = Model.from_json(json.dumps(model))
         found = [model.pellets()] if own else model.predict(rows).tolist()
         assert found == [answer(whole, row) for row in ([None] if own else rows)]
-        assert search.errors[place] == (89 - found[0] if own else problem.train_error(model))
+        assert search.population.errors[place] == (89 - found[0] if own else problem.train_error(model))
         seen.add(tuple(found))
     assert len(seen) > 3
 
 
 def test_operators_keep_arcs_and_sizes_in_range():
-    flow = search_on("pado", "sextic", max_nodes=9).representation
-    graphs, sizes = flow.first_genomes(300), set()
+    pado = search_on("pado", "sextic", max_nodes=9).representation
+    graphs, sizes = pado.first_genomes(300), set()
     for _ in range(5):
-        graphs = flow.mutations[0][1](flow.crossover[1](graphs, graphs.take(np.roll(np.arange(300), 1))))
+        graphs = pado.mutations[0][1](pado.crossover[1](graphs, graphs.take(np.roll(np.arange(300), 1))))
         for nodes in (graphs[place].reshape(-1, WIDTH) for place in range(300)):
             assert nodes[:, 3:].min() >= 0 and nodes[:, 3:].max() < len(nodes)
             sizes.add(len(nodes))
@@ -105,16 +104,16 @@ def test_operators_keep_arcs_and_sizes_in_range():
 @pytest.mark.parametrize("name", ["sextic", "multiplexer", "ant"])
 def test_a_tree_is_lifted_with_its_error(name):
     search, draws, reasons = search_on("pado", name), random.Random(0), set()
-    plain = search._problem.plain
+    plain, genotype_map = search.problem.plain, search.population.genotype_map
     functions = {each: primitive(plain.domain, each).arity for each in search.settings.functions}
     leaves = [*range(len(plain.input_names)), *[0.25] * (name == "sextic")]
     for _ in range(60):
         tree = forest_of([random_tree(draws, functions, leaves, draws.randrange(8))], plain.domain)
-        if isinstance(lifted := search.lift(lower(tree)), str):
+        if isinstance(lifted := genotype_map.lift(lower(tree)), str):
             reasons.add(lifted)
             assert tree.nodes > 30
         else:
-            assert search._problem.errors(search.programs_of(Forest.of([lifted]))) == plain.errors(tree)
+            assert search.problem.errors(genotype_map.programs(Forest.of([lifted]))) == plain.errors(tree)
     assert reasons == {"over engine.max_nodes"}
 
 

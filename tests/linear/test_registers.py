@@ -67,8 +67,10 @@ def test_programs_compute_what_the_whole_code_does(domain, is_protected, skip_ra
     for index in range(len(genomes)):
         expected = [interpreted(genomes[index], domain, machine.registers, is_protected, row) for row in rows]
         np.testing.assert_array_equal(outputs(machine, domain, genomes[index], rows), expected)
-        effective = genomes[index].reshape(-1, 2)[machine.effective(genomes[index])]
-        assert [interpreted(effective, domain, machine.registers, is_protected, row) for row in rows] == expected
+
+
+def formula_of(machine, genome):
+    return Model("real", lower(machine.programs(Forest.of([genome]))), ["x"], "").formula
 
 
 def genome_of(*lines):
@@ -79,17 +81,17 @@ def test_the_quartic_has_one_dead_instruction():
     machine, (add, sub, mul), x, one = RegisterMachine("real", ["add", "sub", "mul"], 1, constants=[1]), (2, 3, 4), 8, 9
     genome = genome_of((mul, 1, x, x), (sub, 2, x, x), (add, 0, 1, x), (add, 1, 1, one), (mul, 0, 0, 1))
     assert outputs(machine, "real", genome, [[2.0]]) == [30]
-    assert machine.effective(genome).tolist() == [0, 2, 3, 4]
+    assert formula_of(machine, genome) == "(x * x + x) * (x * x + 1.0)"
 
 
 def test_a_guarded_write_keeps_the_earlier_one_alive_and_a_dead_one_loses_its_guard():
     machine, add, x = RegisterMachine("real", ["add"], 1, skip_rate=0.1), FIRST_FUNCTION, 8
-    lines = (add, 0, x, x), (add, 0, x, x), (SKIP, 0, x, x), (add, 3, x, x), (SKIP, 0, 0, x), (add, 0, 1, 1)
-    assert machine.effective(genome_of(*lines, (SKIP, 0, x, x))).tolist() == [1, 4, 5]
+    lines = (add, 0, x, x), (add, 0, x, x), (SKIP, 0, x, x), (add, 3, x, x), (SKIP, 0, 0, x), (add, 0, 0, 1)
+    assert formula_of(machine, genome_of(*lines, (SKIP, 0, x, x))) == "if(x + x - x, x + x + x, x + x)"
 
 
 def test_half_of_the_operands_are_registers_however_many_inputs_there_are():
-    words = RegisterMachine("real", ["add"], 100).drawn(20_000, stream(0))[::2]
+    words = RegisterMachine("real", ["add"], 100).random_instructions(20_000, stream(0))[::2]
     operands = operand_of(words, 1)
     assert (operands < 8).mean() == pytest.approx(0.5, abs=0.02)
     assert set(operands.tolist()) == set(range(108))
@@ -116,7 +118,8 @@ def test_an_immigrant_keeps_its_outputs(text, is_protected):
     ids=str,
 )
 def test_an_immigrant_needs_room(limit, is_taken):
-    lifted = evolved("linear", "sextic", **limit).lift(lower(Forest.of([parse("(x + x) * (x - x)", "real", ["x"])])))
+    program = lower(Forest.of([parse("(x + x) * (x - x)", "real", ["x"])]))
+    lifted = evolved("linear", "sextic", **limit).representation.lift(program)
     assert not isinstance(lifted, str) if is_taken else lifted == f"over engine.{next(iter(limit))}"
 
 

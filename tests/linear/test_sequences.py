@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from every_engine import evolved
 
-from sgp.engines.linear.settings import LinearSettings
+from sgp.engines.recipes.linear import LinearRecipe
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 
@@ -64,4 +64,4 @@ def test_reuse_cannot_make_an_ant_too_large_to_hold(engine):
 @pytest.mark.parametrize("given", [{"initial_length": (9, 2)}, {"population": 5_000_000}], ids=str)
 def test_lengths_that_cannot_be_are_refused(given):
     with pytest.raises((InputError, ValueError), match="initial_length"):
-        LinearSettings(functions=["add"], **given)
+        LinearRecipe(functions=["add"], **given)

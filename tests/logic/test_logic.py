@@ -10,7 +10,6 @@ from searching import search_on
 
 from sgp.engines.logic.attributes import Attribute
 from sgp.engines.logic.horn import horn_clauses
-from sgp.genomes.individuals import genomes_of
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.parser import parse
@@ -40,12 +39,17 @@ def first_answer(text, row):
     return False
 
 
+def lifted_into(receiver, sender):
+    into, out = (search.settings.build_migration(search) for search in (receiver, sender))
+    return [into.lift(out.graph_of(place)) for place in range(len(sender.population))]
+
+
 def test_four_clauses_are_the_multiplexer_and_an_empty_field_never_fires():
     search, dead = search_on("logic", "multiplexer"), clause(NEITHER, *[ANY] * 5)
     genomes = [np.ravel(each) for each in (MULTIPLEXER, [dead, *MULTIPLEXER], [dead], [clause(*[ANY] * 6)])]
     programs = search.representation.express(Forest.of(genomes)).programs
-    assert search._problem.errors(programs).tolist() == [0, 0, 32, 32]
-    assert search._problem.by_row(search._problem.vectors(programs))[2:].sum(axis=1).tolist() == [0, 64]
+    assert search.problem.errors(programs).tolist() == [0, 0, 32, 32]
+    assert search.problem.by_row(search.problem.vectors(programs))[2:].sum(axis=1).tolist() == [0, 64]
     texts = [horn_clauses(genome, search.representation.attributes, "out") for genome in genomes]
     assert texts[0] == texts[1] and "out(X) :- has(X, a0, 1), has(X, a1, 0), has(X, d2, 1)." in texts[0].splitlines()
     assert texts[2:] == ["out(_) :- fail.", "out(_)."]
@@ -56,8 +60,8 @@ def test_the_tree_and_the_text_both_mean_the_bits(name, own):
     search = search_on("logic", name, own, population=30, clauses=6)
     for _ in range(3):
         search.next_generation()
-    problem, genomes, clauses = search._problem, genomes_of(search.population), search.representation
-    found = problem.by_row(problem.vectors(search.programs_of(search.population)))
+    problem, genomes, clauses = search.problem, search.population.genomes, search.representation
+    found = problem.by_row(problem.vectors(search.population.programs))
     labels = list(range(1, 5)) if name == "classifier" else None
     for place in range(30):
         own_clauses = genomes[place].reshape(-1, clauses.width)
@@ -73,9 +77,9 @@ def test_the_tree_and_the_text_both_mean_the_bits(name, own):
 def test_programs_are_lifted_with_their_outputs(name, own):
     sender, receiver = search_on("logic", name, own, population=20), search_on("logic", name, own, clauses=40)
     sender.next_generation()
-    lifted = receiver.programs_of(Forest.of([receiver.lift(sender.graph_of(place)) for place in range(20)]))
-    outputs = (sender._problem.vectors(programs) for programs in (lifted, sender.programs_of(sender.population)))
-    np.testing.assert_array_equal(*map(sender._problem.by_row, outputs))
+    lifted = receiver.population.genotype_map.programs(Forest.of(lifted_into(receiver, sender)))
+    outputs = (sender.problem.vectors(programs) for programs in (lifted, sender.population.programs))
+    np.testing.assert_array_equal(*map(sender.problem.by_row, outputs))
 
 
 @pytest.mark.parametrize(
@@ -87,22 +91,22 @@ def test_programs_are_lifted_with_their_outputs(name, own):
 )
 def test_a_program_without_such_clauses_is_refused(name, formula, reason):
     search = search_on("logic", name, clauses=3)
-    problem = search._problem
-    assert search.lift(lower(Forest.of([parse(formula, problem.domain, problem.input_names)]))) == reason
+    problem = search.problem
+    assert search.representation.lift(lower(Forest.of([parse(formula, problem.domain, problem.input_names)]))) == reason
 
 
 @pytest.mark.parametrize("generality", [None, 0.75])
 def test_by_default_first_clauses_fire_on_many_attributes_too(generality):
     search = search_on("logic", "parity", {"bits": 100, "rows": 300}, population=50, generality=generality)
     search.next_generation()
-    fires = search._problem.by_row(search._problem.vectors(search.programs_of(search.population))).any(axis=1)
+    fires = search.problem.by_row(search.problem.vectors(search.population.programs)).any(axis=1)
     assert not fires.any() if generality else fires.mean() > 0.9
 
 
 def test_negation_is_spelled_in_the_problems_functions():
     sender, receiver = search_on("logic", "parity", population=10), search_on("tree", "parity", max_depth=None)
     sender.next_generation()
-    assert not any(isinstance(receiver.lift(sender.graph_of(place)), str) for place in range(10))
+    assert not any(isinstance(lifted, str) for lifted in lifted_into(receiver, sender))
 
 
 def test_the_record_and_the_summary_show_the_champions_clauses(tmp_path):

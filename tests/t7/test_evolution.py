@@ -11,7 +11,7 @@ from running import assert_same_run, run, sgp
 
 from islands.island import Island
 from sgp.engines.t7.code import assembled
-from sgp.engines.t7.problem import T7
+from sgp.engines.t7.problem import T7Settings
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
@@ -30,7 +30,7 @@ SUM_AND_LOOP_ON_OVERFLOW = [*SUM, ["BVS", 1], ["COPY", 0, 0]]
 
 
 def problem(**given):
-    return T7(name="t7", **given).build(None, 0)
+    return T7Settings(name="t7", **given).build(None, 0)
 
 
 def test_programs_are_scored_by_their_wrong_bits():
@@ -116,7 +116,7 @@ def test_a_damaged_model_is_refused(damage):
         ("islands.engines=[linear,stack]", "needs engine=linear"),
         ("engine.registers=3", "does not apply to T7"),
         ("engine.functions=[ADD,JMP]", "JUMP"),
-        ("engine.selection=lexicase", "has no such cases"),
+        ("engine.selection=lexicase", "engine.selection=lexicase needs"),
         ("problem.formula=3", "from 1 to 12 inputs"),
         ("problem.formula=x/0", "undefined"),
         ("problem.formula=exp(x)", "too large"),

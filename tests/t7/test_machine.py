@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sgp.engines.t7.census import census
-from sgp.engines.t7.code import OPCODES, A, assembled, drawn, field_of, spelled
+from sgp.engines.t7.code import OPCODES, A, assembled, disassembled, field_of, random_code
 from sgp.engines.t7.machine import HALTED_AT_ONCE, HALTED_LATER, LOOPS, UNDECIDED, run
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
@@ -51,13 +51,13 @@ def states(lines, bits, place, flag):
 @pytest.mark.parametrize(("length", "limit"), [(1, 5), (2, 9), (12, 7), (12, 200), (100, 300), (600, 301)])
 def test_random_programs_end_as_they_do_step_by_step(length, limit):
     draws, count = np.random.default_rng(length), 80
-    programs = Forest.packed(drawn(count * length, length, np.arange(7), stream(length)), np.full(count, length))
+    programs = Forest.packed(random_code(count * length, length, np.arange(7), stream(length)), np.full(count, length))
     memory = draws.integers(256, size=(count, 1, 12), dtype=np.uint8)
     places, flags = draws.integers(length, size=(count, 1)), draws.integers(2, size=(count, 1))
     runs = run(programs, memory, limit, places, flags)
     for index in range(count):
         bits = np.unpackbits(memory[index, 0], bitorder="little").tolist()
-        steps = states(spelled(programs[index]), bits, places.item(index), flags.item(index))
+        steps = states(disassembled(programs[index]), bits, places.item(index), flags.item(index))
         trace = [state for _, state in zip(range(limit + 1), steps, strict=False)]
         outcome, taken, visited, output = (column.item(index) for column in runs)
         assert output == np.packbits(trace[-1][2][88:], bitorder="little").item()
@@ -88,7 +88,7 @@ def test_a_proved_loop_is_read_at_the_limit_without_running_to_it():
 
 @pytest.mark.parametrize(("length", "addresses"), [(64, 91), (1024, 87)])
 def test_places_are_stored_wherever_they_fit(length, addresses):
-    words = drawn(5000, length, np.array([OPCODES.index("JUMP")]), stream(0))
+    words = random_code(5000, length, np.array([OPCODES.index("JUMP")]), stream(0))
     assert set(field_of(words, A).tolist()) == set(range(addresses))
 
 

@@ -1,1 +1,1 @@
-"""Genomes that are recipes: each is run to grow its program."""
+"""Developmental genomes: each is a set of instructions for growing its program."""

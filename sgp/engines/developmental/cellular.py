@@ -12,15 +12,16 @@ A cell has a row of links coming in, and one going out. What it reads next is on
 import numpy as np
 
 from sgp.core.jit import helper, kernel
-from sgp.engines.developmental.recipes import Recipes
 from sgp.engines.developmental.settings import CellularSettings
+from sgp.engines.developmental.tree_genomes import TreeGenomes
 from sgp.genomes.representation import Expressed
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest, longest
 from sgp.programs.graph import Graph, reference
 from sgp.programs.graph_building import expanded, expanded_size
 from sgp.programs.listings import WIDTH, effective
-from sgp.programs.primitives import Domain, primitive
+from sgp.programs.primitives import primitive
+from sgp.programs.value_types import BOOLEAN, REAL, ValueType
 from sgp.programs.words import arity_of, index_of, is_constant, symbol
 from sgp.randomness import Stream
 from sgp.trees import growth
@@ -31,14 +32,16 @@ from sgp.trees.vocabulary import foreign
 _READ, _FEED, _JOIN = range(3)  # a task reads an edit, or first takes a new link, or joins finished cells
 
 
-def serial_and_cut(domain: Domain) -> tuple[int, int]:
-    """Tree operators and checkpoints know only primitives, so these edits borrow the words of another domain's."""
-    if domain == "real":
-        return primitive("boolean", "and").word, primitive("boolean", "not").word
-    return primitive("real", "add").word, primitive("real", "neg").word
+def serial_and_cut(domain: ValueType) -> tuple[int, int]:
+    """Returns the words of these two edits. Tree operators know only primitives, so they borrow another type's."""
+    if domain == REAL:
+        return primitive(BOOLEAN, "and").word, primitive(BOOLEAN, "not").word
+    return primitive(REAL, "add").word, primitive(REAL, "neg").word
 
 
-class Cells(Recipes):
+class CellularEncoding(TreeGenomes):
+    """The representation of cellular encoding. A genome that needs more than engine.max_edits is invalid."""
+
     remedy = "raise engine.max_edits, engine.max_size, engine.max_depth or engine.population"
 
     def __init__(self, settings: CellularSettings, problem: BaseProblem, rng: Stream) -> None:
@@ -48,7 +51,7 @@ class Cells(Recipes):
         super().__init__(np.append(symbols, self._edits), settings.max_length, rng)
 
     def first_genomes(self, count: int) -> Forest:
-        """They keep the limits of a circuit, which only recursion and serial division can then break."""
+        """The genomes keep to the circuit's limits, which only recursion and serial division can then break."""
         settings = self._settings
         deepest = settings.initial_depth[1] if settings.max_depth is None else settings.max_depth
         low, high = (min(depth, deepest) for depth in settings.initial_depth)
@@ -70,7 +73,7 @@ class Cells(Recipes):
 def _circuits(
     words: np.ndarray, firsts: np.ndarray, stops: np.ndarray, inputs: int, serial: int, cut: int, max_edits: int
 ) -> tuple:
-    """Their listings."""
+    """Returns the listings that the genomes grow."""
     most = WIDTH * (max_edits + 1)
     listings, starts, ends = np.empty(most, np.int64), np.empty_like(firsts), np.empty_like(firsts)
     room, used = longest(firsts, stops), 0
@@ -100,12 +103,12 @@ def _develop(
     outputs: np.ndarray,
     listing: np.ndarray,
 ) -> int:
-    """Returns the listing's length, or 0 if the edits run out. `outputs` is the stack of finished cells.
+    """Writes one genome's listing. Returns its length, or 0 if development takes too many edits.
 
-    An entry of `links` holds a signal and the next entry, so cells share the rows that they inherit. A cell has `count`
-    from `first`, and its ancestor had `began` at the root.
+    `outputs` is the stack of finished cells. An entry of `links` holds a signal and the next entry, so
+    cells share the rows that they inherit. A cell has `count` links from `first`, and had `began` at the root.
     """
-    _put(tasks, 0, _READ, len(edits) - 1, 0, inputs, inputs)
+    _set_task(tasks, 0, _READ, len(edits) - 1, 0, inputs, inputs)
     waiting, finished, linked, length, allowed = 1, 0, inputs, 0, len(links) - inputs
     while waiting:
         waiting -= 1
@@ -127,16 +130,18 @@ def _develop(
             links[linked, 0], links[linked, 1] = outputs[finished], first
             first, count, linked = linked, count + 1, linked + 1
         if word == cut:
-            _put(tasks, waiting, _READ, node - 1, links[first, 1] if count > 1 else first, max(count - 1, 1), began)
+            _set_task(
+                tasks, waiting, _READ, node - 1, links[first, 1] if count > 1 else first, max(count - 1, 1), began
+            )
             waiting += 1
         elif arity:
-            _put(tasks, waiting, _JOIN, node, first, count, began)
+            _set_task(tasks, waiting, _JOIN, node, first, count, began)
             waiting, node = waiting + (word != serial), node - 1
             for branch in range(arity):
-                _put(tasks, waiting, _FEED if word == serial and branch == 0 else _READ, node, first, count, began)
+                _set_task(tasks, waiting, _FEED if word == serial and branch == 0 else _READ, node, first, count, began)
                 waiting, node = waiting + 1, node - sizes[node]
         elif word == symbol(inputs, 0) and 1 < count < began:
-            _put(tasks, waiting, _READ, len(edits) - 1, first, count, count)
+            _set_task(tasks, waiting, _READ, len(edits) - 1, first, count, count)
             waiting += 1
         else:
             outputs[finished] = word if is_constant(word) else _signal(links, inputs, first, count, index_of(word))
@@ -148,7 +153,7 @@ def _develop(
 
 @helper
 def _signal(links: np.ndarray, inputs: int, first: int, count: int, leaf: int) -> int:
-    """Every row ends in the problem's own inputs, which lie in order."""
+    """Returns the signal on a cell's link. Every row of links ends in the problem's inputs, which lie in order."""
     place = leaf % count if leaf < inputs else 0
     while place and first >= inputs:
         first, place = links[first, 1], place - 1
@@ -156,5 +161,5 @@ def _signal(links: np.ndarray, inputs: int, first: int, count: int, leaf: int) -
 
 
 @helper
-def _put(tasks: np.ndarray, at: int, kind: int, node: int, first: int, count: int, began: int) -> None:
+def _set_task(tasks: np.ndarray, at: int, kind: int, node: int, first: int, count: int, began: int) -> None:
     tasks[at, 0], tasks[at, 1], tasks[at, 2], tasks[at, 3], tasks[at, 4] = kind, node, first, count, began

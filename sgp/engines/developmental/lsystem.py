@@ -7,8 +7,8 @@ leaves, numbered after the problem's inputs.
 import numpy as np
 
 from sgp.core.jit import helper, kernel
-from sgp.engines.developmental.recipes import Recipes
 from sgp.engines.developmental.settings import LSystemSettings
+from sgp.engines.developmental.tree_genomes import TreeGenomes
 from sgp.genomes.representation import Expressed
 from sgp.problems.problem import BaseProblem
 from sgp.programs import listings
@@ -22,7 +22,9 @@ from sgp.trees.alphabet import Alphabet, alphabet, draw_terminal
 from sgp.trees.vocabulary import foreign
 
 
-class LSystems(Recipes):
+class LSystems(TreeGenomes):
+    """The representation of L-systems. Two further mutations change the number of rewrites, and a fallback."""
+
     def __init__(self, settings: LSystemSettings, problem: BaseProblem, rng: Stream) -> None:
         constants = settings.constants, settings.random_constants
         self._settings, self._inputs, self._rules = settings, len(problem.input_names), settings.symbols
@@ -31,7 +33,7 @@ class LSystems(Recipes):
         super().__init__(symbols, settings.max_length, rng)
         self._max_size = settings.max_size or MAX_NODES
         self._max_depth = MAX_NODES if settings.max_depth is None else settings.max_depth
-        self.mutations = [*self.mutations, ("rewrites", self._with_new_rewrites), ("fallback", self._with_new_fallback)]
+        self.mutations = [*self.mutations, ("rewrites", self._rewrites_mutation), ("fallback", self._fallback_mutation)]
 
     def first_genomes(self, count: int) -> Forest:
         """A genome that would outgrow a limit has its rewrites lowered until it fits."""
@@ -42,11 +44,11 @@ class LSystems(Recipes):
         trees = trees.take(permutation(self._rng, len(trees))).compact()
         heads = _heads(count, self._rules, self._settings.max_rewrites, self._terminals, self._rng)
         words = np.insert(trees.words, np.repeat(trees.starts[::parts], parts), heads)
-        genomes, doubtful = Forest.packed(words, trees.sizes.reshape(-1, parts).sum(axis=1) + parts), np.arange(count)
-        while len(doubtful):
-            sizes, depths = listings.measured(self.express(genomes.take(doubtful)).programs)
-            doubtful = doubtful[(sizes > self._max_size) | (depths > self._max_depth)]
-            words[genomes.starts[doubtful]] -= 1
+        genomes, unchecked = Forest.packed(words, trees.sizes.reshape(-1, parts).sum(axis=1) + parts), np.arange(count)
+        while len(unchecked):
+            sizes, depths = listings.measured(self.express(genomes.take(unchecked)).programs)
+            unchecked = unchecked[(sizes > self._max_size) | (depths > self._max_depth)]
+            words[genomes.starts[unchecked]] -= 1
         return genomes
 
     def express(self, genomes: Forest) -> Expressed:
@@ -59,15 +61,15 @@ class LSystems(Recipes):
             return "over engine.max_length"
         return foreign(self._symbols, program.words) or np.append(rest, expanded(program))
 
-    def _tree_in(self, genomes: Forest, lots: np.ndarray) -> Forest:
-        return Forest(genomes.words, *_trees_back(genomes.words, genomes.ends, lots * (self._rules + 1)))
+    def _tree_in(self, genomes: Forest, shares: np.ndarray) -> Forest:
+        return Forest(genomes.words, *_trees_back(genomes.words, genomes.ends, shares * (self._rules + 1)))
 
-    def _with_new_rewrites(self, genomes: Forest) -> Forest:
+    def _rewrites_mutation(self, genomes: Forest) -> Forest:
         mutants = genomes.compact()
         _redraw_rewrites(mutants.words, mutants.starts, self._settings.max_rewrites, self._rng)
         return mutants
 
-    def _with_new_fallback(self, genomes: Forest) -> Forest:
+    def _fallback_mutation(self, genomes: Forest) -> Forest:
         mutants = genomes.compact()
         _redraw_fallback(mutants.words, mutants.starts, self._rules, self._terminals, self._rng)
         return mutants
@@ -75,6 +77,7 @@ class LSystems(Recipes):
 
 @kernel
 def _heads(count: int, rules: int, max_rewrites: int, terminals: Alphabet, rng: Stream) -> np.ndarray:
+    """Draws each genome's number of rewrites and its fallbacks."""
     heads = np.empty(count * (rules + 1), np.int64)
     for at in range(len(heads)):
         heads[at] = draw_terminal(terminals, rng) if at % (rules + 1) else below(rng, max_rewrites + 1)
@@ -95,7 +98,7 @@ def _redraw_fallback(words: np.ndarray, starts: np.ndarray, rules: int, terminal
 
 @kernel
 def _trees_back(words: np.ndarray, genome_ends: np.ndarray, skipped: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each genome's tree that lies so many, rounded down, before its last."""
+    """Returns the start and end of one tree in each genome, found by skipping so many whole trees from its end."""
     starts, ends = genome_ends.copy(), np.empty_like(genome_ends)
     for genome in range(len(ends)):
         for _ in range(int(skipped[genome]) + 1):
@@ -105,7 +108,7 @@ def _trees_back(words: np.ndarray, genome_ends: np.ndarray, skipped: np.ndarray)
 
 @kernel
 def _developed(words: np.ndarray, firsts: np.ndarray, stops: np.ndarray, inputs: int, rules: int) -> tuple:
-    """What a symbol becomes in so many rewrites is written once, so the work is linear in the rewrites."""
+    """Returns the programs. A symbol's expansion is written once a round, so the work is linear in the rewrites."""
     room = rounds = 1
     for genome in range(len(firsts)):
         room += (stops[genome] - firsts[genome]) * (words[firsts[genome]] + 1)
@@ -127,7 +130,10 @@ def _developed(words: np.ndarray, firsts: np.ndarray, stops: np.ndarray, inputs:
 def _write(
     genome: np.ndarray, inputs: int, bounds: np.ndarray, program: np.ndarray, roots: np.ndarray, suspended: np.ndarray
 ) -> int:
-    """Tree i is genome[bounds[i]:bounds[i + 1]]. `suspended` holds the tree and place to go on from, by rounds left."""
+    """Writes one genome's program, and returns its length. Tree i is genome[bounds[i]:bounds[i + 1]].
+
+    By rounds left, `roots` has where each rule is already written, and `suspended` the tree and place to go on from.
+    """
     axiom, left = len(bounds) - 2, genome[0]
     for earlier in range(left + 1):
         for rule in range(axiom):

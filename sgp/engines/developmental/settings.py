@@ -1,32 +1,23 @@
-"""The settings of the developmental engines."""
+"""The settings of the developmental representations."""
 
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
-from sgp.engines.population import ExpressionRecipe
 from sgp.errors import InputError
-from sgp.genomes.language import Bounds, Depth, Size
-from sgp.problems.capabilities import BEYOND_TREES, Needs
+from sgp.genomes.language import Bounds, Depth, LanguageSettings, Size
 from sgp.programs.words import MAX_NODES
-from sgp.search.recipe import register_engine
-
-if TYPE_CHECKING:
-    from sgp.genomes.representation import Representation
-    from sgp.problems.problem import BaseProblem
-    from sgp.randomness import Stream
+from sgp.search.settings import StrategySettings
 
 _MOST_FIRST_WORDS = 500_000_000  # 4 GB
 
 
-class RecipeSettings(ExpressionRecipe):
+class DevelopmentalSettings(StrategySettings, LanguageSettings):
     max_size: Size | None = 1000
     max_length: int = Field(1000, ge=1, le=100_000)
     """The most nodes in a genome. A longer child gives way to its parent."""
     initial_depth: Bounds[Depth] = (2, 6)
     """[low,high]: the depths over which the trees of first genomes are spread."""
-
-    size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "max_length")
 
     @model_validator(mode="after")
     def _first_genomes_are_possible(self) -> Self:
@@ -38,18 +29,12 @@ class RecipeSettings(ExpressionRecipe):
         return self
 
 
-@register_engine
-class LSystemSettings(RecipeSettings):
-    """L-systems: an axiom tree, whose symbols are all rewritten by evolved rules some number of times."""
-
-    name: Literal["lsystem"] = "lsystem"
+class LSystemSettings(DevelopmentalSettings):
     symbols: int = Field(3, ge=1, le=100)
     """The symbols that are rewritten. Each has a rule, and a terminal that takes its place at the end."""
     max_rewrites: int = Field(6, ge=0, le=100)
     """The most rounds of rewriting. Each genome has its own number."""
     initial_depth: Bounds[Depth] = (1, 3)
-
-    problem_needs: ClassVar[Needs] = Needs(cannot_take=BEYOND_TREES)
 
     @model_validator(mode="after")
     def _has_room_for_its_rules(self) -> Self:
@@ -59,22 +44,8 @@ class LSystemSettings(RecipeSettings):
             raise InputError(f"engine.max_length times one more than engine.max_rewrites may be {MAX_NODES:,} at most")
         return self
 
-    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
-        from sgp.engines.developmental.lsystem import LSystems
 
-        return LSystems(self, problem, rng)
-
-
-@register_engine
-class CellularSettings(RecipeSettings):
-    """Cellular encoding: a tree of edits that divide one cell into a circuit of gates."""
-
-    name: Literal["cellular"] = "cellular"
+class CellularSettings(DevelopmentalSettings):
     max_depth: Depth | None = None
     max_edits: int = Field(2000, ge=1, le=100_000)
     """The most nodes that development may read, counting recursion. A genome that needs more is invalid."""
-
-    def representation(self, problem: "BaseProblem", rng: "Stream") -> "Representation":
-        from sgp.engines.developmental.cellular import Cells
-
-        return Cells(self, problem, rng)

@@ -9,6 +9,7 @@ from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph, is_reference, reference, referent
 from sgp.programs.listings import WIDTH, effective
+from sgp.programs.model import Model
 from sgp.programs.roots import LINK, split_roots
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, stream
@@ -18,6 +19,8 @@ from sgp.trees.vocabulary import foreign
 
 class Cartesian(Representation):
     """The representation of Cartesian GP. `genes` holds the places in a genome that mutation can change."""
+
+    remedy = "lower engine.length, or raise engine.max_size or engine.max_depth"
 
     def __init__(self, settings: CartesianSettings, problem: BaseProblem, rng: Stream) -> None:
         constants, length = (settings.constants, settings.random_constants), settings.length
@@ -34,7 +37,7 @@ class Cartesian(Representation):
         self.mutations = [("gene", self.mutated)]
 
     def first_genomes(self, count: int) -> Forest:
-        words = genes.drawn(self._blank, count, self.genes, self.symbols, self.row, self._rng)
+        words = genes.random_genomes(self._blank, count, self.genes, self.symbols, self.row, self._rng)
         return Forest.packed(words, np.full(count, len(self._blank)))
 
     def mutated(self, genomes: Forest) -> Forest:
@@ -42,6 +45,13 @@ class Cartesian(Representation):
         mutants = genomes.compact()
         genes.mutate(mutants.words, len(self._blank), self.genes, self.symbols, self.row, self._rng)
         return mutants
+
+    def neighbours(self, genomes: Forest, rng: Stream) -> tuple[str, Forest]:
+        """There is one mutation, so none is drawn."""
+        return "gene", self.mutated(genomes)
+
+    def champion_size(self, program: np.ndarray, model: Model) -> float:
+        return model.size if self.outputs > 1 else super().champion_size(program, model)
 
     def express(self, genomes: Forest) -> Expressed:
         """Returns the active nodes' programs. With several outputs it measures them too, leaving out their links."""
@@ -63,7 +73,7 @@ class Cartesian(Representation):
         wired = operands[arguments[nodes]]
         if (is_reference(wired) & (places[nodes, None] - referent(wired) > self.row.levels_back)).any():
             return "over engine.levels_back"
-        genome = genes.drawn(self._blank, 1, self.genes, self.symbols, self.row, stream("padding"))
+        genome = genes.random_genomes(self._blank, 1, self.genes, self.symbols, self.row, stream("padding"))
         row = genome.reshape(-1, WIDTH)
         row[places[nodes], 0] = words[nodes]
         row[places[nodes], 1:] = np.where(arguments[nodes] > 0, wired, row[places[nodes], 1:])

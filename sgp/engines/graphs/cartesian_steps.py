@@ -11,7 +11,7 @@ from sgp.core.borrowing import borrowed
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import WIDTH as LANES
 from sgp.core.simd import from_bits, splat, store
-from sgp.engines.graphs.genes import RowShape, draw_changes, size_within_limits, trace
+from sgp.engines.graphs.genes import RowShape, draw_changes, mark_active, size_within_limits
 from sgp.problems.vector_scoring import score, wrong_bits
 from sgp.programs.forest import copy_words
 from sgp.programs.graph import is_reference, referent
@@ -24,8 +24,8 @@ from sgp.trees.alphabet import Alphabet
 
 # The rows of `node_state`, each with an entry for an instruction. Every parent and child has its own number, its mark,
 # and a flag is set where an entry equals that mark, so nothing needs clearing. ORDER and VECTOR hold indices instead.
-NOTES = 6
-_IN_PARENT, _ACTIVE, _CHANGED, _RUN, _ORDER, _VECTOR = range(NOTES)
+STATE_ROWS = 6
+_IN_PARENT, _ACTIVE, _CHANGED, _RUN, _ORDER, _VECTOR = range(STATE_ROWS)
 CONSTANTS = 3  # `vectors` has the inputs, the parent's nodes, a child's, and then so many for constants
 
 Scoring = tuple[int, np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # rows, a VectorScoring, and scratch for it
@@ -39,7 +39,7 @@ def climb(
     is_solved: bool,
     count: int,
     children: int,
-    drifts: bool,
+    neutral_drift: bool,
     genes: np.ndarray,
     symbols: Alphabet,
     row: RowShape,
@@ -67,24 +67,24 @@ def climb(
     for first in range(0, count, children):
         if is_stale:
             mark += 1
-            active, parent_words = trace(genome, node_state[_ACTIVE], mark, node_state[_ORDER])
-            _run(genome, active, node_state, mark, parent, 0, row.length, vectors, code, loops)
+            active, parent_words = mark_active(genome, node_state[_ACTIVE], mark, node_state[_ORDER])
+            _run_changed(genome, active, node_state, mark, parent, 0, row.length, vectors, code, loops)
             for at in range(active):
                 node_state[_IN_PARENT, uint64(node_state[_ORDER, uint64(at)])] = mark
             parent = mark
-        least, kept, is_kept_new = np.inf, -1, False
+        least, kept, is_kept_changed = np.inf, -1, False
         is_known = error >= best_error  # an immigrant that would be the champion is not taken on trust
         for child in range(first, min(first + children, count)):
             mark += 1
             own = changes[spare]
             drawn = draw_changes(own, genes, symbols, row, rng)
-            is_new = _swap(genome, own, drawn, node_state, mark, parent)
+            is_changed = _swap(genome, own, drawn, node_state, mark, parent)
             errors[child], own_words, is_valid = error, parent_words, True
-            if is_new or not is_known:
-                active, own_words = trace(genome, node_state[_ACTIVE], mark, node_state[_ORDER])
+            if is_changed or not is_known:
+                active, own_words = mark_active(genome, node_state[_ACTIVE], mark, node_state[_ORDER])
                 is_valid = not is_limited or size_within_limits(genome, node_state[_ORDER], active, row, shapes) > 0
                 if is_valid:
-                    _run(genome, active, node_state, mark, parent, row.length, row.length, vectors, code, loops)
+                    _run_changed(genome, active, node_state, mark, parent, row.length, row.length, vectors, code, loops)
                     errors[child], is_solution = _error_of(genome, node_state, row.length, vectors, scoring)
                     solution, run = child if is_solution and solution < 0 else solution, run + 1
                     if errors[child] < best_error if is_solution == is_solved else is_solution:
@@ -95,30 +95,30 @@ def climb(
             words += own_words
             _swap(genome, own, drawn, node_state, mark, parent)
             if is_valid and errors[child] <= least:
-                least, kept, is_kept_new, spare = errors[child], drawn, is_new, 1 - spare
+                least, kept, is_kept_changed, spare = errors[child], drawn, is_changed, 1 - spare
         is_stale = False
-        if kept >= 0 and (least < error or (drifts and least == error)):
+        if kept >= 0 and (least < error or (neutral_drift and least == error)):
             _swap(genome, changes[1 - spare], kept, node_state, mark + 1, parent)
-            error, is_stale = least, is_kept_new
+            error, is_stale = least, is_kept_changed
     return error, errors, champion, solution, best_solution, words, invalid, run
 
 
 @helper
 def _swap(genome: np.ndarray, changes: np.ndarray, count: int, node_state: np.ndarray, mark: int, parent: int) -> bool:
     """Swaps the changes into the genome, or back out. Returns whether any gene that the parent uses has changed."""
-    is_new = False
+    is_changed = False
     for change in range(count):
         place, word = uint64(changes[uint64(change), 0]), changes[uint64(change), 1]
         node, argument = place // uint64(WIDTH), np.int64(place % uint64(WIDTH))
         is_used = (node_state[_IN_PARENT, node] == parent) & (argument <= arity_of(genome[node * uint64(WIDTH)]))
         if is_used & (word != genome[place]):
-            node_state[_CHANGED, node], is_new = mark, True
+            node_state[_CHANGED, node], is_changed = mark, True
         changes[uint64(change), 1], genome[place] = genome[place], word
-    return is_new
+    return is_changed
 
 
 @helper
-def _run(
+def _run_changed(
     genome: np.ndarray,
     active: int,
     node_state: np.ndarray,

@@ -29,7 +29,7 @@ class RowShape(NamedTuple):
 
 
 @kernel
-def drawn(
+def random_genomes(
     blank: np.ndarray, count: int, genes: np.ndarray, symbols: Alphabet, row: RowShape, rng: Stream
 ) -> np.ndarray:
     """Returns the words of `count` random genomes. `genes` has the places that vary, and `blank` all other words."""
@@ -58,7 +58,7 @@ def sizes_within_limits(words: np.ndarray, starts: np.ndarray, width: int, row: 
     marks, order, shapes = np.full(nodes, -1), np.empty(nodes, np.int64), np.empty((nodes, 2))
     for index in range(len(starts)):
         genome = words[starts[index] : starts[index] + width]
-        sizes[index] = size_within_limits(genome, order, trace(genome, marks, index, order)[0], row, shapes)
+        sizes[index] = size_within_limits(genome, order, mark_active(genome, marks, index, order)[0], row, shapes)
     return sizes
 
 
@@ -76,7 +76,7 @@ def draw_changes(changes: np.ndarray, genes: np.ndarray, symbols: Alphabet, row:
 
 
 @helper
-def trace(genome: np.ndarray, marks: np.ndarray, mark: int, order: np.ndarray) -> tuple[int, int]:
+def mark_active(genome: np.ndarray, marks: np.ndarray, mark: int, order: np.ndarray) -> tuple[int, int]:
     """Marks the active instructions and lists them, last first. Returns their number, and their program's words."""
     last, count, words = len(genome) // WIDTH - 1, 0, 1
     marks[uint64(last)] = mark
@@ -95,7 +95,7 @@ def trace(genome: np.ndarray, marks: np.ndarray, mark: int, order: np.ndarray) -
 def size_within_limits(genome: np.ndarray, order: np.ndarray, count: int, row: RowShape, shapes: np.ndarray) -> float:
     """The number of nodes in all the outputs' trees, or 0 if they are too large or too deep.
 
-    `order` and `count` come from `trace`. `shapes` is scratch space for each instruction's size and depth.
+    `order` and `count` come from `mark_active`. `shapes` is scratch space for each instruction's size and depth.
     """
     size = depth = 0.0
     for at in range(count - 1, -1, -1):

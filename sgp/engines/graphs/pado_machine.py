@@ -14,8 +14,9 @@ from sgp.core.simd import from_bits, splat, store, to_bits
 from sgp.programs.ant import Trail
 from sgp.programs.forest import Forest
 from sgp.programs.interpreter import compute, loop_table
-from sgp.programs.primitives import PRIMITIVES, Domain
+from sgp.programs.primitives import PRIMITIVES
 from sgp.programs.tiles import BLOCK_BYTES
+from sgp.programs.value_types import ValueType
 from sgp.programs.words import MAX_ARITY, arity_of, constant, index_of, is_constant
 
 WIDTH = 5
@@ -29,17 +30,20 @@ _LARGEST_INDEX = 2.0**52
 _NO_WORLD = np.empty(0, np.uint8), np.empty((0, 4), np.uint16)
 
 
-class Machine(NamedTuple):
-    domain: Domain
+class PadoMachine(NamedTuple):
+    """The interpreter of PADO graphs, with its limits."""
+
+    domain: ValueType
     visits: int
     memory: int
-    steps: int = 0  # an ant's
+    steps: int = 0  # the moves and turns that an ant may make
 
     def answers(self, graphs: Forest, inputs: np.ndarray) -> np.ndarray:
-        """A vector for each graph. Both they and the inputs are as the evaluator has them."""
+        """Returns each graph's vector of outputs. Boolean inputs and outputs are packed, as in the evaluator."""
         return self._run(graphs, np.ascontiguousarray(inputs, np.float64), _NO_WORLD)
 
     def eaten(self, graphs: Forest, trail: Trail) -> np.ndarray:
+        """Returns the pellets that each graph's ant eats."""
         return self._run(graphs, np.empty((0, 1)), (trail.food, trail.transitions))[:, 0]
 
     def _run(self, graphs: Forest, inputs: np.ndarray, world: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
@@ -47,9 +51,7 @@ class Machine(NamedTuple):
         nodes = graphs.words.reshape(-1, WIDTH)
         in_use[index_of(nodes[nodes[:, ACTION] == APPLY, OPERAND])] = True
         limits = self.visits, self.memory, self.steps
-        return _run(
-            nodes, graphs.starts // WIDTH, inputs, self.domain == "boolean", loop_table(in_use), *limits, *world
-        )
+        return _run(nodes, graphs.starts // WIDTH, inputs, self.domain.is_packed, loop_table(in_use), *limits, *world)
 
 
 @kernel
@@ -65,7 +67,7 @@ def _run(
     food: np.ndarray,
     transitions: np.ndarray,
 ) -> np.ndarray:
-    """Truth is 1.0 on the stack, and a bit in a vector. An ant counts its pellets in cell 0."""
+    """Runs each graph on each row. True is 1.0 on the stack but a bit in a vector, and an ant's pellets are cell 0."""
     answers, grid = np.zeros((len(starts), inputs.shape[1])), np.empty_like(food)
     stack, memory = np.zeros(visits + 1), np.empty(cells)  # stack[0] stands for an empty stack
     blocks, code = np.zeros((1 + MAX_ARITY) * LANES), np.empty((1, 2 + MAX_ARITY), np.int64)

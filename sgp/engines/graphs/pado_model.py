@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sgp.engines.graphs.pado_machine import ACTIONS, APPLY, NONE, PUSH, READ, STOP, TESTS, WIDTH, WRITE, Machine
+from sgp.engines.graphs.pado_machine import ACTIONS, APPLY, NONE, PUSH, READ, STOP, TESTS, WIDTH, WRITE, PadoMachine
 from sgp.engines.graphs.settings import MOST_CELLS, MOST_VISITS
 from sgp.errors import InputError
 from sgp.problems.built_in.ant import trail
@@ -29,7 +29,7 @@ class PadoModel(Model):
     kind = "pado"
     why_no_export = "this model is a program with jumps, which has no export; the table models lists it"
 
-    def __init__(self, machine: Machine, nodes: np.ndarray, link: Program, *names: Any) -> None:
+    def __init__(self, machine: PadoMachine, nodes: np.ndarray, link: Program, *names: Any) -> None:
         super().__init__(machine.domain, link, *names)
         self.machine, self.nodes = machine, nodes.reshape(-1, WIDTH)
         self.size = len(self.nodes)
@@ -37,7 +37,7 @@ class PadoModel(Model):
     @classmethod
     def from_saved(cls, saved: ModelData) -> "PadoModel":
         own, domain = saved.fields["pado"], saved.domain
-        machine = Machine(domain, own["visits"], own["memory"], own["steps"])
+        machine = PadoMachine(domain, own["visits"], own["memory"], own["steps"])
         limits = (machine.visits - 1, MOST_VISITS), (machine.memory - 1, MOST_CELLS), (machine.steps, MOST_VISITS)
         _check(own["nodes"] and all(is_index(*pair) for pair in limits))
         nodes = [_words(node, len(own["nodes"]), machine, len(saved.inputs)) for node in own["nodes"]]
@@ -99,7 +99,7 @@ def _saved_operand(action: int, operand: int) -> Any:
     return primitive_at(operand).name if action == APPLY else operand
 
 
-def _words(node: list[Any], nodes: int, machine: Machine, inputs: int) -> list[int]:
+def _words(node: list[Any], nodes: int, machine: PadoMachine, inputs: int) -> list[int]:
     """Checks a saved node, since the interpreter takes a graph on trust, and returns its words."""
     _check(len(node) == WIDTH and node[0] in ACTIONS and node[2] in TESTS)
     action, operand, test, is_ant = ACTIONS.index(node[0]), node[1], node[2], machine.domain == ANT

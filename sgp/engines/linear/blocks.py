@@ -1,6 +1,6 @@
 """The crossover of straight-line programs that keeps a semantic block (Alonso, Montaña and Puente 2008).
 
-The block of an instruction is itself and every instruction that it needs.
+Genomes are listings. The block of an instruction is itself and every instruction that it needs.
 """
 
 import numpy as np
@@ -15,12 +15,12 @@ from sgp.randomness import Stream, uniforms
 
 
 def block_crossover(receivers: Forest, donors: Forest, rng: Stream) -> Forest:
-    """The block of a random instruction of each donor overwrites a random stretch of its receiver. All are listings."""
+    """Returns copies of the receivers, in each of which a random block of its donor overwrites a random stretch."""
     return transplanted(receivers, donors, uniforms(rng, 2 * len(receivers)).reshape(-1, 2))
 
 
 def transplanted(receivers: Forest, donors: Forest, shares: np.ndarray) -> Forest:
-    """Two shares in [0, 1) for each pair choose the instruction, and the stretch among those that its block fits."""
+    """Block crossover with given choices: for each pair, a share in [0, 1) picks the block, and another its place."""
     children = receivers.compact()
     _transplant(children.words, children.starts, children.ends, donors.words, donors.starts, donors.ends, shares)
     return children
@@ -56,7 +56,7 @@ def _transplant(
 
 @helper
 def _find_block(listing: np.ndarray, root: int, marks: np.ndarray, block: np.ndarray) -> int:
-    """Lists its instructions from the root down, and returns their number. `marks` is scratch space."""
+    """Lists the block's instructions from `root` down, and returns their number. `marks` is scratch space."""
     for instruction in range(root):
         marks[instruction] = 0
     marks[root], size = 1, 0

@@ -4,8 +4,8 @@ import numpy as np
 
 from sgp.engines.linear import registers
 from sgp.engines.linear.registers import COPY, RegisterMachine, instruction
-from sgp.engines.linear.sequences import Sequences
-from sgp.engines.linear.settings import LinearSettings
+from sgp.engines.linear.sequences import InstructionSequences
+from sgp.engines.linear.settings import RegisterSettings
 from sgp.genomes.representation import Expressed
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
@@ -16,16 +16,18 @@ from sgp.randomness import Stream
 from sgp.trees.vocabulary import foreign
 
 
-class RegisterCode(Sequences):
+class RegisterCode(InstructionSequences):
+    """The representation of linear GP, whose genomes are code for a `RegisterMachine`."""
+
     width = registers.WIDTH
 
-    def __init__(self, settings: LinearSettings, problem: BaseProblem, rng: Stream) -> None:
+    def __init__(self, settings: RegisterSettings, problem: BaseProblem, rng: Stream) -> None:
         super().__init__(settings, rng)
         own = settings.model_dump(include={"registers", "protect_inputs", "skip_rate", "constants", "random_constants"})
         self.machine = RegisterMachine(problem.domain, settings.functions, len(problem.input_names), **own)
 
-    def drawn(self, count: int) -> np.ndarray:
-        return self.machine.drawn(count, self._rng)
+    def random_instructions(self, count: int) -> np.ndarray:
+        return self.machine.random_instructions(count, self._rng)
 
     def redraw(self, words: np.ndarray, places: np.ndarray) -> None:
         self.machine.redraw(words, places, self._rng)
@@ -38,7 +40,7 @@ class RegisterCode(Sequences):
             return reason
         if np.count_nonzero(arity_of(program.words)) > self.max_length:
             return "over engine.max_length"
-        genome = _assembled(self.machine, _steps(self.machine, listing_of(program)))
+        genome = _allocate_registers(self.machine, _steps(self.machine, listing_of(program)))
         if genome is None:
             return "over engine.registers"
         return "over engine.max_length" if len(genome) > self.width * self.max_length else genome
@@ -48,7 +50,7 @@ _Step = tuple[int, int, list[int]]  # the word that stands for its result, an op
 
 
 def _steps(machine: RegisterMachine, listing: np.ndarray) -> list[_Step]:
-    """An instruction has one constant of its own, so any others are copied to registers first."""
+    """Returns a listing's instructions. Each may hold one constant, so any others are copied to registers first."""
     operations, fixed = machine.operations.tolist(), set(machine.operands[:-1].tolist())
     steps: list[_Step] = []
     for line, (function, *arguments) in enumerate(listing.tolist()):
@@ -64,8 +66,8 @@ def _steps(machine: RegisterMachine, listing: np.ndarray) -> list[_Step]:
     return steps
 
 
-def _assembled(machine: RegisterMachine, steps: list[_Step]) -> np.ndarray | None:
-    """Each result takes the first register whose value is not needed again, if there always is one."""
+def _allocate_registers(machine: RegisterMachine, steps: list[_Step]) -> np.ndarray | None:
+    """Returns a genome, or None if registers run out. A result takes the first whose value is not needed again."""
     last_use = {word: number for number, (_, _, arguments) in enumerate(steps) for word in arguments}
     held = {} if machine.protects_inputs else {symbol(index, 0): index for index in range(machine.inputs)}
     first = machine.registers

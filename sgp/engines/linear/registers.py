@@ -10,11 +10,12 @@ import numpy as np
 from numba import uint64
 
 from sgp.core.jit import helper, kernel, shared
-from sgp.engines.linear.lines import write_line
+from sgp.engines.linear.sequences import write_line
 from sgp.errors import InputError
 from sgp.programs import listings
 from sgp.programs.forest import Forest, longest
-from sgp.programs.primitives import Domain, primitive
+from sgp.programs.primitives import primitive
+from sgp.programs.value_types import BOOLEAN, DISCRETE, REAL
 from sgp.programs.words import MAX_ARITY, arity_of, symbol
 from sgp.randomness import Stream, below, uniform
 from sgp.trees.alphabet import FIRST, RANDOM_CONSTANT, Alphabet, alphabet, functions_of, realised
@@ -22,9 +23,9 @@ from sgp.trees.alphabet import FIRST, RANDOM_CONSTANT, Alphabet, alphabet, funct
 WIDTH = 2
 COPY, SKIP, FIRST_FUNCTION = range(3)  # operations; only immigrants bring copies
 MOST_REGISTERS, _MOST_OPERANDS, _MOST_FUNCTIONS = 1 << 8, 1 << 16, (1 << 7) - FIRST_FUNCTION
-_FIELDS = np.array([0xFFFF, 0xFFFF << 16, 0xFFFF << 32, 0xFF << 48, 0x7F << 56])
-_LISTED = listings.WIDTH
-_COMPARISONS = {"real": "sub", "discrete": "eq", "boolean": None}  # of a skip's operands; it goes on where positive
+_FIELDS = np.array([0xFFFF, 0xFFFF << 16, 0xFFFF << 32, 0xFF << 48, 0x7F << 56])  # masks, in the order above
+# What a skip applies to its operands. Its condition holds where the result is positive.
+_COMPARISONS: dict[str, str | None] = {REAL: "sub", DISCRETE: "eq", BOOLEAN: None}
 
 
 @shared
@@ -48,7 +49,7 @@ def operand_of(word: int, place: int) -> int:
 
 
 class RegisterMachine:
-    """Registers start as the inputs, repeated, and the output is register 0.
+    """Draws register code, and turns it into programs. Registers start as the inputs, and the output is register 0.
 
     A skip whose condition is false passes over any skips after it and one more instruction.
     Unprotected inputs are in the registers alone, of which there are then at least as many.
@@ -56,7 +57,7 @@ class RegisterMachine:
 
     def __init__(
         self,
-        domain: Domain,
+        domain: str,
         functions: Sequence[str],
         inputs: int,
         registers: int = 8,
@@ -87,33 +88,29 @@ class RegisterMachine:
         self.operations = np.array([0, skip, *functions_of(self.symbols)], np.int64)
         self._arities = np.maximum(arity_of(self.operations), 1)
 
-    def drawn(self, count: int, rng: Stream) -> np.ndarray:
-        """The words of so many random instructions."""
+    def random_instructions(self, count: int, rng: Stream) -> np.ndarray:
         counts = self.registers, self._terminals, len(self.operations)
-        return _drawn(count, *counts, self._skip_rate, self.symbols, rng)
+        return _random_instructions(count, *counts, self._skip_rate, self.symbols, rng)
 
     def random(self, count: int, length: int, rng: Stream) -> Forest:
-        return Forest.packed(self.drawn(count * length, rng), np.full(count, WIDTH * length))
+        """Returns `count` genomes of `length` instructions."""
+        return Forest.packed(self.random_instructions(count * length, rng), np.full(count, WIDTH * length))
 
     def redraw(self, words: np.ndarray, places: np.ndarray, rng: Stream) -> None:
-        """One of the fields that each of the instructions at those places uses."""
-        _redraw(words, places, self.drawn(len(places), rng), self._arities, len(self.operands) - 1, rng)
-
-    def effective(self, genome: np.ndarray) -> np.ndarray:
-        """The numbers of the instructions that can affect the output."""
-        return _effective(genome, self._arities, self.registers)
+        """Redraws one of the fields in use, in each of the instructions that start at those places."""
+        _redraw(words, places, self.random_instructions(len(places), rng), self._arities, len(self.operands) - 1, rng)
 
     def programs(self, genomes: Forest) -> Forest:
-        """Without their dead code, for `lower` or a problem's `errors`."""
+        """Returns the genomes' programs, without their dead code."""
         tables = self.operations, self._arities, self.operands, self.registers, self._choice
-        return listings.effective(Forest(*_listed(genomes.words, genomes.starts, genomes.ends, *tables)))
+        return listings.effective(Forest(*_to_listings(genomes.words, genomes.starts, genomes.ends, *tables)))
 
 
 @kernel
-def _drawn(
+def _random_instructions(
     count: int, registers: int, terminals: int, operations: int, skip_rate: float, symbols: Alphabet, rng: Stream
 ) -> np.ndarray:
-    """Operands are uniform, except that at least half are registers: or else little code would be effective."""
+    """Operands are uniform, except that at least half are registers, or little code would be effective."""
     words, slots = np.empty(WIDTH * count, np.int64), max(registers, terminals)
     has_constants = symbols[FIRST + symbols[0] - 1] == RANDOM_CONSTANT
     for at in range(0, len(words), WIDTH):
@@ -146,7 +143,10 @@ def _redraw(
 
 @helper
 def _find_effective(genome: np.ndarray, arities: np.ndarray, is_live: np.ndarray, kept: np.ndarray) -> int:
-    """Lists them from the last to the first, and returns their number. `is_live` has a spare place at its end."""
+    """Lists in `kept` where the instructions that can affect the output start, last first, and returns their number.
+
+    `is_live` is scratch space, with a place for each register and a spare one.
+    """
     spare, count = len(is_live) - 1, 0
     for register in range(spare):
         is_live[register] = register == 0
@@ -169,17 +169,7 @@ def _find_effective(genome: np.ndarray, arities: np.ndarray, is_live: np.ndarray
 
 
 @kernel
-def _effective(genome: np.ndarray, arities: np.ndarray, registers: int) -> np.ndarray:
-    kept = np.empty(len(genome) // WIDTH, np.int64)
-    count = _find_effective(genome, arities, np.empty(registers + 1, np.bool_), kept)
-    numbers = np.empty(count, np.int64)
-    for index in range(count):
-        numbers[index] = kept[count - 1 - index] // WIDTH
-    return numbers
-
-
-@kernel
-def _listed(
+def _to_listings(
     words: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
@@ -189,11 +179,11 @@ def _listed(
     registers: int,
     choice: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A write under a skip becomes `choice` between the new value and the old."""
+    """Returns the genomes as listings. A write under a skip becomes `choice` between the new value and the old."""
     room = 0
     for index in range(len(starts)):
         room += (ends[index] - starts[index]) // WIDTH * (1 + (choice != 0)) + 1
-    listed, firsts, stops = np.empty(_LISTED * room, np.int64), np.empty_like(starts), np.empty_like(starts)
+    listed, firsts, stops = np.empty(listings.WIDTH * room, np.int64), np.empty_like(starts), np.empty_like(starts)
     kept = np.empty(longest(starts, ends) // WIDTH, np.int64)
     conditions, values, is_live = np.empty_like(kept), operands.copy(), np.empty(registers + 1, np.bool_)
     used = 0
@@ -219,5 +209,5 @@ def _listed(
             values[uint64(target_of(word))] = value
         write_line(listing, lines, values[0], 0, 0, 0)
         firsts[index] = used
-        stops[index] = used = used + _LISTED * (lines + 1)
+        stops[index] = used = used + listings.WIDTH * (lines + 1)
     return listed, firsts, stops

@@ -4,9 +4,8 @@ import numpy as np
 from numba import uint64
 
 from sgp.core.jit import helper, kernel
-from sgp.engines.linear.lines import write_line
-from sgp.engines.linear.sequences import Sequences
-from sgp.engines.linear.settings import StackSettings
+from sgp.engines.linear.sequences import InstructionSequences, write_line
+from sgp.engines.linear.settings import SequenceSettings
 from sgp.genomes.representation import Expressed
 from sgp.problems.problem import BaseProblem
 from sgp.programs import listings
@@ -14,7 +13,6 @@ from sgp.programs.forest import Forest, longest
 from sgp.programs.graph import Graph, reference
 from sgp.programs.graph_building import expanded, expanded_size
 from sgp.programs.listings import WIDTH
-from sgp.programs.primitives import takes_constant
 from sgp.programs.words import arity_of, constant
 from sgp.randomness import Stream
 from sgp.trees.alphabet import FIRST, Alphabet, alphabet, draw
@@ -24,23 +22,23 @@ DUP, SWAP = reference(0), reference(1)  # words that no terminal or function has
 _ZERO = constant(0.0)
 
 
-class StackCode(Sequences):
-    """A token that finds too few values on the stack does nothing. The output is the top.
+class StackCode(InstructionSequences):
+    """Tokens for a stack, whose top is the output. A token that finds too few values does nothing.
 
     An empty stack gives 0, or makes the genome invalid where programs have no constants.
     """
 
-    def __init__(self, settings: StackSettings, problem: BaseProblem, rng: Stream) -> None:
+    def __init__(self, settings: SequenceSettings, problem: BaseProblem, rng: Stream) -> None:
         super().__init__(settings, rng)
         constants = settings.constants, settings.random_constants
         self._symbols = alphabet(problem.domain, settings.functions, len(problem.input_names), *constants)
-        self._tokens, self._has_zero = np.append(self._symbols, [DUP, SWAP]), takes_constant(problem.domain, 0.0)
+        self._tokens, self._has_zero = np.append(self._symbols, [DUP, SWAP]), problem.domain.accepts_constant(0.0)
 
-    def drawn(self, count: int) -> np.ndarray:
-        return _drawn(self._tokens, count, self._rng)
+    def random_instructions(self, count: int) -> np.ndarray:
+        return _random_tokens(self._tokens, count, self._rng)
 
     def express(self, genomes: Forest) -> Expressed:
-        listed = _listed(genomes.words, genomes.starts, genomes.ends, self._has_zero)
+        listed = _to_listings(genomes.words, genomes.starts, genomes.ends, self._has_zero)
         return Expressed(listings.effective(Forest(*listed)))
 
     def lift(self, program: Graph) -> np.ndarray | str:
@@ -51,7 +49,7 @@ class StackCode(Sequences):
 
 
 @kernel
-def _drawn(tokens: Alphabet, count: int, rng: Stream) -> np.ndarray:
+def _random_tokens(tokens: Alphabet, count: int, rng: Stream) -> np.ndarray:
     words = np.empty(count, np.int64)
     for at in range(count):
         words[at] = draw(tokens, FIRST, len(tokens), rng)
@@ -59,8 +57,8 @@ def _drawn(tokens: Alphabet, count: int, rng: Stream) -> np.ndarray:
 
 
 @kernel
-def _listed(words: np.ndarray, starts: np.ndarray, ends: np.ndarray, has_zero: bool) -> tuple:
-    """Tokens come in no order that a CPU could predict, so each does the same work, and masks choose what counts."""
+def _to_listings(words: np.ndarray, starts: np.ndarray, ends: np.ndarray, has_zero: bool) -> tuple:
+    """Returns the genomes as listings. A CPU cannot predict tokens, so masks take the place of branches."""
     room = 0
     for index in range(len(starts)):
         room += ends[index] - starts[index] + 1

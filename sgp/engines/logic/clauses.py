@@ -1,5 +1,7 @@
-"""A genome is a set of clauses. A clause is the number of its head, and then a word of 0 or 1 for each value of each
-attribute. It fires on a row all of whose values have a 1.
+"""Genomes that are sets of clauses.
+
+A clause is the number of its head, and then a bit (a word of 0 or 1) for each value of each attribute. It fires on a
+row all of whose values have a 1.
 """
 
 import functools
@@ -9,7 +11,7 @@ import numpy as np
 
 from sgp.core.context import Arrays
 from sgp.core.jit import helper, kernel
-from sgp.engines.logic.attributes import attributes_of, spelling_of
+from sgp.engines.logic.attributes import attributes_of, connectives_of
 from sgp.engines.logic.covering import cover
 from sgp.engines.logic.horn import horn_clauses
 from sgp.engines.logic.lowering import lowered
@@ -17,28 +19,29 @@ from sgp.engines.logic.settings import LogicSettings
 from sgp.errors import InputError
 from sgp.genomes.representation import Expressed, Representation
 from sgp.problems.classification import Classification
-from sgp.problems.finite_valued import DiscreteProblem, FiniteValuedProblem
+from sgp.problems.finite_valued import FiniteValuedProblem
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest, copy_words
 from sgp.programs.graph import Graph
 from sgp.programs.model import Model
 from sgp.programs.models.classifier import ClassifierModel
 from sgp.randomness import Stream, below, uniform
-from sgp.search.population import Population
 
 _MOST_BITS, _MOST_ON_AN_ISLAND = 100_000, 20_000_000
 _GENERALITY, _RULED_OUT = 0.75, 3
 _FLIP, _ADD, _DROP, _HEAD = range(4)
 
-Shape = tuple[int, int, int, float]  # the words in a clause, the heads, the most clauses, and the generality
+SetShape = tuple[int, int, int, float]  # the words in a clause, the heads, the most clauses, and the generality
 
 
-class Clauses(Representation):
+class ClauseSets(Representation):
+    """Sets of clauses, which are evaluated as trees. It keeps the champion's genome, to word its model in Prolog."""
+
     _champion = np.empty(0, np.int64)
 
     def __init__(self, settings: LogicSettings, problem: BaseProblem, rng: Stream) -> None:
         self.attributes = attributes_of(problem, settings.functions)
-        *fixed, after_heads = spelling_of(problem, settings.functions)
+        *fixed, after_heads = connectives_of(problem, settings.functions)
         self._pieces = Forest.of([*fixed, *after_heads, *(test for each in self.attributes for test in each.tests)])
         self.fields = np.cumsum([1] + [len(attribute.values) for attribute in self.attributes])  # where each begins
         self.width, self._heads = int(self.fields[-1]), len(after_heads)
@@ -51,13 +54,12 @@ class Clauses(Representation):
         usual = max(_GENERALITY, 1 - _RULED_OUT / (self.width - 1))  # or on many attributes no new clause would fire
         generality = usual if settings.generality is None else settings.generality
         self._shape = self.width, self._heads, settings.clauses, generality
-        self._problem, self._rng, self.crossover = problem, rng, ("subset", self._crossed)
+        self._problem, self._rng, self.crossover = problem, rng, ("subset", self._crossover)
         kinds = {"flip": _FLIP, "add": _ADD, "drop": _DROP} | ({"head": _HEAD} if self._heads > 1 else {})
-        self.mutations = [(name, functools.partial(self._mutated, kind)) for name, kind in kinds.items()]
+        self.mutations = [(name, functools.partial(self._mutation, kind)) for name, kind in kinds.items()]
 
-    def keep_champion(self, individuals: Population, place: int) -> None:
-        """Keeps the champion's genome, so that its model can be worded as clauses."""
-        self._champion = individuals.genomes[place].copy()
+    def remember_champion(self, genome: np.ndarray) -> None:
+        self._champion = genome.copy()
 
     def finish_model(self, program: np.ndarray, model: Model) -> None:
         model.wording = horn_clauses(self._champion, self.attributes, model.target_name, self._labels(program, model))
@@ -69,38 +71,36 @@ class Clauses(Representation):
         self._champion = state["champion_clauses"].copy()
 
     def _labels(self, program: np.ndarray, model: Model) -> list[Any] | None:
-        """On a table, the model's link decides which class the clauses stand for."""
-        problem = self._problem
-        if isinstance(problem, DiscreteProblem):
-            return list(range(1, problem.classes + 1))
-        if not isinstance(problem, Classification):
-            return None
+        """Returns the labels for `horn_clauses`. On a table, the fitted link decides which class the head means."""
+        if rows := self._problem.offering(FiniteValuedProblem):
+            return None if rows.domain.is_packed else list(rows.target_values())
+        table = self._problem.require(Classification, "engine=logic")
         assert isinstance(model, ClassifierModel)
-        fires = problem.vectors(Forest.of([program]))[0]
-        return [model.labels[place] for place in model.places(problem.inputs[:, [fires.argmin(), fires.argmax()]])]
+        fires = table.vectors(Forest.of([program]))[0]
+        return [model.labels[place] for place in model.places(table.inputs[:, [fires.argmin(), fires.argmax()]])]
 
     def first_genomes(self, count: int) -> Forest:
-        return Forest.packed(*_drawn(count, self._shape, self._rng))
+        return Forest.packed(*_random_sets(count, self._shape, self._rng))
 
     def express(self, genomes: Forest) -> Expressed:
         return Expressed(lowered(genomes, self.fields, self._heads, self._pieces))
 
     def lift(self, program: Graph) -> np.ndarray | str:
-        if not isinstance(self._problem, FiniteValuedProblem):
+        if not (rows := self._problem.offering(FiniteValuedProblem)):
             return "a table's formula is no set of clauses"
-        return cover(program, self._problem, self._shape[2])
+        return cover(program, rows, self._shape[2])
 
-    def _crossed(self, parents: Forest, donors: Forest) -> Forest:
+    def _crossover(self, parents: Forest, donors: Forest) -> Forest:
         both = ((each.words, each.starts, each.ends) for each in (parents, donors))
-        return Forest.packed(*_crossed(*both, parents.nodes + donors.nodes, self._shape, self._rng))
+        return Forest.packed(*_mix_halves(*both, parents.nodes + donors.nodes, self._shape, self._rng))
 
-    def _mutated(self, kind: int, genomes: Forest) -> Forest:
+    def _mutation(self, kind: int, genomes: Forest) -> Forest:
         room = genomes.nodes + self.width * len(genomes)
-        return Forest.packed(*_mutated(genomes.words, genomes.starts, genomes.ends, room, kind, self._shape, self._rng))
+        return Forest.packed(*_mutate(genomes.words, genomes.starts, genomes.ends, room, kind, self._shape, self._rng))
 
 
 @kernel
-def _drawn(count: int, shape: Shape, rng: Stream) -> tuple[np.ndarray, np.ndarray]:
+def _random_sets(count: int, shape: SetShape, rng: Stream) -> tuple[np.ndarray, np.ndarray]:
     words, lengths, used = np.empty(count * shape[2] * shape[0], np.int64), np.empty(count, np.int64), 0
     for genome in range(count):
         clauses = 1 + below(rng, shape[2])
@@ -111,7 +111,7 @@ def _drawn(count: int, shape: Shape, rng: Stream) -> tuple[np.ndarray, np.ndarra
 
 
 @kernel
-def _crossed(receiving: tuple, giving: tuple, room: int, shape: Shape, rng: Stream) -> tuple[np.ndarray, np.ndarray]:
+def _mix_halves(receiving: tuple, giving: tuple, room: int, shape: SetShape, rng: Stream) -> tuple:
     """A random half of the parent's clauses gives way to a random half of the donor's. An empty child is its parent."""
     (parents, starts, ends), (donors, donor_starts, donor_ends) = receiving, giving
     words, lengths, used, width = np.empty(room, np.int64), np.empty_like(starts), 0, shape[0]
@@ -130,10 +130,10 @@ def _crossed(receiving: tuple, giving: tuple, room: int, shape: Shape, rng: Stre
 
 
 @kernel
-def _mutated(
-    genomes: np.ndarray, starts: np.ndarray, ends: np.ndarray, room: int, kind: int, shape: Shape, rng: Stream
+def _mutate(
+    genomes: np.ndarray, starts: np.ndarray, ends: np.ndarray, room: int, kind: int, shape: SetShape, rng: Stream
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A full set gains no clause, and a lone clause is not dropped."""
+    """Returns mutants of one `kind`. A full set gains no clause, and a lone clause is not dropped."""
     words, lengths, used, width = np.empty(room, np.int64), np.empty_like(starts), 0, shape[0]
     for child in range(len(starts)):
         first, clauses = used, (ends[child] - starts[child]) // width
@@ -151,7 +151,7 @@ def _mutated(
 
 
 @helper
-def _new_clause(words: np.ndarray, at: int, shape: Shape, rng: Stream) -> int:
+def _new_clause(words: np.ndarray, at: int, shape: SetShape, rng: Stream) -> int:
     words[at] = below(rng, shape[1])
     for bit in range(at + 1, at + shape[0]):
         words[bit] = uniform(rng) < shape[3]

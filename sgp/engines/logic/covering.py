@@ -1,4 +1,4 @@
-"""Any Boolean or discrete program as clauses, found greedily from its outputs on all cases of the inputs it reads."""
+"""Turns a Boolean or discrete program into clauses, greedily, from its outputs on all cases of the inputs it reads."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ _MOST_CASES, _MOST_CELLS = 1 << 16, 1 << 23
 
 
 def cover(program: Graph, problem: FiniteValuedProblem, most_clauses: int) -> np.ndarray | str:
+    """Returns a genome with the program's outputs, or why there is none."""
     model, values, inputs = problem.model(program), problem.values, len(problem.input_names)
     read = model.used_inputs or [0]
     if values ** len(read) > _MOST_CASES or values ** len(read) * inputs > _MOST_CELLS:

@@ -15,10 +15,10 @@ from sgp.engines.logic.attributes import Attribute
 def horn_clauses(
     genome: np.ndarray, attributes: Sequence[Attribute], target: str, labels: Sequence[Any] | None = None
 ) -> str:
-    """`labels` has the class for when no clause fires, and then each head's. The first answer is the prediction.
+    """Returns a genome as Prolog, whose first answer is the prediction. Dead and subsumed clauses are left out.
 
-    Without them the head is `target`, which names a built-in problem. A clause is left out if it never fires, or if
-    another with its head fires wherever it does.
+    `labels` has the class for when no clause fires, and then each head's. Without them the head is `target`, which
+    names a built-in problem.
     """
     fields = np.cumsum([len(attribute.values) for attribute in attributes])
     clauses = np.unique(genome.reshape(-1, 1 + fields[-1]), axis=0)
@@ -37,7 +37,7 @@ def horn_clauses(
     return "\n".join(lines) or f"{target}(_) :- fail."
 
 
-def atom(value: Any) -> str:
+def _atom(value: Any) -> str:
     text = str(value)
     if re.fullmatch("[a-z][A-Za-z0-9_]*|0|[1-9][0-9]*", text):
         return text
@@ -46,12 +46,12 @@ def atom(value: Any) -> str:
 
 
 def _clause(target: str, label: Sequence[Any], goals: list[str]) -> str:
-    head = f"{'class' if label else target}({', '.join(['X' if goals else '_', *map(atom, label)])})"
+    head = f"{'class' if label else target}({', '.join(['X' if goals else '_', *map(_atom, label)])})"
     return f"{head} :- {', '.join(goals)}." if goals else f"{head}."
 
 
 def _goal(attribute: Attribute, allowed: np.ndarray, place: int) -> str:
-    name, values = atom(attribute.name), [atom(attribute.values[value]) for value in np.flatnonzero(allowed)]
+    name, values = _atom(attribute.name), [_atom(attribute.values[value]) for value in np.flatnonzero(allowed)]
     if len(values) == 1:
         return f"has(X, {name}, {values[0]})"
     return f"has(X, {name}, V{place}), member(V{place}, [{', '.join(values)}])"

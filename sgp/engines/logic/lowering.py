@@ -5,12 +5,12 @@ import numpy as np
 from sgp.core.jit import helper, kernel
 from sgp.programs.forest import Forest
 
-_AND_BETWEEN, _AND_AFTER, _OR_BETWEEN, _OR_AFTER, _TRUE, _FALSE, _ENDING, _AFTER_HEADS = range(8)  # as in `Spelling`
-_CONNECTIVES = 4  # the most words that they add for one bit
+_AND_BETWEEN, _AND_AFTER, _OR_BETWEEN, _OR_AFTER, _TRUE, _FALSE, _ENDING, _AFTER_HEADS = range(8)  # `Connectives`
+_CONNECTIVES = 4  # the most words that connectives add for one bit
 
 
 def lowered(genomes: Forest, fields: np.ndarray, heads: int, pieces: Forest) -> Forest:
-    """`pieces` holds the problem's spelling, and then the test of each bit."""
+    """Returns the genomes' trees. `pieces` holds the problem's `Connectives`, and then the test of each bit."""
     sizes = np.delete(pieces.sizes, _ENDING)
     room = (genomes.nodes + len(genomes) * (heads + 1)) * (int(sizes.max()) + _CONNECTIVES)
     table = pieces.words, pieces.starts, pieces.ends
@@ -42,7 +42,7 @@ def _lowered(
 def _body(
     words: np.ndarray, used: int, genomes: np.ndarray, clause: int, fields: np.ndarray, tests: int, pieces: tuple
 ) -> int:
-    """Returns where it ends, or -1 if it never fires."""
+    """Writes one clause's conditions. Returns where they end, or -1 if the clause never fires."""
     conditions = 0
     for field in range(len(fields) - 1):
         allowed = written = 0

@@ -19,11 +19,6 @@ FIELDS_OF = [(A, B, C), (PLACE,), (A, B), (A, B), (A, B), (A,), (A,)]  # by opco
 
 
 @shared
-def instruction(opcode: int, a: int, b: int, c: int, place: int) -> int:
-    return opcode | a << 8 | b << 16 | c << 24 | place << 32
-
-
-@shared
 def mask_of(field: int) -> int:
     return (0xFF + (MAX_LENGTH - 0x100) * (field == PLACE)) << 8 * field
 
@@ -43,6 +38,7 @@ def place_bits(length: int) -> int:
 
 
 def opcodes_named(names: Sequence[str]) -> np.ndarray:
+    """Returns the instructions' opcodes. An unknown name raises `InputError`."""
     for name in names:
         if name not in OPCODES:
             raise unknown("T7 instruction", name, OPCODES)
@@ -50,18 +46,19 @@ def opcodes_named(names: Sequence[str]) -> np.ndarray:
 
 
 @kernel
-def drawn(count: int, length: int, opcodes: np.ndarray, rng: Stream) -> np.ndarray:
-    """So many instructions for programs of that length, uniform in the opcodes given and in every field."""
+def random_code(count: int, length: int, opcodes: np.ndarray, rng: Stream) -> np.ndarray:
+    """Returns so many instructions for programs of that length, uniform in the opcodes given and in every field."""
     words, place_addresses = np.empty(count, np.int64), MEMORY_BITS - place_bits(length) + 1
     for at in range(count):
         opcode = opcodes[below(rng, len(opcodes))]
         a = below(rng, ADDRESSES + (place_addresses - ADDRESSES) * (opcode >= COPY_PC))
-        words[at] = instruction(opcode, a, below(rng, ADDRESSES), below(rng, ADDRESSES), below(rng, length))
+        b, c, place = below(rng, ADDRESSES), below(rng, ADDRESSES), below(rng, length)
+        words[at] = opcode | a << 8 * A | b << 8 * B | c << 8 * C | place << 8 * PLACE
     return words
 
 
-def spelled(code: np.ndarray) -> list[list]:
-    """For each instruction, its name and the fields that it uses."""
+def disassembled(code: np.ndarray) -> list[list]:
+    """Returns, for each instruction, its name and the fields that it uses."""
     lines = []
     for word in code.tolist():
         opcode = field_of(word, OPCODE)
@@ -71,7 +68,7 @@ def spelled(code: np.ndarray) -> list[list]:
 
 
 def assembled(lines: Sequence[Sequence]) -> np.ndarray:
-    """The inverse of `spelled`. Raises ValueError for what is not a program."""
+    """The inverse of `disassembled`. Raises ValueError for what is not a program."""
     if not 0 < len(lines) <= MAX_LENGTH:
         raise ValueError("a program has no instructions, or too many")
     words = []

@@ -1,4 +1,4 @@
-"""Runs T7 programs up to a step limit.
+"""RunResults T7 programs up to a step limit.
 
 A run halts when it has executed the last instruction, so a jump in that place does nothing. Only a repeat of the whole
 state (place, overflow flag and memory) proves a loop; Brent's method finds one without storing the states.
@@ -22,8 +22,8 @@ _BYTE = (1 << DATA_BITS) - 1
 Memory = tuple[int, int]  # bits 0 to 63 and bits 32 to 95, so that any word lies within one of them
 
 
-class Runs(NamedTuple):
-    """Each has shape (programs, cases)."""
+class RunResults(NamedTuple):
+    """How some runs ended. Each array has the shape (programs, cases)."""
 
     outcomes: np.ndarray
     steps: np.ndarray  # until it halted or its loop was proved, or the limit
@@ -37,19 +37,19 @@ class Runs(NamedTuple):
 
 def run(
     programs: Forest, memory: np.ndarray, limit: int, place: np.ndarray | int = 0, flag: np.ndarray | int = 0
-) -> Runs:
-    """`memory` holds bytes, in the shape (programs or 1, cases, 12). `place` and `flag` say how each run starts."""
+) -> RunResults:
+    """Runs each program on each case, from `place`, `flag` and the bytes `memory[programs or 1, cases, 12]`."""
     low, high = (
         np.ascontiguousarray(half, np.uint8).view("<i8")[..., 0] for half in (memory[..., :8], memory[..., 4:])
     )
     beginnings = np.empty((*low.shape, 4), np.int64)
     for column, part in enumerate((place, flag, low, high)):
         beginnings[..., column] = part
-    return Runs(*_runs(programs.words, programs.starts, programs.ends, beginnings, limit))
+    return RunResults(*_run_all(programs.words, programs.starts, programs.ends, beginnings, limit))
 
 
 @kernel
-def _runs(words: np.ndarray, starts: np.ndarray, ends: np.ndarray, beginnings: np.ndarray, limit: int) -> np.ndarray:
+def _run_all(words: np.ndarray, starts: np.ndarray, ends: np.ndarray, beginnings: np.ndarray, limit: int) -> np.ndarray:
     results = np.empty((4, len(starts), beginnings.shape[1]), np.int32)
     visitor, number = np.zeros(longest(starts, ends), np.int64), 0
     for index in range(len(starts)):
@@ -65,14 +65,14 @@ def _runs(words: np.ndarray, starts: np.ndarray, ends: np.ndarray, beginnings: n
 
 @helper
 def _run(program: np.ndarray, bits: int, state: tuple, limit: int, visitor: np.ndarray, number: int) -> tuple:
-    """`visitor` has the number of the last run to execute each instruction."""
+    """Returns the fields of `RunResults`. `visitor` has the number of the last run to execute each instruction."""
     saved, saved_at, outcome, ended_at = state, 0, UNDECIDED, limit
     steps = visited = 0
     while steps < limit:
         place = state[0]
         visited += visitor[uint64(place)] != number
         visitor[uint64(place)], steps = number, steps + 1
-        state = _stepped(program[uint64(place)], len(program), bits, *state)
+        state = _execute(program[uint64(place)], len(program), bits, *state)
         if place == len(program) - 1:
             outcome, ended_at = HALTED_AT_ONCE if visited == steps else HALTED_LATER, steps
             break
@@ -86,7 +86,7 @@ def _run(program: np.ndarray, bits: int, state: tuple, limit: int, visitor: np.n
 
 
 @helper
-def _stepped(word: int, length: int, bits: int, place: int, flag: int, memory: Memory) -> tuple:
+def _execute(word: int, length: int, bits: int, place: int, flag: int, memory: Memory) -> tuple:
     opcode, a, b, following = field_of(word, OPCODE), field_of(word, A), field_of(word, B), place + 1
     if opcode == code.BVS:
         following = _wrapped(field_of(word, PLACE), length) if flag else following

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sgp.engines.t7.code import assembled, spelled
+from sgp.engines.t7.code import assembled, disassembled
 from sgp.engines.t7.machine import MEMORY_BYTES, run
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
@@ -60,7 +60,7 @@ class T7Model(Model):
 
     @property
     def formula(self) -> str:
-        return "; ".join(" ".join(map(str, [f"{place}:", *line])) for place, line in enumerate(spelled(self.code)))
+        return "; ".join(" ".join(map(str, [f"{place}:", *line])) for place, line in enumerate(disassembled(self.code)))
 
     @property
     def used_inputs(self) -> list[int]:
@@ -76,4 +76,4 @@ class T7Model(Model):
 
     def saved_fields(self) -> dict[str, Any]:
         names = {"domain": self.domain, "inputs": self.input_names}
-        return header(self.kind) | names | self.rules._asdict() | {"t7": spelled(self.code)}
+        return header(self.kind) | names | self.rules._asdict() | {"t7": disassembled(self.code)}

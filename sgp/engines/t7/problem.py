@@ -1,6 +1,6 @@
 """The T7 problem: evolve machine code that computes a function of bytes."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -16,10 +16,10 @@ from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model, Program
 from sgp.programs.parser import names_in, parse
+from sgp.programs.value_types import REAL, T7
 from sgp.randomness import stream, uniforms
 
 _MOST_PROGRAM_STEPS = 100_000_000  # over all rows: under a second
-_ONES = np.array([byte.bit_count() for byte in range(1 << DATA_BITS)], np.uint8)
 
 ByteCases = tuple[np.ndarray, np.ndarray]  # bytes: inputs by row, and targets
 
@@ -27,7 +27,7 @@ ByteCases = tuple[np.ndarray, np.ndarray]  # bytes: inputs by row, and targets
 class T7Problem(BaseProblem):
     """Scores T7 programs, whose words are instructions, by their wrong bits. Without an answer, every bit is wrong."""
 
-    domain = "t7"  # type: ignore[assignment]  # it has no primitives
+    domain = T7
     capabilities = Capability.MACHINE_CODE
     target_name, error_name = "target", "wrong bits a row"
     needs_trees = False
@@ -49,11 +49,11 @@ class T7Problem(BaseProblem):
 
     def _errors(self, programs: Forest, inputs: np.ndarray, target: np.ndarray) -> np.ndarray:
         outputs, has_answered = self._rules.answers(programs, inputs)
-        return np.where(has_answered, _ONES[outputs ^ target], DATA_BITS).sum(axis=1) / len(target)
+        return np.where(has_answered, np.bitwise_count(outputs ^ target), DATA_BITS).sum(axis=1) / len(target)
 
 
 @PROBLEMS.register("t7")
-class T7(ProblemSettings):
+class T7Settings(ProblemSettings):
     """Machine code with jumps, which may never halt, for a function of bytes. It needs engine=linear."""
 
     builds = T7Problem
@@ -72,15 +72,13 @@ class T7(ProblemSettings):
     data_seed: Natural | None = None
     """The seed of the cases. By default the run's, so that set-ups meet the same data."""
 
-    only_engine: ClassVar[str | None] = "linear"
-
     @model_validator(mode="after")
     def _fits_the_machine(self) -> Self:
         if not 0 < len(names := names_in(self.formula)) <= MOST_INPUTS:
             raise InputError(f"problem.formula needs from 1 to {MOST_INPUTS} inputs on the T7, not {len(names)}")
         if self.rows * self.steps > _MOST_PROGRAM_STEPS:
             raise InputError(f"problem.rows times problem.steps may be {_MOST_PROGRAM_STEPS:,} at most")
-        parse(self.formula, "real", names)
+        parse(self.formula, REAL, names)
         return self
 
     def engine_defaults(self) -> dict[str, Any]:
@@ -102,7 +100,7 @@ class T7(ProblemSettings):
         return T7Problem(names, self._cases(names, train), self._cases(names, unseen), rules)
 
     def _cases(self, names: list[str], rows: np.ndarray) -> ByteCases:
-        values = Model("real", parse(self.formula, "real", names), names, "target").predict(rows.astype(np.float64))
+        values = Model(REAL, parse(self.formula, REAL, names), names, "target").predict(rows.astype(np.float64))
         if not (is_exact := np.abs(values) < 2.0**53).all():
             where = ", ".join(map("{}={}".format, names, rows[is_exact.argmin()].tolist()))
             raise InputError(f"problem.formula is undefined, or too large to have an exact last byte, at {where}")
