@@ -8,7 +8,7 @@ from numba import int64
 
 from sgp.core.jit import kernel
 from sgp.programs.graph import Graph, empty_graph
-from sgp.programs.primitives import Domain, primitive
+from sgp.programs.primitives import primitive
 from sgp.programs.value_types import REAL
 from sgp.programs.words import MAX_ARITY, arity_of, constant, symbol
 
@@ -18,7 +18,7 @@ _RESCALING = 256  # bits
 class GraphBuilder:
     """Makes a graph a node at a time, after those of `base`. Equal new nodes are one."""
 
-    def __init__(self, domain: Domain, base: Graph | None = None) -> None:
+    def __init__(self, domain: str, base: Graph | None = None) -> None:
         self._domain, self._nodes = domain, dict[tuple[int, ...], int]()
         self._base = base or empty_graph()
 

@@ -18,7 +18,7 @@ from sgp.programs.graph import Graph, empty_graph, lower
 from sgp.programs.graph_building import expanded, expanded_size
 from sgp.programs.interpreter import Batch
 from sgp.programs.model_data import DATES_FORMAT, MODEL_KINDS, ModelData, header
-from sgp.programs.primitives import Domain, primitive_at
+from sgp.programs.primitives import primitive_at
 from sgp.programs.users_functions import check_fingerprints, users_functions_in, without_plugins
 from sgp.programs.value_types import value_type
 from sgp.programs.words import MAX_NODES, arity_of, index_of, is_constant
@@ -49,7 +49,7 @@ class Model:
     wording: str | None = None  # the same program in its engine's own terms, such as clauses
 
     def __init__(
-        self, domain: Domain, program: Program | None, input_names: list[str], target_name: str, encoding: Any = None
+        self, domain: str, program: Program | None, input_names: list[str], target_name: str, encoding: Any = None
     ) -> None:
         """`program` includes any linear scaling, and is None for a kind that holds no expression.
 

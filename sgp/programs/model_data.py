@@ -14,8 +14,8 @@ from sgp.core.registry import Registry
 from sgp.errors import InputError
 from sgp.programs.graph import Graph
 from sgp.programs.graph_building import pruned
-from sgp.programs.primitives import Domain, primitive
-from sgp.programs.value_types import value_type
+from sgp.programs.primitives import primitive
+from sgp.programs.value_types import ValueType, value_type
 from sgp.programs.words import MAX_ARITY, constant, symbol
 
 MODEL_KINDS = Registry[Any]("kind of model")  # `Model` and its subclasses
@@ -138,7 +138,7 @@ def score_names(labels: list[Any]) -> list[str]:
     return [f"score_{label}" for label in (labels[1:] if len(labels) == 2 else labels)]
 
 
-def graph_of_nodes(nodes: list[Any], domain: Domain, inputs: int) -> Graph:
+def graph_of_nodes(nodes: list[Any], domain: ValueType, inputs: int) -> Graph:
     """Checks saved nodes that may read so many inputs, and returns the program whose root is the last of them."""
     return _graph(_checked(nodes, inputs), [len(nodes) - 1], domain)
 
@@ -164,7 +164,7 @@ def _is_sound(node: Any, number: int, inputs: int) -> bool:
     return isinstance(node, int | float) and math.isfinite(node)
 
 
-def _graph(nodes: list[Any], roots: list[int], domain: Domain) -> Graph:
+def _graph(nodes: list[Any], roots: list[int], domain: ValueType) -> Graph:
     words, links = [0], [-1] * MAX_ARITY
     for node in nodes:
         arguments = []

@@ -10,7 +10,7 @@ import numpy as np
 
 from sgp.errors import InputError, unknown
 from sgp.programs.formula import PLAIN_NAME, PRECEDENCE
-from sgp.programs.primitives import Domain, primitive
+from sgp.programs.primitives import primitive
 from sgp.programs.value_types import value_type
 from sgp.programs.words import MAX_NODES, constant, is_constant, symbol, value_of
 
@@ -51,7 +51,7 @@ def names_in(text: str) -> list[str]:
     )
 
 
-def parse(text: str, domain: Domain, input_names: Sequence[str]) -> np.ndarray:
+def parse(text: str, domain: str, input_names: Sequence[str]) -> np.ndarray:
     """Returns the postfix tree of a formula of that type over these inputs, or raises `InputError`."""
     parser = _Parser(domain, input_names)
     try:
@@ -84,7 +84,7 @@ def _name(token: re.Match[str]) -> str:
 
 
 class _Parser:
-    def __init__(self, domain: Domain, input_names: Sequence[str]) -> None:
+    def __init__(self, domain: str, input_names: Sequence[str]) -> None:
         self._domain = value_type(domain)
         self._inputs = {_composed(name): index for index, name in enumerate(input_names)}
         self._words: list[int] = []

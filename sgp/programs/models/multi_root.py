@@ -8,7 +8,7 @@ import numpy as np
 from sgp.programs.graph import Graph
 from sgp.programs.graph_building import pruned, rooted
 from sgp.programs.model import Model
-from sgp.programs.primitives import Domain
+from sgp.programs.value_types import ValueType
 
 
 class MultiRootModel(Model):
@@ -16,7 +16,7 @@ class MultiRootModel(Model):
 
     def __init__(
         self,
-        domain: Domain,
+        domain: ValueType,
         graph: Graph,
         input_names: list[str],
         target_name: str,
