@@ -1,4 +1,4 @@
-"""Reads records. Launches nothing."""
+"""Statistics, reports, checks of theory and studies. They read records, and never start a run themselves."""
 
 import warnings
 

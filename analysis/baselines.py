@@ -22,13 +22,15 @@ Scores = dict[str, float]  # by measure
 
 
 class Baselines(NamedTuple):
+    """The test scores of a linear model and of a random forest."""
+
     linear: Scores
     forest: Scores
     savings: list[str]  # where they took less than the whole table, or fewer trees
 
 
 def can_be_scored(data: Dataset) -> bool:
-    """R² needs a target that varies, and scikit-learn needs squares that do not overflow."""
+    """Whether the test rows allow scores: R² needs a target that varies, and squares must not overflow."""
     target = data.test_target[_test_rows(data)]
     varies = len(target) > 0 and (len(data.labels) > 1 if data.labels else target.min() < target.max())
     parts = data.train_inputs, data.test_inputs, data.test_target
@@ -36,12 +38,13 @@ def can_be_scored(data: Dataset) -> bool:
 
 
 def scores_of(model: Model, data: Dataset) -> Scores:
+    """Returns the model's scores on the test rows that the baselines are scored on."""
     inputs = data.test_inputs[:, _test_rows(data)]
     return _scores(data, model.places(inputs) if isinstance(model, ClassifierModel) else model.predict(inputs.T))
 
 
 def baselines(data: Dataset) -> Baselines:
-    """Both have scikit-learn's defaults, on standardised inputs. Training rows come shuffled, so any few will do."""
+    """Fits both with scikit-learn's defaults, on standardised inputs. Rows come shuffled, so the first few will do."""
     linear_rows, forest_rows = _training_rows(data, _LINEAR_VALUES), _training_rows(data, _FOREST_VALUES)
     scaler = StandardScaler().fit(data.train_inputs[:, linear_rows].T)
     test = _scaled(scaler, data.test_inputs[:, _test_rows(data)])
@@ -81,13 +84,13 @@ def _affordable(data: Dataset, values: int) -> int:
 
 
 def _training_rows(data: Dataset, values: int) -> np.ndarray:
-    """The first ones, and at least one of each class."""
+    """Returns as many of the first rows as are affordable, and at least one of each class."""
     rows = np.arange(min(_affordable(data, values), len(data.train_target)))
     return np.union1d(rows, np.unique(data.train_target, return_index=True)[1]) if data.labels else rows
 
 
 def _test_rows(data: Dataset) -> slice:
-    """Evenly spaced, since a file of test rows may be sorted."""
+    """Returns evenly spaced rows, since a file of test rows may be sorted."""
     return slice(None, None, max(1, -(-len(data.test_target) // _affordable(data, _TEST_VALUES))))
 
 

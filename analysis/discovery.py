@@ -21,7 +21,7 @@ def summaries(package: str) -> dict[str, str]:
 
 
 def summary_of(kind: type) -> str:
-    """Of a user's check or study: from its own docstring, or else its module's."""
+    """Returns the first paragraph of a user's check's or study's docstring, or else of its module's."""
     return _first_paragraph(kind.__doc__ or importlib.import_module(kind.__module__).__doc__ or kind.__name__)
 
 
@@ -30,7 +30,7 @@ def _first_paragraph(text: str) -> str:
 
 
 def subclass_in(package: str, name: str, base: type) -> Any:
-    """`name` is one that the user has typed, and may be the import path of a class of their own."""
+    """Returns the subclass of `base` in the package's member `name`, which may also be a user's import path."""
     if is_plugin(name):
         with asking():
             return subclass_at(name, base)

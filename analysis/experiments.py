@@ -8,15 +8,18 @@ from typing import Any
 
 from sgp.record.plans import Plan, Setup
 
+__all__ = ["Experiment", "Grid"]
+
 
 @dataclass(frozen=True)
 class Grid:
-    """Settings by the keys that users type, with values as `islands.run` takes them: a list is a sweep."""
+    """Some runs, stated with the keys that users type and the values that `islands.run` takes: a list is a sweep."""
 
     defaults: Mapping[str, Any]  # the user's overrides replace these
-    fixed: Mapping[str, Any] = field(default_factory=dict)  # and never these, which make the grid what it is
+    fixed: Mapping[str, Any] = field(default_factory=dict)  # the user's overrides never replace these
 
     def having(self, fixed: Mapping[str, Any]) -> "Grid":
+        """Returns this grid with further fixed settings."""
         return Grid(self.defaults, {**self.fixed, **fixed})
 
 
@@ -31,11 +34,13 @@ class Arms:
     parameters: dict[str, Any]
 
     def save(self, out: Path, name: str) -> None:
+        """Keeps them in the record `out`, under the name of the check or study."""
         _path(out, name).parent.mkdir(parents=True, exist_ok=True)
         _path(out, name).write_text(json.dumps(asdict(self)), "utf-8")
 
     @classmethod
     def saved(cls, out: Path, name: str) -> "Arms | None":
+        """Returns what `save` kept, or None if the record was not made by that check or study."""
         if not _path(out, name).exists():
             return None
         saved = json.loads(_path(out, name).read_text("utf-8"))

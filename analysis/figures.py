@@ -23,8 +23,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
+__all__ = ["COLOURS", "WIDTH", "fit_axis", "house_style", "label", "new_figure", "plain_ticks", "render", "save"]
+
 WIDTH = 7.0  # inches: both columns of a paper
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c8c8c"]  # for any eyes
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c8c8c"]  # Okabe–Ito
 _LARGEST = 1e100  # matplotlib's transforms overflow well before float64 does
 _ROUNDING = 1e-10  # an exact solution's error would otherwise stretch an axis over 16 empty decades
 _STYLE: dict[Any, Any] = {
@@ -52,16 +54,17 @@ _UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": dict.fromkeys(
 
 
 def house_style() -> AbstractContextManager:
-    """Build figures within this. It sets aside the user's matplotlibrc."""
+    """Returns the context in which to build figures. It sets aside the user's matplotlibrc."""
     return matplotlib.style.context(_STYLE, after_reset=True)
 
 
 def new_figure(height: float = 3.0, width: float = WIDTH) -> Figure:
+    """Returns an empty figure of that size in inches, which lays itself out and needs no display."""
     return Figure(figsize=(width, height), layout="constrained")
 
 
 def render(figure: Figure, *formats: str) -> list[bytes]:
-    """The figure as each of "svg", "pdf" or "png". The same figure gives the same bytes."""
+    """Returns the figure in each of the formats: "svg", "pdf" or "png". The same figure gives the same bytes."""
     images = []
     with house_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")  # in SVG, the reader's fonts supply it
@@ -75,14 +78,14 @@ def render(figure: Figure, *formats: str) -> list[bytes]:
 
 
 def save(figure: Figure, *paths: Path) -> None:
-    """Each path's suffix gives its format."""
+    """Writes the figure to each path, in the format of its suffix."""
     for path, image in zip(paths, render(figure, *(path.suffix[1:] for path in paths)), strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(image)
 
 
 def label(text: str, longest: int = 60) -> str:
-    """Users' text on one line, with its middle left out if it is too long."""
+    """Returns a user's text on one line, with its middle left out if it has over `longest` characters."""
     text = "".join(character if character.isprintable() else " " for character in text)
     return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
 
@@ -121,7 +124,7 @@ def fit_axis(axes: Axes, which: Literal["x", "y"], values: ArrayLike, ticks: int
 
 
 def plain_ticks(axis: Axis) -> None:
-    """Call this after making an axis logarithmic, whose own labels are written as mathematics."""
+    """Labels the ticks in plain text, such as 20k. Logarithmic axes need this, as their own labels are mathematics."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
     axis.set_minor_formatter("")
 

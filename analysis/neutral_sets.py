@@ -21,6 +21,8 @@ from sgp.problems.registry import PROBLEMS
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 
+__all__ = ["INVALID", "SMALL_GRAMMAR", "NeutralSets", "neutral_sets", "probe"]
+
 SMALL_GRAMMAR = "<e> ::= (<e> <o> <e>) | <v>\n<o> ::= + | *\n<v> ::= x | 1"
 INVALID = -1
 _MOST_GENOTYPES = 300_000
@@ -28,7 +30,7 @@ _MOST_STEPS = 20_000_000
 
 
 class NeutralSets(NamedTuple):
-    """The last three are means over phenotypes."""
+    """Measures of the neutral sets of a representation. The last three are means over phenotypes."""
 
     genotypes: int  # the valid ones
     phenotypes: int
@@ -42,15 +44,16 @@ class NeutralSets(NamedTuple):
 def probe(
     engine: str, size: int = 14, rules: str = SMALL_GRAMMAR, problem: str = "quartic", step: int = 6
 ) -> NeutralSets:
-    """For ge, all genomes of `size` codons, and a step changes one codon.
+    """Lists every genotype of the grammar `rules`, and measures the neutral sets of their outputs on `problem`.
 
-    For gggp, all derivations of up to `size` nodes, and a step swaps a subtree of up to `step` nodes for another.
+    With engine="ge", the genotypes are all genomes of `size` codons, and a step changes one codon. With engine="gggp",
+    they are all derivations of up to `size` nodes, and a step swaps a subtree of up to `step` nodes for another.
     """
     for kind, name, known in ("engine", engine, ["ge", "gggp"]), ("problem", problem, PROBLEMS):
         if name not in known:
             raise unknown(kind, name, known)
     chosen = PROBLEMS[problem](name=problem)
-    if not isinstance(built := chosen.build(chosen.load(), 0), SupervisedProblem):
+    if not (built := chosen.build(chosen.load(), 0).offering(SupervisedProblem)):
         raise InputError(f"programs have no outputs to compare on problem={problem}")
     language = Language(GggpSettings.model_validate({"rules": rules, "max_depth": None}), built)
     derivations, steps = _codons(language.grammar, size) if engine == "ge" else _trees(language.grammar, size, step)
@@ -64,7 +67,11 @@ def probe(
 
 
 def neutral_sets(phenotypes: np.ndarray, steps: np.ndarray) -> NeutralSets:
-    """Each genotype's phenotype, numbered from 0 or INVALID, and the steps [2, n] between genotypes, each once."""
+    """Measures the neutral sets of any graph of genotypes.
+
+    `phenotypes` has each genotype's, numbered from 0, or INVALID. `steps`, of shape (2, n), has each pair of
+    neighbouring genotypes once.
+    """
     is_valid, count = phenotypes != INVALID, int(phenotypes.max()) + 1
     sources, targets = np.hstack([steps, steps[::-1]])
     sources, targets = sources[is_valid[sources]], targets[is_valid[sources]]
@@ -95,7 +102,7 @@ def _mean(values: np.ndarray) -> float:
 
 
 def _codons(grammar: Grammar, length: int) -> tuple[Forest, np.ndarray]:
-    """A codon matters only modulo the least common multiple of the rules' sizes."""
+    """Returns all genomes' derivations, and the steps. A codon matters only modulo the LCM of the rules' sizes."""
     base = math.lcm(*grammar.count.tolist())
     if not 0 < length <= 64 or base**length > _MOST_GENOTYPES or base**length * length * base > 2 * _MOST_STEPS:
         raise InputError(f"{length} codons of {base} values each are too many or too few genomes to list; change size")

@@ -8,7 +8,7 @@ COUNTS += ["mutations", "unchanged_mutants"]
 
 
 def shares(rows: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
-    """Of each group's children. A share is null where there were none, as fixed contexts are without Boolean trees."""
+    """Returns each kind of child's share in each group of rows. It is null where nothing was counted."""
     sums = rows.groupby(by, observed=True, sort=False)[COUNTS].sum(min_count=1).astype(float)
     crossovers, others = sums["crossovers"], sums["crossovers"] - sums["clones"]
     return pd.DataFrame(

@@ -13,13 +13,15 @@ import pandas as pd
 from analysis.statistics.estimates import Estimate
 from sgp.core.latex import latex_text
 
+__all__ = ["number", "shown", "write_csv", "write_latex"]
+
 _FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _ROWS_ON_A_PAGE = 45
 _LONGEST_UNWRAPPED = 50
 
 
 def number(value: float, digits: int = 3) -> str:
-    """Counts in full, and other numbers to that many significant digits or to the unit."""
+    """Returns an integer in full, and any other number to so many significant digits or to the unit."""
     if isinstance(value, Integral):
         return f"{value:,}"
     if not math.isfinite(value):
@@ -30,8 +32,13 @@ def number(value: float, digits: int = 3) -> str:
     return re.sub(r"e\+?(-?)0*", r"e\1", text)
 
 
+def counted(count: int, noun: str) -> str:
+    """Returns text such as "1 run" or "2,000 runs"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def parts(cell: Any) -> tuple[str, str]:
-    """A cell as it is shown: its value, and its interval if it has one."""
+    """Returns the text of a cell's value, and of its interval if it has one."""
     if isinstance(cell, Estimate):
         if math.isnan(cell.low):
             return number(cell.value), ""
@@ -46,6 +53,7 @@ def parts(cell: Any) -> tuple[str, str]:
 
 
 def shown(cell: Any) -> str:
+    """Returns a cell as text, such as "0.500 [0.237, 0.763]"."""
     return " ".join(filter(None, parts(cell)))
 
 
@@ -54,11 +62,12 @@ def is_number(cell: Any) -> bool:
 
 
 def numeric_columns(table: pd.DataFrame) -> list[bool]:
+    """Returns whether each column holds only numbers and estimates."""
     return [all(map(is_number, column.dropna())) for _, column in table.items()]
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Numbers keep every digit, and an `Estimate` becomes three columns.
+    """Writes a table as CSV. Numbers keep every digit, and an `Estimate` becomes three columns.
 
     Text that a spreadsheet would take for a formula gets an apostrophe in front.
     """
@@ -75,7 +84,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_latex(table: pd.DataFrame, path: Path) -> None:
-    """A `tabular` for booktabs and T1 fonts, or a `longtable` if it would not fit on a page."""
+    """Writes a table as a `tabular` for booktabs and T1 fonts, or as a `longtable` if it would not fit on a page."""
     rows = [[_latex_cell(cell) for cell in row] for row in table.itertuples(index=False)]
     wraps = [any(len(shown(cell)) > _LONGEST_UNWRAPPED for cell in column) for _, column in table.items()]
     paragraph = f"p{{{0.45 / max(1, sum(wraps)):.2f}\\linewidth}}"

@@ -34,7 +34,7 @@ def main(options: Options) -> None:
 def _solved_at(chosen: Any, drifts: bool, seed: int, budget: int) -> float:
     settings = settings_for("cartesian", chosen, neutral_drift=drifts, steps=budget // 100)
     engine = settings.build(chosen.build(None, seed), IslandContext(seed, 0, stream(seed)))
-    tally = engine.evaluator.totals
-    while not tally.solved_at and tally.evaluations < budget:
+    totals = engine.evaluator.totals
+    while not totals.solved_at and totals.evaluations < budget:
         engine.next_generation()
-    return tally.solved_at if 0 < tally.solved_at <= budget else math.inf
+    return totals.solved_at if 0 < totals.solved_at <= budget else math.inf

@@ -58,7 +58,7 @@ def main(options: Options) -> None:
 
 
 def _speed(problem: str, own: dict[str, Any], options: Options, name: str, max_size: int) -> _Speed:
-    """Of the bare engine, with its default settings. Each seed counts with the quickest of three runs."""
+    """Times the bare engine, with its default settings. Each seed counts with the quickest of three runs."""
     chosen = PROBLEMS[problem](name=problem, **own)
     settings = settings_for(name, chosen, **ENGINES[name].paced(_PACE), max_size=max_size)
     generations = 1 if name == "pado" else options.pick(50, 2)  # it runs each row alone, which is slow

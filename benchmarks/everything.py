@@ -8,7 +8,7 @@ from functools import partial
 
 from benchmarks.costs import findings, searching
 from benchmarks.costs.axes import Axis, Point, axes
-from benchmarks.costs.series import Series
+from benchmarks.costs.series import CostSeries
 from benchmarks.costs.subjects import Subject, subjects
 from benchmarks.support.options import Options
 from sgp.errors import unknown
@@ -18,7 +18,7 @@ _CAP_SECONDS = 3
 _KEYS = ("part", "name", "axis", "show")
 
 
-class _Choice:
+class _OnlyOption:
     """What `--only` asks for, as in part=engines,ways name='*lexicase' axis=rows show=all."""
 
     def __init__(self, only: Iterable[str]) -> None:
@@ -37,7 +37,7 @@ class _Choice:
 
 
 def main(options: Options) -> None:
-    choice = _Choice(options.only)
+    choice = _OnlyOption(options.only)
     is_named, wanted = partial(choice.has, "name"), [axis for axis in axes(options) if choice.has("axis", axis.name)]
     tree, *others = subjects()
     chosen = [each for each in [tree, *others] if choice.has("part", each.part) and is_named(each.name)]
@@ -63,13 +63,14 @@ def main(options: Options) -> None:
         show_first_runs([name for name in ENGINES if choice.names(f"engine={name}")])
 
 
-def _searches(axis: Axis, tree: Subject, chosen: list[Subject]) -> Iterator[Series]:
+def _searches(axis: Axis, tree: Subject, chosen: list[Subject]) -> Iterator[CostSeries]:
     if not (chosen := [subject for subject in chosen if axis.name in subject.axes]):
         return
     has_peer = tree in chosen and axis.rest.problem == "formula" and axis.field != "islands"
-    peer = Series("pyoperon", axis.name) if has_peer and importlib.util.find_spec("pyoperon") else None
-    reference = Series(tree.name, axis.name, peer)
-    every = [(tree, reference), *((each, Series(each.name, axis.name, reference)) for each in chosen if each != tree)]
+    peer = CostSeries("pyoperon", axis.name) if has_peer and importlib.util.find_spec("pyoperon") else None
+    reference = CostSeries(tree.name, axis.name, peer)
+    others = [(each, CostSeries(each.name, axis.name, reference)) for each in chosen if each != tree]
+    every = [(tree, reference), *others]
     for subject, _ in every:
         searching.prepare(subject, Point(axis.rest.problem))
     for size in axis.sizes:
@@ -82,7 +83,7 @@ def _searches(axis: Axis, tree: Subject, chosen: list[Subject]) -> Iterator[Seri
     yield from (series for _, series in every)
 
 
-def _ways(wanted: list[Axis], is_named: Callable[[str], bool], runs: tuple[int, ...]) -> list[Series]:
+def _ways(wanted: list[Axis], is_named: Callable[[str], bool], runs: tuple[int, ...]) -> list[CostSeries]:
     from benchmarks.costs import ways
 
     ways.warm_up()

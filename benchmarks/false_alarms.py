@@ -43,7 +43,7 @@ def row(name: str, override: str, trials: int) -> dict[str, object]:
 
 
 def verdict(name: str, overrides: list[str]) -> str:
-    """On the claim alone, without the controls."""
+    """Returns the check's verdict on the claim alone, without the controls."""
     with scratch() as out:
         check, typed = read_overrides(check_named(name), [*overrides, f"out={out}"], may_sweep=False)
         _, arms = run_experiment(name, {MAIN: check.grids()}, check, typed, Display(is_quiet=True))

@@ -16,6 +16,7 @@ from grape import algorithms, functions
 
 from benchmarks.support import ours
 from benchmarks.support.clocks import stopwatch
+from benchmarks.support.deap_peer import MinimisedError
 from benchmarks.support.options import Options
 from benchmarks.support.searches import TimedRun, medians
 from benchmarks.support.tables import show, times
@@ -100,14 +101,10 @@ def _bare(config: ours.Config, options: Options) -> tuple[float, float]:
     return nodes / programs, programs / seconds
 
 
-class _Fitness(base.Fitness):
-    weights = (-1.0,)
-
-
 class _Individual(grape.Individual):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.fitness = _Fitness()
+        self.fitness = MinimisedError()
 
 
 def _grape(config: ours.Config, generations: int, seed: int) -> TimedRun:

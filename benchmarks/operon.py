@@ -7,7 +7,7 @@ from benchmarks.support import friedman
 from benchmarks.support.avx2 import avx2_process
 from benchmarks.support.friedman import ARITHMETIC, ELEMENTARY
 from benchmarks.support.operon_evaluators import evaluator_columns
-from benchmarks.support.operon_trials import SIZE_GAP, Case, Trial, size_ratio, trials_of
+from benchmarks.support.operon_trials import SIZE_GAP, OperonCase, OperonTrial, size_ratio, trials_of
 from benchmarks.support.options import Options
 from benchmarks.support.peak import Peak, measured_peak
 from benchmarks.support.searches import speed_columns
@@ -34,7 +34,7 @@ def main(options: Options) -> None:
         for label, functions, targets in SETS:
             results, evaluators = [], []
             for size in options.pick(GENERATIONS, QUICK_GENERATIONS).items():
-                by_precision = trials_of(case := Case(functions, *size), options.seeds, avx2)
+                by_precision = trials_of(case := OperonCase(functions, *size), options.seeds, avx2)
                 results += [(case, precision, trials) for precision, trials in by_precision.items()]
                 evolved = by_precision["float64"][-1].last_population
                 columns = evaluator_columns(case.config(), options.seeds[-1], evolved, options)
@@ -54,14 +54,14 @@ def main(options: Options) -> None:
             show(f"Evaluators alone with {label}, in nodes × rows/s: sgp in float64 / pyoperon.", evaluators)
 
 
-def speed_row(trials: Sequence[Trial], target: float, rows: int) -> Row:
+def speed_row(trials: Sequence[OperonTrial], target: float, rows: int) -> Row:
     row = speed_columns([(each.own, each.peers) for each in trials], target, rows)
     del row["Mean size"]  # the next table has it over all seeds
     narrower = [each.with_avx2.node_rate / each.peers.node_rate for each in trials if each.with_avx2]
     return row | {"With AVX2 alone": times(median(narrower)) if narrower else "not run"}
 
 
-def error_row(trials: Sequence[Trial]) -> Row:
+def error_row(trials: Sequence[OperonTrial]) -> Row:
     pairs = [(each.own, each.peers) for each in trials]
     return {
         **friedman.error_columns(pairs, [each.reached for each in trials]),
@@ -72,7 +72,7 @@ def error_row(trials: Sequence[Trial]) -> Row:
     }
 
 
-def work_row(trials: Sequence[Trial], rows: int, peak: Peak | None) -> Row:
+def work_row(trials: Sequence[OperonTrial], rows: int, peak: Peak | None) -> Row:
     """Over all seeds. The peak says nothing of functions that take many operations."""
     seconds, nodes = sum(each.own.seconds for each in trials), sum(each.own.nodes for each in trials)
     counts = sum((each.instructions for each in trials[1:]), trials[0].instructions)

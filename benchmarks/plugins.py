@@ -26,6 +26,7 @@ from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch, padded
 from sgp.programs.parser import parse
+from sgp.programs.value_types import REAL
 from sgp.randomness import normals, stream
 from sgp.search.search import Search
 from sgp.selection.selector import Candidates
@@ -74,7 +75,7 @@ def _primitive(name: str, compare: Callable[..., list[float]]) -> dict[str, obje
     runs = []
     for template in ("{}", built_in, f"{_OWN}.{users}"):
         text = functools.reduce(lambda inner, _: template.format(f"({inner} + x)"), range(_CALLS), "y")
-        batch = Batch(lower(Forest.of([parse(text, "real", "xy")])), inputs)
+        batch = Batch(lower(Forest.of([parse(text, REAL, "xy")])), inputs)
         runs.append(functools.partial(batch.totals, reductions.squares, target))
     sums, ours, theirs = (1e9 * seconds / (_CALLS * _ROWS) for seconds in compare(*runs))
     return {

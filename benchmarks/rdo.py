@@ -1,7 +1,5 @@
 """Semantic backpropagation: the library's search against NumPy, and the time of the study rdo-2013."""
 
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,8 +8,8 @@ from analysis.studies.support import pawlak
 from benchmarks.support.clocks import cpu_per_call
 from benchmarks.support.commands import SGP, seconds_of
 from benchmarks.support.options import Options
+from benchmarks.support.ours import scratch, settings_of
 from benchmarks.support.tables import show, times
-from islands.setup import SetupSettings
 from sgp.core.context import IslandContext
 from sgp.programs.inverses import ANY
 from sgp.programs.value_types import BOOLEAN
@@ -42,8 +40,7 @@ def main(options: Options) -> None:
 
 def _search(name: str, problem_settings: dict[str, Any], options: Options) -> dict[str, object]:
     engine_settings = {"name": "rdo", "population": options.pick(500, 50), "library_constants": False}
-    config = {"problem": problem_settings, "engine": engine_settings, "islands": {}, "budget": {}}
-    setup = SetupSettings.from_config(config)
+    setup = settings_of({"problem": problem_settings, "engine": engine_settings})
     engine = setup.engine.build(setup.problem.build(setup.problem.load(), 0), IslandContext(0, 0, stream(0)))
     for _ in range(options.pick(20, 2)):
         engine.next_generation()
@@ -95,8 +92,8 @@ def _least_bits(outputs: np.ndarray, desire: np.ndarray, fits: np.ndarray) -> fl
 
 def _study(options: Options) -> None:
     runs, small = options.pick(5, 1), ["problems=[F04,PAR4]", "budget.generations=2", "engine.population=20"]
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch() as folder:
         settings = [f"repeats={runs}", "cluster=local", "cluster.workers=2", "tracking=off"]
-        seconds = seconds_of([SGP, "study", "rdo-2013", *settings, *options.pick([], small)], Path(folder))
+        seconds = seconds_of([SGP, "study", "rdo-2013", *settings, *options.pick([], small)], folder)
     count = 30 * options.pick(len(pawlak.PROBLEMS), 2) * runs
     show("The study rdo-2013 on two cores", [{"runs": count, "minutes": seconds / 60, "within 30": seconds <= 1800}])

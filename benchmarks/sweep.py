@@ -65,7 +65,7 @@ def main(options: Options) -> None:
 
 
 def short_run() -> ours.Config:
-    """With as many generations as take `RUN_SECONDS` on this machine."""
+    """Returns a config with as many generations as take `RUN_SECONDS` on this machine."""
     generations = 20
     config: ours.Config = {"problem": {"name": "quartic"}, "engine": {"population": 500, "max_size": 50}}
     for _ in range(3):

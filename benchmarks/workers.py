@@ -40,7 +40,7 @@ def main(options: Options) -> None:
 
 
 def search(config: ours.Config, seed: int, workers: int) -> tuple[float, float]:
-    """Its seconds and its error."""
+    """Returns a run's seconds and its error."""
     with ours.scratch() as out:
         cluster = {"name": "local", "workers": workers}
         run = islands.run(config, seed=seed, out=str(out), cluster=cluster, tracking="off", quiet=True).runs.iloc[0]

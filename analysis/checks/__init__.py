@@ -9,10 +9,12 @@ if TYPE_CHECKING:
 
 
 def claims() -> dict[str, str]:
+    """Returns each built-in check's claim, by the check's name."""
     return summaries(__name__)
 
 
 def check_named(name: str) -> "type[Check]":
+    """Returns the built-in check of that name, or the user's at that import path."""
     from analysis.checks.support.check import Check  # slow to import, and `sgp list` does without
 
     return subclass_in(__name__, name, Check)

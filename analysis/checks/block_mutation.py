@@ -9,16 +9,15 @@ from pydantic import Field
 from scipy import stats
 
 from analysis.checks.support import climbs, forcing_laws
-from analysis.checks.support.bounds import bound, never
 from analysis.checks.support.check import Check, Control
-from analysis.checks.support.climbs import CLIMBER, SHARE_TOLERANCE, inputs_of, series, writes_of
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.climbs import CLIMBER, SHARE_TOLERANCE, inputs_of, mutation_count, series
+from analysis.checks.support.samples import RunSample
 from analysis.checks.support.time_plots import draw_means, draw_shares, size_axis
 from analysis.experiments import Grid
 from analysis.statistics.estimates import Estimate, mean
 from analysis.statistics.runtimes import fitted_exponent
-from analysis.statistics.success import wilson
-from analysis.verdicts import FALSE_ALARMS, Finding, approximate, exact_share, level_among
+from analysis.statistics.success import success_rate, wilson
+from analysis.verdicts import FALSE_ALARMS, Finding, approximate, bound, exact_share, level_among, never
 from sgp.errors import InputError
 
 _EXPONENT_TOLERANCE = 0.25
@@ -45,7 +44,7 @@ class BlockMutation(Check):
         budget = f"ceil(2 * (log(${{problem.rows}}) + {_PATIENCE}))"
         return [Grid({**self._settings(), "budget.generations": budget, "repeats": 200})]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         runs, groups = {sample: _climbs(sample) for sample in samples}, series(samples)
         findings, among = [], len(samples) + len(groups)
         for name, group in groups.items():
@@ -58,10 +57,10 @@ class BlockMutation(Check):
         return [*findings, rule, climbs.winners_refitted(samples)]
 
     def controls(self) -> list[Control]:
-        def too_few(samples: list[Sample]) -> list[Finding]:
+        def too_few(samples: list[RunSample]) -> list[Finding]:
             return [self._tends_to_one(sample, _climbs(sample), len(samples)) for sample in samples]
 
-        def by_points(samples: list[Sample]) -> list[Finding]:
+        def by_points(samples: list[RunSample]) -> list[Finding]:
             return [self._point_bound(sample, len(samples)) for sample in samples]
 
         few = replace(self.grids()[0], fixed={"engine.block_variables": _variables(self.c), "repeats": 30})
@@ -72,7 +71,7 @@ class BlockMutation(Check):
             Control("point mutation on the same rows", by_points, [Grid(self._settings(), points)]),
         ]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         n, lines = inputs_of(sample), []
         if sample.settings["problem.rows"] != math.ceil(n**self.c - _ROUNDING):
             lines.append(f"problem.rows is not n^c for c={self.c:g}")
@@ -82,7 +81,7 @@ class BlockMutation(Check):
             lines.append("problem.data_seed gives every run the same rows, where the theorem draws them afresh")
         return lines
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         lines = []
         for name, group in series(samples).items():
             for sample in group:
@@ -95,15 +94,15 @@ class BlockMutation(Check):
                 lines.append(line)
         return lines
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         success, times = figure.subplots(1, 2)
         for place, (name, group) in enumerate(series(samples).items()):
             sizes, runs = [inputs_of(sample) for sample in group], [_climbs(sample) for sample in group]
-            shares = [wilson(one["solved"].sum(), len(one)) for one in runs]
+            shares = [success_rate(one) for one in runs]
             draw_shares(success, sizes, shares, [_chance(sample) for sample in group], name, place)
             won = [one[one["solved"] & (one["bad_blocks"] > 0)] for one in runs]
             means = [mean(one["steps"] / one["harmonic"]) if len(one) else Estimate(math.nan) for one in won]
-            draw_means(times, sizes, means, [writes_of(sample) for sample in group], name, place)
+            draw_means(times, sizes, means, [mutation_count(sample) for sample in group], name, place)
         success.set_title("Runs solved (%); lines are the chance or its bound")
         times.set_title("Mean steps over H(bad blocks); lines are 2^(v+1)")
         for axes in (success, times):
@@ -124,10 +123,10 @@ class BlockMutation(Check):
     def _prescribed(self, n: int) -> int:
         return math.ceil((2 * self.c + self.epsilon) * math.log2(n) - _ROUNDING)
 
-    def _floor(self, sample: Sample) -> float:
+    def _floor(self, sample: RunSample) -> float:
         return 1 - inputs_of(sample) ** -self.epsilon / 2
 
-    def _success(self, sample: Sample, runs: pd.DataFrame, sizes: int, among: int) -> list[Finding]:
+    def _success(self, sample: RunSample, runs: pd.DataFrame, sizes: int, among: int) -> list[Finding]:
         def against_the_law(successes: int) -> Finding:
             if _is_exact(sample):
                 name = sample.named("share solved, against the exact chance")
@@ -136,15 +135,15 @@ class BlockMutation(Check):
             measured = wilson(successes, len(runs), level_among(sizes))
             return bound(name, "above", _chance(sample), measured, SHARE_TOLERANCE)
 
-        return [climbs.either_way(against_the_law, runs), self._tends_to_one(sample, runs, sizes)]
+        return [climbs.judged_despite_censoring(against_the_law, runs), self._tends_to_one(sample, runs, sizes)]
 
-    def _tends_to_one(self, sample: Sample, runs: pd.DataFrame, among: int) -> Finding:
+    def _tends_to_one(self, sample: RunSample, runs: pd.DataFrame, among: int) -> Finding:
         def against_the_floor(successes: int) -> Finding:
             name = sample.named("share solved, against 1 − n^-ε / 2")
             measured = wilson(successes, len(runs), level_among(among))
             return bound(name, "above", self._floor(sample), measured, SHARE_TOLERANCE)
 
-        return climbs.either_way(against_the_floor, runs)
+        return climbs.judged_despite_censoring(against_the_floor, runs)
 
     def _times(self, name: str, runs: pd.DataFrame, among: int, exponents: int) -> list[Finding]:
         runs = runs[~runs["stuck"] & (runs["bad_blocks"] > 0) & (runs["steps"] > 0)]
@@ -159,8 +158,8 @@ class BlockMutation(Check):
         quantity = f"exponent of the steps over H(bad blocks) ({name})"
         return [*findings, approximate(quantity, 2 * self.c + self.epsilon, b, _EXPONENT_TOLERANCE)]
 
-    def _point_bound(self, sample: Sample, among: int) -> Finding:
-        """Hardly any run ends, so the bound is the interval. It decides nothing if the runs contradict it."""
+    def _point_bound(self, sample: RunSample, among: int) -> Finding:
+        """Takes the theorem's bound as the interval, as hardly any run ends. Inconclusive if the runs contradict it."""
         runs, n = climbs.climbs(sample, ["point"]), inputs_of(sample)
         runs = runs[runs["wrong_rows"] > 0]
         steps = math.ceil(
@@ -178,19 +177,19 @@ def _variables(factor: float) -> str:
     return f"ceil({factor} * log2(${{problem.bits}}) - {_ROUNDING})"
 
 
-def _climbs(sample: Sample) -> pd.DataFrame:
+def _climbs(sample: RunSample) -> pd.DataFrame:
     runs = climbs.climbs(sample, ["fixed"])
     if "problem.bits" not in sample.settings or not sample.settings["problem.rows"]:
         raise InputError("this check needs a Boolean problem whose rows are sampled: see problem.rows")
     harmonic = forcing_laws.harmonic(runs["bad_blocks"])
-    return runs.assign(n=inputs_of(sample), writes=writes_of(sample), harmonic=harmonic)
+    return runs.assign(n=inputs_of(sample), writes=mutation_count(sample), harmonic=harmonic)
 
 
-def _is_exact(sample: Sample) -> bool:
+def _is_exact(sample: RunSample) -> bool:
     settings = sample.settings
     return settings["problem"] in ("parity", "odd_parity") and settings["engine.founders"] == "constant"
 
 
-def _chance(sample: Sample) -> float:
+def _chance(sample: RunSample) -> float:
     law = forcing_laws.none_mixed if _is_exact(sample) else forcing_laws.all_apart
-    return law(sample.settings["problem.rows"], writes_of(sample) / 2)
+    return law(sample.settings["problem.rows"], mutation_count(sample) / 2)

@@ -7,15 +7,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis.checks.support import climbs, forcing_laws, markov
-from analysis.checks.support.bounds import bound
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.climbs import CLIMBER, SHARE_TOLERANCE, TIME_TOLERANCE, inputs_of, problem_of
 from analysis.checks.support.plots import draw_findings
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.experiments import Grid
 from analysis.statistics.estimates import Estimate, mean
 from analysis.statistics.success import wilson
-from analysis.verdicts import Finding, exact_mean, level_among
+from analysis.verdicts import Finding, bound, exact_mean, level_among
 from sgp.errors import InputError
 from sgp.semantic.blocks import Blocks
 
@@ -49,11 +48,11 @@ class BlockVariants(Check):
             case("multiple_size", {**_PARITY, "problem.bits": 6}, None, 200),
         ]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         return [*_laws(samples), climbs.winners_refitted(samples)]
 
     def controls(self) -> list[Control]:
-        def solves(samples: list[Sample]) -> list[Finding]:
+        def solves(samples: list[RunSample]) -> list[Finding]:
             return [_always_solves(sample, len(samples)) for sample in samples]
 
         table = {
@@ -65,24 +64,24 @@ class BlockVariants(Check):
         grid = Grid({**_SMALL, "problem.bits": 4, "repeats": 30}, table)
         return [Control("full-table parity is solved with v < n", solves, [grid])]
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         return [f"{_name(sample)}: {climbs.outcomes(_climbs(sample))}" for sample in samples]
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         times = [finding for finding in _laws(samples) if "steps" in finding.quantity and finding.predicted > 0]
         if times:
             draw_findings([_relative(finding) for finding in times], figure)
             figure.axes[0].set_xlabel("mean steps over the exact mean, or over the bound")
 
 
-def _climbs(sample: Sample) -> pd.DataFrame:
+def _climbs(sample: RunSample) -> pd.DataFrame:
     runs = climbs.climbs(sample, _BLOCKS)
     if "problem.bits" not in sample.settings:
         raise InputError("this check needs a Boolean problem, not problem=classifier")
     return runs
 
 
-def _name(sample: Sample) -> str:
+def _name(sample: RunSample) -> str:
     settings = sample.settings
     parts = [settings["engine.block"], settings["problem"], f"n = {inputs_of(sample)}"]
     parts += [f"v = {climbs.variables_of(sample)}"] * (settings["engine.block"] != "multiple_size")
@@ -95,7 +94,7 @@ def _relative(finding: Finding) -> Finding:
     return replace(finding, predicted=1, measured=measured, tolerance=TIME_TOLERANCE)
 
 
-def _laws(samples: list[Sample]) -> list[Finding]:
+def _laws(samples: list[RunSample]) -> list[Finding]:
     findings = []
     for sample in samples:
         runs, settings = _climbs(sample), sample.settings
@@ -105,37 +104,39 @@ def _laws(samples: list[Sample]) -> list[Finding]:
     return findings
 
 
-def _groups(sample: Sample, seed: int) -> np.ndarray:
-    """The variables among which Fixed Alternative Block Mutation chose in that run."""
+def variable_groups(sample: RunSample, seed: int) -> np.ndarray:
+    """Returns the sets of variables among which Fixed Alternative Block Mutation chose in that run."""
     return Blocks("alternative", sample.settings["engine.block_variables"], problem_of(sample, seed), seed).sets
 
 
-def _by_chain(sample: Sample, runs: pd.DataFrame, among: int) -> list[Finding]:
+def _by_chain(sample: RunSample, runs: pd.DataFrame, among: int) -> list[Finding]:
     n, settings = inputs_of(sample), sample.settings
     sizes = range(n + 1) if settings["engine.block"] == "multiple_size" else [climbs.variables_of(sample)]
 
-    def fate(seed: int) -> markov.Fate:
-        is_grouped = settings["engine.block"] == "alternative"
-        sets = tuple(sorted(map(tuple, _groups(sample, seed).tolist()))) if is_grouped else markov.subsets(n, *sizes)
-        return markov.fate(tuple(problem_of(sample, seed).train.labels.tolist()), sets, settings["engine.accept_ties"])
+    def hitting_time(seed: int) -> markov.HittingTime:
+        sets, target = markov.subsets(n, *sizes), tuple(problem_of(sample, seed).train.labels.tolist())
+        if settings["engine.block"] == "alternative":
+            sets = tuple(sorted(map(tuple, variable_groups(sample, seed).tolist())))
+        return markov.hitting_time(target, sets, settings["engine.accept_ties"])
 
     def share(successes: int) -> Finding:
-        error = float(np.sqrt(fates["success"] @ (1 - fates["success"]))) / len(runs)
-        quantity, predicted = f"share solved ({_name(sample)})", fates["success"].mean()
+        error = float(np.sqrt(laws["success"] @ (1 - laws["success"]))) / len(runs)
+        quantity, predicted = f"share solved ({_name(sample)})", laws["success"].mean()
         return exact_mean(quantity, predicted, successes / len(runs), error, SHARE_TOLERANCE, among)
 
-    fates = pd.DataFrame([fate(seed) for seed in runs["seed"].tolist()], runs.index)
-    findings = [climbs.either_way(share, runs)]
-    if (is_timed := ~runs["stuck"] & (fates["success"] > 0)).any():
-        means, variances = fates.loc[is_timed, "mean"], fates.loc[is_timed, "variance"]
+    laws = pd.DataFrame([hitting_time(seed) for seed in runs["seed"].tolist()], runs.index)
+    findings = [climbs.judged_despite_censoring(share, runs)]
+    if (is_timed := ~runs["stuck"] & (laws["success"] > 0)).any():
+        means, variances = laws.loc[is_timed, "mean"], laws.loc[is_timed, "variance"]
         quantity = f"mean steps given success ({_name(sample)})"
         findings.append(climbs.mean_steps(quantity, runs[is_timed], means, variances, among))
     return findings
 
 
-def _by_isolation(sample: Sample, runs: pd.DataFrame, among: int) -> list[Finding]:
-    """The exact law if most runs have ρ = 1, and otherwise the bound. Runs with ρ = 0 have neither."""
-    shares, writes = np.array([_isolation(sample, seed) for seed in runs["seed"].tolist()]), climbs.writes_of(sample)
+def _by_isolation(sample: RunSample, runs: pd.DataFrame, among: int) -> list[Finding]:
+    """Judges by the exact law if most runs have ρ = 1, and otherwise by the bound. Runs with ρ = 0 have neither."""
+    shares = np.array([isolated_share(sample, seed) for seed in runs["seed"].tolist()])
+    writes = climbs.mutation_count(sample)
     if np.median(shares) == 1:
         runs = runs[shares == 1]
         law = forcing_laws.mean_time(writes, runs["wrong_rows"]), forcing_laws.time_variance(writes, runs["wrong_rows"])
@@ -147,17 +148,18 @@ def _by_isolation(sample: Sample, runs: pd.DataFrame, among: int) -> list[Findin
     limits = forcing_laws.mean_time(writes, runs["wrong_rows"]) / shares
     limit, gap = float(limits.mean()), mean(runs["steps"] - limits, level_among(among))
     finding = bound(quantity, "below", limit, Estimate(*np.add(limit, gap).tolist()), TIME_TOLERANCE * limit)
-    return [climbs.at_least(finding, runs)]
+    return [climbs.as_lower_bound(finding, runs)]
 
 
-def _isolation(sample: Sample, seed: int) -> float:
-    """ρ: the least share, over the rows, of the sets of variables that leave a row alone. Varying: a lower bound."""
+def isolated_share(sample: RunSample, seed: int) -> float:
+    """Returns ρ: the least share, over rows, of the variable sets that isolate a row. For `varying`, a lower bound."""
     n, block = inputs_of(sample), sample.settings["engine.block"]
     if block == "multiple_size":
         return 1 / (n + 1)
     cases = problem_of(sample, seed).train.cases
     if block == "alternative":
-        keys = [np.unique(cases[group], axis=1, return_inverse=True)[1].ravel() for group in _groups(sample, seed)]
+        groups = variable_groups(sample, seed)
+        keys = [np.unique(cases[group], axis=1, return_inverse=True)[1].ravel() for group in groups]
         return float(np.mean([np.bincount(key)[key] == 1 for key in keys], axis=0).min())
     v = sample.settings["engine.block_variables"] or climbs.variables_of(sample)
     together = np.cumprod(np.maximum(np.arange(n + 1)[:, None] - np.arange(v), 0) / (n - np.arange(v)), axis=1)[:, -1]
@@ -165,9 +167,9 @@ def _isolation(sample: Sample, seed: int) -> float:
     return max(0.0, 1 - float(crowding))
 
 
-def _always_solves(sample: Sample, among: int) -> Finding:
+def _always_solves(sample: RunSample, among: int) -> Finding:
     def share(successes: int) -> Finding:
         measured = wilson(successes, len(sample.runs), level_among(among))
         return bound(f"share solved ({_name(sample)})", "above", 1, measured, SHARE_TOLERANCE)
 
-    return climbs.either_way(share, _climbs(sample))
+    return climbs.judged_despite_censoring(share, _climbs(sample))

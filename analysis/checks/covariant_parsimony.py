@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis.checks.support.assumptions import NO_MUTATION, broken
-from analysis.checks.support.births import filters, size_terms
+from analysis.checks.support.births import birth_filters, size_terms
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.plots import draw_runs, panels
 from analysis.checks.support.programs import mean_sizes
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import ISLAND_GENERATION, RunSample
 from analysis.checks.support.setups import MULTIPLEXER_FROM_31
 from analysis.experiments import Grid
 from analysis.statistics.estimates import Estimate
@@ -32,7 +32,7 @@ class CovariantParsimony(Check):
         swept = {"engine.selection": ["proportionate", "tournament"], "engine.covariant_parsimony": _TARGETS}
         return [Grid({**MULTIPLEXER_FROM_31, **swept, "repeats": 6})]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         findings = []
         for sample, terms in _steered(samples).items():
             findings.append(_following(sample, terms, len(samples)))
@@ -41,17 +41,17 @@ class CovariantParsimony(Check):
                 expected = (exact["elite_nodes"] + exact["births"] * exact["expected_size"]) / exact["population"]
                 gap = float((expected / exact["target"] - 1).abs().max())
                 name = sample.named("largest relative gap between expected size and target")
-                findings.append(approximate(name, 0.0, Estimate(gap, gap, gap), _ROUNDING))
+                findings.append(approximate(name, 0.0, Estimate.certain(gap), _ROUNDING))
         return findings
 
     def controls(self) -> list[Control]:
         free = Grid({**MULTIPLEXER_FROM_31, "repeats": 10}, {"engine.covariant_parsimony": None})
         return [Control("no penalty, with the first mean size as the target", _staying, [free])]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
-        return broken(sample, NO_MUTATION) + filters(sample)
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
+        return broken(sample, NO_MUTATION) + birth_filters(sample)
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         steered, lines = _steered(samples), []
         for sample, terms in steered.items():
             spread = np.sqrt(((_late_ratios(terms)["ratio"] - 1) ** 2).mean())
@@ -59,19 +59,19 @@ class CovariantParsimony(Check):
             lines.append(sample.named(f"Root mean square miss {spread:.1%}; out of reach {unreached:.0%} of the time"))
         return lines + ["Set-ups without engine.covariant_parsimony are left out."] * (len(steered) < len(samples))
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         steered = _steered(samples)
         for sample, axes in panels(list(steered), figure, "generation", "mean size"):
             draw_runs(axes, mean_sizes(sample), "measured", "C1")
             axes.plot(steered[sample].groupby("generation")["target"].mean(), "C0--", label="target")
 
 
-def _steered(samples: list[Sample]) -> dict[Sample, pd.DataFrame]:
-    keys, steered = ["run_id", "island", "generation"], {}
+def _steered(samples: list[RunSample]) -> dict[RunSample, pd.DataFrame]:
+    steered = {}
     for sample in samples:
-        targets = sample["parsimony"][[*keys, "target", "within_reach", "clipped"]].dropna()
+        targets = sample["parsimony"][[*ISLAND_GENERATION, "target", "within_reach", "clipped"]].dropna()
         if len(targets):
-            steered[sample] = size_terms(sample).merge(targets, on=keys)
+            steered[sample] = size_terms(sample).merge(targets, on=ISLAND_GENERATION)
     if not steered:
         raise InputError("this check needs runs that bred with a target, such as engine.covariant_parsimony=start")
     return steered
@@ -82,12 +82,12 @@ def _late_ratios(terms: pd.DataFrame) -> pd.DataFrame:
     return terms.assign(ratio=terms["mean_size"] / terms["target"])[2 * terms["generation"] > last]
 
 
-def _following(sample: Sample, terms: pd.DataFrame, among: int) -> Finding:
+def _following(sample: RunSample, terms: pd.DataFrame, among: int) -> Finding:
     ratios = _late_ratios(terms).groupby("run_id", observed=True)["ratio"].mean()
     return approximate_over_runs(sample.named(_QUANTITY), 1.0, ratios, _TOLERANCE, among)
 
 
-def _staying(samples: list[Sample]) -> list[Finding]:
+def _staying(samples: list[RunSample]) -> list[Finding]:
     findings = []
     for sample in samples:
         terms = size_terms(sample)

@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis.checks.support.assumptions import NO_MUTATION, broken, migration
-from analysis.checks.support.births import bias, filters, size_terms, transmission_terms
+from analysis.checks.support.births import bias, birth_filters, size_terms, transmission_terms
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.plots import draw_runs, panels
 from analysis.checks.support.programs import mean_sizes
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import ISLAND_GENERATION, RunSample
 from analysis.checks.support.setups import CROSSOVER_ALONE
 from analysis.experiments import Grid
 from analysis.statistics.estimates import mean
@@ -33,7 +33,7 @@ class CrossoverBias(Check):
         isolating = {"problem.min_size": self.tiny + 1, "engine.selection": "proportionate"}
         return [Grid({**CROSSOVER_ALONE, **isolating, "probes": ["parents"], "repeats": 10})]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         findings = []
         for sample in samples:
             named, terms = sample.named, transmission_terms(size_terms(sample))
@@ -54,19 +54,19 @@ class CrossoverBias(Check):
             Control("no selection", self.findings, [fewer.having({"engine.selection": "uniform"})]),
         ]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
-        return broken(sample, NO_MUTATION) + filters(sample) + migration(sample, "counts immigrants as children")
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
+        return broken(sample, NO_MUTATION) + birth_filters(sample) + migration(sample, "counts immigrants as children")
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         for sample, axes in panels(samples, figure, "generation", "mean size"):
             draw_runs(axes, mean_sizes(sample), "measured", "C1")
 
-    def _tiny_shares(self, sample: Sample) -> pd.DataFrame:
+    def _tiny_shares(self, sample: RunSample) -> pd.DataFrame:
         """For each run, the mean change in the share of tiny programs that selection expects, and that births made."""
         parents = sample["parents"]
         is_tiny = parents["size"] <= self.tiny
         weights = parents[["probability", "drawn"]].assign(present=1)
-        keys = [parents[key] for key in ("run_id", "island", "generation")]
+        keys = [parents[key] for key in ISLAND_GENERATION]
         shares = weights.mul(is_tiny, axis=0).groupby(keys, observed=True).sum()
         shares /= weights.groupby(keys, observed=True).sum()
         born = shares.groupby(["run_id", "island"], observed=True)["present"].shift(-1)

@@ -10,8 +10,8 @@ import numpy as np
 from analysis.checks.support.assumptions import ONLY_CROSSOVER, broken, migration
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.lagrange_law import LagrangeLaw
-from analysis.checks.support.programs import ARITY_COLUMNS, Language, final_populations, language_of
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.programs import ARITY_COLUMNS, TreeLanguage, final_populations, language_of
+from analysis.checks.support.samples import RunSample
 from analysis.checks.support.setups import CROSSOVER_ALONE, MIXED_ARITIES
 from analysis.experiments import Grid
 from analysis.verdicts import Finding, approximate_over_runs
@@ -40,7 +40,7 @@ class Diffusion(Check):
             Grid({**common, **MIXED_ARITIES, "repeats": 90}),
         ]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         findings = [finding for sample in samples for finding in _findings(sample)]
         if not findings:
             raise InputError("these programs have one shape for each size and no two functions; see engine.functions")
@@ -50,11 +50,11 @@ class Diffusion(Check):
         fewer = Grid({**self.grids()[0].defaults, "repeats": 3}, {"engine.crossover": "one_point"})
         return [Control("one-point crossover, which keeps positions", self.findings, [fewer])]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         return broken(sample, ONLY_CROSSOVER) + migration(sample, "mixes populations that have drifted apart")
 
 
-def _findings(sample: Sample) -> list[Finding]:
+def _findings(sample: RunSample) -> list[Finding]:
     language = language_of(sample)
     tree_of, shapes = cache(language.tree), _small_shapes(language.arities)
     at_roots: Shares = defaultdict(list)
@@ -63,9 +63,8 @@ def _findings(sample: Sample) -> list[Finding]:
         trees = [tree_of(text) for text in programs["formula"]]
         roots = np.array([tree[-1] for tree in trees])
         law = LagrangeLaw.fitted(programs[ARITY_COLUMNS].mean())
-        for name, predicted, measured in _root_labels(language, roots, np.concatenate(trees)):
-            at_roots[name].append((predicted, measured))
-        for name, predicted, measured in _root_arities(language, roots, law):
+        labels = _root_labels(language, roots, np.concatenate(trees))
+        for name, predicted, measured in (*labels, *_root_arities(language, roots, law)):
             at_roots[name].append((predicted, measured))
         for name, predicted, measured in _shapes(shapes, trees):
             of_shapes[name].append((predicted, measured))
@@ -76,7 +75,7 @@ def _findings(sample: Sample) -> list[Finding]:
     ]
 
 
-def _root_labels(language: Language, roots: np.ndarray, nodes: np.ndarray) -> Iterator[tuple[str, float, float]]:
+def _root_labels(language: TreeLanguage, roots: np.ndarray, nodes: np.ndarray) -> Iterator[tuple[str, float, float]]:
     for arity in language.arities:
         _, *others = [function for function in language.functions if function.arity == arity]
         at_roots, anywhere = roots[arity_of(roots) == arity], nodes[arity_of(nodes) == arity]
@@ -85,7 +84,7 @@ def _root_labels(language: Language, roots: np.ndarray, nodes: np.ndarray) -> It
             yield name, np.mean(anywhere == function.word), np.mean(at_roots == function.word)
 
 
-def _root_arities(language: Language, roots: np.ndarray, law: LagrangeLaw) -> Iterator[tuple[str, float, float]]:
+def _root_arities(language: TreeLanguage, roots: np.ndarray, law: LagrangeLaw) -> Iterator[tuple[str, float, float]]:
     for arity in language.arities if len(language.arities) > 1 else ():
         yield f"share of roots with arity {arity}", law.of_root(arity), np.mean(arity_of(roots) == arity)
 
@@ -99,7 +98,7 @@ def _shapes(shapes: list[Shape], trees: list[np.ndarray]) -> Iterator[tuple[str,
 
 
 def _small_shapes(arities: list[int]) -> list[Shape]:
-    """Those of the least size that has several."""
+    """Returns the shapes of the least size that has several."""
     for size in range(1, _LARGEST + 1):
         shapes = [shape for shape in itertools.product([0, *arities], repeat=size) if _is_a_tree(shape)]
         if len(shapes) >= _LEAST_SHAPES:

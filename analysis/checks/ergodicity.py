@@ -9,18 +9,26 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from analysis.checks.support.assumptions import EVERY_CHILD_LIVES, Assumptions, broken
-from analysis.checks.support.bounds import bound, never
 from analysis.checks.support.chain_runs import ChainRuns
 from analysis.checks.support.check import Check, Control
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.experiments import Grid
-from analysis.statistics.estimates import LEVEL, Estimate
-from analysis.verdicts import FALSE_ALARMS, Finding, approximate_over_runs, deciding, exact, exact_mean, exact_share
+from analysis.statistics.estimates import Estimate, z_score
+from analysis.verdicts import (
+    FALSE_ALARMS,
+    Finding,
+    approximate_over_runs,
+    bound,
+    deciding,
+    exact,
+    exact_mean,
+    exact_share,
+    never,
+)
 from sgp.selection.catalogue import BY_ERROR
 
 _STEP_TOLERANCE, _FIT_TOLERANCE, _RUN_TOLERANCE = 0.01, 0.01, 0.05
 _LEAST_EXPECTED = 10
-_Z = float(stats.norm.ppf((1 + LEVEL) / 2))
 _UNMODELLED = "is not in the chain"
 _MODELLED: Assumptions = EVERY_CHILD_LIVES | {
     "selection": (tuple(BY_ERROR), _UNMODELLED),
@@ -66,21 +74,19 @@ class Ergodicity(Check):
     def grids(self) -> list[Grid]:
         return [_WANDERING, _SOLVING, _SOLVING.having({"engine.elites": 1})]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         return [finding for sample in samples for finding in _findings(_runs(sample), len(samples))]
 
     def controls(self) -> list[Control]:
-        def without_selection(samples: list[Sample]) -> list[Finding]:
+        def without_selection(samples: list[RunSample]) -> list[Finding]:
             blind = (ChainRuns(sample, selection="uniform") for sample in samples if not _runs(sample).stops)
             return [_fit(runs, len(samples)) for runs in blind]
 
-        def with_the_usual_bound(samples: list[Sample]) -> list[Finding]:
+        def with_the_usual_bound(samples: list[RunSample]) -> list[Finding]:
             return [_bound(ChainRuns(sample, mutation_rate=_TINY["engine.mutation_rate"])) for sample in samples]
 
-        def with_elites(samples: list[Sample]) -> list[Finding]:
-            return [
-                replace(_connected(ChainRuns(samples[0], elites=1)), quantity="pairs of populations that stay apart")
-            ]
+        def with_elites(samples: list[RunSample]) -> list[Finding]:
+            return [never("pairs of populations that stay apart", ChainRuns(samples[0], elites=1).chain.pairs_apart())]
 
         crossing = Grid({**_SOLVING.defaults, "repeats": 100}, {**_SOLVING.fixed, "engine.mutation_rate": 0})
         return [
@@ -89,14 +95,14 @@ class Ergodicity(Check):
             Control("the chain is ergodic with an elite", with_elites),
         ]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         others = sorted(set(sample.settings["engine.mutation"]) - {"subtree", "point"})
         lines = broken(sample, _MODELLED) + [f"the mutation {name} {_UNMODELLED}" for name in others]
         if not _runs(sample).chain.least_chance_of_a_solution():
             lines.append("subtree mutation cannot grow a solution at every root, so the bound is 1")
         return lines
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         visits, unsolved = figure.subplots(1, 2)
         visits.set(xlabel="population, from the likeliest", ylabel="share of generations")
         unsolved.set(xlabel="generation", ylabel="share of runs unsolved", ylim=(0, 1.02))
@@ -142,7 +148,7 @@ def _connected(runs: ChainRuns) -> Finding:
 
 
 def _bound(runs: ChainRuns) -> Finding:
-    """It fails just if a one-sided binomial test does. A bound of 1 says nothing."""
+    """Judges the unsolved runs by a one-sided binomial test. A bound of 1 says nothing, so it is inconclusive."""
     test = stats.binomtest(int(runs.unsolved()[-1]), runs.count)
     measured = Estimate(float(test.statistic), *map(float, test.proportion_ci(1 - 2 * FALSE_ALARMS)))
     name = runs.named(f"share of runs unsolved in generation {runs.generations}, against the bound")
@@ -160,7 +166,8 @@ def _fit(runs: ChainRuns, among: int) -> Finding:
             groups = _groups(chances * steps.sum())
             found, expected = np.bincount(groups, steps), np.bincount(groups, chances * steps.sum())
             pearson, freedom = pearson + float(((found - expected) ** 2 / expected).sum()), freedom + len(found) - 1
-    excess, half = (pearson - freedom) / total, _Z * math.sqrt(max(2 * freedom, 4 * pearson - 2 * freedom)) / total
+    variance = max(2 * freedom, 4 * pearson - 2 * freedom)  # of a noncentral χ²
+    excess, half = (pearson - freedom) / total, z_score() * math.sqrt(variance) / total
     measured = Estimate(excess, excess - half, excess + half) if freedom else Estimate(0.0)
     name = runs.named(f"χ² of {total:,} steps against the matrix, less its mean, for each step")
     return exact(name, 0, measured, float(stats.chi2.sf(pearson, freedom)), _FIT_TOLERANCE, among)

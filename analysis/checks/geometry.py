@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.checks.support.bounds import never
 from analysis.checks.support.check import Check, Control
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.experiments import Grid
 from analysis.figures import label
-from analysis.verdicts import Finding
+from analysis.verdicts import Finding, never
 from sgp.errors import InputError
 
 _ROUNDING = 1e-9
@@ -44,23 +43,23 @@ class Geometry(Check):
             Grid({**gsgp, "problem": "sextic", "engine.variant": ["euclidean", "manhattan", "bounded"]}, _PROBE),
         ]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         if not (findings := [finding for one in samples for finding in (*_crossovers(one), *_mutations(one))]):
             raise InputError("this check needs children of engine=gsgp or engine=tree; see budget.generations")
         return findings
 
     def controls(self) -> list[Control]:
-        def of_trees(samples: list[Sample]) -> list[Finding]:
+        def of_trees(samples: list[RunSample]) -> list[Finding]:
             return [finding for one in samples if one.settings["engine"] == "tree" for finding in _crossovers(one)]
 
         # With gsgp in the sweep, settings that only it has are not refused.
         trees = Grid({**_BREEDING, "problem": ["multiplexer", "sextic"]}, {**_PROBE, "engine": ["tree", "gsgp"]})
         return [Control("subtree crossover", of_trees, [trees])]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         return ["engine=tree has no geometric operators"] * (sample.settings["engine"] == "tree")
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         lines = []
         for sample in samples:
             crossed, mutated = _births(sample, "crossover"), _births(sample, "mutation")
@@ -73,7 +72,7 @@ class Geometry(Check):
                 lines.append(f"{_name(sample)}: {left_out:,} children of parents without finite outputs are left out.")
         return lines
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         segment, errors = figure.subplots(1, 2)
         for sample in samples:
             births, norm = _births(sample, "crossover"), _segment_norm(sample)
@@ -90,32 +89,28 @@ class Geometry(Check):
             segment.legend()
 
 
-def _is_real(sample: Sample) -> bool:
-    return "problem.bits" not in sample.settings and sample.settings["problem"] != "classifier"
+def _variant(sample: RunSample) -> str | None:
+    return None if sample.has_finite_values else sample.settings.get("engine.variant")
 
 
-def _variant(sample: Sample) -> str | None:
-    return sample.settings.get("engine.variant") if _is_real(sample) else None
-
-
-def _name(sample: Sample) -> str:
-    others = [part for part in sample.label.split() if not part.startswith(("problem=", "engine=", "engine.variant="))]
+def _name(sample: RunSample) -> str:
+    others = sample.factors_besides("problem=", "engine=", "engine.variant=")
     return " ".join(dict.fromkeys(filter(None, [sample.settings["problem"], _variant(sample), *others])))
 
 
-def _segment_norm(sample: Sample) -> float:
+def _segment_norm(sample: RunSample) -> float:
     """The Manhattan segment holds the Euclidean one, so it is the more lenient for other operators."""
     return 2.0 if _variant(sample) in ("euclidean", "polynomial") else 1.0
 
 
-def _ball(sample: Sample) -> tuple[float, float] | None:
+def _ball(sample: RunSample) -> tuple[float, float] | None:
     """The norm and radius of mutation, where the settings give one."""
     settings = sample.settings
     if _variant(sample) == "bounded":
         return math.inf, settings["engine.step"]
     if _variant(sample) == "polynomial" and settings["problem"] == "polynomial":  # whose inputs lie in [-1, 1]
         return math.inf, 2 * settings["engine.step"] * (settings["engine.degree"] + 1)
-    if _is_real(sample) or settings.get("problem.rows") or settings["engine"] != "gsgp":
+    if not sample.has_finite_values or settings.get("problem.rows") or settings["engine"] != "gsgp":
         return None
     if settings["engine.block"] == "point":
         return 1.0, 1.0
@@ -124,7 +119,7 @@ def _ball(sample: Sample) -> tuple[float, float] | None:
     return 1.0, sample.runs["train_rows"].iloc[0] / settings.get("problem.values", 2) ** variables
 
 
-def _births(sample: Sample, operator: str) -> pd.DataFrame:
+def _births(sample: RunSample, operator: str) -> pd.DataFrame:
     """A row for each child of finite parents, and a column for each distance and norm."""
     if sample.settings["islands.engines"]:
         raise InputError("this check needs the same operators on every island, so islands.engines cannot be set")
@@ -140,7 +135,7 @@ def _beyond(values: pd.DataFrame | pd.Series, limits: object, births: pd.DataFra
     return int((~pd.DataFrame(values - limits).le(slack, axis=0)).any(axis=1).sum())
 
 
-def _crossovers(sample: Sample) -> list[Finding]:
+def _crossovers(sample: RunSample) -> list[Finding]:
     births, norm = _births(sample, "crossover"), _segment_norm(sample)
     if births.empty:
         return []
@@ -153,7 +148,7 @@ def _crossovers(sample: Sample) -> list[Finding]:
     ]
 
 
-def _mutations(sample: Sample) -> list[Finding]:
+def _mutations(sample: RunSample) -> list[Finding]:
     births, ball = _births(sample, "mutation"), _ball(sample)
     if births.empty:
         return []

@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 from pydantic import Field, model_validator
 
 from analysis.checks.support.check import Check, Control
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.experiments import Grid
 from analysis.figures import plain_ticks
 from analysis.statistics.estimates import Estimate, mean
@@ -32,8 +32,8 @@ _CONTROL_PROGRAMS = 10_000
 _MOST_INSTRUCTIONS = 10**11  # about 20 minutes
 
 
-class Tally(NamedTuple):
-    """The programs of one length."""
+class HaltingCounts(NamedTuple):
+    """How the random programs of one length ended."""
 
     length: int
     outcomes: list[int]
@@ -71,31 +71,31 @@ class Halting(Check):
     def grids(self) -> list[Grid]:
         return []
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
-        return _findings(self._tallies(self.programs))
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
+        return _findings(self._counts_by_length(self.programs))
 
     def controls(self) -> list[Control]:
-        def without_jumps(_: list[Sample]) -> list[Finding]:
-            return _findings(self._tallies(min(self.programs, _CONTROL_PROGRAMS), _WITHOUT_JUMPS))
+        def without_jumps(_: list[RunSample]) -> list[Finding]:
+            return _findings(self._counts_by_length(min(self.programs, _CONTROL_PROGRAMS), _WITHOUT_JUMPS))
 
         return [Control("the machine has no jumps", without_jumps)]
 
-    def notes(self, samples: list[Sample]) -> list[str]:
-        tallies = self._tallies(self.programs)
-        halting, steps = (_slope(tallies, name).value for name in ("halting", "steps"))
+    def notes(self, samples: list[RunSample]) -> list[str]:
+        by_length = self._counts_by_length(self.programs)
+        halting, steps = (_slope(by_length, name).value for name in ("halting", "steps"))
         return [
-            *map(_described, tallies),
+            *map(_described, by_length),
             f"The share that halts at all goes as L^{halting:.2f}, and the steps of those that do as L^{steps:.2f}.",
         ]
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
-        tallies = self._tallies(self.programs)
-        lengths = np.array([tally.length for tally in tallies])
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
+        by_length = self._counts_by_length(self.programs)
+        lengths = np.array([each.length for each in by_length])
         shares, code = figure.subplots(1, 2)
-        shares.plot(lengths, [tally.halting.value for tally in tallies], "o-", label="halt")
-        shares.plot(lengths, [tally.at_once.value for tally in tallies], "o", label="halt with no repeat")
+        shares.plot(lengths, [each.halting.value for each in by_length], "o-", label="halt")
+        shares.plot(lengths, [each.at_once.value for each in by_length], "o", label="halt with no repeat")
         shares.plot(lengths, _IDEAL / np.sqrt(lengths), "C1--", label=f"{_IDEAL:.2f} / √length")
-        code.plot(lengths, [tally.coverage.value for tally in tallies], "o-")
+        code.plot(lengths, [each.coverage.value for each in by_length], "o-")
         for axes, name in ((shares, "share of programs"), (code, "share of its code that a halting program runs")):
             axes.set(xlabel="length", ylabel=name, xscale="log", yscale="log")
             axes.set_xticks(lengths[:: -(-len(lengths) // 6)])
@@ -105,27 +105,28 @@ class Halting(Check):
             plain_ticks(axes.yaxis)
         shares.legend()
 
-    def _tallies(self, programs: int, instructions: Sequence[str] = tuple(OPCODES)) -> list[Tally]:
-        return [_tally(length, programs, self.steps, self.seed, instructions) for length in sorted(set(self.lengths))]
+    def _counts_by_length(self, programs: int, instructions: Sequence[str] = tuple(OPCODES)) -> list[HaltingCounts]:
+        lengths = sorted(set(self.lengths))
+        return [_halting_counts(length, programs, self.steps, self.seed, instructions) for length in lengths]
 
 
 @functools.lru_cache(100)
-def _tally(length: int, programs: int, steps: int, seed: int, instructions: Sequence[str]) -> Tally:
+def _halting_counts(length: int, programs: int, steps: int, seed: int, instructions: Sequence[str]) -> HaltingCounts:
     runs = census(programs, length, steps, stream(seed, "halting", length), instructions)
     outcomes, halted = np.bincount(runs.outcomes, minlength=len(OUTCOMES)).tolist(), int(runs.halted.sum())
     halting = wilson(halted, programs)._replace(high=wilson(halted + outcomes[UNDECIDED], programs).high)
     means = (mean(each[runs.halted]) if halted else Estimate(math.nan) for each in (runs.visited / length, runs.steps))
-    return Tally(length, outcomes, wilson(outcomes[HALTED_AT_ONCE], programs), halting, *means)
+    return HaltingCounts(length, outcomes, wilson(outcomes[HALTED_AT_ONCE], programs), halting, *means)
 
 
-def _findings(tallies: list[Tally]) -> list[Finding]:
-    first, last = tallies[0], tallies[-1]
+def _findings(by_length: list[HaltingCounts]) -> list[Finding]:
+    first, last = by_length[0], by_length[-1]
     span = f"from length {first.length:,} to {last.length:,}"
     changes = {
         "the share that halts": _change(first.halting, last.halting),
         "the share of its code that a halting program runs": _change(first.coverage, last.coverage),
     }
-    exponent = _slope(tallies, "at_once")
+    exponent = _slope(by_length, "at_once")
     return [
         approximate(f"exponent of the share that halts with no repeat, {span}", _SLOPE, exponent, _SLOPE_TOLERANCE),
         *(
@@ -139,9 +140,10 @@ def _change(before: Estimate, after: Estimate) -> Estimate:
     return _combined(np.array([-1.0, 1.0]), np.array([before, after]))
 
 
-def _slope(tallies: list[Tally], name: str) -> Estimate:
-    """Of the least-squares line through the logarithms. There is none if any estimate is 0."""
-    estimates, logs = np.array([getattr(tally, name) for tally in tallies]), np.log([each.length for each in tallies])
+def _slope(by_length: list[HaltingCounts], name: str) -> Estimate:
+    """Returns the slope of the least-squares line through the logarithms, or NaN if any estimate is 0."""
+    estimates = np.array([getattr(each, name) for each in by_length])
+    logs = np.log([each.length for each in by_length])
     if not (estimates[:, 0] > 0).all():
         return Estimate(math.nan)
     centred = logs - logs.mean()
@@ -155,7 +157,7 @@ def _combined(weights: np.ndarray, estimates: np.ndarray) -> Estimate:
     return Estimate(value, value - math.hypot(*margins.min(axis=1)), value + math.hypot(*margins.max(axis=1)))
 
 
-def _described(tally: Tally) -> str:
-    counts = ", ".join(f"{count:,} {outcome}" for count, outcome in zip(tally.outcomes, OUTCOMES, strict=True))
-    runs = f" One that halts takes {tally.steps.value:,.0f} steps in {tally.coverage.value:.1%} of its code."
-    return f"Length {tally.length:,}: {counts}.{runs * (tally.halting.value > 0)}"
+def _described(programs: HaltingCounts) -> str:
+    counts = ", ".join(f"{count:,} {outcome}" for count, outcome in zip(programs.outcomes, OUTCOMES, strict=True))
+    runs = f" One that halts takes {programs.steps.value:,.0f} steps in {programs.coverage.value:.1%} of its code."
+    return f"Length {programs.length:,}: {counts}.{runs * (programs.halting.value > 0)}"

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from analysis.checks.support import climbs, forcing_laws
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.climbs import CLIMBER
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.checks.support.time_plots import draw_means, draw_shares, size_axis
 from analysis.experiments import Grid
 from analysis.statistics.estimates import Estimate, mean
@@ -35,7 +35,7 @@ class IslandRuntime(Check):
             Grid({**_CLIMBERS, **joined, "repeats": 40}),
         ]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         return [*_shares(samples), climbs.winners_refitted(samples)]
 
     def controls(self) -> list[Control]:
@@ -43,11 +43,11 @@ class IslandRuntime(Check):
         shared = Grid(settings, {**_ISOLATED, "islands.shared_stream": True})
         return [Control("islands that share one random stream", _shares, [shared])]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         is_shared = sample.settings["islands.shared_stream"] and sample.settings["islands.count"] > 1
         return ["islands.shared_stream=true makes every island the same"] * is_shared
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         lines = ["Mean steps until the first island finishes, in whole generations; total work is islands times that."]
         for name, group in _by_migration(samples).items():
             for sample in group:
@@ -56,7 +56,7 @@ class IslandRuntime(Check):
                 lines.append(line + f"; at least, since {cut:,} runs did not finish" * bool(cut))
         return lines
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         survival, times, work = figure.subplots(1, 3)
         for place, sample in enumerate(filter(_is_isolated, samples)):
             predicted = _predicted(sample).mean(axis=1)
@@ -69,7 +69,7 @@ class IslandRuntime(Check):
         survival.legend()
         for place, (name, group) in enumerate(_by_migration(samples).items()):
             counts, means = [one.settings["islands.count"] for one in group], [_time(one) for one in group]
-            totals = [Estimate(*np.multiply(count, time)) for count, time in zip(counts, means, strict=True)]
+            totals = [time.scaled(count) for count, time in zip(counts, means, strict=True)]
             draw_means(times, counts, means, None, name, place)
             draw_means(work, counts, totals, None, name, place)
         for axes, title in ((times, "Parallel time (steps)"), (work, "Total work (steps)")):
@@ -78,35 +78,34 @@ class IslandRuntime(Check):
         figure.legend(*times.get_legend_handles_labels(), loc="outside lower right", ncols=3)
 
 
-def _is_isolated(sample: Sample) -> bool:
+def _is_isolated(sample: RunSample) -> bool:
     return sample.settings["islands.count"] == 1 or sample.settings["islands.topology"] == "none"
 
 
-def _by_migration(samples: list[Sample]) -> dict[str, list[Sample]]:
-    groups: dict[str, list[Sample]] = {}
+def _by_migration(samples: list[RunSample]) -> dict[str, list[RunSample]]:
+    groups: dict[str, list[RunSample]] = {}
     for sample in sorted(samples, key=lambda sample: sample.settings["islands.count"]):
         topology, interval = (sample.settings[f"islands.{key}"] for key in ("topology", "interval"))
         name = "isolated" if _is_isolated(sample) else f"{topology}, interval {interval}"
-        own = ("islands.count=", "islands.topology=", "islands.interval=")
-        others = [part for part in sample.label.split() if not part.startswith(own)]
+        others = sample.factors_besides("islands.count=", "islands.topology=", "islands.interval=")
         groups.setdefault(" ".join([name, *others]), []).append(sample)
     return groups
 
 
-def _ends(sample: Sample) -> pd.Series:
+def _ends(sample: RunSample) -> pd.Series:
     """The generation of each run's first success, or else its last."""
     return sample.runs["best_generation"].where(sample.runs["solved"], sample.runs["generations"])
 
 
-def _time(sample: Sample) -> Estimate:
+def _time(sample: RunSample) -> Estimate:
     return mean(_ends(sample) * sample.settings["engine.steps"])
 
 
-def _unfinished(sample: Sample, generation: int) -> int:
+def _unfinished(sample: RunSample, generation: int) -> int:
     return int((~sample.runs["solved"] | (_ends(sample) > generation)).sum())
 
 
-def _predicted(sample: Sample) -> np.ndarray:
+def _predicted(sample: RunSample) -> np.ndarray:
     """The chance that no island has finished, by generation and run, for as long as no run is censored."""
     runs, starts = sample.runs, sample["starts"]
     if starts["bad_blocks"].max() > _MOST_BAD_BLOCKS:
@@ -115,14 +114,14 @@ def _predicted(sample: Sample) -> np.ndarray:
     whole = censored["generations"] - (censored["stop_reason"] != "generations")
     last = max(0, min(sample.settings["budget.generations"] or _MOST_GENERATIONS, _MOST_GENERATIONS, *whole))
     bad, steps = starts["bad_blocks"].to_numpy(int), sample.settings["engine.steps"]
-    law = forcing_laws.unfinished(climbs.writes_of(sample), bad.max(), steps, last)
-    hopeful = starts[starts["bad_mixed_blocks"] == 0]
+    law = forcing_laws.unfinished(climbs.mutation_count(sample), bad.max(), steps, last)
+    solvable = starts[starts["bad_mixed_blocks"] == 0]
     islands = np.zeros((len(runs), bad.max() + 1))  # by run and number of bad blocks
-    np.add.at(islands, (hopeful["run_id"].cat.codes, hopeful["bad_blocks"].to_numpy(int)), 1)
+    np.add.at(islands, (solvable["run_id"].cat.codes, solvable["bad_blocks"].to_numpy(int)), 1)
     return np.exp(np.log(np.maximum(law, np.finfo(float).tiny)) @ islands.T)
 
 
-def _shares(samples: list[Sample]) -> list[Finding]:
+def _shares(samples: list[RunSample]) -> list[Finding]:
     for sample in samples:
         climbs.require_climber(sample, ["point", "fixed"])
     if not (isolated := list(filter(_is_isolated, samples))):

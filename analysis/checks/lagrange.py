@@ -11,8 +11,8 @@ from analysis.checks.support.assumptions import ONLY_CROSSOVER, broken, migratio
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.lagrange_law import LagrangeLaw
 from analysis.checks.support.plots import panels
-from analysis.checks.support.programs import ARITY_COLUMNS, Language, final_populations, language_of
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.programs import ARITY_COLUMNS, TreeLanguage, final_populations, language_of
+from analysis.checks.support.samples import RunSample
 from analysis.checks.support.setups import CROSSOVER_ALONE, MIXED_ARITIES
 from analysis.experiments import Grid
 from analysis.verdicts import Finding, approximate_over_runs
@@ -34,7 +34,7 @@ class Lagrange(Check):
         common = {**CROSSOVER_ALONE, "engine.population": 2000, "probes": ["programs"]}
         return [Grid({**common, "repeats": 60}), Grid({**common, **MIXED_ARITIES, "repeats": 30})]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         return [finding for sample in samples for finding in (*_size_bins(sample), *_single_programs(sample))]
 
     def controls(self) -> list[Control]:
@@ -44,14 +44,14 @@ class Lagrange(Check):
             Control("after only 5 generations", self.findings, [fewer.having({"budget.generations": 5})]),
         ]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         return broken(sample, ONLY_CROSSOVER) + migration(sample, "mixes populations of different mean sizes")
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         skipped = any(not _has_single_programs(sample) for sample in samples)
         return ["Single programs are checked where there is one arity and no constant."] * skipped
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         for sample, axes in panels(samples, figure, "size", "share of the population"):
             populations, sizes = final_populations(sample), range(1, _PLOTTED_SIZES, _step(sample))
             laws = [_law_of(programs) for programs in populations]
@@ -64,11 +64,11 @@ def _law_of(programs: pd.DataFrame) -> LagrangeLaw:
     return LagrangeLaw.fitted(programs[ARITY_COLUMNS].mean())
 
 
-def _step(sample: Sample) -> int:
+def _step(sample: RunSample) -> int:
     return math.gcd(*language_of(sample).arities)
 
 
-def _size_bins(sample: Sample) -> list[Finding]:
+def _size_bins(sample: RunSample) -> list[Finding]:
     step = _step(sample)
     bins = [range(1 + step * start, 1 + step * stop, step) for start, stop in itertools.pairwise(_BIN_STARTS)]
     names = [f"size {sizes[0]}" if len(sizes) == 1 else f"sizes {sizes[0]} to {sizes[-1]}" for sizes in bins]
@@ -84,12 +84,12 @@ def _size_bins(sample: Sample) -> list[Finding]:
     ]
 
 
-def _has_single_programs(sample: Sample) -> bool:
+def _has_single_programs(sample: RunSample) -> bool:
     has_constants = sample.settings["engine.constants"] or sample.settings["engine.random_constants"]
     return len(language_of(sample).arities) == 1 and not has_constants
 
 
-def _single_programs(sample: Sample) -> list[Finding]:
+def _single_programs(sample: RunSample) -> list[Finding]:
     if not _has_single_programs(sample):
         return []
     language, populations, findings = language_of(sample), final_populations(sample), []
@@ -105,8 +105,8 @@ def _single_programs(sample: Sample) -> list[Finding]:
     return findings
 
 
-def _smallest_programs(language: Language) -> list[list[int]]:
-    """With 0, 1 and 2 functions. They take the symbols in turn, so that the drift of any one matters little."""
+def _smallest_programs(language: TreeLanguage) -> list[list[int]]:
+    """Returns programs of 0, 1 and 2 functions. They take the symbols in turn, so the drift of one matters little."""
     inputs = itertools.cycle(symbol(index, 0) for index in range(len(language.inputs)))
     trees = [[next(inputs)]]
     for function in itertools.islice(itertools.cycle(language.functions), 2):

@@ -19,16 +19,15 @@ from analysis.checks.support.behaviour_laws import (
     nand_laws,
     register_law,
 )
-from analysis.checks.support.behaviours import GATES, Draws
-from analysis.checks.support.bounds import bound
+from analysis.checks.support.behaviours import GATES, BehaviourSampler
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.convergence import changes, converging
 from analysis.checks.support.error_classes import class_names, classes_of, counts_in, errors_by_size
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.checks.support.spaces import UNIFORM_SAMPLE
 from analysis.experiments import Grid
 from analysis.statistics.success import wilson
-from analysis.verdicts import Finding, approximate, deciding, direction, exact_share
+from analysis.verdicts import Finding, approximate, bound, deciding, direction, exact_share
 from sgp.errors import InputError
 
 _TOLERANCE = 0.01
@@ -80,25 +79,25 @@ class LimitingDistribution(Check):
         parts = [(_SHORT, min(self.programs, _FEW_PROGRAMS)), (self._sizes, self.programs)]
         return [grid(problem, *part) for problem in _PROBLEMS for part in parts]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
-        errors, draws = _of_trees(samples, self._sizes), self._draws(samples)
-        return [*_exact_laws(draws), *errors, _constants(draws, protect_inputs=False), *_protected(draws)]
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
+        errors, sampler = _of_trees(samples, self._sizes), self._sampler(samples)
+        return [*_exact_laws(sampler), *errors, _constants(sampler, protect_inputs=False), *_protected(sampler)]
 
     def controls(self) -> list[Control]:
-        def alternating(samples: list[Sample]) -> list[Finding]:
-            xor, draws = (Instruction("xor", 0, 0, 1),), self._draws(samples)
-            return _convergence("m0 ← m0 XOR m1", {n: draws.of_instructions(xor, n) for n in (16, 17, 64, 256)})
+        def alternating(samples: list[RunSample]) -> list[Finding]:
+            xor, sampler = (Instruction("xor", 0, 0, 1),), self._sampler(samples)
+            return _convergence("m0 ← m0 XOR m1", {n: sampler.of_instructions(xor, n) for n in (16, 17, 64, 256)})
 
         return [
             Control("one XOR instruction, repeated, converges", alternating),
             Control("the depths of the trees converge", lambda samples: _of_trees(samples, self._sizes, "depth")),
-            Control("protected inputs give constants too", lambda samples: [_constants(self._draws(samples), True)]),
+            Control("protected inputs give constants too", lambda samples: [_constants(self._sampler(samples), True)]),
         ]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         return broken(sample, NO_LIMITS | {"initialisation": (("uniform",), "favours some trees of a size")})
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         lines = [
             "A finding on one class shows the class that decides its verdict, or else the one furthest off.",
             f"Convergence is judged from {self.length:,} to {self._sizes[-1]:,} nodes, and not proved beyond them.",
@@ -111,13 +110,13 @@ class LimitingDistribution(Check):
             lines.append(f"{name}: the greatest difference in a share from that at {sizes[-1]:,} nodes is {found}.")
         return lines
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
-        draws = self._draws(samples)
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
+        sampler = self._sampler(samples)
         chain, trees, linear, *others = behaviour_plots.frame(figure)
-        behaviour_plots.draw_chain(chain, draws, _CHAIN_LENGTHS)
-        behaviour_plots.draw_nand_trees(trees, draws, _NAND_SIZES)
+        behaviour_plots.draw_chain(chain, sampler, _CHAIN_LENGTHS)
+        behaviour_plots.draw_nand_trees(trees, sampler, _NAND_SIZES)
         behaviour_plots.draw_constants(
-            linear, _fewer(draws), _INPUTS, _REGISTERS, [*_MACHINE_LENGTHS, *_LINEAR_LENGTHS[2:]]
+            linear, _fewer(sampler), _INPUTS, _REGISTERS, [*_MACHINE_LENGTHS, *_LINEAR_LENGTHS[2:]]
         )
         for axes, (name, by_size) in zip(others, errors_by_size(samples).items(), strict=False):
             behaviour_plots.draw_errors(axes, name, by_size)
@@ -128,31 +127,31 @@ class LimitingDistribution(Check):
     def _sizes(self) -> list[int]:
         return [self.length, self.length + 2, 4 * self.length + 1, 16 * self.length + 5]
 
-    def _draws(self, samples: list[Sample]) -> Draws:
-        return Draws(self.programs, int(samples[0].runs["seed"].min()))
+    def _sampler(self, samples: list[RunSample]) -> BehaviourSampler:
+        return BehaviourSampler(self.programs, int(samples[0].runs["seed"].min()))
 
 
-def _exact_laws(draws: Draws) -> list[Finding]:
+def _exact_laws(sampler: BehaviourSampler) -> list[Finding]:
     cases = [
         (
             f"AND and OR on two bits, length {length}",
             register_law(AND_OR, length),
-            draws.of_instructions(AND_OR, length),
+            sampler.of_instructions(AND_OR, length),
         )
         for length in _CHAIN_LENGTHS
     ]
     for is_protected, inputs in enumerate(["unprotected", "protected"]):
         for length in _MACHINE_LENGTHS:
             law = register_law(every_instruction(GATES, bool(is_protected)), length)
-            counts = draws.of_linear_programs(2, 2, bool(is_protected), length)
+            counts = sampler.of_linear_programs(2, 2, bool(is_protected), length)
             cases.append((f"{length} instructions on two registers, {inputs}", law, counts))
     laws = nand_laws(_NAND_SIZES[-1])
-    cases += [(f"NAND trees of size {size}", laws[size], draws.of_nand_trees(size)) for size in _NAND_SIZES]
+    cases += [(f"NAND trees of size {size}", laws[size], sampler.of_nand_trees(size)) for size in _NAND_SIZES]
     among = sum(int(np.count_nonzero(law)) for _, law, _ in cases)
 
     def share(name: str, law: np.ndarray, counts: np.ndarray, table: int) -> Finding:
         quantity = f"{name}: share of truth table {table:04b}"
-        return exact_share(quantity, float(law[table]), int(counts[table]), draws.programs, _TOLERANCE, among)
+        return exact_share(quantity, float(law[table]), int(counts[table]), sampler.programs, _TOLERANCE, among)
 
     return [
         *(deciding(share(*case, table) for table in range(BEHAVIOURS)) for case in cases),
@@ -160,7 +159,7 @@ def _exact_laws(draws: Draws) -> list[Finding]:
     ]
 
 
-def _of_trees(samples: list[Sample], sizes: Sequence[int], column: str = "error") -> list[Finding]:
+def _of_trees(samples: list[RunSample], sizes: Sequence[int], column: str = "error") -> list[Finding]:
     findings = []
     for name, by_size in errors_by_size(samples, column).items():
         if missing := set(sizes) - set(by_size):
@@ -187,21 +186,21 @@ def _convergence(name: str, counts: dict[int, np.ndarray], classes: Sequence[str
     return [to_neighbour, converging(name, {length: counts[length] for length in (first, *longer)}, _TOLERANCE)]
 
 
-def _fewer(draws: Draws) -> Draws:
-    return draws._replace(programs=min(draws.programs, _FEW_PROGRAMS))
+def _fewer(sampler: BehaviourSampler) -> BehaviourSampler:
+    return sampler._replace(programs=min(sampler.programs, _FEW_PROGRAMS))
 
 
-def _constants(draws: Draws, protect_inputs: bool) -> Finding:
-    draws = _fewer(draws)
-    counts = draws.of_linear_programs(_INPUTS, _REGISTERS, protect_inputs, _LINEAR_LENGTHS[-1])
+def _constants(sampler: BehaviourSampler, protect_inputs: bool) -> Finding:
+    sampler = _fewer(sampler)
+    counts = sampler.of_linear_programs(_INPUTS, _REGISTERS, protect_inputs, _LINEAR_LENGTHS[-1])
     name = (
         f"{_LINEAR_LENGTHS[-1]:,} instructions, {'protected' if protect_inputs else 'unprotected'}: share of constants"
     )
-    return bound(name, "above", 1, wilson(int(counts[0] + counts[-1]), draws.programs), _TOLERANCE)
+    return bound(name, "above", 1, wilson(int(counts[0] + counts[-1]), sampler.programs), _TOLERANCE)
 
 
-def _protected(draws: Draws) -> list[Finding]:
-    counts = {length: draws.of_linear_programs(_INPUTS, _REGISTERS, True, length) for length in _LINEAR_LENGTHS}
-    varying = wilson(int(counts[_LINEAR_LENGTHS[-1]][1:-1].sum()), draws.programs)
+def _protected(sampler: BehaviourSampler) -> list[Finding]:
+    counts = {length: sampler.of_linear_programs(_INPUTS, _REGISTERS, True, length) for length in _LINEAR_LENGTHS}
+    varying = wilson(int(counts[_LINEAR_LENGTHS[-1]][1:-1].sum()), sampler.programs)
     name = f"{_LINEAR_LENGTHS[-1]:,} instructions, protected: share that depends on the inputs"
     return [direction(name, "above", varying, _LEAST_VARYING), *_convergence("protected linear programs", counts)]

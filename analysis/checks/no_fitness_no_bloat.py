@@ -3,11 +3,11 @@
 from matplotlib.figure import Figure
 
 from analysis.checks.support.assumptions import FLAT_FITNESS, NO_MUTATION, broken, migration
-from analysis.checks.support.births import bias, filters, size_terms
+from analysis.checks.support.births import bias, birth_filters, size_terms
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.plots import draw_runs, panels
 from analysis.checks.support.programs import mean_sizes
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.checks.support.setups import MULTIPLEXER_FROM_31
 from analysis.experiments import Grid
 from analysis.verdicts import Finding
@@ -19,7 +19,7 @@ class NoFitnessNoBloat(Check):
     def grids(self) -> list[Grid]:
         return [Grid({**MULTIPLEXER_FROM_31, "engine.selection": "uniform", "repeats": 10})]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         findings = []
         for sample in samples:
             terms = size_terms(sample)
@@ -31,11 +31,11 @@ class NoFitnessNoBloat(Check):
         selecting = Grid(MULTIPLEXER_FROM_31, {"engine.selection": "tournament"})
         return [Control("tournaments on fitness", self.findings, [selecting])]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
-        lines = broken(sample, FLAT_FITNESS | NO_MUTATION) + filters(sample)
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
+        lines = broken(sample, FLAT_FITNESS | NO_MUTATION) + birth_filters(sample)
         return lines + migration(sample, "adds migration, whose effect on size is left out")
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         for sample, axes in panels(samples, figure, "generation", "mean size"):
             sizes = mean_sizes(sample)
             axes.axhline(sizes.iloc[0].mean(), label="predicted")

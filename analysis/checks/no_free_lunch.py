@@ -11,16 +11,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from pydantic import Field
 
-from analysis.checks.support.black_boxes import Errors, Search, evolving, in_order, inferring
-from analysis.checks.support.bounds import never
+from analysis.checks.support.black_boxes import BlackBoxSearch, Errors, evolving, in_order, inferring
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.programs import language_of
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.checks.support.spaces import UNIFORM_SAMPLE, finite_space
 from analysis.experiments import Grid
 from analysis.figures import WIDTH
 from analysis.statistics.estimates import Estimate
-from analysis.verdicts import Finding, direction, exact_mean
+from analysis.verdicts import Finding, direction, exact_mean, never
 from sgp.errors import InputError
 
 _MOST_PROGRAMS, _MOST_FUNCTIONS = 8, 10_000
@@ -46,14 +45,16 @@ _THREE = {"problem.range": [0, 1], "engine.constants": [1, 2], "engine.max_size"
 _SIX = {"problem.range": [1, 2], "engine.constants": [3], "engine.max_size": 3, "problem.formula": list("12346")}
 
 
-class _Contest(NamedTuple):
+class _SearchComparison(NamedTuple):
+    """Searches on one space, its recorded fitness functions, and their closure under permutation."""
+
     name: str
     recorded: list[Errors]
     closure: list[Errors]
-    searches: dict[str, Search]
+    searches: dict[str, BlackBoxSearch]
 
     def traces(self, search: str, functions: list[Errors]) -> list[Errors]:
-        """The errors that it sees on each function, in order. Every measure of a search depends on these alone."""
+        """Returns the errors that a search sees on each function, in order. They decide every measure of it."""
         return [tuple(errors[program] for program in self.searches[search](errors)) for errors in functions]
 
     def tries_on_targets(self) -> dict[str, float]:
@@ -73,19 +74,17 @@ class NoFreeLunch(Check):
     def grids(self) -> list[Grid]:
         return [Grid({**_ONE_CASE, **_THREE}), Grid({**_ONE_CASE, **_SIX})]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         findings = []
-        for contest in self._contests(samples):
-            strangers = Estimate(*[float(len(contest.closure) - len(contest.recorded))] * 3)
-            findings += _closed(contest)
-            findings.append(
-                direction(f"{contest.name}: permutations that fit none of the targets", "above", strangers, 0)
-            )
+        for case in self._comparisons(samples):
+            name = f"{case.name}: permutations that fit none of the targets"
+            unmatched = Estimate.certain(len(case.closure) - len(case.recorded))
+            findings += [*_closed(case), direction(name, "above", unmatched, 0)]
         return findings
 
     def controls(self) -> list[Control]:
-        def on_regression(samples: list[Sample]) -> list[Finding]:
-            means = {contest.name: contest.tries_on_targets() for contest in self._contests(samples)}
+        def on_regression(samples: list[RunSample]) -> list[Finding]:
+            means = {case.name: case.tries_on_targets() for case in self._comparisons(samples)}
             return [
                 exact_mean(f"{name}: mean tries when inferring", tries["in order"], tries["inferring"], 0, _ROUNDING)
                 for name, tries in means.items()
@@ -93,43 +92,41 @@ class NoFreeLunch(Check):
 
         return [Control("inferring the target does no better on regression than a fixed order", on_regression)]
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         lines = []
-        for contest in self._contests(samples):
-            means = ", ".join(f"{name} {tries:.3g}" for name, tries in contest.tries_on_targets().items())
-            orders = len({tuple(contest.searches["tree engine"](errors)) for errors in contest.closure})
+        for case in self._comparisons(samples):
+            means = ", ".join(f"{name} {tries:.3g}" for name, tries in case.tries_on_targets().items())
+            orders = len({tuple(case.searches["tree engine"](errors)) for errors in case.closure})
             lines += [
-                f"{contest.name}: mean tries on the {len(contest.recorded):,} targets alone: {means}.",
-                f"{contest.name}: orders in which the errors lead the tree engine to try them: {orders:,}.",
+                f"{case.name}: mean tries on the {len(case.recorded):,} targets alone: {means}.",
+                f"{case.name}: orders in which the errors lead the tree engine to try them: {orders:,}.",
             ]
         return lines
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
-        contest = max(self._contests(samples), key=lambda contest: len(contest.closure))
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
+        case = max(self._comparisons(samples), key=lambda case: len(case.closure))
         figure.set_size_inches(WIDTH, 2.6)
-        steps, sets = (
-            np.arange(len(contest.closure[0]) + 1),
-            {"permutations": contest.closure, "targets": contest.recorded},
-        )
+        steps = np.arange(len(case.closure[0]) + 1)
+        sets = {"permutations": case.closure, "targets": case.recorded}
         for axes, (kind, functions) in zip(figure.subplots(1, 2, sharey=True), sets.items(), strict=True):
-            for name, style in zip(contest.searches, ["-", "o", "+:"], strict=True):
-                tries = _tries(contest.traces(name, functions))
+            for name, style in zip(case.searches, ["-", "o", "+:"], strict=True):
+                tries = _tries(case.traces(name, functions))
                 axes.plot(
                     steps, (tries[:, None] <= steps).mean(axis=0), style, label=name, fillstyle="none", markersize=7
                 )
-            axes.set(xlabel="programs tried", title=f"{contest.name}, {len(functions):,} {kind}")
+            axes.set(xlabel="programs tried", title=f"{case.name}, {len(functions):,} {kind}")
         figure.axes[0].set_ylabel("share solved")
         figure.axes[0].legend()
 
-    def _contests(self, samples: list[Sample]) -> list[_Contest]:
-        spaces: dict[str, list[Sample]] = {}
+    def _comparisons(self, samples: list[RunSample]) -> list[_SearchComparison]:
+        spaces: dict[str, list[RunSample]] = {}
         for sample in samples:
             spaces.setdefault(json.dumps([sample.config["engine"], finite_space(sample).listed]), []).append(sample)
-        return [_contest(tuple(members), self.population) for members in spaces.values()]
+        return [_comparison(tuple(members), self.population) for members in spaces.values()]
 
 
 @functools.lru_cache(maxsize=8)
-def _contest(samples: tuple[Sample, ...], population: int) -> _Contest:
+def _comparison(samples: tuple[RunSample, ...], population: int) -> _SearchComparison:
     space, language = finite_space(samples[0]), language_of(samples[0])
     if len(programs := space.programs(_MOST_PROGRAMS)) < 2:
         raise InputError("this check needs 2 programs or more; raise engine.max_size, or add engine.constants")
@@ -142,15 +139,15 @@ def _contest(samples: tuple[Sample, ...], population: int) -> _Contest:
         if len(closure) > _MOST_FUNCTIONS:
             raise InputError(f"the errors have over {_MOST_FUNCTIONS:,} permutations; lower engine.max_size or repeats")
     engine = evolving(space, programs, population, int(samples[0].runs["seed"].min()))
-    searches: dict[str, Search] = {
+    searches: dict[str, BlackBoxSearch] = {
         "in order": in_order,
         "inferring": inferring(recorded),
         "tree engine": functools.cache(engine),
     }
-    return _Contest(f"{len(programs)} programs", recorded, sorted(closure), searches)
+    return _SearchComparison(f"{len(programs)} programs", recorded, sorted(closure), searches)
 
 
-def _functions(sample: Sample, formulas: list[str]) -> Iterator[Errors]:
+def _functions(sample: RunSample, formulas: list[str]) -> Iterator[Errors]:
     for _, rows in sample["programs"].groupby("run_id", observed=True):
         errors = dict(zip(rows["formula"], rows["error"], strict=True))
         if missing := set(formulas) - set(errors):
@@ -158,12 +155,12 @@ def _functions(sample: Sample, formulas: list[str]) -> Iterator[Errors]:
         yield tuple(errors[formula] for formula in formulas)
 
 
-def _closed(contest: _Contest) -> list[Finding]:
-    predicted = float(np.mean([(len(errors) + 1) / (errors.count(min(errors)) + 1) for errors in contest.closure]))
+def _closed(case: _SearchComparison) -> list[Finding]:
+    predicted = float(np.mean([(len(errors) + 1) / (errors.count(min(errors)) + 1) for errors in case.closure]))
     findings = []
-    for search in contest.searches:
-        traces, name = contest.traces(search, contest.closure), f"{contest.name}, {search}"
-        unseen = (Counter(contest.closure) - Counter(traces)).total()
+    for search in case.searches:
+        traces, name = case.traces(search, case.closure), f"{case.name}, {search}"
+        unseen = (Counter(case.closure) - Counter(traces)).total()
         findings += [
             exact_mean(f"{name}: mean tries", predicted, float(_tries(traces).mean()), 0, _ROUNDING),
             never(f"{name}: sequences of errors that it never sees, of {len(traces):,}", unseen),

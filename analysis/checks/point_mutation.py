@@ -5,15 +5,15 @@ import math
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy import optimize, stats
+from scipy import optimize
 
 from analysis.checks.support import climbs, forcing_laws
 from analysis.checks.support.check import Check, Control
-from analysis.checks.support.climbs import CLIMBER, inputs_of, series, values_of, writes_of
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.climbs import CLIMBER, inputs_of, mutation_count, series, values_of
+from analysis.checks.support.samples import RunSample
 from analysis.checks.support.time_plots import draw_means, size_axis
 from analysis.experiments import Grid
-from analysis.statistics.estimates import Estimate, mean
+from analysis.statistics.estimates import Estimate, mean, z_score
 from analysis.verdicts import Finding, approximate, level_among
 
 _RATE_TOLERANCE = 0.05  # doublings for each input
@@ -37,7 +37,7 @@ class PointMutation(Check):
         budget = {"engine.steps": 10_000, "budget.generations": 1000, "repeats": 300}
         return [Grid({**CLIMBER, "problem": self.problem, **sizes, **budget})]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         for sample in samples:
             climbs.require_climber(sample, ["point"])
         groups, findings = series(samples), []
@@ -49,7 +49,7 @@ class PointMutation(Check):
         return [*findings, climbs.winners_refitted(samples)]
 
     def controls(self) -> list[Control]:
-        def polynomial(samples: list[Sample]) -> list[Finding]:
+        def polynomial(samples: list[RunSample]) -> list[Finding]:
             findings = []
             for name, group in series(samples).items():
                 if len({inputs_of(sample) for sample in group}) > _POLYNOMIAL_PARAMETERS:
@@ -60,10 +60,10 @@ class PointMutation(Check):
 
         return [Control("the best fit of c₀ + c·n^b", polynomial)]
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         return [f"In all: {climbs.outcomes(pd.concat(map(_climbs, samples)))}."]
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         for axes, is_logarithmic in zip(figure.subplots(1, 2), (False, True), strict=True):
             for place, (name, group) in enumerate(series(samples).items()):
                 runs = [_climbs(sample) for sample in group]
@@ -74,8 +74,8 @@ class PointMutation(Check):
         figure.axes[0].legend()
 
 
-def _climbs(sample: Sample) -> pd.DataFrame:
-    runs, writes = climbs.climbs(sample, ["point"]), writes_of(sample)
+def _climbs(sample: RunSample) -> pd.DataFrame:
+    runs, writes = climbs.climbs(sample, ["point"]), mutation_count(sample)
     return runs.assign(
         n=inputs_of(sample),
         harmonic=forcing_laws.harmonic(runs["bad_blocks"]),
@@ -98,7 +98,7 @@ def _rate(name: str, runs: pd.DataFrame, values: int, among: int) -> Finding:
         weights = centred / (centred @ centred) / math.log(2)
         slope = float(weights @ np.log(sizes["mean"]))
         error = float(np.linalg.norm(weights * sizes["sem"] / sizes["mean"]))
-        half = float(stats.norm.ppf((1 + level_among(among)) / 2)) * error
+        half = z_score(level_among(among)) * error
         measured = Estimate(slope, slope - half, slope + half)
     quantity = f"doublings of the steps over H(k) for each input ({name})"
     return approximate(quantity, math.log2(values), measured, _RATE_TOLERANCE)

@@ -4,11 +4,18 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis.checks.support.assumptions import NO_MUTATION, Assumptions, broken, require_trees
-from analysis.checks.support.births import bias, filters, size_terms, transmission_terms, untested, without_selection
+from analysis.checks.support.births import (
+    bias,
+    birth_filters,
+    size_terms,
+    transmission_terms,
+    untested,
+    without_selection,
+)
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.plots import draw_changes, panels
 from analysis.checks.support.price_split import price_split
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.checks.support.setups import MULTIPLEXER
 from analysis.experiments import Grid
 from analysis.verdicts import Finding
@@ -28,22 +35,22 @@ class Price(Check):
         counting = {} if self.trait == "size" else {"probes": ["traits"], "engine.mutation_rate": 0}
         return [Grid({**MULTIPLEXER, **islands, **counting, "repeats": 6})]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         tests = [test for sample in samples for test in self._tests(sample)]
         return [bias(name, terms, len(tests)) for name, terms in tests]
 
     def controls(self) -> list[Control]:
-        def findings(samples: list[Sample]) -> list[Finding]:
+        def findings(samples: list[RunSample]) -> list[Finding]:
             return [bias(self._name(one), without_selection(self._terms(one)), len(samples)) for one in samples]
 
         return [Control("the covariance is 0", findings)]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         if self.trait == "size":
-            return [f"{line}, so the sizes that were first proposed are judged" for line in filters(sample)]
-        return broken(sample, NO_MUTATION | _SYMMETRIC) + filters(sample)
+            return [f"{line}, so the sizes that were first proposed are judged" for line in birth_filters(sample)]
+        return broken(sample, NO_MUTATION | _SYMMETRIC) + birth_filters(sample)
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         lines = []
         for sample in samples:
             terms = size_terms(sample)
@@ -52,7 +59,7 @@ class Price(Check):
             lines += [*untested(terms), f"{sample.named('Change in mean size')}: {totals.sum():+.2f} = {parts}"]
         return list(dict.fromkeys(lines))
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         rows = figure.add_gridspec(2)
         changes, split = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
         for sample, axes in panels(samples, changes, "generation", f"change in mean {self.trait}"):
@@ -63,11 +70,11 @@ class Price(Check):
             axes.plot(sums.cumsum(), label=list(sums))
         figure.set_figheight(2 * figure.get_figheight())
 
-    def _name(self, sample: Sample) -> str:
+    def _name(self, sample: RunSample) -> str:
         trait = "size" if self.trait == "size" else f"count of {self.trait}"
         return sample.named(f"relative error of the children's mean {trait}")
 
-    def _tests(self, sample: Sample) -> list[tuple[str, pd.DataFrame]]:
+    def _tests(self, sample: RunSample) -> list[tuple[str, pd.DataFrame]]:
         terms = self._terms(sample)
         tests = [(self._name(sample), terms)]
         if self.trait == "size":
@@ -78,7 +85,7 @@ class Price(Check):
                 tests.append((sample.named("relative drift in the size of the parents drawn"), drift))
         return tests
 
-    def _terms(self, sample: Sample) -> pd.DataFrame:
+    def _terms(self, sample: RunSample) -> pd.DataFrame:
         if self.trait == "size":
             return size_terms(sample)
         require_trees(sample)

@@ -11,11 +11,11 @@ from scipy import stats
 from analysis.checks.support.assumptions import broken
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.programs import ARITY_COLUMNS
-from analysis.checks.support.samples import Sample
-from analysis.checks.support.spaces import UNIFORM_SAMPLE, Space, every_tree, finite_space
+from analysis.checks.support.samples import RunSample
+from analysis.checks.support.spaces import UNIFORM_SAMPLE, ProgramSpace, every_tree, finite_space
 from analysis.experiments import Grid
 from analysis.figures import plain_ticks
-from analysis.statistics.estimates import LEVEL, Estimate
+from analysis.statistics.estimates import Estimate, z_score
 from analysis.verdicts import Finding, exact, exact_mean
 from sgp.errors import InputError
 from sgp.trees.counts import choices_in, share_of_arity, trees_of_size, trees_within_depth
@@ -53,7 +53,7 @@ class ProgramCounts(Check):
         large["engine.functions"] = ["sqrt", "add", "if"]  # with the others, growth has the same arities by chance
         return [Grid(grown, {"engine.initialisation": "grow"}), Grid(_SMALL), Grid(large)]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         findings = _by_depth(samples, trees_within_depth) + _by_size(samples)
         if not findings:
             raise InputError(f"this check needs {_FEWEST_TREES} trees of one size; raise engine.population")
@@ -70,10 +70,10 @@ class ProgramCounts(Check):
             Control("engine.initialisation=sized is uniform too", _by_size, [by_growth]),
         ]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         return broken(sample, {"max_depth": ((None,), "leaves out deep trees")})
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         counted, shares = figure.subplots(1, 2)
         counted.set(xlabel="size", ylabel="trees", yscale="log")
         shares.set(xlabel="draws of one tree", ylabel="trees")
@@ -95,14 +95,14 @@ class ProgramCounts(Check):
             shares.set_title(f"the {count:,} trees of size {size}")
 
 
-def _first_trees(sample: Sample) -> tuple[Space, pd.DataFrame]:
+def _first_trees(sample: RunSample) -> tuple[ProgramSpace, pd.DataFrame]:
     space = finite_space(sample)
     if sample.runs["generations"].any() or space.settings.initial_programs:
         raise InputError("this check needs random first populations: budget.generations=0, and no initial programs")
     return space, sample["programs"]
 
 
-def _by_depth(samples: list[Sample], counting: Counting) -> list[Finding]:
+def _by_depth(samples: list[RunSample], counting: Counting) -> list[Finding]:
     findings = []
     for sample in samples:
         space, programs = _first_trees(sample)
@@ -112,11 +112,8 @@ def _by_depth(samples: list[Sample], counting: Counting) -> list[Finding]:
         for depth in range(_MOST_LISTED_DEPTH + 1):
             if trees_within_depth(choices, depth) > _MOST_LISTED:
                 break
-            count, sizes = (
-                counting(choices, depth),
-                range(1, sum((len(choices) - 1) ** n for n in range(depth + 1)) + 1),
-            )
-            listed = {tree for size in sizes for tree in every_tree(space.listed, size, depth)}
+            count, largest = counting(choices, depth), sum((len(choices) - 1) ** n for n in range(depth + 1))
+            listed = {tree for size in range(1, largest + 1) for tree in every_tree(space.listed, size, depth)}
             findings.append(_equal(f"trees of depth {depth} at most, enumerated", count, len(listed)))
             if depth <= space.settings.initial_depth[1]:
                 distinct = programs.loc[programs["depth"] <= depth, "formula"].nunique()
@@ -124,7 +121,7 @@ def _by_depth(samples: list[Sample], counting: Counting) -> list[Finding]:
     return findings
 
 
-def _sizes(samples: list[Sample]) -> Iterator[tuple[Space, list[int], int, int, pd.DataFrame]]:
+def _sizes(samples: list[RunSample]) -> Iterator[tuple[ProgramSpace, list[int], int, int, pd.DataFrame]]:
     """Each size that was drawn often enough, with the number of its trees."""
     for space, programs in map(_first_trees, samples):
         choices = choices_in(space.symbols)
@@ -133,7 +130,7 @@ def _sizes(samples: list[Sample]) -> Iterator[tuple[Space, list[int], int, int, 
                 yield space, choices, int(size), trees_of_size(choices, int(size)), drawn
 
 
-def _by_size(samples: list[Sample]) -> list[Finding]:
+def _by_size(samples: list[RunSample]) -> list[Finding]:
     findings, sizes = [], list(_sizes(samples))
     among = len(ARITY_COLUMNS) * len(sizes)
     for space, choices, size, count, drawn in sizes:
@@ -158,7 +155,7 @@ def _by_size(samples: list[Sample]) -> list[Finding]:
 def _equal(quantity: str, predicted: int, found: int, chance_of_fewer: float = 0, among: int = 1) -> Finding:
     """A sample can miss a tree, but never hold one too many."""
     p_value = chance_of_fewer if found < predicted else float(found == predicted)
-    return exact(quantity, predicted, Estimate(*[float(found)] * 3), p_value, 0, among)
+    return exact(quantity, predicted, Estimate.certain(found), p_value, 0, among)
 
 
 def _evenness(name: str, times: np.ndarray, count: int, among: int) -> Finding:
@@ -167,7 +164,7 @@ def _evenness(name: str, times: np.ndarray, count: int, among: int) -> Finding:
     pearson = count * float(times @ times) / draws - draws
     ratio = count * float(times @ (times - 1)) / (draws * (draws - 1))
     variance = 2 * (count - 1) + 4 * max(0.0, pearson - (count - 1))  # of a noncentral χ²
-    half = float(stats.norm.ppf((1 + LEVEL) / 2)) * math.sqrt(variance) / draws
+    half = z_score() * math.sqrt(variance) / draws
     p_value = float(stats.chi2.sf(pearson, count - 1)) if count > 1 else 1.0
     quantity = f"{name}: chance that two draws are equal, over 1 / count"
     return exact(quantity, 1, Estimate(ratio, ratio - half, ratio + half), p_value, _TOLERANCE, among)

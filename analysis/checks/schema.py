@@ -6,11 +6,11 @@ from typing import Any
 from pydantic import Field
 
 from analysis.checks.support.assumptions import NO_MUTATION, broken
-from analysis.checks.support.births import filters
+from analysis.checks.support.births import birth_filters
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.programs import language_of
-from analysis.checks.support.samples import Sample
-from analysis.checks.support.schemata import Parents, Tree, matches, schema_of, tree_of
+from analysis.checks.support.samples import RunSample
+from analysis.checks.support.schemata import NodesByPosition, Parents, matches, schema_of, tree_of
 from analysis.checks.support.setups import CROSSOVER_ALONE
 from analysis.experiments import Grid
 from analysis.verdicts import Finding, exact_share
@@ -34,7 +34,7 @@ _FROZEN = {
     "budget.generations": 1,
     "probes": ["parents", "programs"],
 }
-Theory = Callable[[Parents, Tree, dict[str, Any]], float]  # the last argument is the engine's settings
+Theory = Callable[[Parents, NodesByPosition, dict[str, Any]], float]  # the last argument is the engine's settings
 
 
 class Schema(Check):
@@ -52,16 +52,16 @@ class Schema(Check):
             Grid({**_FROZEN, "engine.crossover": "one_point"}),
         ]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         return self._tested(samples, _exact)
 
     def controls(self) -> list[Control]:
-        def other_points(parents: Parents, schema: Tree, engine: dict[str, Any]) -> float:
+        def other_points(parents: Parents, schema: NodesByPosition, engine: dict[str, Any]) -> float:
             return _exact(
                 parents, schema, {**engine, "points": "90/10" if engine["points"] == "uniform" else "uniform"}
             )
 
-        def copying(parents: Parents, schema: Tree, engine: dict[str, Any]) -> float:
+        def copying(parents: Parents, schema: NodesByPosition, engine: dict[str, Any]) -> float:
             return parents.copying(schema)
 
         return [
@@ -69,10 +69,10 @@ class Schema(Check):
             Control("points are picked the other way", lambda samples: self._tested(samples, other_points)),
         ]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
-        return broken(sample, NO_MUTATION) + filters(sample)
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
+        return broken(sample, NO_MUTATION) + birth_filters(sample)
 
-    def _tested(self, samples: list[Sample], theory: Theory) -> list[Finding]:
+    def _tested(self, samples: list[RunSample], theory: Theory) -> list[Finding]:
         findings = []
         for sample in samples:
             language, parents = language_of(sample), _parents(sample)
@@ -88,7 +88,7 @@ class Schema(Check):
         return findings
 
 
-def _exact(parents: Parents, schema: Tree, engine: dict[str, Any]) -> float:
+def _exact(parents: Parents, schema: NodesByPosition, engine: dict[str, Any]) -> float:
     if engine["crossover"] == "one_point":
         crossed = parents.one_point_crossover(schema)
     else:
@@ -96,7 +96,7 @@ def _exact(parents: Parents, schema: Tree, engine: dict[str, Any]) -> float:
     return (1 - engine["crossover_rate"]) * parents.copying(schema) + engine["crossover_rate"] * crossed
 
 
-def _parents(sample: Sample) -> Parents:
+def _parents(sample: RunSample) -> Parents:
     """The one population that all the sample's children came from."""
     settings, supplied = sample.settings, sample.settings["engine.initial_programs"]
     if not supplied or settings["islands.engines"] or (sample.runs["generations"] != 1).any():

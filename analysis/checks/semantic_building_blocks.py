@@ -6,13 +6,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis import semantics
-from analysis.checks.support.bounds import bound, never
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.plots import draw_runs, panels
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.experiments import Grid
 from analysis.statistics.estimates import mean
-from analysis.verdicts import Finding, level_among
+from analysis.verdicts import Finding, bound, level_among, never
 from sgp.core.settings import Probability
 from sgp.errors import InputError
 
@@ -44,7 +43,7 @@ class SemanticBuildingBlocks(Check):
     def grids(self) -> list[Grid]:
         return [Grid({**_GATES, **_UNLIMITED, "budget.generations": 150, **one}, _PROBE) for one in _BENCHMARKS]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         changed = sum(int((rows["fixed_contexts"] > rows["unchanged"]).sum()) for rows in map(_crossovers, samples))
         return [*self._shares(samples), never("generations in which a fixed context changed an output", changed)]
 
@@ -55,14 +54,14 @@ class SemanticBuildingBlocks(Check):
             Control("90/10 points, depth 17, tournaments of 3", self._shares, koza),
         ]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         limits = [key for key in ("max_depth", "max_size") if any(engine.get(key) for engine in sample.engines)]
-        broken = [f"engine.{key} limits bloat, which is what makes contexts fixed" for key in limits]
+        lines = [f"engine.{key} limits bloat, which is what makes contexts fixed" for key in limits]
         if any(engine.get("points") != "uniform" for engine in sample.engines):
-            broken.append("engine.points=90/10 cuts nearer the root, where fewer contexts are fixed")
-        return broken
+            lines.append("engine.points=90/10 cuts nearer the root, where fewer contexts are fixed")
+        return lines
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         lines = []
         for sample in samples:
             rows = _crossovers(sample)
@@ -76,14 +75,14 @@ class SemanticBuildingBlocks(Check):
             )
         return lines
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         for sample, axes in panels(samples, figure, "generation", "share of crossovers"):
             shares = semantics.shares(_crossovers(sample), ["generation", "run_id"]).sort_index()
             draw_runs(axes, shares["fixed contexts"].unstack(), "fixed context", "C0")
             draw_runs(axes, shares["unchanged"].unstack(), "the parent's outputs", "C1")
             axes.axhline(self.share, color="0.3", linestyle="--", linewidth=0.8)
 
-    def _shares(self, samples: list[Sample], is_early: bool = False) -> list[Finding]:
+    def _shares(self, samples: list[RunSample], is_early: bool = False) -> list[Finding]:
         findings = []
         for sample in samples:
             rows = _crossovers(sample)
@@ -94,7 +93,7 @@ class SemanticBuildingBlocks(Check):
         return findings
 
 
-def _crossovers(sample: Sample) -> pd.DataFrame:
+def _crossovers(sample: RunSample) -> pd.DataFrame:
     rows = sample["semantics"]
     rows = rows[(rows["crossovers"] > 0) & rows["fixed_contexts"].notna()]
     if rows.empty:

@@ -10,7 +10,7 @@ from analysis.checks.support.assumptions import EVERY_CHILD_LIVES, NO_LIMITS, NO
 from analysis.checks.support.check import Check, Control
 from analysis.checks.support.plots import draw_runs, panels
 from analysis.checks.support.programs import mean_sizes
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.checks.support.setups import CROSSOVER_ALONE
 from analysis.experiments import Grid
 from analysis.statistics.estimates import mean
@@ -37,7 +37,7 @@ class SizeLimits(Check):
         limited = Grid({**CROSSOVER_ALONE, **selecting, "engine.max_size": 31, "probes": ["programs"], "repeats": 20})
         return [limited, limited.having({"engine.max_size": None})]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         return [finding for limited, free in _pairs(samples).items() for finding in _compared(limited, free)]
 
     def controls(self) -> list[Control]:
@@ -45,24 +45,24 @@ class SizeLimits(Check):
         unreached = limited.having({"engine.max_size": MAX_NODES})
         return [Control("a limit that is never reached", self.findings, [unreached, free])]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         return broken(sample, NO_MUTATION | EVERY_CHILD_LIVES | {"max_depth": NO_LIMITS["max_depth"]})
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         untested = "The published claim that a limit speeds up early bloat is not in this verdict; try speed_up=true."
         return [untested] * all(map(_is_flat, samples))
 
-    def plot(self, samples: list[Sample], figure: Figure) -> None:
+    def plot(self, samples: list[RunSample], figure: Figure) -> None:
         pairs = _pairs(samples)
         for limited, axes in panels(list(pairs), figure, "generation", "mean size"):
             draw_runs(axes, mean_sizes(pairs[limited]), "no limit", "C0")
             draw_runs(axes, mean_sizes(limited), "limited", "C1")
 
 
-def _pairs(samples: list[Sample]) -> dict[Sample, Sample]:
+def _pairs(samples: list[RunSample]) -> dict[RunSample, RunSample]:
     """Each limited set-up, with the one that differs only in having no limit."""
 
-    def others(sample: Sample) -> str:
+    def others(sample: RunSample) -> str:
         require_trees(sample)
         return json.dumps({**sample.settings, "engine.max_size": None, "engine.attempts": None}, sort_keys=True)
 
@@ -74,11 +74,11 @@ def _pairs(samples: list[Sample]) -> dict[Sample, Sample]:
     return pairs
 
 
-def _is_flat(sample: Sample) -> bool:
+def _is_flat(sample: RunSample) -> bool:
     return sample.settings["engine.selection"] == "uniform"
 
 
-def _compared(limited: Sample, free: Sample) -> list[Finding]:
+def _compared(limited: RunSample, free: RunSample) -> list[Finding]:
     ratios = np.log(mean_sizes(limited) / mean_sizes(free)).dropna(axis=1, how="all").dropna()
     if ratios.empty:
         raise InputError("this check needs the same seeds with and without engine.max_size")
@@ -93,6 +93,6 @@ def _compared(limited: Sample, free: Sample) -> list[Finding]:
     ]
 
 
-def _short_shares(sample: Sample) -> pd.Series:
+def _short_shares(sample: RunSample) -> pd.Series:
     programs = sample["programs"]
     return (programs["size"] <= _SHORT).groupby(programs["seed"]).mean()

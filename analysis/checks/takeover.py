@@ -8,7 +8,7 @@ from scipy.sparse import coo_array, csgraph
 
 from analysis.checks.support.assumptions import Assumptions, broken, require_trees
 from analysis.checks.support.check import Check, Control
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.experiments import Grid
 from analysis.verdicts import Finding, approximate_over_runs
 from sgp.errors import InputError
@@ -38,11 +38,11 @@ class Takeover(Check):
         topologies = ["ring", "two_way_ring", "torus", "star", "complete", "random_regular"]
         return [Grid({**_COPYING, "islands.topology": topologies})]
 
-    def findings(self, samples: list[Sample]) -> list[Finding]:
+    def findings(self, samples: list[RunSample]) -> list[Finding]:
         return [_finding(sample, _spreads(sample), len(samples)) for sample in samples]
 
     def controls(self) -> list[Control]:
-        def at_once(samples: list[Sample]) -> list[Finding]:
+        def at_once(samples: list[RunSample]) -> list[Finding]:
             return [_finding(sample, _spreads(sample).assign(distance=1), len(samples)) for sample in samples]
 
         drifting = Grid(_COPYING, {"engine.selection": "uniform", "islands.emigrants": "random"})
@@ -51,16 +51,16 @@ class Takeover(Check):
             Control("no selection within islands", self.findings, [drifting]),
         ]
 
-    def broken_assumptions(self, sample: Sample) -> list[str]:
+    def broken_assumptions(self, sample: RunSample) -> list[str]:
         lines = broken(sample, _NO_VARIATION)
         return lines + ["engine.selection=uniform selects nothing"] * (sample.settings["engine.selection"] == "uniform")
 
-    def notes(self, samples: list[Sample]) -> list[str]:
+    def notes(self, samples: list[RunSample]) -> list[str]:
         cut = sum(int(_spreads(sample)["is_cut"].sum()) for sample in samples)
         return [f"{cut:,} runs ended before the takeover; each counts as needing one more epoch."] * bool(cut)
 
 
-def _finding(sample: Sample, spreads: pd.DataFrame, among: int) -> Finding:
+def _finding(sample: RunSample, spreads: pd.DataFrame, among: int) -> Finding:
     name = sample.named("epochs to reach every island")
     finding = approximate_over_runs(name, spreads["distance"], spreads["epochs"], _TOLERANCE, among)
     # A run that was cut short gives only a lower bound, which can show that the spread is slow and nothing else.
@@ -68,7 +68,7 @@ def _finding(sample: Sample, spreads: pd.DataFrame, among: int) -> Finding:
     return replace(finding, verdict="inconclusive") if spreads["is_cut"].any() and not is_slow else finding
 
 
-def _spreads(sample: Sample) -> pd.DataFrame:
+def _spreads(sample: RunSample) -> pd.DataFrame:
     """For each run, the distance from the islands that began with the best error, and the epochs that it took."""
     require_trees(sample)
     count = sample.settings["islands.count"]

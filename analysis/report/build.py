@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from analysis.figures import house_style
-from analysis.report import across, distributions, migration, overview, page, representations, scaling, semantics
+from analysis.report import distributions, migration, overall, overview, page, representations, scaling, semantics
 from analysis.report.curves import Curves
 from analysis.report.design import Design
-from analysis.report.fit import Fits
+from analysis.report.model_fit import ModelFits
 from analysis.report.page import Section
 from analysis.report.problems import FEATURED, ProblemSection
 from analysis.report.standings import MEASURES, Standings
@@ -40,7 +40,7 @@ def write_report(
                 sections.append(scaling.section(design, size))
                 findings = sections[-1].paragraphs
             sections += overview.summary(design, every, len(detailed))
-            sections += across.overall(design, every)
+            sections += overall.sections(design, every)
             sections += _problem_sections(design, detailed)
             sections += migration.islands(design, every)
             sections += representations.sections(design)
@@ -59,5 +59,5 @@ def _problem_sections(design: Design, detailed: list[Standings]) -> list[Section
     best_runs = [standings.best_run(key)["run_id"] for standings, key in featured]
     formulas = dict(zip(*read(out, "models", ["run_id", "formula"], best_runs).to_pydict().values(), strict=True))
     sections = [ProblemSection(design, standings, place) for place, standings in enumerate(detailed, 1)]
-    fits = Fits(out, best_runs)
+    fits = ModelFits(out, best_runs)
     return [section.build(curves, formulas, fits) for section in sections]

@@ -22,13 +22,15 @@ _QUARTILES = [0.25, 0.5, 0.75]
 
 
 class Bands(NamedTuple):
+    """A set-up's quartiles over runs, at each of some numbers of evaluations."""
+
     evaluations: np.ndarray
     error: np.ndarray  # three rows: the quartiles over runs of the least training error so far
     size: np.ndarray  # likewise, of the mean size
 
 
 def rows_of(out: Path, table: str, columns: list[str], run_ids: pd.Series) -> Iterator[list[np.ndarray]]:
-    """For each segment: the rows' places in `run_ids`, and then the columns."""
+    """Yields these runs' rows a segment at a time: first each row's place in `run_ids`, and then the columns."""
     wanted = pd.Index(run_ids)
     for rows in scan(out, table, ["run_id", *columns]) if len(wanted) else []:
         ids = pc.dictionary_encode(rows["run_id"]).combine_chunks()
@@ -38,10 +40,10 @@ def rows_of(out: Path, table: str, columns: list[str], run_ids: pd.Series) -> It
 
 
 class Curves:
-    """Each run is sampled at evenly spaced generations, its slots, so that long runs take no more memory."""
+    """Runs' errors and sizes, sampled at evenly spaced generations (slots) so that long runs take no more memory."""
 
     def __init__(self, out: Path, runs: pd.DataFrame, islands: np.ndarray) -> None:
-        """`islands` is each run's count of them."""
+        """`islands` has the number of islands of each run."""
         self._setup_ids = runs["setup_id"].to_numpy()
         first_island = np.cumsum(islands) - islands
         last = np.full(islands.sum(), -1)
@@ -70,7 +72,7 @@ class Curves:
             np.cumsum(changes, axis=1, out=changes)
 
     def bands(self, setup_id: str) -> Bands | None:
-        """From the moment when every run has a first generation. None if the record has no generations of them."""
+        """Returns bands that start once every run has a first generation, or None if no generation is recorded."""
         runs = np.flatnonzero((self._setup_ids == setup_id) & self._is_recorded)
         if not len(runs):
             return None

@@ -16,7 +16,7 @@ _LIST_OF_WORDS = r'\["\w+"(,"\w+")*\]'
 
 
 @dataclass(frozen=True)
-class Problem:
+class ProblemBlock:
     """Set-ups whose errors may be compared: they have one problem, one error measure and one results version."""
 
     label: str
@@ -29,21 +29,25 @@ class Problem:
 
 
 class Design:
+    """A record's `problems`, and the `factors` that vary within them. Tables and series here are by setup_id."""
+
     def __init__(self, record: Record) -> None:
         self.record = record
         self.settings = settings = record.setups[record.setups.index.isin(record.runs["setup_id"])]
         blocks = settings[[key for key in settings.columns if _defines_the_problem(key)]]
         blocks = blocks.assign(**{_DATA: _editions(record, settings, _groups(blocks))})
         block_of = _groups(blocks)
+        self.configs = record.runs.drop_duplicates("setup_id").set_index("setup_id")["config"]
         self.has_changed_data = bool(blocks[_DATA].notna().any())
 
         examples = blocks[~block_of.duplicated()].to_dict("records")
         keys = dict.fromkeys(["problem", "problem.path", *distinguishing(examples, record.factors)])
         names = [label({key: row.get(key) for key in keys}) for row in examples]
         self.problems = [
-            Problem(names[block].removeprefix("problem="), settings.loc[runs["setup_id"].unique()], runs)
+            ProblemBlock(names[block].removeprefix("problem="), settings.loc[runs["setup_id"].unique()], runs)
             for block, runs in record.runs.groupby(record.runs["setup_id"].map(block_of))
         ]
+        self.problem_labels = {key: problem.label for problem in self.problems for key in problem.settings.index}
 
         others = settings.drop(columns=blocks.columns, errors="ignore")
         within = others.groupby(block_of).nunique(dropna=False).gt(1).any()
@@ -57,8 +61,8 @@ class Design:
 
     def differences(self) -> list[Difference]:
         """What else takes effect differently between the set-ups of a problem."""
-        configs = self.record.runs.drop_duplicates("setup_id").set_index("setup_id")["config"]
-        return differences({each.label: list(configs[each.settings.index]) for each in self.problems}, self.factors)
+        configs = {each.label: list(self.configs[each.settings.index]) for each in self.problems}
+        return differences(configs, self.factors)
 
     def columns(self, setup_ids: Any) -> pd.DataFrame:
         """The set-ups' factors, as the first columns of a table."""
@@ -70,13 +74,13 @@ class Design:
 
 
 def label(settings: Mapping[Any, Any]) -> str:
-    """A null among the problem's settings mostly belongs to another problem, and is left out."""
+    """Returns KEY=VALUE, ... without the problem's null settings, which mostly belong to another problem."""
     shown = [key for key, value in settings.items() if not (_defines_the_problem(key) and value is None)]
     return ", ".join(f"{key}={as_typed(settings[key])}" for key in shown)
 
 
 def as_typed(value: Any) -> str:
-    """A setting's value in full, since rounding could make two of them alike."""
+    """Returns a setting's value as a user types it, and in full, since rounding could make two of them alike."""
     if pd.isna(value):
         return "null"
     if re.fullmatch(_LIST_OF_WORDS, str(value)):
@@ -96,7 +100,7 @@ def _groups(frame: pd.DataFrame) -> pd.Series:
 
 
 def _editions(record: Record, settings: pd.DataFrame, block_of: pd.Series) -> pd.Series:
-    """Numbers the states of a data file, for problems whose file has changed between commands."""
+    """Numbers the versions of a data file, for problems whose file has changed between commands."""
     data = record.runs.groupby("setup_id")["data_id"].first().loc[settings.index]
     states = _groups(data.to_frame()).groupby(block_of)
     return states.rank(method="dense").where(states.transform("nunique") > 1).astype("Int64")

@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 
 from analysis.figures import COLOURS, label, new_figure
 from analysis.report.design import Design
-from analysis.report.page import Picture, Section, Table
+from analysis.report.page import Parts, Picture, ReportTable, Section
 from sgp.record.reader import read
 
 _MOST_MODELS = 8
@@ -22,19 +22,20 @@ def sections(design: Design) -> list[Section]:
     out, runs = design.record.out, design.record.runs
     best = runs.sort_values(["best_error", "seed"], kind="stable").drop_duplicates("setup_id").set_index("setup_id")
     recorded = set(read(out, "distributions", ["run_id"], best["run_id"].tolist())["run_id"].unique().to_pylist())
-    setups = [(problem.label, key) for problem in design.problems for key in problem.settings.index]
-    if not (setups := [(problem, key) for problem, key in setups if best.at[key, "run_id"] in recorded]):
+    if not (setups := [key for key in design.problem_labels if best.at[key, "run_id"] in recorded]):
         return []
     shown = setups[:_MOST_MODELS]
-    rows = read(out, "distributions", run_ids=[best.at[key, "run_id"] for _, key in shown]).to_pandas()
-    parts: list[Table | Picture] = []
-    for number, (problem, key) in enumerate(shown, 1):
+    rows = read(out, "distributions", run_ids=[best.at[key, "run_id"] for key in shown]).to_pandas()
+    parts: Parts = []
+    for number, key in enumerate(shown, 1):
         own = rows[rows["run_id"] == best.at[key, "run_id"]].sort_values("place", kind="stable")
-        title = ", ".join(filter(None, [problem, design.label(key), f"seed {best.at[key, 'seed']}"]))
+        title = ", ".join(filter(None, [design.problem_labels[key], design.label(key), f"seed {best.at[key, 'seed']}"]))
         caption = f"Run {best.at[key, 'run_id']}. Grey is all other choices."
         table = own[list(_COLUMNS)].rename(columns=_COLUMNS).reset_index(drop=True)
         parts.append(Picture(f"learned-{number}", title, caption, _bars(own)))
-        parts.append(Table(f"choices-{number}", "The same, in numbers", "", table, is_folded=True, code=("Choice",)))
+        parts.append(
+            ReportTable(f"choices-{number}", "The same, in numbers", "", table, is_folded=True, code=("Choice",))
+        )
     paragraph = (
         "The model of each set-up's run with the least training error, at its end, on the island of its champion"
         f"{f' (the first {_MOST_MODELS} of {len(setups)} set-ups)' * (len(setups) > _MOST_MODELS)}. Each bar is a "

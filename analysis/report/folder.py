@@ -9,13 +9,14 @@ _CONTENTS = ".sgp-report"  # lists the files that the report wrote
 
 
 def check_destination(folder: Path) -> None:
+    """Refuses a folder that holds anything but an earlier report."""
     is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
     if not is_free and not (folder / _CONTENTS).is_file():
         raise InputError(f"{folder} is neither empty nor an earlier report; give another folder with --to")
 
 
 def publish(draft: Path, folder: Path) -> None:
-    """Files that the user has added stay, unless the new report has one of that name."""
+    """Copies the draft over any earlier report. Files that the user has added stay, unless their names are taken."""
     folder.mkdir(parents=True, exist_ok=True)
     contents = folder / _CONTENTS
     earlier = contents.read_text(encoding="utf-8").splitlines() if contents.exists() else []

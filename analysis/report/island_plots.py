@@ -27,15 +27,15 @@ def archipelago(
     route: pd.DataFrame,
     island: int,
     generation: int,
-    reading: ScoreDirection,
+    direction: ScoreDirection,
 ) -> Figure:
-    """The champion was born on `island` in `generation`. `errors` has a column for each `span` of generations."""
+    """Draws a run whose champion was born on `island` in `generation`. `errors` has a column for each `span`."""
     figure = new_figure(2.9)
     left, right = figure.subplots(1, 2, width_ratios=[2, 3])
     stays = route["island"].tolist()
     (_network if _is_drawable(len(errors), flows) else _matrix)(left, len(errors), flows, stays)
     left.set_title("Flow of migrants")
-    _history(right, errors, span, reading)
+    _history(right, errors, span, direction)
     if stays:
         # A migrant leaves after the generation before its first in the new place.
         times = np.r_[0, route["generation"].to_numpy()[1:] - 0.5, generation]
@@ -47,6 +47,7 @@ def archipelago(
 
 
 def key(count: int, flows: pd.DataFrame) -> str:
+    """Returns the words that explain the figure of `archipelago`."""
     if _is_drawable(count, flows):
         flow = "Arrows widen with accepted migrants, and are dotted if none was. " * (not flows.empty)
     else:
@@ -103,14 +104,16 @@ def _matrix(axes: Axes, count: int, flows: pd.DataFrame, stays: list[int]) -> No
     axes.grid(False)
 
 
-def _history(axes: Axes, errors: np.ndarray, span: int, reading: ScoreDirection) -> None:
+def _history(axes: Axes, errors: np.ndarray, span: int, direction: ScoreDirection) -> None:
     """Shades go by rank, since errors span many decades and may be 0 or infinite."""
     levels = np.unique(errors[~np.isnan(errors)])
     shades = np.where(np.isnan(errors), np.nan, np.searchsorted(levels, errors) / max(1, len(levels) - 1))
     extent = (-0.5, errors.shape[1] * span - 0.5, len(errors) - 0.5, -0.5)
     image = axes.imshow(shades, cmap="Blues_r", vmin=0, vmax=1.15, extent=extent, aspect="auto", interpolation="none")
     axes.set(
-        xlabel="generation", ylabel="island", title=reading.worded("Each island's least error, and the champion's line")
+        xlabel="generation",
+        ylabel="island",
+        title=direction.worded("Each island's least error, and the champion's line"),
     )
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     axes.yaxis.set_major_locator(MaxNLocator(10, integer=True))
@@ -118,5 +121,5 @@ def _history(axes: Axes, errors: np.ndarray, span: int, reading: ScoreDirection)
     if len(levels):
         shares = [0, 0.25, 0.5, 0.75, 1] if len(levels) > 1 else [0]
         bar = axes.figure.colorbar(image, ax=axes, pad=0.03, aspect=25)
-        bar.set_ticks(shares, labels=[number(reading.sign * level) for level in quantiles(levels, shares)])
+        bar.set_ticks(shares, labels=[number(direction.sign * level) for level in quantiles(levels, shares)])
         bar.ax.set_ylim(0, 1)

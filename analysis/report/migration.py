@@ -8,8 +8,9 @@ import pandas as pd
 from analysis.report import island_plots
 from analysis.report.curves import rows_of
 from analysis.report.design import Design
-from analysis.report.page import Picture, Section, Table, counted
+from analysis.report.page import Picture, ReportTable, Section
 from analysis.report.standings import Standings
+from analysis.tables import counted
 from sgp.record.reader import read
 
 _MOST_PICTURES = 6
@@ -18,6 +19,7 @@ _MOST_STAYS = 8
 
 
 def islands(design: Design, every: list[Standings]) -> list[Section]:
+    """Returns the section, or none if no run has several islands."""
     counts, runs = design.islands, design.record.runs
     runs = runs[runs["setup_id"].map(counts) > 1].reset_index(drop=True)
     if runs.empty:
@@ -48,7 +50,7 @@ def islands(design: Design, every: list[Standings]) -> list[Section]:
         route = lineage[lineage["run_id"] == run["run_id"]]
         flows = _flows(out, run)
         figure = island_plots.archipelago(
-            flows, *_errors(out, run, count), route, run["best_island"], run["best_generation"], ranked[key].reading
+            flows, *_errors(out, run, count), route, run["best_island"], run["best_generation"], ranked[key].direction
         )
         title = f"{count} islands, topology {topology}"
         source = ", ".join(filter(None, [ranked[key].problem.label, design.label(key)]))
@@ -63,7 +65,7 @@ def islands(design: Design, every: list[Standings]) -> list[Section]:
     return [section]
 
 
-def _table(design: Design, ranked: pd.Series, runs: pd.DataFrame, lineage: pd.DataFrame) -> Table:
+def _table(design: Design, ranked: pd.Series, runs: pd.DataFrame, lineage: pd.DataFrame) -> ReportTable:
     sent, accepted = np.zeros((2, len(runs)))
     for run, was_accepted in rows_of(design.record.out, "migrations", ["accepted"], runs["run_id"]):
         sent += np.bincount(run, minlength=len(runs))
@@ -80,7 +82,7 @@ def _table(design: Design, ranked: pd.Series, runs: pd.DataFrame, lineage: pd.Da
         }
     )
     rows.insert(0, "Problem", [standings.problem.label for standings in ranked])
-    return Table("migration", "Migration", "Means over runs.", rows)
+    return ReportTable("migration", "Migration", "Means over runs.", rows)
 
 
 def _flows(out: Path, run: pd.Series) -> pd.DataFrame:

@@ -5,15 +5,17 @@ import json
 import pandas as pd
 
 from analysis.report.design import Design, as_typed, label
-from analysis.report.page import Section, Table, counted
+from analysis.report.page import ReportTable, Section
 from analysis.report.problems import results, successes
 from analysis.report.standings import Standings
+from analysis.tables import counted
 from sgp.record.frames import Record
 
 _MOST_VALUES = 12
 
 
 def facts(record: Record, problems: int) -> list[str]:
+    """Returns the counts under the page's title."""
     runs, failed = record.runs, record.missing["cause"].notna().sum()
     return [
         f"{counted(len(runs), 'run')} finished, {failed:,} failed, {len(record.missing) - failed:,} missing",
@@ -24,6 +26,7 @@ def facts(record: Record, problems: int) -> list[str]:
 
 
 def gaps(record: Record) -> list[Section]:
+    """Returns the section on failed and missing runs, if there are any."""
     missing = record.missing
     if missing.empty:
         return []
@@ -45,20 +48,23 @@ def gaps(record: Record) -> list[Section]:
         "misleads if they would have been the slowest or the worst. The same sgp run command runs them."
     )
     section = Section("gaps", "Failed and missing runs", [statement], is_warning=True)
-    section.parts.append(Table("missing", "By set-up", "", counts, is_folded=len(counts) > 8))
+    section.parts.append(ReportTable("missing", "By set-up", "", counts, is_folded=len(counts) > 8))
     if len(failed):
         causes = (
             failed.groupby("cause")["run_id"].agg(Runs="size", Example="first").sort_values("Runs", ascending=False)
         )
         rows = causes.reset_index(names="Cause")
-        section.parts.append(Table("failures", "Causes", "The failures table has tracebacks.", rows, code=("Cause",)))
+        section.parts.append(
+            ReportTable("failures", "Causes", "The failures table has tracebacks.", rows, code=("Cause",))
+        )
     return [section]
 
 
 def summary(design: Design, every: list[Standings], detailed: int) -> list[Section]:
+    """Returns the section on what is compared. The first `detailed` problems have sections of their own."""
     section = Section("summary", "Summary" * (len(every) > 1))
-    if design.factors:
-        section.paragraphs.append("Compared: " + "; ".join(_values(design, key) for key in design.factors) + ".")
+    if compared := [f"{key} = {_listed(design.settings[key])}" for key in design.factors]:
+        section.paragraphs.append("Compared: " + "; ".join(compared) + ".")
     found = design.differences()
     code = [key for key in design.varying if key.startswith("plugin") and key not in design.factors]
     if others := dict.fromkeys([*(difference.setting for difference in found), *code]):
@@ -67,7 +73,7 @@ def summary(design: Design, every: list[Standings], detailed: int) -> list[Secti
         sides = [(difference.title, *side) for difference in found for side in difference.sides]
         rows = pd.DataFrame(sides, columns=["Setting", "Value", "Set-ups"])
         caption = "Each setting that takes effect differently. Any of them may be the cause of a difference below."
-        section.parts.append(Table("differences", "How else the set-ups differ", caption, rows, code=("Value",)))
+        section.parts.append(ReportTable("differences", "How else the set-ups differ", caption, rows, code=("Value",)))
     if len({standings.problem.version for standings in every}) > 1:
         section.paragraphs.append("The record holds several results versions. Each counts as a problem of its own.")
     if design.has_changed_data:
@@ -80,7 +86,7 @@ def summary(design: Design, every: list[Standings], detailed: int) -> list[Secti
         rows = pd.DataFrame([_leader(design, standings) for standings in every])
         caption = "Errors of different problems are not comparable. Here and below, brackets hold 95% intervals."
         section.parts.append(
-            Table("problems", "Each problem's best set-up" if design.factors else "Problems", caption, rows)
+            ReportTable("problems", "Each problem's best set-up" if design.factors else "Problems", caption, rows)
         )
     return [section] if section.paragraphs or section.parts else []
 
@@ -94,13 +100,13 @@ def appendix(design: Design, every: list[Standings]) -> list[Section]:
     )
     rows = pd.concat([_everything(design, standings) for standings in every])
     section.parts.append(
-        Table("setups", "All set-ups", "Errors, sizes and evaluations are medians.", rows, is_folded=True)
+        ReportTable("setups", "All set-ups", "Errors, sizes and evaluations are medians.", rows, is_folded=True)
     )
 
     values = [(key, _listed(column)) for key, column in design.settings.items() if column.notna().any()]
     rows = pd.DataFrame(values, columns=["Setting", "Values"])
     section.parts.append(
-        Table("settings", "Settings", "Those that are null throughout are left out.", rows, is_folded=True)
+        ReportTable("settings", "Settings", "Those that are null throughout are left out.", rows, is_folded=True)
     )
 
     environments = design.record.runs["environment"].value_counts().loc[lambda counts: counts > 0]
@@ -108,7 +114,7 @@ def appendix(design: Design, every: list[Standings]) -> list[Section]:
         rows = pd.DataFrame(
             {"Runs": environments.to_numpy(), "Environment": [label(json.loads(text)) for text in environments.index]}
         )
-        section.parts.append(Table("environments", "Software and machines", "", rows, is_folded=True))
+        section.parts.append(ReportTable("environments", "Software and machines", "", rows, is_folded=True))
     return [section]
 
 
@@ -131,10 +137,6 @@ def _everything(design: Design, standings: Standings) -> pd.DataFrame:
     rows = pd.concat([first, second.drop(columns=first.columns, errors="ignore")], axis=1)
     rows.insert(0, "Problem", standings.problem.label)
     return rows.assign(setup_id=rows.index)
-
-
-def _values(design: Design, key: str) -> str:
-    return f"{key} = {_listed(design.settings[key])}"
 
 
 def _listed(column: pd.Series) -> str:

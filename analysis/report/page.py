@@ -15,7 +15,9 @@ _LONGEST_CELL = 1500
 
 
 @dataclass
-class Table:
+class ReportTable:
+    """A table on the page, which is also written as CSV and LaTeX. A folded one opens on a click."""
+
     name: str  # of its files; never from users' text
     title: str
     caption: str
@@ -25,7 +27,7 @@ class Table:
 
 
 class Picture:
-    """Rendered at once: a figure takes far more memory than its images."""
+    """A figure on the page, which is also written as PDF. It is rendered at once, since images take far less memory."""
 
     def __init__(self, name: str, title: str, caption: str, figure: Figure) -> None:
         self.name, self.title, self.caption = name, title, caption
@@ -33,20 +35,22 @@ class Picture:
         self.percent_width = min(100, round(100 * figure.get_figwidth() / figures.WIDTH))
 
 
+Parts = list[ReportTable | Picture]
+
+
 @dataclass
 class Section:
+    """A heading with paragraphs, and then tables and pictures. `anchor` is its HTML id."""
+
     anchor: str
     title: str
     paragraphs: list[str] = field(default_factory=list)
-    parts: list[Table | Picture] = field(default_factory=list)
+    parts: Parts = field(default_factory=list)
     is_warning: bool = False
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def write(folder: Path, title: str, facts: list[str], sections: list[Section]) -> None:
+    """Writes index.html, figures/ and tables/ into an empty folder."""
     (folder / "figures").mkdir()
     for part in (part for section in sections for part in section.parts):
         if isinstance(part, Picture):

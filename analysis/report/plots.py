@@ -21,12 +21,15 @@ _MOST_STEPS = 500
 _MOST_BANDS = 4
 
 
-class Entry(NamedTuple):
+class LegendEntry(NamedTuple):
+    """The name and colour of one set-up in a figure."""
+
     label: str
     colour: str
 
 
-def intervals(entries: Sequence[Entry], estimates: Sequence[Estimate], name: str) -> Figure:
+def intervals(entries: Sequence[LegendEntry], estimates: Sequence[Estimate], name: str) -> Figure:
+    """Draws a row for each entry, with its estimate of the quantity `name`."""
     figure, (axes,) = _rows(entries, 1)
     values, lows, highs = np.clip(np.transpose(estimates), *(limits := fit_axis(axes, "x", estimates, ticks=7)))
     rows, colours = np.arange(len(entries)), np.array([entry.colour for entry in entries])
@@ -39,7 +42,8 @@ def intervals(entries: Sequence[Entry], estimates: Sequence[Estimate], name: str
     return figure
 
 
-def boxes(entries: Sequence[Entry], panels: Mapping[str, Sequence[pd.Series]]) -> Figure:
+def boxes(entries: Sequence[LegendEntry], panels: Mapping[str, Sequence[pd.Series]]) -> Figure:
+    """Draws a panel for each named quantity, with a box plot of each entry's runs."""
     figure, all_axes = _rows(entries, len(panels), 1.3 * _ROW_HEIGHT)
     for axes, (name, samples) in zip(all_axes, panels.items(), strict=True):
         values = [sample.dropna().to_numpy(float) for sample in samples]
@@ -52,13 +56,10 @@ def boxes(entries: Sequence[Entry], panels: Mapping[str, Sequence[pd.Series]]) -
 
 
 def curves(
-    entries: Sequence[Entry], bands: Sequence[Bands], successes: Sequence[pd.DataFrame], reading: ScoreDirection
+    entries: Sequence[LegendEntry], bands: Sequence[Bands], successes: Sequence[pd.DataFrame], direction: ScoreDirection
 ) -> Figure:
-    """`successes` is empty, or has each entry's cumulative success."""
-    labelled = [entry for entry in entries if entry.label]
-    longest = max((len(label(entry.label)) for entry in labelled), default=1)
-    columns = min(max(1, 115 // (longest + 8)), 4)
-    figure = new_figure(2.4 + 0.17 * -(-len(labelled) // columns))
+    """Draws error and size against evaluations, and cumulative success if `successes` has each entry's."""
+    figure = figure_with_legend(2.4, [entry for entry in entries if entry.label])
     error_axes, size_axes, *success_axes = all_axes = figure.subplots(1, 2 + bool(successes))
     opacity = 0.18 if len(entries) <= _MOST_BANDS else 0.08
     starts, ends = zip(*(band.evaluations[[0, -1]] for band in bands), strict=True)
@@ -66,7 +67,7 @@ def curves(
         fit_axis(axes, "x", [*ends, *starts] if max(ends) > 50 * min(ends) else [0, max(ends)], 4)
         axes.set_xlabel("evaluations")
     for axes, title, quartiles in (
-        (error_axes, reading.worded("Least training error so far"), [reading.sign * band.error for band in bands]),
+        (error_axes, direction.worded("Least training error so far"), [direction.sign * band.error for band in bands]),
         (size_axes, "Mean program size", [band.size for band in bands]),
     ):
         limits = fit_axis(axes, "y", np.hstack(quartiles))
@@ -79,9 +80,17 @@ def curves(
             steps = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, _MOST_STEPS).round().astype(int))]
             shares = 100 * steps[["low", "share", "high"]].to_numpy().T
             _band(axes, steps["time"].to_numpy(), shares, entry.colour, opacity)
-    if labelled:
-        handles = [Line2D([], [], color=entry.colour, linewidth=2) for entry in labelled]
-        figure.legend(handles, [label(entry.label) for entry in labelled], loc="outside lower center", ncols=columns)
+    return figure
+
+
+def figure_with_legend(height: float, entries: Sequence[LegendEntry]) -> Figure:
+    """Returns an empty figure with `height` inches for its axes, and below that a legend of any entries."""
+    names = [label(entry.label) for entry in entries]
+    columns = min(max(1, 115 // (max(map(len, names), default=1) + 8)), 4)
+    figure = new_figure(height + 0.17 * -(-len(names) // columns))
+    if entries:
+        handles = [Line2D([], [], color=entry.colour, linewidth=2) for entry in entries]
+        figure.legend(handles, names, loc="outside lower center", ncols=columns)
     return figure
 
 
@@ -94,12 +103,12 @@ def critical_difference(result: Friedman, best: int) -> Figure:
     return figure
 
 
-def entry(text: str, place: int) -> Entry:
-    """Those without a place among the few colours are grey."""
-    return Entry(text, COLOURS[place] if place < len(COLOURS) else "0.55")
+def entry(text: str, place: int) -> LegendEntry:
+    """Returns an entry in the colour of that place, or grey if the colours have run out."""
+    return LegendEntry(text, COLOURS[place] if place < len(COLOURS) else "0.55")
 
 
-def _rows(entries: Sequence[Entry], panels: int, height: float = _ROW_HEIGHT) -> tuple[Figure, list[Axes]]:
+def _rows(entries: Sequence[LegendEntry], panels: int, height: float = _ROW_HEIGHT) -> tuple[Figure, list[Axes]]:
     figure = new_figure(0.65 + height * len(entries))
     all_axes = list(figure.subplots(1, panels, squeeze=False)[0])
     for axes in all_axes:

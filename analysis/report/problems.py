@@ -6,13 +6,12 @@ from analysis.figures import COLOURS
 from analysis.report import plots
 from analysis.report.curves import Curves
 from analysis.report.design import Design
-from analysis.report.fit import Fits
-from analysis.report.page import Picture, Section, Table, counted
+from analysis.report.model_fit import ModelFits
+from analysis.report.page import Parts, Picture, ReportTable, Section
 from analysis.report.standings import Standings
 from analysis.statistics.comparison import ALPHA, magnitude
-from analysis.statistics.estimates import Estimate
 from analysis.statistics.success import hitting_times, success_curve
-from analysis.tables import number, shown
+from analysis.tables import counted, number, shown
 
 FEATURED = len(COLOURS)  # set-ups with curves, boxes and models
 _MOST_RANKED = 20
@@ -20,6 +19,7 @@ _UNEQUAL_EFFORT = 1.25
 
 
 def results(design: Design, standings: Standings) -> pd.DataFrame:
+    """Returns each set-up's median errors, size and evaluations, best first."""
     table = standings.table
     columns = {
         "Runs": table["runs"],
@@ -31,8 +31,9 @@ def results(design: Design, standings: Standings) -> pd.DataFrame:
 
 
 def successes(design: Design, standings: Standings) -> pd.DataFrame:
+    """Returns each set-up's success rate and times to success, best first."""
     table = standings.table
-    columns = {"Solved": table["solved"], "Success (%)": [_percent(rate) for rate in table["success"]]}
+    columns = {"Solved": table["solved"], "Success (%)": [rate.scaled(100) for rate in table["success"]]}
     if standings.has("solved_at"):
         times = {"Expected running time": "solved_at", "Median time": "median_time", "Koza's effort": "effort"}
         columns |= {name: table[key] for name, key in times.items()}
@@ -40,6 +41,8 @@ def successes(design: Design, standings: Standings) -> pd.DataFrame:
 
 
 class ProblemSection:
+    """Builds the section on the problem that has that `place` on the page."""
+
     def __init__(self, design: Design, standings: Standings, place: int) -> None:
         self._design, self._standings, self._name = design, standings, f"problem-{place}"
         self._table = standings.table
@@ -47,13 +50,13 @@ class ProblemSection:
         self._is_comparison = len(self._table) > 1
         self._has_repeats = self._table["runs"].max() > 1
 
-    def build(self, curves: Curves, formulas: dict[str, str], fits: Fits) -> Section:
-        standings, parts = self._standings, list[Table | Picture]()
+    def build(self, curves: Curves, formulas: dict[str, str], fits: ModelFits) -> Section:
+        standings, parts = self._standings, Parts()
         if self._is_comparison:
             parts.append(self._ranking())
         if self._is_comparison or self._has_repeats:
             caption = "Medians over runs, of each run's best program and of the evaluations that it spent."
-            parts.append(Table(f"{self._name}-results", "Results", caption, results(self._design, standings)))
+            parts.append(ReportTable(f"{self._name}-results", "Results", caption, results(self._design, standings)))
             if standings.has("solved_at"):
                 parts.append(self._successes())
         parts += self._curves(curves)
@@ -62,7 +65,7 @@ class ProblemSection:
         if self._is_comparison and self._has_repeats:
             parts.append(self._tests())
         parts.append(self._models(formulas))
-        parts += fits.parts(standings.best_run(self._featured[0])["run_id"], self._name, standings.reading)
+        parts += fits.parts(standings.best_run(self._featured[0])["run_id"], self._name, standings.direction)
         return Section(self._name, standings.problem.label, self._findings(), parts)
 
     def _findings(self) -> list[str]:
@@ -81,7 +84,7 @@ class ProblemSection:
             return [f"{'Median ' if self._has_repeats else ''}{outcome}.".capitalize(), facts]
         tied = (self._table["rank"] == 1).sum()
         leader = f"{tied} set-ups share" if tied > 1 else f"{self._design.label(self._featured[0])} has"
-        least = standings.reading_of(standings.measure).worded("least")
+        least = standings.direction_of(standings.measure).worded("least")
         value = standings.as_shown(standings.measure, best[standings.measure])
         finding = f"{leader} the {least} {standings.score_name}, {shown(value)}. "
         if not self._has_repeats:
@@ -105,7 +108,7 @@ class ProblemSection:
             )
         return [finding, facts]
 
-    def _entries(self, setup_ids: list[str]) -> list[plots.Entry]:
+    def _entries(self, setup_ids: list[str]) -> list[plots.LegendEntry]:
         """With few treatments, each keeps its colour from problem to problem."""
         treatments = self._design.treatment_of
         places = treatments[setup_ids] if treatments.max() < FEATURED else range(len(setup_ids))
@@ -122,15 +125,15 @@ class ProblemSection:
         estimates = [standings.as_shown(standings.measure, estimate) for estimate in top[standings.measure]]
         figure = plots.intervals(self._entries(list(top.index)), estimates, standings.score_name)
         caption = "Less is better. Bars are 95% intervals, and infinities lie on the edge."
-        caption = standings.reading_of(standings.measure).worded(caption)
+        caption = standings.direction_of(standings.measure).worded(caption)
         return Picture(f"{self._name}-ranking", "Ranking", caption + self._of_the_best(_MOST_RANKED), figure)
 
-    def _successes(self) -> Table:
+    def _successes(self) -> ReportTable:
         caption = (
             "Times are in evaluations, and failed searches count in all three. The median is Kaplan and Meier's, "
             "and ∞ if it lies beyond the budget. Koza's effort, for 99% certainty, is optimistic."
         )
-        return Table(f"{self._name}-success", "Success", caption, successes(self._design, self._standings))
+        return ReportTable(f"{self._name}-success", "Success", caption, successes(self._design, self._standings))
 
     def _curves(self, curves: Curves) -> list[Picture]:
         bands = {key: band for key in self._featured if (band := curves.bands(key))}
@@ -149,7 +152,7 @@ class ProblemSection:
         entries = [
             entry for key, entry in zip(self._featured, self._entries(self._featured), strict=True) if key in bands
         ]
-        figure = plots.curves(entries, list(bands.values()), shares, self._standings.reading)
+        figure = plots.curves(entries, list(bands.values()), shares, self._standings.direction)
         return [Picture(f"{self._name}-curves", "Convergence and size", caption + self._of_the_best(FEATURED), figure)]
 
     def _boxes(self) -> Picture:
@@ -163,7 +166,7 @@ class ProblemSection:
         figure = plots.boxes(self._entries(self._featured), panels)
         return Picture(f"{self._name}-boxes", "Spread over runs", caption + self._of_the_best(FEATURED), figure)
 
-    def _tests(self) -> Table:
+    def _tests(self) -> ReportTable:
         tests = self._standings.comparisons
         caption = (
             "A is the chance that a run of the first does worse than one of the second, so below 0.5 the "
@@ -174,9 +177,9 @@ class ProblemSection:
         rows.insert(0, "Measure", tests["measure"].map(self._standings.name_of))
         rows.insert(3, "Paired", tests["paired"].astype(object))
         rows.insert(3, "Runs", tests["runs"])
-        return Table(f"{self._name}-tests", "Pairwise tests", caption, rows, is_folded=len(rows) > 12)
+        return ReportTable(f"{self._name}-tests", "Pairwise tests", caption, rows, is_folded=len(rows) > 12)
 
-    def _models(self, formulas: dict[str, str]) -> Table:
+    def _models(self, formulas: dict[str, str]) -> ReportTable:
         runs = pd.DataFrame([self._standings.best_run(key) for key in self._featured], self._featured)
         columns = {
             **_errors(self._standings, runs),
@@ -185,13 +188,14 @@ class ProblemSection:
             "Formula": runs["run_id"].map(formulas),
         }
         rows = _ranked(self._design, self._standings).head(FEATURED).assign(**columns)
-        caption = self._standings.reading.worded("Each set-up's run with the least training error.")
+        caption = self._standings.direction.worded("Each set-up's run with the least training error.")
         caption *= self._is_comparison or bool(self._has_repeats)
         title = "Best models" if self._is_comparison else "Best model"
-        return Table(f"{self._name}-models", title, caption, rows, is_folded=len(rows) > 3, code=("Formula",))
+        return ReportTable(f"{self._name}-models", title, caption, rows, is_folded=len(rows) > 3, code=("Formula",))
 
 
 def comparison_rows(design: Design, tests: pd.DataFrame) -> pd.DataFrame:
+    """Returns pairwise tests as a table for people."""
     return pd.DataFrame(
         {
             "First": tests["first"].map(design.label),
@@ -217,7 +221,3 @@ def _ranked(design: Design, standings: Standings) -> pd.DataFrame:
     if design.factors:
         rows.insert(0, "Rank", standings.table["rank"])
     return rows
-
-
-def _percent(rate: Estimate) -> Estimate:
-    return Estimate(*(100 * value for value in rate))

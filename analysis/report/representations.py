@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from analysis.figures import label, new_figure
 from analysis.report.curves import rows_of
 from analysis.report.design import Design
-from analysis.report.page import Picture, Section, Table
+from analysis.report.page import Picture, ReportTable, Section
 from analysis.statistics import locality
 from sgp.record.plans import engines_of
 
@@ -20,22 +20,21 @@ _KIND = ["setup_id", "entry"]
 
 
 def sections(design: Design) -> list[Section]:
-    kinds = _Kinds(design)
+    kinds = _IslandKinds(design)
     parts = [part for make in (_crossings, _validity, _locality, _convergence) if (part := make(kinds))]
     return [Section("representations", "Representations", parts=parts)] if parts else []
 
 
-class _Kinds:
+class _IslandKinds:
     """A kind of island is a set-up and an entry of its islands.engines."""
 
     def __init__(self, design: Design) -> None:
         self._design, self.runs = design, design.record.runs
-        configs = self.runs.drop_duplicates("setup_id").set_index("setup_id")["config"]
+        configs, self._problems = design.configs, design.problem_labels
         self.names = {key: [each["name"] for each in engines_of(json.loads(text))] for key, text in configs.items()}
-        self._problems = {key: problem.label for problem in design.problems for key in problem.settings.index}
 
     def segments(self, table: str, columns: list[str], setups: list[str] | None = None) -> Iterator[pd.DataFrame]:
-        """With `setup_id`, and with entries in the place of islands."""
+        """Yields a table's rows in parts, with `setup_id`, and with each island's entry in place of its number."""
         runs = self.runs if setups is None else self.runs[self.runs["setup_id"].isin(setups)]
         keys = runs["setup_id"].to_numpy()
         entries = np.array([len(self.names[key]) for key in keys])
@@ -54,7 +53,7 @@ class _Kinds:
         return ", ".join(filter(None, [self.engine(key, entry), self._problems[key], self._design.label(key)]))
 
     def table(self, values: pd.DataFrame, *headings: str) -> pd.DataFrame:
-        """The index of `values` is a set-up, and an entry for each heading."""
+        """Puts names before `values`, whose index is a set-up and then an entry for each heading."""
         order = {key: place for place, key in enumerate(self._problems)}
         values = values.loc[sorted(values.index, key=lambda at: (order[at[0]], *at[1:]))]
         keys = [at[0] for at in values.index]
@@ -72,7 +71,7 @@ def _summed(parts: list[pd.DataFrame]) -> pd.DataFrame:
     return together.groupby(level=list(together.index.names)).sum()
 
 
-def _crossings(kinds: _Kinds) -> Table | None:
+def _crossings(kinds: _IslandKinds) -> ReportTable | None:
     pair, mixed = ["setup_id", "source", "destination"], [key for key, names in kinds.names.items() if len(names) > 1]
     segments = kinds.segments("migrations", ["source", "destination", "refusal"], mixed)
     if not (parts := [rows.fillna({"refusal": ""}).value_counts().to_frame("count") for rows in segments]):
@@ -84,19 +83,19 @@ def _crossings(kinds: _Kinds) -> Table | None:
     accepted = sent.sub(refused["count"].groupby(level=pair).sum(), fill_value=0)
     values.insert(1, "Accepted (%)", 100 * accepted / sent)
     rows = kinds.table(values.fillna({"Refusals": ""}), "From", "To")
-    return Table("crossings", "Migrants between unlike islands", "Totals over runs.", rows)
+    return ReportTable("crossings", "Migrants between unlike islands", "Totals over runs.", rows)
 
 
-def _validity(kinds: _Kinds) -> Table | None:
+def _validity(kinds: _IslandKinds) -> ReportTable | None:
     parts = [rows.groupby(_KIND).sum() for rows in kinds.segments("validity", ["island", "births", "invalid"])]
     if not parts or not (counts := _summed(parts))["invalid"].any():
         return None
     values = pd.DataFrame({"Genomes": counts["births"], "Invalid (%)": 100 * counts["invalid"] / counts["births"]})
     caption = "An invalid genome has no program within the limits. It ranks last, and spends an evaluation."
-    return Table("validity", "Invalid genomes", caption, kinds.table(values, "Engine"))
+    return ReportTable("validity", "Invalid genomes", caption, kinds.table(values, "Engine"))
 
 
-def _locality(kinds: _Kinds) -> Table | None:
+def _locality(kinds: _IslandKinds) -> ReportTable | None:
     segments = kinds.segments("locality", ["island", "operator", "parent_size", "size", "distance", "neutral"])
     if not (parts := [locality.totals(rows, [*_KIND, "operator"]) for rows in segments]):
         return None
@@ -104,10 +103,12 @@ def _locality(kinds: _Kinds) -> Table | None:
         "Each child of a valid parent, against that parent. Edits are insertions, deletions and relabellings of single "
         "nodes. The shares after the first are of valid children, and a change is a child with another program."
     )
-    return Table("locality", "What each operator does", caption, kinds.table(locality.shares(_summed(parts)), "Engine"))
+    return ReportTable(
+        "locality", "What each operator does", caption, kinds.table(locality.shares(_summed(parts)), "Engine")
+    )
 
 
-def _convergence(kinds: _Kinds) -> Picture | None:
+def _convergence(kinds: _IslandKinds) -> Picture | None:
     spans, parts = kinds.runs.groupby("setup_id")["generations"].max() // _SPANS + 1, []
     for rows in kinds.segments("convergence", ["island", "generation", "depth", "comparisons", "matches"]):
         rows["generation"] -= rows["generation"] % rows["setup_id"].map(spans)

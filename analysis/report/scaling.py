@@ -7,16 +7,17 @@ import pandas as pd
 from analysis.figures import COLOURS
 from analysis.report import size_plots
 from analysis.report.design import Design
-from analysis.report.page import Picture, Section, Table, counted
-from analysis.report.series import Series, series_of
+from analysis.report.page import Parts, Picture, ReportTable, Section
+from analysis.report.series import SizeSeries, series_of
 from analysis.statistics.estimates import Estimate
-from analysis.statistics.runtimes import TEST_LEVEL
-from analysis.tables import shown
+from analysis.statistics.scaling import TEST_LEVEL
+from analysis.tables import counted, shown
 
 _FEATURED = len(COLOURS)
 
 
 def section(design: Design, key: str) -> Section:
+    """Returns the section for the setting `key` as the size."""
     every = series_of(design, key)
     featured, has_tests = every[:_FEATURED], any(series.runs["test_error"].notna().any() for series in every)
     paragraphs = [_finding(series) for series in featured]
@@ -30,7 +31,7 @@ def section(design: Design, key: str) -> Section:
         "Dots are successes (up to 100 a size), and triangles are censored runs, which would have needed more. "
         "Solid lines join the medians, and dashed lines are the fitted powers. Stuck runs are left out."
     )
-    parts: list[Table | Picture] = [
+    parts: Parts = [
         Picture("scaling-times", "Hitting times", times, size_plots.times(featured, key)),
         _fits(every),
         _sizes(every, key, has_tests),
@@ -41,7 +42,7 @@ def section(design: Design, key: str) -> Section:
     return Section("scaling", f"Scaling with {key}", paragraphs, parts)
 
 
-def _finding(series: Series) -> str:
+def _finding(series: SizeSeries) -> str:
     sizes, b = series.by_size.index, _exponent(series)
     tried = f"sizes {sizes[0]:g} to {sizes[-1]:g}" if len(sizes) > 1 else f"size {sizes[0]:g} alone"
     finding = f"{series.label}: {series.verdict}, on {tried}{_why_not(series)}."
@@ -52,7 +53,7 @@ def _finding(series: Series) -> str:
     return f"{finding} Runs: {', '.join(f'{count:,} {name}' for name, count in counts.items())}."
 
 
-def _why_not(series: Series) -> str:
+def _why_not(series: SizeSeries) -> str:
     if series.growth and series.growth.family:
         return ""
     if not series.growth or math.isnan(series.growth.polynomial_p):
@@ -60,11 +61,11 @@ def _why_not(series: Series) -> str:
     return ", for both families fit" if series.growth.polynomial_p >= TEST_LEVEL else ", for neither family fits"
 
 
-def _exponent(series: Series) -> Estimate:
+def _exponent(series: SizeSeries) -> Estimate:
     return series.exponent.b if series.exponent else Estimate(math.nan)
 
 
-def _fits(every: list[Series]) -> Table:
+def _fits(every: list[SizeSeries]) -> ReportTable:
     rows = [
         {
             "Series": series.label,
@@ -83,15 +84,15 @@ def _fits(every: list[Series]) -> Table:
         f"of its logarithm (log n or n). A family is named if it fits and the other is rejected (p < {TEST_LEVEL}), "
         "and only for the sizes tried."
     )
-    return Table("scaling-fits", "Fits", caption, pd.DataFrame(rows))
+    return ReportTable("scaling-fits", "Fits", caption, pd.DataFrame(rows))
 
 
-def _sizes(every: list[Series], key: str, has_tests: bool) -> Table:
+def _sizes(every: list[SizeSeries], key: str, has_tests: bool) -> ReportTable:
     table = pd.concat(series.by_size.assign(series=series.label) for series in every).reset_index(names="size")
     columns = {"Series": table["series"]} if len(every) > 1 else {}
     columns |= {key: table["size"], **{name.title(): table[name] for name in ("runs", "solved", "censored", "stuck")}}
     if table["stuck"].any():
-        columns["Not stuck (%)"] = table["not_stuck"].map(lambda share: Estimate(*(100 * end for end in share)))
+        columns["Not stuck (%)"] = table["not_stuck"].map(lambda share: share.scaled(100))
     columns |= {"Median time": table["median"], "Expected running time": table["mean"]}
     if has_tests:
         columns |= {"Test error": table["test_error"], "Test rows": table["test_rows"]}
@@ -100,4 +101,4 @@ def _sizes(every: list[Series], key: str, has_tests: bool) -> Table:
         "that are not stuck. The median is Kaplan and Meier's, and ∞ if it lies beyond the budget. Without censoring, "
         "the expected running time is the mean."
     )
-    return Table("scaling-sizes", "By size", caption, pd.DataFrame(columns))
+    return ReportTable("scaling-sizes", "By size", caption, pd.DataFrame(columns))

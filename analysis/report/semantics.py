@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from analysis import semantics
 from analysis.figures import COLOURS, fit_axis, label, new_figure
 from analysis.report.design import Design
-from analysis.report.page import Picture, Section, Table
+from analysis.report.page import Picture, ReportTable, Section
 from sgp.record.reader import read
 from sgp.record.schema import TABLES
 
@@ -42,12 +42,14 @@ def sections(design: Design) -> list[Section]:
     islands = _states(first_runs, ["setup_id", "island"]).drop(columns=_SPREADS["between"]).reset_index("island")
     section = Section("semantics", "Semantics")
     section.parts += [
-        Table("semantic-operators", "Children (%)", _OPERATORS, _named(design, operators)),
-        Table("semantic-diversity", "Populations", _POPULATIONS, _named(design, states)),
+        ReportTable("semantic-operators", "Children (%)", _OPERATORS, _named(design, operators)),
+        ReportTable("semantic-diversity", "Populations", _POPULATIONS, _named(design, states)),
     ]
     if rows["island"].any():
         caption = "In the last generation of each set-up's first run."
-        section.parts.append(Table("semantic-islands", "By island", caption, _named(design, islands), is_folded=True))
+        section.parts.append(
+            ReportTable("semantic-islands", "By island", caption, _named(design, islands), is_folded=True)
+        )
     probed = [problem for problem in design.problems if problem.settings.index.isin(states.index).any()]
     for place, problem in enumerate(probed[:_MOST_PICTURES], 1):
         keys = [key for key in problem.settings.index if key in states.index][: len(COLOURS)]
@@ -76,11 +78,10 @@ def _states(rows: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
 
 
 def _named(design: Design, table: pd.DataFrame) -> pd.DataFrame:
-    """In the order of the design, with each set-up's problem and factors in front."""
-    problems = {key: problem.label for problem in design.problems for key in problem.settings.index}
-    table = table.loc[[key for key in problems if key in table.index]].dropna(axis=1, how="all")
+    """Returns the table in the order of the design, with each set-up's problem and factors in front."""
+    table = table.loc[[key for key in design.problem_labels if key in table.index]].dropna(axis=1, how="all")
     names = design.columns(table.index).reset_index(drop=True)
-    names.insert(0, "problem", table.index.map(problems))
+    names.insert(0, "problem", table.index.map(design.problem_labels))
     return pd.concat([names, table.reset_index(drop=True)], axis=1)
 
 

@@ -10,19 +10,21 @@ from analysis.report.design import Design, as_typed
 from analysis.statistics.estimates import Estimate, median
 from analysis.statistics.runtimes import fitted_exponent, fitted_growth
 from analysis.statistics.scaling import Exponent, Growth
-from analysis.statistics.success import expected_running_time, hitting_times, median_time, wilson
+from analysis.statistics.success import expected_running_time, hitting_times, median_time, success_rate, wilson
 from sgp.errors import InputError, unknown
 from sgp.record.plans import distinguishing
 
 
 @dataclass(frozen=True)
-class Series:
+class SizeSeries:
+    """The runs of one search at several sizes, and how their hitting times grow."""
+
     label: str
     along: list[str]  # the settings that change with the size
     runs: pd.DataFrame  # with `size`, `time` and `stuck`
 
     @cached_property
-    def hopeful(self) -> pd.DataFrame:
+    def not_stuck(self) -> pd.DataFrame:
         """A stuck run would never have finished, so it says nothing about the time that success takes."""
         return self.runs[~self.runs["stuck"]]
 
@@ -44,12 +46,12 @@ class Series:
 
     @property
     def _columns(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        runs = self.hopeful
+        runs = self.not_stuck
         return runs["size"].to_numpy(float), runs["time"].to_numpy(float), runs["solved"].to_numpy(bool)
 
 
-def series_of(design: Design, key: str) -> list[Series]:
-    """Set-ups that lack the key are left out."""
+def series_of(design: Design, key: str) -> list[SizeSeries]:
+    """Returns the series in which the setting `key` is the size. Set-ups that lack it are left out."""
     settings = _sized(design, key)
     is_number = {name: pd.api.types.is_any_real_numeric_dtype(column) for name, column in settings.items()}
     numbers = [name for name in settings if is_number[name] and name not in (key, "results_version")]
@@ -71,7 +73,7 @@ def series_of(design: Design, key: str) -> list[Series]:
         own = runs[runs["setup_id"].isin(group.index)]
         stuck = ~own["solved"] & (own["stop_reason"] == "stuck")
         own = own.assign(size=own["setup_id"].map(group[key]), time=hitting_times(own)[0], stuck=stuck)
-        found.append(Series(", ".join(f"{name}={example[name]}" for name in named if name in example), along, own))
+        found.append(SizeSeries(", ".join(f"{name}={example[name]}" for name in named if name in example), along, own))
     return found
 
 
@@ -110,17 +112,17 @@ def _span(values: pd.Series) -> str:
 
 
 def _summary(runs: pd.DataFrame) -> dict[str, object]:
-    hopeful = runs[~runs["stuck"]]
-    times = hopeful["time"], hopeful["solved"]
+    not_stuck = runs[~runs["stuck"]]
+    times = not_stuck["time"], not_stuck["solved"]
     return {
         "runs": len(runs),
         "solved": runs["solved"].sum(),
-        "censored": (~hopeful["solved"]).sum(),
+        "censored": (~not_stuck["solved"]).sum(),
         "stuck": runs["stuck"].sum(),
-        "success": wilson(runs["solved"].sum(), len(runs)),
-        "not_stuck": wilson(len(hopeful), len(runs)),
-        "median": median_time(*times) if len(hopeful) else np.nan,
-        "mean": expected_running_time(*times) if len(hopeful) else Estimate(np.nan),
+        "success": success_rate(runs),
+        "not_stuck": wilson(len(not_stuck), len(runs)),
+        "median": median_time(*times) if len(not_stuck) else np.nan,
+        "mean": expected_running_time(*times) if len(not_stuck) else Estimate(np.nan),
         "test_error": median(runs["test_error"].dropna()),
         "test_rows": runs["test_rows"].median(),
     }

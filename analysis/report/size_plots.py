@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from analysis.figures import COLOURS, fit_axis, label, new_figure, plain_ticks
-from analysis.report.series import Series
+from analysis.figures import COLOURS, fit_axis, label, plain_ticks
+from analysis.report import plots
+from analysis.report.series import SizeSeries
 
 _MOST_DOTS = 100  # for each size of a series
 _MOST_TICKS = 8
 
 
-def times(every: Sequence[Series], key: str) -> Figure:
+def times(every: Sequence[SizeSeries], key: str) -> Figure:
+    """Draws hitting times against the size, log-log and semi-log."""
     figure, (logarithmic, linear) = _panels(every, key, ["log", "linear"])
     for axes, title in (
         (logarithmic, "Log-log: a power is straight"),
@@ -24,7 +25,7 @@ def times(every: Sequence[Series], key: str) -> Figure:
         axes.set(title=title, yscale="log")
         plain_ticks(axes.yaxis)
         for series, colour in zip(every, COLOURS, strict=False):
-            runs = series.hopeful.groupby("size").head(_MOST_DOTS)
+            runs = series.not_stuck.groupby("size").head(_MOST_DOTS)
             solved, censored = runs[runs["solved"]], runs[~runs["solved"]].drop_duplicates(["size", "time"])
             axes.plot(solved["size"], solved["time"], ".", color=colour, alpha=0.3, markeredgewidth=0)
             axes.plot(censored["size"], censored["time"], "^", color=colour, markerfacecolor="none")
@@ -37,7 +38,8 @@ def times(every: Sequence[Series], key: str) -> Figure:
     return figure
 
 
-def outcomes(every: Sequence[Series], key: str, has_test_error: bool) -> Figure:
+def outcomes(every: Sequence[SizeSeries], key: str, has_test_error: bool) -> Figure:
+    """Draws the success rate against the size, and the test error if there is one."""
     figure, (shares, *others) = _panels(every, key, ["log"] * (1 + has_test_error))
     shares.set(title="Runs solved (%)", ylim=(-3, 103))
     for series, colour in zip(every, COLOURS, strict=False):
@@ -50,10 +52,8 @@ def outcomes(every: Sequence[Series], key: str, has_test_error: bool) -> Figure:
     return figure
 
 
-def _panels(every: Sequence[Series], key: str, scales: list[str]) -> tuple[Figure, list[Axes]]:
-    names = [label(series.label) for series in every]
-    columns = min(max(1, 115 // (max(map(len, names)) + 8)), 4)
-    figure = new_figure(2.7 + 0.17 * -(-len(names) // columns))
+def _panels(every: Sequence[SizeSeries], key: str, scales: list[str]) -> tuple[Figure, list[Axes]]:
+    figure = plots.figure_with_legend(2.7, [plots.entry(series.label, place) for place, series in enumerate(every)])
     sizes = np.unique(np.concatenate([series.by_size.index.to_numpy(float) for series in every]))
     all_axes = list(figure.subplots(1, len(scales), squeeze=False)[0])
     for axes, scale in zip(all_axes, scales, strict=True):
@@ -62,8 +62,6 @@ def _panels(every: Sequence[Series], key: str, scales: list[str]) -> tuple[Figur
             axes.set_xticks(sizes[:: -(-len(sizes) // _MOST_TICKS)])
             axes.set_xticks([], minor=True)
         plain_ticks(axes.xaxis)
-    handles = [Line2D([], [], color=colour, linewidth=2) for colour in COLOURS[: len(names)]]
-    figure.legend(handles, names, loc="outside lower center", ncols=columns)
     return figure, all_axes
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.report.design import Problem
+from analysis.report.design import ProblemBlock
 from analysis.statistics import success
 from analysis.statistics.comparison import ALPHA, Comparison, compare, holm
 from analysis.statistics.estimates import Estimate, median
@@ -28,12 +28,14 @@ _MOST_RIVALS = 100
 
 @dataclass(frozen=True)
 class Standings:
-    problem: Problem
+    """The ranking of one problem's set-ups, by `asked_measure` if its runs have that."""
+
+    problem: ProblemBlock
     asked_measure: str | None = None
 
     @cached_property
     def runs(self) -> dict[str, pd.DataFrame]:
-        """Each set-up's, by seed. A size too large to record is infinite: left out, it would flatter the median."""
+        """Each set-up's runs, by seed. A size too large to record counts as infinite, so as not to flatter."""
         table = self.problem.runs[["seed", "run_id", "solved", "evaluations", *MEASURES]]
         table = table.fillna({"best_size": math.inf}).set_index("seed")
         runs = table.groupby(self.problem.runs["setup_id"].array, sort=False)
@@ -45,7 +47,7 @@ class Standings:
 
     @cached_property
     def measure(self) -> str:
-        """What ranks the set-ups. Where most runs succeed, their errors differ by rounding alone."""
+        """The column that ranks the set-ups. Where most runs succeed, their errors differ by rounding alone."""
         if self.asked_measure and self.has(self.asked_measure):
             return self.asked_measure
         return "solved_at" if self.problem.runs["solved"].mean() >= 0.5 else self.error
@@ -55,18 +57,18 @@ class Standings:
         return "expected running time" if self.measure == "solved_at" else f"median {self.name_of(self.measure)}"
 
     @cached_property
-    def reading(self) -> ScoreDirection:
+    def direction(self) -> ScoreDirection:
         return ScoreDirection.of(self.problem.runs["config"].iloc[0])
 
-    def reading_of(self, measure: str) -> ScoreDirection:
-        return self.reading if measure.endswith("error") else ScoreDirection()
+    def direction_of(self, measure: str) -> ScoreDirection:
+        return self.direction if measure.endswith("error") else ScoreDirection()
 
     def name_of(self, measure: str) -> str:
-        return self.reading.worded(MEASURES[measure])
+        return self.direction.worded(MEASURES[measure])
 
     def as_shown(self, measure: str, value: Any) -> Any:
         """A number or an estimate, in the sign that the user's own code gave it."""
-        if self.reading_of(measure).sign > 0:
+        if self.direction_of(measure).sign > 0:
             return value
         return Estimate(-value.value, -value.high, -value.low) if isinstance(value, Estimate) else -value
 
@@ -75,7 +77,7 @@ class Standings:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """By setup_id, best first. Equal scores share a rank."""
+        """Each set-up's estimates and rank, best first. Equal scores share a rank."""
         any_solved = self.has("solved_at")
         rows = [_summary(runs, any_solved) for runs in self.runs.values()]
         table = pd.DataFrame(rows, index=list(self.runs))
@@ -85,7 +87,7 @@ class Standings:
         return table.sort_values(["rank", "tie_break"], kind="stable")
 
     def values(self, measure: str, *setup_ids: str) -> list[pd.Series]:
-        """Each set-up's, by seed. A success that came later than some failed run went on ties with the failures."""
+        """Returns each set-up's values by seed. A success later than the end of some failed run ties with failures."""
         samples = [self.runs[setup_id] for setup_id in setup_ids]
         if measure != "solved_at":
             return [runs[measure] for runs in samples]
@@ -125,7 +127,7 @@ class Standings:
         return len(self._tested) * math.comb(len(self.runs), 2)
 
     def best_run(self, setup_id: str) -> pd.Series:
-        """By training error: choosing by test error would flatter it."""
+        """Returns the run of least training error. Choosing by test error would flatter it."""
         runs = self.runs[setup_id].reset_index()
         return runs.sort_values(["best_error", "best_size", "seed"]).iloc[0]
 
@@ -136,7 +138,7 @@ def _summary(runs: pd.DataFrame, with_success: bool) -> dict[str, object]:
         values = runs[measure].to_numpy(float)
         row[measure] = median(values[~np.isnan(values)])
     times, solved = success.hitting_times(runs)
-    row |= {"solved": int(solved.sum()), "success": success.wilson(solved.sum(), len(solved))}
+    row |= {"solved": int(solved.sum()), "success": success.success_rate(runs)}
     if with_success:
         row["solved_at"] = success.expected_running_time(times, solved, resamples=_RESAMPLES)
         row["median_time"] = success.median_time(times, solved) if solved.any() else math.inf

@@ -9,12 +9,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
+__all__ = ["ALPHA", "Comparison", "compare", "holm", "magnitude", "pairwise", "signed_rank", "vargha_delaney"]
+
 ALPHA = 0.05
 _MOST_EXACT_PAIRS = 50
 _MAGNITUDES = [(0.71, "large"), (0.64, "medium"), (0.56, "small"), (0.0, "negligible")]
 
 
 class Comparison(NamedTuple):
+    """The effect size and the two-sided p-value of a difference between two set-ups."""
+
     a: float  # Vargha and Delaney's, over the runs that the test used
     p: float
     paired: bool
@@ -22,17 +26,18 @@ class Comparison(NamedTuple):
 
 
 def vargha_delaney(first: ArrayLike, second: ArrayLike) -> float:
-    """A = P(first > second) + P(first = second) / 2."""
+    """Returns the effect size A = P(first > second) + P(first = second) / 2, for two samples."""
     first, second = np.asarray(first, float), np.asarray(second, float)
     return float(stats.mannwhitneyu(first, second, method="asymptotic").statistic / (len(first) * len(second)))
 
 
 def magnitude(a: float) -> str:
+    """Returns the usual word for an effect size A: negligible, small, medium or large."""
     return next(name for least, name in _MAGNITUDES if max(a, 1 - a) >= least - 1e-12)
 
 
 def holm(p_values: ArrayLike, family: int = 0) -> np.ndarray:
-    """Holm's adjusted p-values. If these tests were picked from a larger `family`, the rest count as p = 1."""
+    """Returns Holm's adjusted p-values. If the tests were picked from a larger `family`, the rest count as p = 1."""
     p_values = np.asarray(p_values, float)
     order = np.argsort(p_values, kind="stable")
     stepped = p_values[order] * (max(family, len(order)) - np.arange(len(order)))
@@ -40,7 +45,7 @@ def holm(p_values: ArrayLike, family: int = 0) -> np.ndarray:
 
 
 def signed_rank(differences: ArrayLike) -> float:
-    """Wilcoxon's two-sided p-value. Zeros are left out. It is exact for up to 50 differences, tied or not."""
+    """Returns Wilcoxon's two-sided p-value, without the zeros. It is exact for up to 50 differences, tied or not."""
     differences = np.asarray(differences, float)
     differences = differences[differences != 0]
     if len(differences) > _MOST_EXACT_PAIRS:
@@ -55,10 +60,10 @@ def signed_rank(differences: ArrayLike) -> float:
 
 
 def compare(first: pd.Series, second: pd.Series) -> Comparison:
-    """Takes one value a run, indexed by seed. Nulls are left out, and infinities tie with each other.
+    """Tests two samples of one value a run, indexed by seed. Nulls are left out, and infinities tie.
 
-    If at least half of the smaller sample has a partner with its seed, Wilcoxon's signed-rank test takes those
-    pairs. Otherwise Mann and Whitney's test takes all runs.
+    If at least half of the smaller sample has a partner with its seed, Wilcoxon's signed-rank test takes those pairs.
+    Otherwise Mann and Whitney's test takes all runs.
     """
     first, second = first.dropna().astype(float), second.dropna().astype(float)
     if not (first.index.is_unique and second.index.is_unique):
@@ -76,7 +81,10 @@ def compare(first: pd.Series, second: pd.Series) -> Comparison:
 def pairwise(
     samples: Mapping[Any, pd.Series], pairs: Iterable[tuple[Hashable, Hashable]] | None = None
 ) -> pd.DataFrame:
-    """`compare` for the pairs (by default all): columns `first`, `second`, those of `Comparison`, and `p_holm`."""
+    """Applies `compare` to pairs of named samples, by default all.
+
+    Returns a row for each pair, with the columns `first`, `second`, those of `Comparison`, and `p_holm`.
+    """
     pairs = itertools.combinations(samples, 2) if pairs is None else pairs
     rows = [(first, second, *compare(samples[first], samples[second])) for first, second in pairs]
     table = pd.DataFrame(rows, columns=["first", "second", *Comparison._fields])

@@ -9,21 +9,37 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+__all__ = ["LEVEL", "Estimate", "bootstrap", "mean", "median", "quantiles"]
+
 LEVEL = 0.95
 RESAMPLES = 2000
 _BATCH_VALUES = 200_000
 
 
 class Estimate(NamedTuple):
-    """The limits are NaN where there are too few runs for an interval."""
+    """A value and its confidence interval. The limits are NaN where there are too few runs for one."""
 
     value: float
     low: float = math.nan
     high: float = math.nan
 
+    @classmethod
+    def certain(cls, value: float) -> "Estimate":
+        """Returns a value that has no sampling error, such as a count."""
+        return cls(float(value), float(value), float(value))
+
+    def scaled(self, factor: float) -> "Estimate":
+        """Returns the value and its limits times a positive factor."""
+        return Estimate(*(factor * end for end in self))
+
+
+def z_score(level: float = LEVEL) -> float:
+    """Returns the half-width of a normal interval at that confidence level, in standard errors."""
+    return float(stats.norm.ppf((1 + level) / 2))
+
 
 def quantiles(values: ArrayLike, shares: Sequence[float]) -> np.ndarray:
-    """NumPy's linear quantiles along the first axis, except that next to an infinity they are infinite, not NaN."""
+    """Returns NumPy's linear quantiles along the first axis, but infinite and not NaN next to an infinity."""
     ordered = np.sort(np.asarray(values, float), axis=0)
     places = np.asarray(shares) * (len(ordered) - 1)
     below, above = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
@@ -33,7 +49,7 @@ def quantiles(values: ArrayLike, shares: Sequence[float]) -> np.ndarray:
 
 
 def median(values: ArrayLike, level: float = LEVEL) -> Estimate:
-    """With the distribution-free interval between two order statistics, which takes 6 runs at 95%."""
+    """Returns the median, with the distribution-free interval between order statistics. That takes 6 runs at 95%."""
     values = np.asarray(values, float)
     if not len(values):
         return Estimate(math.nan)
@@ -48,7 +64,7 @@ def _median_limits(count: int, level: float) -> np.ndarray:
 
 
 def mean(values: ArrayLike, level: float = LEVEL) -> Estimate:
-    """With Student's interval."""
+    """Returns the mean, with Student's interval."""
     values = np.asarray(values, float)
     centre = float(values.mean())
     if len(values) < 2 or not math.isfinite(centre):
@@ -60,7 +76,7 @@ def mean(values: ArrayLike, level: float = LEVEL) -> Estimate:
 def bootstrap(
     statistic: Callable[..., np.ndarray], *columns: ArrayLike, level: float = LEVEL, resamples: int = RESAMPLES
 ) -> Estimate:
-    """A seeded percentile interval from resampling whole runs. Infinite resamples are kept.
+    """Returns a statistic with a seeded percentile interval, from resampling whole runs. Infinite resamples are kept.
 
     Each column has one value a run. `statistic(*columns, axis=-1)` reduces the last axis.
     """

@@ -1,12 +1,14 @@
-"""Sums up the probes `locality` and `convergence`."""
+"""Sums up the probe `locality`, which compares each child with its parent."""
 
 import pandas as pd
+
+__all__ = ["shares", "totals"]
 
 NEAR = 3  # edits, which is what it takes to change a leaf into a function of two
 
 
 def totals(births: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """Counts that add up over parts of the table `locality`. Children of invalid parents are left out."""
+    """Returns counts for each group of rows, which add up over segments. Children of invalid parents are left out."""
     births = births[births["parent_size"].notna()]
     distance, is_changed = births["distance"], births["distance"] != 0
     counts = {
@@ -23,6 +25,7 @@ def totals(births: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def shares(summed: pd.DataFrame) -> pd.DataFrame:
+    """Returns a table for people, from what `totals` counted."""
     changed = summed["measured"] - summed["identical"]
     return pd.DataFrame(
         {

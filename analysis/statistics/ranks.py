@@ -11,9 +11,13 @@ from scipy import stats
 
 from analysis.statistics.comparison import ALPHA, Comparison, signed_rank, vargha_delaney
 
+__all__ = ["Friedman", "compare_across", "draw_critical_difference", "friedman"]
+
 
 @dataclass(frozen=True)
 class Friedman:
+    """The result of Friedman's test."""
+
     ranks: pd.Series  # each treatment's mean rank, best first
     problems: int
     statistic: float
@@ -21,7 +25,7 @@ class Friedman:
     critical_difference: float  # Nemenyi's
 
     def nemenyi(self, best: int | None = None) -> pd.DataFrame:
-        """The p-value of each pair, or each among the `best` few. It counts only once Friedman's test has rejected."""
+        """Returns each pair's p-value, among all or the `best` few. They count only if Friedman's test rejects."""
         ranks = self.ranks.iloc[:best]
         gaps = np.abs(np.subtract.outer(ranks.to_numpy(), ranks.to_numpy()))
         distinct, places = np.unique(gaps / _rank_error(len(self.ranks), self.problems), return_inverse=True)
@@ -30,7 +34,10 @@ class Friedman:
 
 
 def friedman(scores: pd.DataFrame) -> Friedman:
-    """One row a problem, one column a treatment (at least 3); less is better. Incomplete rows are left out."""
+    """Tests scores with a row for each problem and a column for each of 3 or more treatments.
+
+    Less is better, and incomplete rows are left out.
+    """
     ranks = scores.dropna().rank(axis=1)
     problems, treatments = ranks.shape
     if problems < 2 or treatments < 3:
@@ -43,7 +50,7 @@ def friedman(scores: pd.DataFrame) -> Friedman:
 
 
 def compare_across(first: Sequence[pd.Series], second: Sequence[pd.Series]) -> Comparison:
-    """Takes each treatment's runs, problem by problem. It takes 6 problems to reach p < 0.05.
+    """Tests two treatments over problems, given each one's runs problem by problem. p < 0.05 takes 6 problems.
 
     The signed-rank test is on each problem's A − ½, because differences in error would be in unrelated units.
     """
@@ -52,7 +59,7 @@ def compare_across(first: Sequence[pd.Series], second: Sequence[pd.Series]) -> C
 
 
 def draw_critical_difference(axes: Axes, result: Friedman, best: int | None = None) -> None:
-    """Mean ranks on a line, with bars that join the treatments which the tests do not tell apart."""
+    """Draws the `best` mean ranks on a line, with bars that join the treatments which the tests do not tell apart."""
     from scikit_posthocs import critical_difference_diagram  # slow to import
 
     axes.grid(False)

@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from analysis.statistics.estimates import LEVEL
-from analysis.statistics.scaling import Exponent, Growth, exponent, growth
+from analysis.statistics.scaling import TEST_LEVEL, Exponent, Growth, exponent, growth
+
+__all__ = ["fitted_exponent", "fitted_growth"]
 
 _FEWEST_RUNS = 10  # at each size, for resampling within sizes to mean something
-TEST_LEVEL = 0.01
 
 
 def fitted_exponent(sizes: ArrayLike, times: ArrayLike, solved: ArrayLike, level: float = LEVEL) -> Exponent:
-    """Models a changing spread if the Brown–Forsythe test finds one among the sizes without censoring."""
+    """Returns `exponent`, with a varying spread if the Brown–Forsythe test finds one among the uncensored sizes."""
     runs = pd.DataFrame({"size": np.asarray(sizes), "log": np.log(times), "solved": np.asarray(solved, bool)})
     groups = [group for _, group in runs.groupby("size")]
     whole = [group["log"] for group in groups if group["solved"].all()]
@@ -25,7 +26,7 @@ def fitted_exponent(sizes: ArrayLike, times: ArrayLike, solved: ArrayLike, level
 
 
 def fitted_growth(sizes: ArrayLike, times: ArrayLike, solved: ArrayLike) -> Growth:
-    """Each family may have its own logarithm as a factor, as in n³·log n and 2^n·n.
+    """Returns `growth`, where each family may have its own logarithm as a factor, as in n³·log n and 2^n·n.
 
     Collecting coupons brings that factor. Without it, 2^n·n is rejected as an exponential and can pass for a power.
     """
@@ -37,7 +38,4 @@ def fitted_growth(sizes: ArrayLike, times: ArrayLike, solved: ArrayLike) -> Grow
     # The factor n must be the lesser part of the growth, or n·exp(0·n) would make linear times exponential.
     if exponent(sizes, times, solved).b.value > 2:
         exponential = max(exponential, growth(sizes, np.divide(times, sizes), solved).exponential_p)
-    either = replace(plain, family=None, polynomial_p=polynomial, exponential_p=exponential)
-    if (polynomial < TEST_LEVEL) == (exponential < TEST_LEVEL):
-        return either
-    return replace(either, family="polynomial" if polynomial > exponential else "exponential")
+    return replace(plain, polynomial_p=polynomial, exponential_p=exponential)

@@ -1,6 +1,7 @@
 """How hitting times grow with the problem's size n, by maximum likelihood with unsolved runs censored.
 
-The model is ln T = location(n) + σ·ε, where ε makes T log-normal or Weibull. Each function takes one entry a run.
+The model is ln T = location(n) + σ·ε, where ε makes T log-normal or Weibull. `sizes`, `times` and `solved` have one
+entry for each run, and an unsolved run's time is where it stopped.
 """
 
 import math
@@ -15,18 +16,20 @@ from statsmodels.tools.numdiff import approx_hess
 
 from analysis.statistics.estimates import LEVEL, Estimate, quantiles
 
+__all__ = ["Exponent", "Growth", "exponent", "growth"]
+
 Noise = Literal["log-normal", "Weibull"]
-Model = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # parameters to each run's location and ln σ
+_Model = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # parameters to each run's location and ln σ
 
 _NOISES: tuple[Noise, ...] = ("log-normal", "Weibull")
 _LEAST_LOG_SPREAD = -7.0  # times without any noise would have an unbounded likelihood
-_MISFIT_LEVEL = 0.01
+TEST_LEVEL = 0.01  # a model is rejected at a p-value below this
 _RESAMPLES = 200
 
 
 @dataclass(frozen=True)
 class Exponent:
-    """T ≈ exp(intercept) · n^b."""
+    """The fit T ≈ exp(intercept) · n^b."""
 
     b: Estimate
     standard_error: float
@@ -37,13 +40,19 @@ class Exponent:
 
 @dataclass(frozen=True)
 class Growth:
-    """A family is named only if it fits and the other does not, and only for the sizes tried."""
+    """How well polynomial and exponential growth each fit the times."""
 
-    family: Literal["polynomial", "exponential"] | None
     polynomial_p: float  # of c₀ + c·n^b, against a free location for each size
     exponential_p: float  # of c₀ + c·exp(b·n), likewise
     noise: Noise
     caveats: list[str]
+
+    @property
+    def family(self) -> Literal["polynomial", "exponential"] | None:
+        """The family that fits, if the other is rejected. That says nothing of sizes that were not tried."""
+        if (self.polynomial_p < TEST_LEVEL) == (self.exponential_p < TEST_LEVEL):
+            return None
+        return "polynomial" if self.polynomial_p > self.exponential_p else "exponential"
 
 
 class _Runs(NamedTuple):
@@ -52,7 +61,7 @@ class _Runs(NamedTuple):
     solved: np.ndarray
 
 
-class _Fit(NamedTuple):
+class _LikelihoodFit(NamedTuple):
     loss: float  # minus the log-likelihood
     parameters: np.ndarray
     noise: Noise
@@ -100,14 +109,14 @@ def exponent(
 
 
 def growth(sizes: ArrayLike, times: ArrayLike, solved: ArrayLike) -> Growth:
-    """Polynomial or exponential? Both get a constant c₀ ≥ 0: without it, n² + 1000 passes for exponential.
+    """Tests polynomial and exponential growth. Both get a constant c₀ ≥ 0, or n² + 1000 would pass for exponential.
 
     Without successes at four sizes, and a second one at some size, the p-values are NaN.
     """
     runs = _runs(sizes, times, solved)
     successes, solved_sizes = int(runs.solved.sum()), len(np.unique(runs.sizes[runs.solved]))
     if solved_sizes < 4 or successes == solved_sizes:
-        return Growth(None, math.nan, math.nan, _NOISES[0], _caveats(runs))
+        return Growth(math.nan, math.nan, _NOISES[0], _caveats(runs))
     distinct, group = np.unique(runs.sizes, return_inverse=True)
     means = np.bincount(group, runs.log_times) / np.bincount(group)
     spread = math.log(max(np.std(runs.log_times - means[group]), math.exp(_LEAST_LOG_SPREAD)))
@@ -123,12 +132,7 @@ def growth(sizes: ArrayLike, times: ArrayLike, solved: ArrayLike) -> Growth:
         excess = math.expm1(min(2 * (fit.loss - free.loss) / successes, 100))
         return float(stats.f.sf(excess * freedom / tested, tested, freedom))
 
-    polynomial, exponential = misfit(np.log(runs.sizes)), misfit(runs.sizes)
-    if (polynomial < _MISFIT_LEVEL) == (exponential < _MISFIT_LEVEL):
-        return Growth(None, polynomial, exponential, free.noise, _caveats(runs))
-    return Growth(
-        "polynomial" if polynomial > exponential else "exponential", polynomial, exponential, free.noise, _caveats(runs)
-    )
+    return Growth(misfit(np.log(runs.sizes)), misfit(runs.sizes), free.noise, _caveats(runs))
 
 
 def _runs(sizes: ArrayLike, times: ArrayLike, solved: ArrayLike) -> _Runs:
@@ -138,7 +142,7 @@ def _runs(sizes: ArrayLike, times: ArrayLike, solved: ArrayLike) -> _Runs:
     return _Runs(sizes, np.log(times), np.asarray(solved, bool))
 
 
-def _loss(parameters: np.ndarray, runs: _Runs, model: Model, noise: Noise) -> float:
+def _loss(parameters: np.ndarray, runs: _Runs, model: _Model, noise: Noise) -> float:
     location, log_spread = model(parameters)
     log_spread = np.clip(log_spread, _LEAST_LOG_SPREAD, -_LEAST_LOG_SPREAD)
     z = (runs.log_times - location) / np.exp(log_spread)
@@ -150,13 +154,13 @@ def _loss(parameters: np.ndarray, runs: _Runs, model: Model, noise: Noise) -> fl
     return -float(np.where(runs.solved, log_density - log_spread, log_survival).sum())
 
 
-def _fit(runs: _Runs, model: Model, starts: list, noises: Iterable[Noise]) -> _Fit:
+def _fit(runs: _Runs, model: _Model, starts: list, noises: Iterable[Noise]) -> _LikelihoodFit:
     """The likeliest of all starts and noises. They have equally many parameters, so it has the least AIC."""
     fits = []
     for noise in noises:
         for start in starts:
             found = optimize.minimize(_loss, start, (runs, model, noise), "BFGS")
-            fits.append(_Fit(found.fun, found.x, noise))
+            fits.append(_LikelihoodFit(found.fun, found.x, noise))
     return min(fits, key=lambda fit: fit.loss)
 
 

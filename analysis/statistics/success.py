@@ -1,4 +1,7 @@
-"""How often runs succeed, and how soon. A run without success is censored at its end, never dropped."""
+"""How often runs succeed, and how soon. A run without success is censored at its end, never dropped.
+
+`times` and `solved` have one entry for each run, as `hitting_times` returns them.
+"""
 
 import math
 import warnings
@@ -12,17 +15,35 @@ from statsmodels.stats.proportion import proportion_confint
 
 from analysis.statistics.estimates import LEVEL, RESAMPLES, Estimate, bootstrap
 
+__all__ = [
+    "expected_running_time",
+    "hitting_times",
+    "kaplan_meier",
+    "koza_effort",
+    "log_rank",
+    "median_time",
+    "success_curve",
+    "success_rate",
+    "wilson",
+]
+
 _KOZA_CERTAINTY = 0.99
 
 
 def hitting_times(runs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """From the `runs` table: evaluations up to the first success or else the run's end, and which runs succeeded."""
+    """Returns the evaluations up to each run's first success or else its end, and which of the `runs` succeeded."""
     solved = runs["solved"].to_numpy(bool)
     return np.where(solved, runs["solved_at"].to_numpy(float), runs["evaluations"].to_numpy(float)), solved
 
 
 def wilson(successes: int, runs: int, level: float = LEVEL) -> Estimate:
+    """Returns the share of successes, with Wilson's interval."""
     return Estimate(float(successes / runs), *map(float, _wilson_limits(successes, runs, level)))
+
+
+def success_rate(runs: pd.DataFrame) -> Estimate:
+    """Returns the share of these rows of the table `runs` that are solved, with Wilson's interval."""
+    return wilson(runs["solved"].sum(), len(runs))
 
 
 def _wilson_limits(successes: ArrayLike, runs: int, level: float) -> np.ndarray:
@@ -30,7 +51,7 @@ def _wilson_limits(successes: ArrayLike, runs: int, level: float) -> np.ndarray:
 
 
 def success_curve(times: ArrayLike, solved: ArrayLike, level: float = LEVEL) -> pd.DataFrame:
-    """The `share` of all runs solved by each `time`, from 0 to the last, with Wilson's `low` and `high`.
+    """Returns the `share` of all runs solved by each `time`, from 0 to the last, with Wilson's `low` and `high`.
 
     Where unsolved runs stopped at different times, this understates the later shares; `kaplan_meier` does not.
     """
@@ -42,7 +63,7 @@ def success_curve(times: ArrayLike, solved: ArrayLike, level: float = LEVEL) -> 
 
 
 def kaplan_meier(times: ArrayLike, solved: ArrayLike, level: float = LEVEL) -> pd.DataFrame:
-    """The chance of being `unsolved` after each `time`, with log-log limits `low` and `high` (NaN at 0 and 1)."""
+    """Returns the chance of being `unsolved` after each `time`, with log-log `low` and `high` (NaN at 0 and 1)."""
     curve = stats.ecdf(_censored(times, solved)).sf
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # about those NaN
         low, high = curve.confidence_interval(level, method="log-log")
@@ -52,13 +73,13 @@ def kaplan_meier(times: ArrayLike, solved: ArrayLike, level: float = LEVEL) -> p
 
 
 def median_time(times: ArrayLike, solved: ArrayLike) -> float:
-    """The Kaplan–Meier median; infinite if it lies beyond the budget."""
+    """Returns the Kaplan–Meier median, which is infinite if it lies beyond the budget."""
     curve = stats.ecdf(_censored(times, solved)).sf
     return float(curve.quantiles[curve.probabilities <= 0.5 + 1e-12].min(initial=math.inf))
 
 
 def log_rank(times: ArrayLike, solved: ArrayLike, other_times: ArrayLike, other_solved: ArrayLike) -> float:
-    """The p-value of equal hitting times in two independent groups of runs."""
+    """Returns the p-value of equal hitting times in two independent groups of runs."""
     with np.errstate(invalid="ignore"):  # without any success, there is nothing to tell them apart
         p = stats.logrank(_censored(times, solved), _censored(other_times, other_solved)).pvalue
     return float(np.nan_to_num(p, nan=1.0))
@@ -67,17 +88,17 @@ def log_rank(times: ArrayLike, solved: ArrayLike, other_times: ArrayLike, other_
 def expected_running_time(
     times: ArrayLike, solved: ArrayLike, level: float = LEVEL, resamples: int = RESAMPLES
 ) -> Estimate:
-    """All runs' evaluations over the number of successes: the cost of a success by restarting at this budget."""
+    """Returns all runs' evaluations over the number of successes: the cost of a success by restarts at this budget."""
     return _cost(_running_time, times, solved, level, resamples)
 
 
 def koza_effort(
     times: ArrayLike, solved: ArrayLike, population: int = 1, level: float = LEVEL, resamples: int = RESAMPLES
 ) -> Estimate:
-    """The fewest evaluations that give a success with 99% certainty, by restarts at the best moment.
+    """Returns the fewest evaluations that give a success with 99% certainty, by restarts at the best moment.
 
-    With `population`, runs restart only between generations of that size, as in Koza (1992). Being the least of
-    noisy values, the effort is optimistic.
+    With `population`, runs restart only between generations of that size, as in Koza (1992). Being the least of noisy
+    values, the effort is optimistic.
     """
     return _cost(_effort, np.ceil(np.asarray(times, float) / population) * population, solved, level, resamples)
 

@@ -12,10 +12,12 @@ if TYPE_CHECKING:
 
 
 def questions() -> dict[str, str]:
+    """Returns each built-in study's question, by the study's name."""
     return summaries(__name__)
 
 
 def study_named(name: str) -> "type[Study]":
+    """Returns the built-in study of that name, or the user's at that import path."""
     from analysis.studies.support.study import Study  # slow to import, and `sgp list` does without
 
     return subclass_in(__name__, name, Study)

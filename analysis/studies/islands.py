@@ -9,12 +9,11 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from analysis.experiments import Experiment, Grid
-from analysis.report import plots
-from analysis.report.page import Picture, Section, Table
+from analysis.report.page import Picture, ReportTable, Section
 from analysis.statistics.comparison import ALPHA
 from analysis.statistics.estimates import median
 from analysis.statistics.ranks import friedman
-from analysis.statistics.success import expected_running_time, hitting_times, wilson
+from analysis.statistics.success import expected_running_time, hitting_times, success_rate
 from analysis.studies.support.cases import Case, cases_of
 from analysis.studies.support.study import Study
 from sgp.core.settings import Count
@@ -71,7 +70,9 @@ class Islands(Study):
     def sections(self, records: Mapping[str, Record]) -> list[Section]:
         cases = cases_of(records, _ONE)
         rows = pd.DataFrame(map(_summary, cases))
-        summary = Section("summary", "Summary", parts=[Table("summary", "Beside published work", _PUBLISHED, rows)])
+        summary = Section(
+            "summary", "Summary", parts=[ReportTable("summary", "Beside published work", _PUBLISHED, rows)]
+        )
         return [*(_section(case, place) for place, case in enumerate(cases, 1)), summary]
 
 
@@ -84,7 +85,7 @@ def _section(case: Case, place: int) -> Section:
             "Best error": median(runs["best_error"]),
             "A": tests.at[arm, "a"],
             "Holm p": tests.at[arm, "p_holm"],
-            "Solved": wilson(runs["solved"].sum(), len(runs)),
+            "Solved": success_rate(runs),
             "Evaluations a success": expected_running_time(*hitting_times(runs)),
         }
         for arm, runs in case.runs.items()
@@ -93,10 +94,8 @@ def _section(case: Case, place: int) -> Section:
         "Medians over runs, with 95% intervals. A is the chance that a run ends with a larger error than one of the "
         "single population, ties counting half; p is from Wilcoxon's test on runs paired by seed."
     )
-    entries = [plots.entry(arm, min(row, 2)) for row, arm in enumerate(case.runs)]
-    columns = {"best error": "best_error", "size of the best program": "best_size"}
-    boxes = plots.boxes(entries, {name: [runs[key] for runs in case.runs.values()] for name, key in columns.items()})
-    table = Table(f"archipelagos-{place}", "Against one population", caption, pd.DataFrame(rows))
+    boxes = case.box_plots({"best error": "best_error", "size of the best program": "best_size"}, colours=3)
+    table = ReportTable(f"archipelagos-{place}", "Against one population", caption, pd.DataFrame(rows))
     return Section(f"case-{place}", case.label, parts=[table, Picture(f"runs-{place}", "All runs", "", boxes)])
 
 

@@ -1,18 +1,18 @@
 """At equal evaluations, does an archipelago of unlike engines beat the best of its members, chosen on other seeds?"""
 
-import functools
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from analysis.experiments import Experiment, Grid
-from analysis.report.page import Section, Table
+from analysis.report.page import ReportTable, Section
 from analysis.statistics.comparison import ALPHA, compare, holm
 from analysis.statistics.estimates import median
-from analysis.statistics.success import wilson
-from analysis.studies.support.contests import engine_keys, known, known_engines, only_setup, outcomes
+from analysis.statistics.success import success_rate
+from analysis.studies.support.contests import engine_keys, only_setup, outcomes
+from analysis.studies.support.names import among
 from analysis.studies.support.study import Study
 from sgp.core.settings import Count
 from sgp.engines.suitability import suits
@@ -26,27 +26,19 @@ _DEFAULTS = {"islands.topology": "complete", "budget.evaluations": 50_000, "repe
 
 
 class MixedIslands(Study):
-    members: list[str] = Field(["tree", "gsgp", "slp", "ge", "tag3p"], min_length=2)
+    members: Annotated[list[str], among("members", ENGINES)] = Field(
+        ["tree", "gsgp", "slp", "ge", "tag3p"], min_length=2
+    )
     """An island each, on the problems that they suit. Each also runs alone, on as many islands."""
-    problems: list[str] = Field(list(_PROBLEMS), min_length=1)
+    problems: Annotated[list[str], among("problems", _PROBLEMS)] = Field(list(_PROBLEMS), min_length=1)
     """Some of these; parity has 5 bits."""
     pace: Count = 100
     """Each island's evaluations in a generation."""
 
-    @field_validator("members")
-    @classmethod
-    def _members_exist(cls, names: list[str]) -> list[str]:
-        return known_engines("members", names)
-
-    @field_validator("problems")
-    @classmethod
-    def _problems_exist(cls, names: list[str]) -> list[str]:
-        return known("problems", names, _PROBLEMS)
-
     def experiment(self) -> Experiment:
         arms = {}
         for problem in self.problems:
-            if len(members := [member for member in self.members if _suits(member, problem)]) < 2:
+            if len(members := [member for member in self.members if suits(member, problem, **_PROBLEMS[problem])]) < 2:
                 raise InputError(f"fewer than two of these members suit {problem}; leave it out of problems")
             own = {f"problem.{key}": value for key, value in _PROBLEMS[problem].items()}
             common = Grid(_DEFAULTS, {"problem": problem, **own, "islands.count": len(members)})
@@ -75,13 +67,8 @@ class MixedIslands(Study):
         )
         return [
             *sections,
-            Section("summary", "Summary", parts=[Table("summary", "Against the best member", caption, rows)]),
+            Section("summary", "Summary", parts=[ReportTable("summary", "Against the best member", caption, rows)]),
         ]
-
-
-@functools.cache
-def _suits(engine: str, problem: str) -> bool:
-    return suits(engine, problem, **_PROBLEMS[problem])
 
 
 def _contest(problem: str, runs: dict[str, pd.DataFrame]) -> tuple[Section, dict[str, Any]]:
@@ -99,7 +86,7 @@ def _contest(problem: str, runs: dict[str, pd.DataFrame]) -> tuple[Section, dict
     rows = [
         {
             "Islands": name,
-            "Solved": wilson(own["solved"].sum(), len(own)),
+            "Solved": success_rate(own),
             "Best error": median(own["best_error"]),
             "Mean rank": ranks[name].mean(),
         }
@@ -108,6 +95,6 @@ def _contest(problem: str, runs: dict[str, pd.DataFrame]) -> tuple[Section, dict
     caption = f"On the {len(judging)} seeds that judge. Errors are medians, and intervals 95%."
     test = compare(ranks[_MIXED], ranks[best])
     section = Section(
-        problem, problem, parts=[Table(f"islands-{problem}", "Archipelagos", caption, pd.DataFrame(rows))]
+        problem, problem, parts=[ReportTable(f"islands-{problem}", "Archipelagos", caption, pd.DataFrame(rows))]
     )
     return section, {"Problem": problem, "Best member": best, "A": test.a, "p": test.p}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis import semantics
 from analysis.experiments import Experiment, Grid
-from analysis.report.page import Section, Table
+from analysis.report.page import ReportTable, Section
 from analysis.statistics.estimates import Estimate, mean
 from analysis.studies.support import pawlak
 from analysis.studies.support.study import Study
@@ -43,12 +43,12 @@ class Neutrality(Study):
             if len(own := problems[problems["problem"].isin(pawlak.KINDS[kind])]):
                 table = _table(own, published)
                 caption = "Shares of all crossovers, as means over the problems, with a 95% interval for the first."
-                section.parts.append(Table(kind, f"{kind.title()} problems", caption, table.reset_index()))
+                section.parts.append(ReportTable(kind, f"{kind.title()} problems", caption, table.reset_index()))
                 ours = table["clones"].map(lambda estimate: estimate.value)
                 if ours.nunique() > 1:
                     agreement = ours.corr(table["published"], "spearman")
                     section.paragraphs.append(f"The rank correlation on {kind} problems is {agreement:.2f}.")
-        section.parts.append(Table("problems", "By problem", "Means over its runs.", problems, is_folded=True))
+        section.parts.append(ReportTable("problems", "By problem", "Means over its runs.", problems, is_folded=True))
         return [section]
 
 

@@ -1,20 +1,20 @@
 """At equal evaluations, how does each engine fare on common problems, and how local and redundant are its operators?"""
 
-import functools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import pandas as pd
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from analysis.experiments import Experiment, Grid
 from analysis.report import plots
-from analysis.report.page import Picture, Section, Table
+from analysis.report.page import Parts, Picture, ReportTable, Section
 from analysis.statistics import locality
 from analysis.statistics.comparison import ALPHA, pairwise
 from analysis.statistics.estimates import median
-from analysis.statistics.success import expected_running_time, hitting_times, wilson
-from analysis.studies.support.contests import engine_keys, known, known_engines, only_setup, outcomes
+from analysis.statistics.success import expected_running_time, hitting_times, success_rate
+from analysis.studies.support.contests import engine_keys, only_setup, outcomes
+from analysis.studies.support.names import among
 from analysis.studies.support.study import Study
 from sgp.engines.suitability import suits
 from sgp.errors import InputError
@@ -50,28 +50,18 @@ _DCTG_GRAMMAR = """<bool> ::= <terminal>
   | not <bool> #@ means not($1)
 <terminal> ::= a0 | a1 | d0 | d1 | d2 | d3"""
 _OPERATORS, _PROBED_PACE = "operators", 500
-_FLOOR = "random"
+_STANDARD, _FLOOR = "tree", "random"
 
 
 class Representations(Study):
-    engines: list[str] = []
-    """By default all. Each runs on the problems that it suits, and is compared with the first and with random."""
-    problems: list[str] = Field(list(_TASKS), min_length=1)
+    engines: Annotated[list[str], among("engines", ENGINES)] = []
+    """By default all, tree first. Each runs on the problems it suits, and is compared with the first and random."""
+    problems: Annotated[list[str], among("problems", _TASKS)] = Field(list(_TASKS), min_length=1)
     """Koza's problems; dctg_multiplexer: no `if`, depth 6, and 150 programs for 500 generations; the Royal Tree at
     levels C and D; and Max at depth 5."""
 
-    @field_validator("engines")
-    @classmethod
-    def _engines_exist(cls, names: list[str]) -> list[str]:
-        return known_engines("engines", names)
-
-    @field_validator("problems")
-    @classmethod
-    def _problems_exist(cls, names: list[str]) -> list[str]:
-        return known("problems", names, _TASKS)
-
     def experiment(self) -> Experiment:
-        arms, engines = {}, self.engines or list(ENGINES)
+        arms, engines = {}, self.engines or list(dict.fromkeys([_STANDARD, *ENGINES]))
         problems = [name for name in self.problems if any(_suits(engine, name) for engine in engines)]
         for engine in dict.fromkeys([*engines, _FLOOR]):
             suited = [name for name in problems if _suits(engine, name)]
@@ -97,7 +87,6 @@ class Representations(Study):
         return [*standings, summary(runs, first), *_operators(probed)]
 
 
-@functools.cache
 def _suits(engine: str, name: str) -> bool:
     return suits(engine, _TASKS[name].problem, **_TASKS[name].problem_settings)
 
@@ -127,7 +116,7 @@ def _standings(name: str, runs: dict[str, pd.DataFrame], first: str) -> Section:
     rows = [
         {
             "Engine": engine,
-            "Solved": wilson(own["solved"].sum(), len(own)),
+            "Solved": success_rate(own),
             "Evaluations a success": expected_running_time(*hitting_times(own)),
             "Best error": median(own["best_error"]),
             "Size": own["best_size"].astype(float).fillna(float("inf")).median(),
@@ -144,12 +133,12 @@ def _standings(name: str, runs: dict[str, pd.DataFrame], first: str) -> Section:
     )
     entries = [plots.entry(engine, int(engine != first)) for engine in runs]
     boxes = plots.boxes(entries, {"best error": [own["best_error"] for own in runs.values()]})
-    table = Table(f"engines-{name}", "Engines", caption, pd.DataFrame(rows))
+    table = ReportTable(f"engines-{name}", "Engines", caption, pd.DataFrame(rows))
     return Section(name, name, parts=[table, Picture(f"runs-{name}", "All runs", "", boxes)])
 
 
 def summary(runs: dict[str, dict[str, pd.DataFrame]], first: str) -> Section:
-    """`runs` are by problem and engine."""
+    """Returns who beats `first` and random search on which problems. `runs` are by problem and engine."""
     solved = pd.DataFrame(
         {name: {engine: 100 * own["solved"].mean() for engine, own in each.items()} for name, each in runs.items()}
     ).rename_axis("Engine")
@@ -167,9 +156,11 @@ def summary(runs: dict[str, dict[str, pd.DataFrame]], first: str) -> Section:
     if winless:
         finding = f"These beat random search nowhere, which suggests too few runs or a bug: {', '.join(winless)}."
     caption = f"Differences with a Holm p below {ALPHA}, adjusted over the engines on each problem."
-    parts: list[Table | Picture] = [
-        Table("solved", "Runs solved (%)", "Empty where the engine does not suit the problem.", solved.reset_index()),
-        Table("verdicts", "Wins and losses", caption, verdicts.reset_index()),
+    parts: Parts = [
+        ReportTable(
+            "solved", "Runs solved (%)", "Empty where the engine does not suit the problem.", solved.reset_index()
+        ),
+        ReportTable("verdicts", "Wins and losses", caption, verdicts.reset_index()),
     ]
     return Section("summary", "Summary", [finding], parts)
 
@@ -189,5 +180,5 @@ def _operators(records: dict[str, Record]) -> list[Section]:
         "Children of valid parents in the first generations. Redundancy shows as children with the same program or the "
         "same outputs, and locality as few edits of single nodes between a parent's program and a different child's."
     )
-    table = Table("operators", "Locality and redundancy", caption, locality.shares(summed).reset_index())
+    table = ReportTable("operators", "Locality and redundancy", caption, locality.shares(summed).reset_index())
     return [Section(_OPERATORS, "Operators", parts=[table])]

@@ -12,14 +12,15 @@ from pydantic import Field
 from analysis.experiments import Experiment, Grid
 from analysis.figures import COLOURS, new_figure, plain_ticks
 from analysis.report import plots
-from analysis.report.page import Picture, Section, Table
+from analysis.report.page import Parts, Picture, ReportTable, Section
 from analysis.statistics.comparison import ALPHA, compare, holm
 from analysis.statistics.estimates import median
-from analysis.statistics.success import median_time, success_curve, wilson
+from analysis.statistics.success import median_time, success_curve, success_rate
 from analysis.studies.support.contests import only_setup, outcomes
 from analysis.studies.support.study import Study
 from sgp.problems.registry import PROBLEMS
 from sgp.programs.primitives import primitive
+from sgp.programs.value_types import REAL
 from sgp.record.frames import Record
 
 Target = Literal["f1", "f2", "f3", "f4"]
@@ -77,7 +78,7 @@ def _grammar(target: str, grammar: str, protection: str) -> tuple[dict[str, Any]
     defaults, fixed = {"engine.mutation": [["one_codon"]]}, {"engine.reject_undefined": is_rejecting}
     if grammar == "straight-line":
         return defaults, {**fixed, "engine": "cge", "engine.functions": [functions]}
-    unary, binary = (" | ".join(f for f in functions if primitive("real", f).arity == arity) for arity in (1, 2))
+    unary, binary = (" | ".join(f for f in functions if primitive(REAL, f).arity == arity) for arity in (1, 2))
     rules = "<e> ::= (<e> <o> <e>) #@ means $2($1, $3)\n | <u>(<e>) | x | 0 | 1 | 2\n"
     return defaults | _AGE, {**fixed, "engine": "age", "engine.rules": f"{rules}<o> ::= {binary}\n<u> ::= {unary}"}
 
@@ -93,7 +94,7 @@ def _comparison(pairs: Mapping[Any, Records]) -> Section:
         {
             "Target": target,
             "Method": name,
-            "Solved": wilson(own["solved"].sum(), len(own)),
+            "Solved": success_rate(own),
             "Median generation": median_time(own["generations"], own["solved"]),
             "Best error": median(own["best_error"]),
             "Exact": int((own["best_error"] < 1e-20).sum()),
@@ -108,9 +109,9 @@ def _comparison(pairs: Mapping[Any, Records]) -> Section:
     tests = _tests(pairs, ["Target"]).assign(Published=[_PUBLISHED[target] for target in runs])
     errors = {f"{target}: MSE": [own["best_error"] for own in two.values()] for target, two in runs.items()}
     boxes = plots.boxes([plots.entry("SLP", 0), plots.entry("AGE", 1)], errors)
-    parts: list[Any] = [
-        Table("methods", "SLP and AGE", caption, pd.DataFrame(rows)),
-        Table("winners", "SLP against AGE", _TEST, tests),
+    parts: Parts = [
+        ReportTable("methods", "SLP and AGE", caption, pd.DataFrame(rows)),
+        ReportTable("winners", "SLP against AGE", _TEST, tests),
         Picture("success", "Cumulative success", "With 95% intervals.", _curves(pairs, len(pairs))),
         Picture("errors", "Best errors", "Least, quartiles and greatest. Fitness is 1 / (1 + MSE).", boxes),
     ]
@@ -129,7 +130,7 @@ def _crossover(pairs: Mapping[Any, Records]) -> Section:
         for grammar, own in rows.groupby("Grammar")
     ]
     caption = f"All else is equal, and a child gets one try. {_TEST}"
-    table = Table("crossovers", "Block-preserving against one-point crossover", caption, rows)
+    table = ReportTable("crossovers", "Block-preserving against one-point crossover", caption, rows)
     picture = Picture("crossover-success", "Cumulative success", "With 95% intervals.", _curves(pairs, 4))
     return Section("crossover", "The experiment on crossover", paragraphs, [table, picture])
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from analysis.experiments import Experiment, Grid
 from analysis.figures import COLOURS, new_figure, plain_ticks
-from analysis.report.page import Picture, Section, Table
+from analysis.report.page import Parts, Picture, ReportTable, Section
 from analysis.statistics.success import wilson
 from analysis.studies.support.study import Study
 from sgp.errors import InputError
@@ -61,7 +61,12 @@ class StructuralDifficulty(Study):
 
     def sections(self, records: Mapping[str, Record]) -> list[Section]:
         cells = pd.concat([_cells(arm, record) for arm, record in records.items()])
-        makers = {"plane": _plane, "depths": _depths, "leaves": _leaves, "calibration": _calibration}
+        makers = {
+            "plane": _plane,
+            "depths": lambda own: _sweep(own, "depth", f"By depth, at {_SWEPT_LEAVES} leaves"),
+            "leaves": lambda own: _sweep(own, "leaves", f"By leaves, at depth {_SWEPT_DEPTH}"),
+            "calibration": _calibration,
+        }
         return [makers[str(part)](own) for part, own in cells.groupby("part", sort=False)]
 
     def _targets(self, part: Part) -> dict[int, list[int]]:
@@ -115,10 +120,12 @@ def _plane(cells: pd.DataFrame) -> Section:
         for method, own in cells.groupby("method", sort=False)
     ]
     caption = "No tree lies outside the lines: a full tree is on the lower one, and a chain on the upper."
-    parts: list[Any] = [
-        Table("plane", "Targets in the plane", "A target is a depth and a number of leaves.", pd.DataFrame(totals)),
+    parts: Parts = [
+        ReportTable(
+            "plane", "Targets in the plane", "A target is a depth and a number of leaves.", pd.DataFrame(totals)
+        ),
         Picture("map", "The share of runs that find each shape", caption, _map(cells)),
-        Table("targets", "By target", "Runs solved.", _by_method(cells, ["leaves", "depth"]), is_folded=True),
+        ReportTable("targets", "By target", "Runs solved.", _by_method(cells, ["leaves", "depth"]), is_folded=True),
     ]
     return Section("plane", "The plane of size and depth", parts=parts)
 
@@ -138,14 +145,6 @@ def _map(cells: pd.DataFrame) -> Figure:
     return figure
 
 
-def _depths(cells: pd.DataFrame) -> Section:
-    return _sweep(cells, "depth", f"By depth, at {_SWEPT_LEAVES} leaves")
-
-
-def _leaves(cells: pd.DataFrame) -> Section:
-    return _sweep(cells, "leaves", f"By leaves, at depth {_SWEPT_DEPTH}")
-
-
 def _sweep(cells: pd.DataFrame, key: str, title: str) -> Section:
     figure = new_figure(2.6)
     shares, costs = figure.subplots(1, 2, sharex=True)
@@ -158,7 +157,9 @@ def _sweep(cells: pd.DataFrame, key: str, title: str) -> Section:
     plain_ticks(shares.xaxis)
     plain_ticks(costs.yaxis)
     figure.legend(handles=shares.get_lines(), loc="outside upper center", ncols=len(_METHODS))
-    table = Table(f"by-{key}", "Runs solved", "Each has the same budget of evaluations.", _by_method(cells, [key]))
+    table = ReportTable(
+        f"by-{key}", "Runs solved", "Each has the same budget of evaluations.", _by_method(cells, [key])
+    )
     return Section(
         f"by-{key}", title, parts=[table, Picture(f"success-by-{key}", title, "Success and its cost.", figure)]
     )
@@ -180,5 +181,5 @@ def _calibration(cells: pd.DataFrame) -> Section:
         f"At {_SWEPT_LEAVES} leaves. The reference is an unpublished, separate implementation of the same climber, "
         f"given {_EVALUATIONS:,} steps. The median is over the solved runs."
     )
-    table = Table("calibration", "The climber beside a reference", caption, pd.DataFrame(rows))
+    table = ReportTable("calibration", "The climber beside a reference", caption, pd.DataFrame(rows))
     return Section("calibration", "Adjunction at the foot", parts=[table])

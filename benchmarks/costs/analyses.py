@@ -8,7 +8,7 @@ from pathlib import Path
 from analysis.checks import check_named, claims
 from analysis.studies import questions
 from benchmarks.costs.capping import Cost
-from benchmarks.costs.series import Series
+from benchmarks.costs.series import CostSeries
 from benchmarks.costs.ways import sgp, timed
 from benchmarks.support import ours
 from benchmarks.support.tables import show
@@ -32,17 +32,17 @@ _SMALLER = {  # in place of that budget, where it would not be enough
 }
 
 
-def analyses(is_wanted: Callable[[str], bool]) -> Iterator[Series]:
+def analyses(is_wanted: Callable[[str], bool]) -> Iterator[CostSeries]:
     for command, names in (("check", claims()), ("study", questions())):
         importlib.import_module(f"islands.commands.{command}")
         for name in filter(is_wanted, (f"{command} {name}" for name in names)):
-            series = Series(name, "repeats")
+            series = CostSeries(name, "repeats")
             with ours.scratch() as out:
                 series.measure(_REPEATS, partial(_cost, command, name.split()[1], out), _CAP_SECONDS)
             yield series
 
 
-def show_analyses(everything: list[Series]) -> None:
+def show_analyses(everything: list[CostSeries]) -> None:
     costs = sorted(
         ((cost, each.name) for each in everything for cost in each.costs.values()), key=lambda each: -each[0].units[0]
     )

@@ -56,7 +56,7 @@ def clock() -> float:
 
 
 def capped(case: Callable[[], Cost], seconds: float) -> Cost | str:
-    """Its cost, or why it has none."""
+    """Returns the case's cost, or why it has none."""
     _compiler.seconds = _compiler.excused.value = 0.0
     receiver, sender = _FORK.Pipe(duplex=False)
     process = _FORK.Process(target=_measure, args=(case, sender))

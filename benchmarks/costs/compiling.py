@@ -15,7 +15,7 @@ _MOST_SECONDS = 60
 
 
 def show_first_runs(engines: list[str]) -> None:
-    """Without `engines`, of the demo on two Ray workers and of plain tree GP."""
+    """Times each engine's first run, or by default the demo on two Ray workers and plain tree GP."""
     commands = [] if engines else [["experiment=demo", "cluster.workers=2"]]
     for engine in engines or ["tree"]:
         commands.append([f"engine={engine}", f"problem={'quartic' if suits(engine, 'quartic') else 'parity'}", *HERE])

@@ -3,15 +3,15 @@
 from collections import defaultdict
 
 from benchmarks.costs.capping import REFUSED
-from benchmarks.costs.series import Series
+from benchmarks.costs.series import CostSeries
 from benchmarks.support.tables import number, show, times
 
 STEEP = 1.3  # no job here grows faster than its axis; sorting and leaving the caches add up to about 0.3
 _LARGEST = 12
 
 
-def show_distances(title: str, everything: list[Series]) -> None:
-    by_name: dict[str, list[Series]] = defaultdict(list)
+def show_distances(title: str, everything: list[CostSeries]) -> None:
+    by_name: dict[str, list[CostSeries]] = defaultdict(list)
     for series in everything:
         by_name[series.name].append(series)
     axes = list(dict.fromkeys(series.axis for series in everything))
@@ -29,9 +29,9 @@ def show_distances(title: str, everything: list[Series]) -> None:
     _show_any(f"{title}: the largest multiple of the reference's time along each axis, and where.", rows)
 
 
-def show_growth(everything: list[Series]) -> None:
+def show_growth(everything: list[CostSeries]) -> None:
     rows: list[dict[str, object]] = []
-    for series in sorted(everything, key=Series.growth, reverse=True):
+    for series in sorted(everything, key=CostSeries.growth, reverse=True):
         exponent, phase = series.growth()
         if exponent > STEEP:
             last = dict(list(series.costs.items())[-2:])
@@ -40,7 +40,7 @@ def show_growth(everything: list[Series]) -> None:
     _show_any(f"Growing faster than the job: exponents over {STEEP}, of {len(everything):,} series.", rows)
 
 
-def show_memory(everything: list[Series]) -> None:
+def show_memory(everything: list[CostSeries]) -> None:
     peaks = [(cost.peak, size, series) for series in everything for size, cost in series.costs.items()]
     rows: list[dict[str, object]] = []
     for peak, size, series in sorted(peaks, key=lambda each: -each[0])[:_LARGEST]:
@@ -51,7 +51,7 @@ def show_memory(everything: list[Series]) -> None:
     _show_any("The largest peaks of memory, beyond the process as it was before the case.", rows)
 
 
-def show_endings(everything: list[Series]) -> None:
+def show_endings(everything: list[CostSeries]) -> None:
     """An axis whose problem does not suit a subject is left out, unless none suits it."""
     timed = {series.name for series in everything if series.costs}
     rows: list[dict[str, object]] = [
@@ -62,7 +62,7 @@ def show_endings(everything: list[Series]) -> None:
     _show_any("Where a series ends early.", rows)
 
 
-def show_all(everything: list[Series], title: str = "Every measurement.") -> None:
+def show_all(everything: list[CostSeries], title: str = "Every measurement.") -> None:
     rows: list[dict[str, object]] = [
         {
             **_named(series),
@@ -78,11 +78,11 @@ def show_all(everything: list[Series], title: str = "Every measurement.") -> Non
     _show_any(title, rows)
 
 
-def _named(series: Series) -> dict[str, object]:
+def _named(series: CostSeries) -> dict[str, object]:
     return {"Subject": series.name, "Axis": series.axis}
 
 
-def _worst_distance(series: Series) -> str:
+def _worst_distance(series: CostSeries) -> str:
     distances = series.distances()
     size = max(distances, key=lambda size: distances[size], default=None)
     return "" if size is None else f"{times(distances[size])} at {size:,}"

@@ -11,10 +11,10 @@ _NOISE_SECONDS = 0.02  # a phase that is shorter at the larger size says nothing
 
 
 @dataclass
-class Series:
+class CostSeries:
     name: str
     axis: str
-    reference: "Series | None" = None
+    reference: "CostSeries | None" = None
     costs: dict[int, Cost] = field(default_factory=dict)  # by size
     ending: tuple[int, str] | None = None  # the first size that has no cost, and why
 

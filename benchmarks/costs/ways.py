@@ -13,7 +13,7 @@ import pandas as pd
 import islands
 from benchmarks.costs.axes import Axis, Point, engine_at
 from benchmarks.costs.capping import Cost, clock
-from benchmarks.costs.series import Series
+from benchmarks.costs.series import CostSeries
 from benchmarks.support import ours
 from islands import cli
 from islands.estimators.in_memory import rows_of_run
@@ -91,9 +91,9 @@ def warm_up() -> None:
             way()
 
 
-def along(axis: Axis, is_wanted: Callable[[str], bool]) -> list[Series]:
-    """At the axis's first size and its last two."""
-    search = Series("the search alone", axis.name)
+def along(axis: Axis, is_wanted: Callable[[str], bool]) -> list[CostSeries]:
+    """Times each way against the search alone, at the axis's first size and its last two."""
+    search = CostSeries("the search alone", axis.name)
     every = {search.name: search}
     for size in dict.fromkeys([axis.sizes[0], *axis.sizes[-2:]]):
         with ours.scratch() as folder:
@@ -101,15 +101,15 @@ def along(axis: Axis, is_wanted: Callable[[str], bool]) -> list[Series]:
             search.measure(size, job.search, CAP_SECONDS)
             for name, way in job.ways().items():
                 if size in search.costs and (is_wanted(name) or name == "sgp run"):
-                    every.setdefault(name, Series(name, axis.name, search)).measure(size, way, CAP_SECONDS)
+                    every.setdefault(name, CostSeries(name, axis.name, search)).measure(size, way, CAP_SECONDS)
     return list(every.values())
 
 
-def sweeps(sizes: tuple[int, ...]) -> Iterator[Series]:
-    """Of runs that do next to nothing, so that all else shows: as many seeds, or as many set-ups."""
+def sweeps(sizes: tuple[int, ...]) -> Iterator[CostSeries]:
+    """Times sweeps of so many seeds, or set-ups. The runs do next to nothing, so that all else shows."""
     tiny = ["problem=sextic", "engine.population=20", "budget.generations=2", *HERE]
     for axis, swept in (("seeds", "repeats={}"), ("set-ups", "engine.max_size=range(30,{})")):
-        every = [Series(name, axis) for name in ("sgp run -m", "sgp run -m, all done", "sgp status", "sgp report")]
+        every = [CostSeries(name, axis) for name in ("sgp run -m", "sgp run -m, all done", "sgp status", "sgp report")]
         for size in sizes:
             with ours.scratch() as out:
                 run = ["run", "-m", *tiny, swept.format(size + 30 * (axis == "set-ups")), f"out={out}"]

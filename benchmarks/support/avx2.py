@@ -13,7 +13,7 @@ from benchmarks.support.processes import SPAWN
 
 @contextmanager
 def avx2_process() -> Iterator[Pool | None]:
-    """None on a CPU that could not run it."""
+    """Yields a pool of that one process, or None on a CPU that could not run it."""
     if not binding.get_host_cpu_features().get("avx2"):
         yield None
         return

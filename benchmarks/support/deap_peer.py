@@ -17,14 +17,14 @@ from sgp.programs.primitives import primitive, primitive_at
 from sgp.programs.words import arity_of, index_of, is_constant, value_of
 
 
-class _Fitness(base.Fitness):
+class MinimisedError(base.Fitness):
     weights = (-1.0,)
 
 
 class _Tree(gp.PrimitiveTree):
     def __init__(self, nodes: list[Any]) -> None:
         super().__init__(nodes)
-        self.fitness = _Fitness()
+        self.fitness = MinimisedError()
 
 
 def value(tree: list[Any], meanings: Mapping[str, Any]) -> Any:

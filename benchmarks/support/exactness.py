@@ -13,6 +13,7 @@ from sgp.errors import InputError
 from sgp.programs.exports.sympy_cases import Cases
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
+from sgp.programs.value_types import REAL
 
 DECIMALS = 3
 SECONDS = 5
@@ -21,9 +22,9 @@ _NEARLY, _EXACTLY = 0.05, 1e-9  # of the spread of a difference or a ratio, befo
 
 
 def is_exact(formula: str, law: Law) -> bool | None:
-    """None if SymPy ran out of time."""
+    """Whether the formula is the law, or None if SymPy ran out of time."""
     points = law.sample(seed=2**31, noise=0)[:_POINTS, :-1]
-    found, truth = (Model("real", parse(text, "real", law.names), law.names, "target") for text in (formula, law.text))
+    found, truth = (Model(REAL, parse(text, REAL, law.names), law.names, "target") for text in (formula, law.text))
     if not _agreements(found.predict(points), truth.predict(points), _NEARLY):
         return False
     judge = _Judge(law.names, points)
@@ -103,7 +104,7 @@ def _rounded(expression: Any) -> Any:
 
 @contextmanager
 def _time_limit(seconds: float) -> Iterator[None]:
-    """Of CPU time, so that a busy machine gives the same verdicts."""
+    """Raises TimeoutError after so much CPU time, so that a busy machine gives the same verdicts."""
 
     def stop(*_: object) -> None:
         raise TimeoutError

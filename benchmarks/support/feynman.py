@@ -8,6 +8,7 @@ import numpy as np
 
 from sgp.programs.model import Model
 from sgp.programs.parser import names_in, parse
+from sgp.programs.value_types import REAL
 
 ROWS = 1000
 NOISE = 0.01  # the standard deviation, as a share of the target's root mean square, as in SRBench
@@ -27,7 +28,7 @@ class Law:
         """[rows, inputs and then the target]"""
         rng = np.random.default_rng([seed, crc32(self.text.encode())])
         inputs = np.column_stack([rng.uniform(*self.ranges.get(name, _USUAL_RANGE), ROWS) for name in self.names])
-        target = Model("real", parse(self.text, "real", self.names), self.names, "target").predict(inputs)
+        target = Model(REAL, parse(self.text, REAL, self.names), self.names, "target").predict(inputs)
         spread = noise * np.sqrt(np.mean(target * target))
         return np.column_stack([inputs, target + spread * rng.standard_normal(ROWS)])
 

@@ -36,7 +36,7 @@ def config(rows: int, functions: list[str], generations: int) -> ours.Config:
 
 
 def seconds_to_reach(config: ours.Config, seed: int, pair: Pair) -> float:
-    """Of a whole run that stops at the peer's final error; infinity if the peer's whole time is not enough."""
+    """Times a whole run that stops at the peer's final error. Infinite if the peer's whole time is not enough."""
     own, peers = pair
     most = math.ceil(config["budget"]["generations"] * max(1, peers.seconds / own.seconds))
     budget = {"generations": most, "stop_on_success": True}

@@ -19,7 +19,7 @@ _LEAST_AGREEMENT = 0.95  # float32 overflows sooner, and loses more to cancellat
 
 
 def evaluator_columns(config: ours.Config, seed: int, evolved: Forest, options: Options) -> dict[str, object]:
-    """For that run's first population and its last."""
+    """Compares the evaluators on a run's first population, and on `evolved`, its last."""
     settings = ours.settings_of(config)
     problem = ours.problem_of(settings, seed)
     peer, engine = Operon(problem.data, config["engine"]), ours.bare_engine(settings, problem, seed)

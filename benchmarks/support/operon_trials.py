@@ -22,7 +22,7 @@ _LEAST_ROWS_IN_FLOAT32 = 1000
 _MUTATIONS = ["size_fair", "point", "constant"]
 
 
-class Case(NamedTuple):
+class OperonCase(NamedTuple):
     functions: list[str]
     rows: int
     generations: int
@@ -36,7 +36,7 @@ class Case(NamedTuple):
         return ours.changed(config, problem={"precision": precision}, engine={"mutation": _MUTATIONS})
 
 
-class Trial(NamedTuple):
+class OperonTrial(NamedTuple):
     """A run of ours, beside the peer's with the same seed."""
 
     config: ours.Config
@@ -53,12 +53,12 @@ class Trial(NamedTuple):
         return self.peers.seconds_to_error / self.reached
 
 
-def peers_search(case: Case, seed: int) -> TimedRun:
+def peers_search(case: OperonCase, seed: int) -> TimedRun:
     problem = ours.problem_of(ours.settings_of(case.config()), seed)
     return Operon(problem.data, case.config()["engine"]).search(case.generations, seed)
 
 
-def trial(config: ours.Config, seed: int, peers: TimedRun, avx2: Pool | None) -> Trial:
+def trial(config: ours.Config, seed: int, peers: TimedRun, avx2: Pool | None) -> OperonTrial:
     instructions = Counter[int]()
 
     def count(programs: Forest) -> None:
@@ -75,15 +75,15 @@ def trial(config: ours.Config, seed: int, peers: TimedRun, avx2: Pool | None) ->
     if with_avx2 and (with_avx2.nodes, with_avx2.error) != (own.nodes, own.error):
         raise RuntimeError("the run compiled for AVX2 was another run")
     reached = friedman.seconds_to_reach(config, seed, (own, peers))
-    return Trial(config, own, peers, with_avx2, reached, instructions, population)
+    return OperonTrial(config, own, peers, with_avx2, reached, instructions, population)
 
 
-def size_ratio(trials: Sequence[Trial]) -> float:
+def size_ratio(trials: Sequence[OperonTrial]) -> float:
     """Our mean size over the peer's. Both sides make as many programs."""
     return sum(each.own.nodes for each in trials) / sum(each.peers.nodes for each in trials)
 
 
-def resized(trials: Sequence[Trial]) -> ours.Config | None:
+def resized(trials: Sequence[OperonTrial]) -> ours.Config | None:
     """If the mean sizes are too far apart, our config with its size limit moved by as much."""
     config, ratio = trials[0].config, size_ratio(trials)
     if abs(ratio - 1) <= SIZE_GAP:
@@ -91,11 +91,11 @@ def resized(trials: Sequence[Trial]) -> ours.Config | None:
     return ours.changed(config, engine={"max_size": round(config["engine"]["max_size"] / ratio)})
 
 
-def trials_of(case: Case, seeds: range, avx2: Pool | None) -> dict[str, list[Trial]]:
-    """By precision. The sides take turns, so that both meet the same load."""
-    trials: dict[str, list[Trial]] = {precision: [] for precision in case.precisions}
+def trials_of(case: OperonCase, seeds: range, avx2: Pool | None) -> dict[str, list[OperonTrial]]:
+    """Returns the trials by precision. The sides take turns, so that both meet the same load."""
+    trials: dict[str, list[OperonTrial]] = {precision: [] for precision in case.precisions}
     for precision in trials:
-        small = Case(case.functions, 20, 2).config(precision)
+        small = OperonCase(case.functions, 20, 2).config(precision)
         ours.warm_up(small)
         if avx2:
             avx2.apply(ours.warm_up, (small,))

@@ -48,7 +48,7 @@ def bare_engine(settings: SetupSettings, problem: BaseProblem, seed: int) -> Sea
 
 
 def whole_run(config: Config, seed: int) -> TimedRun:
-    """From composing the config to publishing the record."""
+    """Times a run, from composing the config to publishing the record."""
     with scratch() as out:
         with stopwatch() as elapsed:
             record = islands.run(config, seed=seed, out=str(out), cluster="inline", tracking="off", quiet=True)

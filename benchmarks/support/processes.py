@@ -10,7 +10,7 @@ SPAWN = multiprocessing.get_context("spawn")
 
 
 def run_benchmark(name: str, options: Options) -> bool:
-    """Whether it ran to its end, targets met or not."""
+    """Returns whether the benchmark ran to its end, targets met or not."""
     print(f"\n## {name}", flush=True)
     began, process = time.monotonic(), SPAWN.Process(target=_run, args=(name, options))
     process.start()

@@ -11,6 +11,8 @@ _SAMPLES = 5
 
 
 class TimedRun(NamedTuple):
+    """The time, work and result of one run, ours or a peer's."""
+
     seconds: float  # of CPU
     programs: int  # every member of every generation, copies included
     nodes: int  # their full sizes

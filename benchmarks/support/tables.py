@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 
 
 def show(title: str, rows: Sequence[Mapping[str, object]]) -> None:
-    """The first row's keys are the headings."""
+    """Prints a table, with the first row's keys as its headings."""
     headings = list(rows[0])
     lines = [headings, ["---"] * len(headings), *([_cell(row.get(key, "")) for key in headings] for row in rows)]
     print(f"\n{title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n", flush=True)
 
 
 def number(value: float) -> str:
-    """Three significant digits."""
+    """Returns a value to three significant digits."""
     for size, suffix in ((1e12, " T"), (1e9, " G"), (1e6, " M")):
         if size <= abs(value) < math.inf:
             return number(value / size) + suffix

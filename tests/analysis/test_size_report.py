@@ -7,7 +7,7 @@ from pytest import approx
 from running import refusal, run, sgp
 
 from analysis.report.design import Design
-from analysis.report.series import Series, series_of
+from analysis.report.series import SizeSeries, series_of
 from analysis.statistics.runtimes import fitted_exponent, fitted_growth
 
 CLIMBER = ["engine=sshc", "engine.founders=constant", "problem=odd_parity"]
@@ -50,8 +50,8 @@ def test_tree_runs_without_any_success_tell_nothing(tmp_path):
 def test_stuck_runs_are_left_out_of_the_times_and_censored_ones_are_not():
     times = [50, 70, 90, 200, 260, 330, 800, 1000, 1000, 3, 5]
     runs = pd.DataFrame({"size": [8] * 3 + [16] * 3 + [32] * 5, "time": times, "test_error": np.nan, "test_rows": 0})
-    series = Series("", [], runs.assign(solved=runs.index < 7, stuck=runs.index >= 9))
-    without = Series("", [], runs.assign(solved=runs.index < 7, stuck=False).head(9))
+    series = SizeSeries("", [], runs.assign(solved=runs.index < 7, stuck=runs.index >= 9))
+    without = SizeSeries("", [], runs.assign(solved=runs.index < 7, stuck=False).head(9))
     assert series.exponent == without.exponent
     last = series.by_size.loc[32]
     assert last[["solved", "censored", "stuck", "median"]].tolist() == [1, 2, 2, np.inf]

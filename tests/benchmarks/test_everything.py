@@ -9,7 +9,7 @@ import pytest
 from benchmarks.costs.axes import Point
 from benchmarks.costs.capping import MOST_BYTES, TOO_SLOW, Cost, capped
 from benchmarks.costs.searching import search
-from benchmarks.costs.series import Series
+from benchmarks.costs.series import CostSeries
 from benchmarks.costs.subjects import subjects
 from sgp.search.recipe import ENGINES
 
@@ -36,7 +36,7 @@ def test_quadratic_growth_is_found_and_not_followed_past_the_cap():
     def case(size):
         return Cost({"linear": size / 500, "square": size**2 / 1e4, "brief": size**3 / 1e9}, (1.0,))
 
-    series = Series("subject", "axis")
+    series = CostSeries("subject", "axis")
     for size in (10, 100, 1000):
         series.measure(size, partial(case, size), seconds=30)
     assert series.growth() == (pytest.approx(2), "square")
@@ -44,8 +44,8 @@ def test_quadratic_growth_is_found_and_not_followed_past_the_cap():
 
 
 def test_distance_is_over_the_generations_that_both_made():
-    reference = Series("tree", "axis", costs={10: Cost({}, (4.0, 2.0, 1.0))})
-    series = Series("other", "axis", reference, costs={10: Cost({}, (9.0, 6.0)), 20: Cost({}, (1.0,))})
+    reference = CostSeries("tree", "axis", costs={10: Cost({}, (4.0, 2.0, 1.0))})
+    series = CostSeries("other", "axis", reference, costs={10: Cost({}, (9.0, 6.0)), 20: Cost({}, (1.0,))})
     assert series.distances() == {10: 3}
 
 

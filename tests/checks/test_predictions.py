@@ -9,17 +9,17 @@ import numpy as np
 import oracles
 import pandas as pd
 import pytest
-from sgp.trees.covariant import proportionate_penalty
 
 from analysis.checks.support.births import bias
 from analysis.checks.support.lagrange_law import LagrangeLaw
 from analysis.checks.support.price_split import price_split
-from analysis.checks.support.programs import Language
+from analysis.checks.support.programs import TreeLanguage
 from analysis.checks.support.schemata import Parents, matches, schema_of, tree_of
 from sgp.errors import InputError
+from sgp.search.parsimony import proportionate_penalty
 from sgp.selection import by_key, probabilities
 
-LANGUAGE = Language("real", ["x", "y"], [])
+LANGUAGE = TreeLanguage("real", ["x", "y"], [])
 W = Parents(
     [tree_of(LANGUAGE.tree(text).tolist()) for text in ("x", "x + y", "y - x", "x + y + 3")], [0.1, 0.2, 0.3, 0.4]
 )

@@ -1,5 +1,7 @@
 """The checks of geometric semantic GP on the production engines, and faults that they must notice."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from checking import assert_sound_on_few_runs, check, control_verdicts
 from pytest import approx
@@ -7,9 +9,13 @@ from running import refusal, run
 
 from analysis.checks import block_variants
 from analysis.checks.support.samples import samples_of
+from sgp.programs.leaves import constant_leaves
+from sgp.programs.model import Model
+from sgp.programs.parser import parse
+from sgp.programs.value_types import BOOLEAN
 from sgp.record.frames import Record
-from sgp.semantic.block_climber import BlockClimber
-from sgp.semantic.real import RealOperators
+from sgp.search.evaluator import Evaluator
+from sgp.semantic import real
 
 BLOCKS = ["-m", "problem.bits=16,20,32"]
 SMALL = {
@@ -66,21 +72,20 @@ def test_censored_runs_are_not_stuck_and_decide_nothing(tmp_path):
     assert "0 solved, 0 stuck, 10 censored" in result["notes"][0]
 
 
-def test_a_winner_that_is_saved_wrongly_fails(tmp_path, monkeypatch):
-    program = BlockClimber._program
-    monkeypatch.setattr(BlockClimber, "_program", lambda *given: (program(*given)[0], program(*given)[1][1:]))
+def test_a_winner_that_is_saved_wrongly_fails(tmp_path):
     result = check("point-mutation", "problem=odd_parity", "problem.bits=4", "repeats=5", f"out={tmp_path}")
-    assert verdicts(result, "saved winners") == ["fails"]
+    assert verdicts(result, "saved winners") == ["holds"]
+    for path in (tmp_path / "models").glob("*.parquet"):
+        rows = pq.ParquetFile(path).read()
+        names = Model.from_json(rows["model"][0].as_py()).input_names
+        wrong = pa.array([Model(BOOLEAN, parse(names[0], BOOLEAN, names), names, "y").to_json()] * len(rows))
+        pq.write_table(rows.set_column(rows.column_names.index("model"), rows.field("model"), wrong), path)
+    assert verdicts(check("point-mutation", "--record", tmp_path), "saved winners") == ["fails"]
 
 
 def test_a_climber_that_miscounts_its_steps_fails(tmp_path, monkeypatch):
-    climb = BlockClimber._climb
-
-    def slow(self, planned, steps):
-        self.evaluator.count(steps, steps, 0, float(self.errors[0]), None)
-        climb(self, planned, steps)
-
-    monkeypatch.setattr(BlockClimber, "_climb", slow)
+    count = Evaluator.count
+    monkeypatch.setattr(Evaluator, "count", lambda self, steps, *others: count(self, 2 * steps, *others))
     settings = ["problem=odd_parity", "problem.bits=5", "engine.steps=20", "repeats=30", f"out={tmp_path}"]
     assert verdicts(check("point-mutation", *settings), "mean steps") == ["fails"]
 
@@ -98,25 +103,25 @@ def test_isolation_is_at_most_the_share_found_by_listing_the_sets(block, variabl
     (sample,) = samples_of(run(tmp_path, *FIXED[:2], "problem=parity", *rows, "budget.generations=0"))
     for seed in range(20):
         cases = block_variants.problem_of(sample, seed).train.cases.T.tolist()
-        sets = block_variants.markov.subsets(9, 5) if block == "varying" else block_variants._groups(sample, seed)
+        sets = (
+            block_variants.markov.subsets(9, 5) if block == "varying" else block_variants.variable_groups(sample, seed)
+        )
         keys = [[[case[i] for i in chosen] for case in cases] for chosen in sets]
         least = min(sum(key.count(key[row]) == 1 for key in keys) for row in range(3)) / len(keys)
-        found = block_variants._isolation(sample, seed)
+        found = block_variants.isolated_share(sample, seed)
         assert found <= least + 1e-12 and (found == 1) == (least == 1)
         assert block == "varying" or found == approx(least)
 
 
 @pytest.mark.parametrize(
-    ("method", "fault", "words"),
+    ("variant", "fault", "words"),
     [
-        ("_shares", lambda shares: 3 * shares - 1, "segment"),
-        ("_steps", lambda steps: 4 * steps, "ball"),
+        ("euclidean", lambda shares: 3 * shares - 1, "segment"),
+        ("bounded", lambda steps: 4 * steps, "ball"),
     ],
 )
-def test_operators_that_overshoot_fail_geometry(method, fault, words, tmp_path, monkeypatch):
-    sound = getattr(RealOperators, method)
-    monkeypatch.setattr(RealOperators, method, lambda self, count: fault(sound(self, count)))
-    variant = "euclidean" if words == "segment" else "bounded"
+def test_operators_that_overshoot_fail_geometry(variant, fault, words, tmp_path, monkeypatch):
+    monkeypatch.setattr(real, "constant_leaves", lambda values: constant_leaves(fault(values)))
     result = check("geometry", "problem=quartic", f"engine.variant={variant}", *SMALL["geometry"], f"out={tmp_path}")
     assert verdicts(result, words) == verdicts(result, "error")[words == "ball" :][:1] == ["fails"]
 

@@ -8,9 +8,9 @@ import pytest
 from pytest import approx
 
 from analysis.checks.support import forcing_laws as laws
-from analysis.checks.support.bounds import bound, never
-from analysis.checks.support.markov import fate, subsets
+from analysis.checks.support.markov import hitting_time, subsets
 from analysis.statistics.estimates import Estimate
+from analysis.verdicts import bound, never
 
 
 def table(inputs, function):
@@ -58,18 +58,20 @@ def test_both_chances_by_enumeration():
     ],
 )
 def test_the_small_cases(target, sets, means):
-    fates = [fate(target, sets, ties) for ties in (True, False)]
+    fates = [hitting_time(target, sets, ties) for ties in (True, False)]
     assert [one.mean for one in fates] == approx(means, abs=5e-4)
     assert [one.success for one in fates] == [1, 1]
 
 
 def test_the_two_chains_agree_on_point_mutation():
-    assert fate(table(3, parity), subsets(3, 3), False) == approx((1, laws.mean_time(16, 4), laws.time_variance(16, 4)))
+    assert hitting_time(table(3, parity), subsets(3, 3), False) == approx(
+        (1, laws.mean_time(16, 4), laws.time_variance(16, 4))
+    )
 
 
 @pytest.mark.parametrize("ties", [True, False])
 def test_parity_is_out_of_reach_of_larger_blocks(ties):
-    assert fate(table(3, parity), subsets(3, 2), ties).success == 0
+    assert hitting_time(table(3, parity), subsets(3, 2), ties).success == 0
 
 
 @pytest.mark.parametrize(

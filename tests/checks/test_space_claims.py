@@ -6,7 +6,7 @@ from checking import assert_sound_on_few_runs, check, control_verdicts
 from running import refusal, run
 
 from analysis.checks.support import black_boxes
-from analysis.checks.support.behaviours import Draws
+from analysis.checks.support.behaviours import BehaviourSampler
 from sgp.selection import by_key
 from sgp.trees import growth, mutation, uniform
 
@@ -64,19 +64,18 @@ def test_a_sampler_that_is_not_uniform_fails_the_law_of_nand_trees(tmp_path, mon
     result = check(
         "limiting-distribution", *FEW_PROGRAMS, "problem=parity", "problem.bits=2", "seed=5", f"out={tmp_path}"
     )
-    Draws.of_nand_trees.cache_clear()
+    BehaviourSampler.of_nand_trees.cache_clear()
     assert "fails" in verdicts(result, "NAND")
     assert "fails" not in verdicts(result, "two registers", "two bits")
 
 
 def test_a_search_that_looks_at_untried_programs_fails_no_free_lunch(tmp_path, monkeypatch):
-    honest = black_boxes._Table.errors
+    honest = black_boxes.LookupProblem
 
-    def leaking(table, programs):
-        honest(table, programs)
-        return np.roll(table._errors, 1)[[table._numbers[tuple(programs[each])] for each in range(len(programs))]]
+    def leaking(problem, programs, errors):
+        return honest(problem, programs, np.roll(errors, 1))
 
-    monkeypatch.setattr(black_boxes._Table, "errors", leaking)
+    monkeypatch.setattr(black_boxes, "LookupProblem", leaking)
     result = check("no-free-lunch", *FEW_TARGETS, f"out={tmp_path}")
     assert "fails" in verdicts(result, "tree engine")
     assert verdicts(result, "in order", "inferring") == {"holds"}

@@ -15,11 +15,11 @@ from analysis.checks.support.behaviour_laws import (
     nand_laws,
     register_law,
 )
-from analysis.checks.support.behaviours import GATES, Draws
+from analysis.checks.support.behaviours import GATES, BehaviourSampler
 from analysis.checks.support.black_boxes import evolving, in_order, inferring
 from analysis.checks.support.error_classes import class_names, classes_of, counts_in
 from analysis.checks.support.population_chain import PopulationChain
-from analysis.checks.support.spaces import Space, every_tree
+from analysis.checks.support.spaces import ProgramSpace, every_tree
 from sgp.core.context import IslandContext
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
@@ -32,20 +32,20 @@ REGRESSION = [(0, 1, 2), (1, 0, 1), (2, 1, 0)]
 
 def majority(**engine):
     defaults = {"functions": ["and"], "max_size": 3, "population": 2, "elites": 0, "points": "uniform"}
-    return Space.of({"problem": {"name": "majority", "bits": 2}, "engine": {**defaults, **engine}}, 0)
+    return ProgramSpace.of({"problem": {"name": "majority", "bits": 2}, "engine": {**defaults, **engine}}, 0)
 
 
 @pytest.mark.parametrize("length", [1, 2, 4, 10])
 def test_the_two_bit_chain(length):
     law = register_law(AND_OR, length)
     assert law[[A, B, C]].tolist() == [2**-length, 2**-length, 1 - 2 ** (1 - length)]
-    assert_distributed(np.repeat(np.arange(16), Draws(10_000, 0).of_instructions(AND_OR, length)), law)
+    assert_distributed(np.repeat(np.arange(16), BehaviourSampler(10_000, 0).of_instructions(AND_OR, length)), law)
 
 
 def test_a_lone_xor_alternates():
     xor = (Instruction("xor", 0, 0, 1),)
     assert [register_law(xor, length).argmax() for length in range(1, 5)] == [XOR, 0b0011] * 2
-    assert [Draws(5, 0).of_instructions(xor, length).argmax() for length in range(1, 5)] == [XOR, 0b0011] * 2
+    assert [BehaviourSampler(5, 0).of_instructions(xor, length).argmax() for length in range(1, 5)] == [XOR, 0b0011] * 2
 
 
 def test_only_unprotected_inputs_leave_nothing_but_constants():
@@ -128,7 +128,8 @@ def test_the_engine_steps_as_the_chain_says_where_errors_tie(settings):
     chain, engine = PopulationChain(space), space.settings.build(space.problem, IslandContext(0, 0, stream(0)))
 
     def state():
-        members = [chain.programs.index(tuple(engine.population[each].tolist())) for each in range(len(engine.errors))]
+        trees = engine.population.programs
+        members = [chain.programs.index(tuple(trees[each].tolist())) for each in range(len(trees))]
         return chain.state_of(np.bincount(members, minlength=6)[None])[0]
 
     engine.next_generation()

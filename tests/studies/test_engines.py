@@ -30,6 +30,7 @@ def test_successes_rank_by_time_and_before_any_error():
 def test_every_engine_meets_the_problems_that_it_suits():
     arms = Representations().experiment()
     assert {arm.partition(" on ")[0] for arm in arms} == set(ENGINES)
+    assert next(iter(arms)).startswith("tree on ")  # the first engine is the one that the others are compared with
     assert "slp on ant" in arms and "gsgp on ant" not in arms
     assert (
         "gsgp"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from oracles import assert_distributed, depth, evaluate, size, trees_of
 
-from analysis.studies.bloat.sampling import Chains, random_trees
+from analysis.studies.bloat.sampling import MetropolisChains, random_trees
 from sgp.problems.built_in.formula import Formula
 from sgp.randomness import stream
 from sgp.trees.alphabet import alphabet
@@ -38,7 +38,7 @@ def test_the_chains_settle_on_their_exact_law(functions, power):
         error = np.nan_to_num(np.abs(evaluate(tree, problem.inputs) - problem.target).mean(), nan=np.inf, posinf=np.inf)
         weights[tree] = 3.0 ** -size(tree) * (1 + error) ** -power
     symbols, rng = alphabet("real", list(functions), 1), stream(0)
-    chains = Chains(symbols, random_trees(symbols, 40_000, 2, rng), 2, problem.errors, rng)
+    chains = MetropolisChains(symbols, random_trees(symbols, 40_000, 2, rng), 2, problem.errors, rng)
     chains.advance(120, power)
     trees = trees_of(chains.trees)
     assert_distributed(trees, normalised(weights))

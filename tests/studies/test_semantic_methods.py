@@ -4,18 +4,19 @@ import numpy as np
 import pandas as pd
 from running import refusal, sgp
 
-from analysis.studies.semantic_methods.contests import contests, longer
 from analysis.studies.semantic_methods.methods import METHODS
+from analysis.studies.semantic_methods.pairing import contests, longer
 from analysis.studies.support.cases import Case
 from sgp.selection import catalogue
-from sgp.semantic.guided.settings import CROSSOVERS, INITIALISATIONS, MUTATIONS
+from sgp.semantic.guided.settings import INITIALISATIONS
+from sgp.trees.catalogue import GUIDED_CROSSOVERS, GUIDED_MUTATIONS
 
 
 def test_every_semantic_method_takes_part():
     def used(key):
         return {name for engine in METHODS.values() for name in np.atleast_1d(engine.get(key, []))}
 
-    assert used("crossover") == set(CROSSOVERS) and used("mutation") >= set(MUTATIONS)
+    assert used("crossover") == set(GUIDED_CROSSOVERS) and used("mutation") >= set(GUIDED_MUTATIONS)
     assert used("initialisation") == set(INITIALISATIONS)
     assert used("selection") == {name for name, method in catalogue.METHODS.items() if method.case_share}
 

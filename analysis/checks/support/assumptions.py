@@ -1,8 +1,8 @@
-"""Settings that break what a theorem assumes, each as one line."""
+"""What theorems assume about an engine's settings, and the words for each setting that breaks an assumption."""
 
 from typing import Any
 
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from sgp.errors import InputError
 
 # For each engine setting, the values that the theory assumes and what any other does.
@@ -32,7 +32,8 @@ UNIFORM_SUBTREES: Assumptions = {
 ONLY_CROSSOVER = FLAT_FITNESS | NO_MUTATION | NO_LIMITS | EVERY_CHILD_LIVES | UNIFORM_SUBTREES
 
 
-def broken(sample: Sample, assumptions: Assumptions) -> list[str]:
+def broken(sample: RunSample, assumptions: Assumptions) -> list[str]:
+    """Returns a line for each setting of the sample that breaks one of the assumptions."""
     require_trees(sample)
     return [
         f"engine.{key}={_typed(engine[key])} {effect}"
@@ -42,12 +43,14 @@ def broken(sample: Sample, assumptions: Assumptions) -> list[str]:
     ]
 
 
-def require_trees(sample: Sample) -> None:
+def require_trees(sample: RunSample) -> None:
+    """Refuses runs of any other engine. The theorems are about standard tree GP, and its kin break them too."""
     if others := {engine["name"] for engine in sample.engines} - {"tree"}:
         raise InputError(f"this check needs engine=tree, and some runs have engine={min(others)}")
 
 
-def migration(sample: Sample, effect: str) -> list[str]:
+def migration(sample: RunSample, effect: str) -> list[str]:
+    """Returns a line that ends in `effect` if the sample has migration, and otherwise none."""
     count = sample.settings["islands.count"]
     return [f"islands.count={count} {effect}"] * (count > 1 and sample.settings["islands.topology"] != "none")
 

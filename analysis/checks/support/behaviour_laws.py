@@ -22,7 +22,7 @@ _RESULTS = {
 
 
 class Instruction(NamedTuple):
-    """Operands 0 and 1 are the two registers, and 2 and 3 the protected inputs."""
+    """`target` ← `function`(`left`, `right`). Operands 0 and 1 are the registers, and 2 and 3 the protected inputs."""
 
     function: str
     target: int
@@ -34,12 +34,13 @@ AND_OR = (Instruction("and", 0, 0, 1), Instruction("or", 0, 0, 1))
 
 
 def every_instruction(functions: Sequence[str], protect_inputs: bool) -> list[Instruction]:
+    """Returns all instructions that two registers allow."""
     operands = range(4 if protect_inputs else 2)
     return [Instruction(*fields) for fields in itertools.product(functions, (0, 1), operands, operands)]
 
 
 def register_law(instructions: Sequence[Instruction], length: int) -> np.ndarray:
-    """Of register 0, after so many uniform instructions: a Markov chain on what the two registers hold."""
+    """Returns the chance of each function in register 0 after `length` uniform instructions, by a Markov chain."""
     operands = [_LEFT, _RIGHT, *(np.full_like(_LEFT, table) for table in INPUTS)]
     moves = np.zeros((BEHAVIOURS,) * 4)
     for function, target, left, right in instructions:
@@ -51,7 +52,7 @@ def register_law(instructions: Sequence[Instruction], length: int) -> np.ndarray
 
 
 def nand_laws(largest: int) -> dict[int, np.ndarray]:
-    """By size, among all NAND trees of that size."""
+    """Returns the share of each function among all NAND trees of a size, for each size up to `largest`."""
     weights = np.zeros((largest // 2 + 1, BEHAVIOURS))  # the counts, over 8 to the power of the NANDs
     weights[0, INPUTS] = 1
     for nands in range(1, len(weights)):

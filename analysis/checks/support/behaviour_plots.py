@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.checks.support.behaviour_laws import AND_OR, INPUTS, XOR, nand_laws, register_law
-from analysis.checks.support.behaviours import Draws
+from analysis.checks.support.behaviours import BehaviourSampler
 from analysis.checks.support.error_classes import ErrorsBySize, class_names, classes_of, counts_in
 from analysis.figures import WIDTH, label, plain_ticks
 
@@ -15,6 +15,7 @@ _MOST_CLASSES = 6
 
 
 def frame(figure: Figure) -> list[Axes]:
+    """Returns six panels of shares against length."""
     figure.set_size_inches(WIDTH, 5.2)
     panels = list(figure.subplots(2, 3).flat)
     for place, axes in enumerate(panels):
@@ -23,23 +24,23 @@ def frame(figure: Figure) -> list[Axes]:
     return panels
 
 
-def draw_chain(axes: Axes, draws: Draws, lengths: Sequence[int]) -> None:
+def draw_chain(axes: Axes, sampler: BehaviourSampler, lengths: Sequence[int]) -> None:
     laws = {length: register_law(AND_OR, length) for length in range(1, lengths[-1] + 1)}
-    counts = {length: draws.of_instructions(AND_OR, length) for length in lengths}
+    counts = {length: sampler.of_instructions(AND_OR, length) for length in lengths}
     tables = {"m0 AND m1": INPUTS[0] & INPUTS[1], "a copy of m1": INPUTS[1]}
     _draw_law(axes, "AND and OR on two bits", laws, counts, tables)
 
 
-def draw_nand_trees(axes: Axes, draws: Draws, sizes: Sequence[int]) -> None:
+def draw_nand_trees(axes: Axes, sampler: BehaviourSampler, sizes: Sequence[int]) -> None:
     laws = {size: law for size, law in nand_laws(sizes[-1]).items() if size >= sizes[0]}
-    counts = {size: draws.of_nand_trees(size) for size in sizes}
+    counts = {size: sampler.of_nand_trees(size) for size in sizes}
     _draw_law(axes, "NAND trees", laws, counts, {"always true": 0b1111, "d0": INPUTS[0], "XOR": XOR})
 
 
-def draw_constants(axes: Axes, draws: Draws, inputs: int, registers: int, lengths: Sequence[int]) -> None:
+def draw_constants(axes: Axes, sampler: BehaviourSampler, inputs: int, registers: int, lengths: Sequence[int]) -> None:
     for name, is_protected in (("unprotected inputs", False), ("protected inputs", True)):
-        counts = np.array([draws.of_linear_programs(inputs, registers, is_protected, length) for length in lengths])
-        axes.plot(lengths, (counts[:, 0] + counts[:, -1]) / draws.programs, "o:", label=name)
+        counts = np.array([sampler.of_linear_programs(inputs, registers, is_protected, length) for length in lengths])
+        axes.plot(lengths, (counts[:, 0] + counts[:, -1]) / sampler.programs, "o:", label=name)
     axes.set(title="constant linear programs", ylim=(0, 1.35), yticks=[0, 0.5, 1])
     axes.legend(loc="upper left")
 
@@ -56,7 +57,7 @@ def draw_errors(axes: Axes, name: str, by_size: ErrorsBySize) -> None:
 def _draw_law(
     axes: Axes, title: str, laws: dict[int, np.ndarray], counts: dict[int, np.ndarray], tables: dict[str, int]
 ) -> None:
-    """Lines are exact, and dots measured."""
+    """Draws the exact shares as lines, and the measured ones as dots."""
     for colour, (name, table) in enumerate(tables.items()):
         axes.plot(list(laws), [law[table] for law in laws.values()], color=f"C{colour}", label=name)
         axes.plot(list(counts), [each[table] / each.sum() for each in counts.values()], "o", color=f"C{colour}")

@@ -10,6 +10,7 @@ from analysis.checks.support.behaviour_laws import Instruction
 from sgp.engines.linear.registers import FIRST_FUNCTION, WIDTH, RegisterMachine, instruction
 from sgp.problems.built_in.boolean import Parity
 from sgp.programs.forest import Forest
+from sgp.programs.value_types import BOOLEAN
 from sgp.randomness import Stream, stream
 from sgp.selection.by_key import weighted
 from sgp.trees.alphabet import alphabet
@@ -19,21 +20,21 @@ GATES = ("and", "or", "nand", "nor")
 _BATCH_WORDS = 200_000
 
 
-class Draws(NamedTuple):
-    """Each method gives counts by the number that a truth table spells."""
+class BehaviourSampler(NamedTuple):
+    """Draws so many `programs` of a kind. Each method returns their counts, by the number that a truth table spells."""
 
     programs: int
     seed: int
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
     def of_nand_trees(self, size: int) -> np.ndarray:
-        symbols = alphabet("boolean", ["nand"], 2)
+        symbols = alphabet(BOOLEAN, ["nand"], 2)
         return self._counts(lambda count, rng: uniform_trees(symbols, np.full(count, size), rng), 2, size, "trees")
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
     def of_instructions(self, instructions: tuple[Instruction, ...], length: int) -> np.ndarray:
-        """On two registers."""
-        machine = RegisterMachine("boolean", [each.function for each in instructions], 2, 2, protect_inputs=False)
+        """Draws sequences of these instructions, on two registers."""
+        machine = RegisterMachine(BOOLEAN, [each.function for each in instructions], 2, 2, protect_inputs=False)
         words = np.zeros((len(instructions), WIDTH), np.int64)
         words[:, 0] = [instruction(FIRST_FUNCTION + place, *each[1:], 0) for place, each in enumerate(instructions)]
 
@@ -45,7 +46,7 @@ class Draws(NamedTuple):
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
     def of_linear_programs(self, inputs: int, registers: int, protect_inputs: bool, length: int) -> np.ndarray:
-        machine = RegisterMachine("boolean", GATES, inputs, registers, protect_inputs)
+        machine = RegisterMachine(BOOLEAN, GATES, inputs, registers, protect_inputs)
         name = f"linear {inputs} {registers} {protect_inputs}"
         return self._counts(
             lambda count, rng: machine.programs(machine.random(count, length, rng)), inputs, length, name

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 from analysis.checks.support.assumptions import EVERY_CHILD_LIVES, NO_LIMITS, broken, require_trees
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import ISLAND_GENERATION, RunSample
 from analysis.verdicts import Finding, exact_mean
 from sgp.errors import InputError
 
@@ -13,7 +13,7 @@ TOLERANCE = 0.01  # of the predicted mean, in one generation
 
 
 def bias(quantity: str, terms: pd.DataFrame, among: int = 1) -> Finding:
-    """Rule E on the ratio of what was born to what was predicted.
+    """Judges by rule E the relative gap between a trait's mean at birth and its predicted mean.
 
     A row of `terms` is a batch of `births` with the `predicted` and `measured` mean of a trait, the sum of the births'
     `squares` about the prediction, and the `scale` that errors are relative to, which was known before they were born.
@@ -24,14 +24,14 @@ def bias(quantity: str, terms: pd.DataFrame, among: int = 1) -> Finding:
     return exact_mean(quantity, 0.0, float(gap), float(error), TOLERANCE, among)
 
 
-def size_terms(sample: Sample) -> pd.DataFrame:
+def size_terms(sample: RunSample) -> pd.DataFrame:
     """The `breeding` rows with the columns that `bias` needs, and the mean sizes before and after each generation.
 
     Where selection has no exact probabilities, the prediction starts from the parents that were drawn.
     """
     require_trees(sample)
-    keys = ["run_id", "island", "generation"]
-    rows = sample["breeding"].merge(sample["generations"][[*keys, "mean_size"]], on=keys).sort_values(keys)
+    sizes = sample["generations"][[*ISLAND_GENERATION, "mean_size"]]
+    rows = sample["breeding"].merge(sizes, on=ISLAND_GENERATION).sort_values(ISLAND_GENERATION)
     if rows.empty:
         raise InputError(
             "this check needs runs that bred: raise budget.generations, or set budget.stop_on_success=false"
@@ -46,7 +46,7 @@ def size_terms(sample: Sample) -> pd.DataFrame:
         before=before,
         selected=selected,
         predicted=selected + mutated / births,
-        measured=proposed if filters(sample) else living,
+        measured=proposed if birth_filters(sample) else living,
         living=living,
         squares=rows["prediction_squares"].fillna(rows["crossover_squares"]) + rows["mutation_squares"].fillna(0),
         scale=rows["expected_size"].fillna(before),
@@ -54,22 +54,23 @@ def size_terms(sample: Sample) -> pd.DataFrame:
 
 
 def transmission_terms(terms: pd.DataFrame) -> pd.DataFrame:
-    """For the prediction that crossover proposes no change in size."""
+    """Returns the terms for the prediction that crossover proposes no change in size."""
     change = terms["crossover_change"] / terms["births"]
     return terms.assign(predicted=0.0, measured=change, squares=terms["crossover_squares"])
 
 
 def without_selection(terms: pd.DataFrame) -> pd.DataFrame:
-    """For the wrong prediction that every parent is equally likely."""
+    """Returns the terms for the wrong prediction that every parent is equally likely."""
     return terms.assign(predicted=terms["predicted"] + terms["before"] - terms["selected"])
 
 
-def filters(sample: Sample) -> list[str]:
-    """What stands between the children that are proposed and the next population."""
+def birth_filters(sample: RunSample) -> list[str]:
+    """Returns a line for each setting that can keep a proposed child out of the next population."""
     return broken(sample, NO_LIMITS | EVERY_CHILD_LIVES)
 
 
 def untested(terms: pd.DataFrame) -> list[str]:
+    """Returns a note for each part of the prediction that these runs have no exact value for."""
     gaps = {
         "expected_size": "Selection has no exact probabilities in a steady state, so only transmission is checked.",
         "mutation_expected": "The mean size of a mutation is unknown at this engine.mutation_depth; it is not checked.",

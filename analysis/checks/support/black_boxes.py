@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from analysis.checks.support.spaces import Space, Words
+from analysis.checks.support.spaces import ProgramSpace, Words
 from sgp.core.context import IslandContext
 from sgp.errors import InputError
 from sgp.problems.problem import BaseProblem
@@ -13,15 +13,16 @@ from sgp.randomness import stream
 
 _MOST_GENERATIONS = 30
 Errors = tuple[float, ...]  # a fitness function: the error of each program of a space
-Search = Callable[[Errors], list[int]]
+BlackBoxSearch = Callable[[Errors], list[int]]
 
 
 def in_order(errors: Errors) -> list[int]:
+    """Tries the programs in a fixed order, whatever their errors."""
     return list(range(len(errors)))
 
 
-def inferring(known: Sequence[Errors]) -> Search:
-    """After the first program, tries the best one under the first known function that fits all errors seen."""
+def inferring(known: Sequence[Errors]) -> BlackBoxSearch:
+    """Returns a search that next tries the best program of the first known function to fit all errors seen."""
 
     def search(errors: Errors) -> list[int]:
         tried = [0]
@@ -34,12 +35,12 @@ def inferring(known: Sequence[Errors]) -> Search:
     return search
 
 
-def evolving(space: Space, programs: Sequence[Words], population: int, seed: int) -> Search:
-    """The tree engine, with one seed for every function. What it has not tried in time follows in order."""
+def evolving(space: ProgramSpace, programs: Sequence[Words], population: int, seed: int) -> BlackBoxSearch:
+    """Returns tree GP as a search, with one seed for every function. Programs that it never tries follow in order."""
     settings = type(space.settings)(**{**space.settings.model_dump(), "population": population})
 
     def search(errors: Errors) -> list[int]:
-        table = _Table(space.problem, programs, errors)
+        table = LookupProblem(space.problem, programs, errors)
         engine = settings.build(table, IslandContext(seed, 0, stream(seed, "black box")))
         for _ in range(_MOST_GENERATIONS):
             if len(table.tried) < len(programs) - 1:
@@ -49,8 +50,8 @@ def evolving(space: Space, programs: Sequence[Words], population: int, seed: int
     return search
 
 
-class _Table(BaseProblem):
-    """The inputs of a problem, with errors that are looked up."""
+class LookupProblem(BaseProblem):
+    """Has the inputs of another problem, looks its errors up in a table, and notes which programs were tried."""
 
     train_rows = cost = 1
 

@@ -7,13 +7,15 @@ import pandas as pd
 
 from analysis.checks.support.population_chain import PopulationChain
 from analysis.checks.support.programs import language_of
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.checks.support.spaces import finite_space
 from sgp.errors import InputError
 
 
 class ChainRuns:
-    def __init__(self, sample: Sample, **changes: Any) -> None:
+    """The Markov chain of a set-up's populations, and the states and steps that its runs went through."""
+
+    def __init__(self, sample: RunSample, **changes: Any) -> None:
         """`changes` are engine settings that the chain has in place of the runs' own."""
         space, settings = finite_space(sample), sample.settings
         self.settings = space.settings.model_copy(update=changes)
@@ -31,16 +33,17 @@ class ChainRuns:
         np.add.at(self.steps, (states[:-1][is_step], states[1:][is_step]), 1)
 
     def laws(self, while_unsolved: bool = False) -> np.ndarray:
-        """The chain's, from the runs' own first populations."""
+        """Returns `PopulationChain.laws`, starting from the runs' own first populations."""
         first = np.bincount(self.visits.loc[self.visits["generation"] == 0, "state"], minlength=len(self.steps))
         return self.chain.laws(first / self.count, self.generations, while_unsolved)
 
     def unsolved(self) -> np.ndarray:
-        """The runs that have held no solution, by generation."""
+        """Returns how many runs have not yet held a solution, by generation."""
         firsts = self.visits[self.chain.is_solved[self.visits["state"]]].groupby("run")["generation"].min()
         return self.count - np.bincount(firsts, minlength=self.generations + 1).cumsum()
 
     def bounds(self) -> np.ndarray:
+        """Returns the theorem's upper bound on the share of unsolved runs, by generation."""
         births = (self.settings.population - self.settings.elites) * np.arange(self.generations + 1)
         return (1 - self.chain.least_chance_of_a_solution()) ** births
 
@@ -49,7 +52,7 @@ class ChainRuns:
         return "{" + ", ".join(self._language.text(self.chain.programs[member]) for member in members) + "}"
 
     def _visits(self, individuals: pd.DataFrame) -> pd.DataFrame:
-        """The record knows a program by its size and its error."""
+        """Returns each run's state in each generation. A recorded program is recognised by its size and error."""
         known = pd.MultiIndex.from_arrays([self.chain.sizes, self.chain.errors])
         if not known.is_unique:
             raise InputError(

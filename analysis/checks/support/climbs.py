@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from analysis.checks.support.bounds import never
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.statistics.success import hitting_times
-from analysis.verdicts import Finding, exact_mean
+from analysis.verdicts import Finding, exact_mean, never
 from sgp.errors import InputError
 from sgp.problems.finite_valued import FiniteValuedProblem
 from sgp.problems.registry import PROBLEMS
@@ -25,11 +24,12 @@ SHARE_TOLERANCE = 0.05
 _SCALED = ("problem.bits", "problem.variables", "problem.rows", "engine.block_variables", "engine.steps", "budget.")
 
 
-def require_climber(sample: Sample, blocks: Collection[str]) -> None:
+def require_climber(sample: RunSample, blocks: Collection[str]) -> None:
+    """Refuses all but the semantic hill climber with one of these block mutations, on Boolean or discrete rows."""
     settings = sample.settings
     if settings["engine"] != "sshc":
         raise InputError(f"this check needs engine=sshc, and some runs have engine={settings['engine']}")
-    if "problem.bits" not in settings and settings["problem"] != "classifier":
+    if not sample.has_finite_values:
         raise InputError(f"this check needs a Boolean or classifier problem, not problem={settings['problem']}")
     if settings["engine.block"] not in blocks:
         raise InputError(f"this check needs engine.block={' or '.join(blocks)}, not {settings['engine.block']}")
@@ -37,7 +37,7 @@ def require_climber(sample: Sample, blocks: Collection[str]) -> None:
         raise InputError("this check needs equal climbers, so islands.engines cannot be set")
 
 
-def climbs(sample: Sample, blocks: Collection[str]) -> pd.DataFrame:
+def climbs(sample: RunSample, blocks: Collection[str]) -> pd.DataFrame:
     """The `runs` of lone climbers with their `starts`, their `steps`, and whether they are `stuck` or `censored`."""
     require_climber(sample, blocks)
     if sample.settings["islands.count"] > 1:
@@ -49,34 +49,34 @@ def climbs(sample: Sample, blocks: Collection[str]) -> pd.DataFrame:
     return runs.assign(steps=steps, stuck=stuck, censored=~runs["solved"] & ~stuck)
 
 
-def inputs_of(sample: Sample) -> int:
+def inputs_of(sample: RunSample) -> int:
     return sample.settings.get("problem.bits") or sample.settings["problem.variables"]
 
 
-def values_of(sample: Sample) -> int:
+def values_of(sample: RunSample) -> int:
     return sample.settings.get("problem.values", 2)
 
 
-def variables_of(sample: Sample) -> int:
+def variables_of(sample: RunSample) -> int:
     return int(sample["starts"]["block_variables"].iloc[0])
 
 
-def writes_of(sample: Sample) -> float:
-    """The different steps that one set of variables allows: a block, and a class for it."""
+def mutation_count(sample: RunSample) -> float:
+    """Returns how many different mutations one set of variables allows: each is a block, and a class for it."""
     return sample.settings.get("problem.classes", 2) * float(values_of(sample)) ** variables_of(sample)
 
 
-def series(samples: list[Sample]) -> dict[str, list[Sample]]:
+def series(samples: list[RunSample]) -> dict[str, list[RunSample]]:
     """The set-ups that differ only in the size and what grows with it, by name and in order of size."""
-    groups: dict[str, list[Sample]] = {}
+    groups: dict[str, list[RunSample]] = {}
     for sample in sorted(samples, key=inputs_of):
-        others = [part for part in sample.label.split() if not part.startswith((*_SCALED, "problem="))]
+        others = sample.factors_besides(*_SCALED, "problem=")
         groups.setdefault(" ".join([sample.settings["problem"], *others]), []).append(sample)
     return groups
 
 
-def problem_of(sample: Sample, seed: int) -> FiniteValuedProblem:
-    """Built again from the settings, as the run built it."""
+def problem_of(sample: RunSample, seed: int) -> FiniteValuedProblem:
+    """Returns the problem as the run of that seed built it."""
     settings = PROBLEMS[sample.settings["problem"]](**sample.config["problem"])
     return _built(json.dumps(sample.config["problem"]), settings.data_seed_of(int(seed)))
 
@@ -84,12 +84,10 @@ def problem_of(sample: Sample, seed: int) -> FiniteValuedProblem:
 @lru_cache(maxsize=1)
 def _built(config: str, seed: int) -> FiniteValuedProblem:
     given = json.loads(config)
-    problem = PROBLEMS[given["name"]](**given).build(None, seed)
-    assert isinstance(problem, FiniteValuedProblem)
-    return problem
+    return PROBLEMS[given["name"]](**given).build(None, seed).require(FiniteValuedProblem, "this check")
 
 
-def winners_refitted(samples: list[Sample]) -> Finding:
+def winners_refitted(samples: list[RunSample]) -> Finding:
     """Loads every winning program from the record, and runs it on its training rows."""
     winners = wrong = 0
     for sample in samples:
@@ -104,16 +102,16 @@ def mean_steps(quantity: str, runs: pd.DataFrame, means: ArrayLike, variances: A
     """Rule E on the mean steps, given each run's own mean and variance."""
     predicted, error = float(np.asarray(means).mean()), float(np.sqrt(np.sum(variances))) / len(runs)
     finding = exact_mean(quantity, predicted, runs["steps"].mean(), error, TIME_TOLERANCE * predicted, among)
-    return at_least(finding, runs)
+    return as_lower_bound(finding, runs)
 
 
-def at_least(finding: Finding, runs: pd.DataFrame) -> Finding:
-    """Censored times are lower bounds, which can show that the search is slow and nothing else."""
+def as_lower_bound(finding: Finding, runs: pd.DataFrame) -> Finding:
+    """Makes a finding inconclusive if some times are censored, unless it shows that the search is too slow."""
     is_slow = finding.verdict == "fails" and finding.measured.value > finding.predicted
     return replace(finding, verdict="inconclusive") if runs["censored"].any() and not is_slow else finding
 
 
-def either_way(judged: Callable[[int], Finding], runs: pd.DataFrame) -> Finding:
+def judged_despite_censoring(judged: Callable[[int], Finding], runs: pd.DataFrame) -> Finding:
     """Judges the number of successes. Censored runs might still succeed, so the verdict must not depend on them."""
     finding, hopeful = judged(int(runs["solved"].sum())), judged(int((~runs["stuck"]).sum()))
     is_open = finding.verdict != hopeful.verdict or finding.measured.value < finding.predicted < hopeful.measured.value
@@ -121,4 +119,5 @@ def either_way(judged: Callable[[int], Finding], runs: pd.DataFrame) -> Finding:
 
 
 def outcomes(runs: pd.DataFrame) -> str:
+    """Returns the numbers of solved, stuck and censored runs, in words."""
     return ", ".join(f"{runs[key].sum():,} {key}" for key in ("solved", "stuck", "censored"))

@@ -18,7 +18,7 @@ GREATEST_RATIO = 0.75
 
 
 def converging(name: str, counts: Mapping[int, np.ndarray], tolerance: float) -> Finding:
-    """The second step must be at most `GREATEST_RATIO` times the first, or else within the tolerance.
+    """Judges whether the second step is at most `GREATEST_RATIO` times the first, or else within the tolerance.
 
     `counts` has the programs in each class at three lengths, each about four times the last. The finding holds if that
     is so throughout both steps' intervals, and fails if it is so nowhere in them.
@@ -37,7 +37,7 @@ def converging(name: str, counts: Mapping[int, np.ndarray], tolerance: float) ->
 
 
 def changes(before: np.ndarray, after: np.ndarray, comparisons: int = 1) -> Iterator[Estimate]:
-    """In each class's share, with Newcombe's intervals, which hold together over so many comparisons."""
+    """Yields the change in each class's share, with Newcombe's intervals. They hold together over `comparisons`."""
     alpha = 1 - level_among(comparisons * max(1, int(np.count_nonzero(before + after))))
     for old, new in zip(before, after, strict=True):
         low, high = confint_proportions_2indep(new, after.sum(), old, before.sum(), "newcomb", alpha=alpha)

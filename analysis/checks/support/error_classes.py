@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from analysis.checks.support.assumptions import require_trees
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from sgp.errors import InputError
 from sgp.trees.settings import BY_SIZE
 
@@ -14,9 +14,9 @@ _FEW_ERRORS = 17
 ErrorsBySize = dict[int, np.ndarray]
 
 
-def errors_by_size(samples: list[Sample], column: str = "error") -> dict[str, ErrorsBySize]:
-    """For each problem and set of symbols, from the smallest size up. Another column may stand for the error."""
-    spaces: dict[str, list[Sample]] = {}
+def errors_by_size(samples: list[RunSample], column: str = "error") -> dict[str, ErrorsBySize]:
+    """Returns first trees' errors, or another column, by rising size, for each problem and set of symbols."""
+    spaces: dict[str, list[RunSample]] = {}
     for sample in samples:
         require_trees(sample)
         engine = sample.config["engine"]
@@ -31,7 +31,7 @@ def errors_by_size(samples: list[Sample], column: str = "error") -> dict[str, Er
     }
 
 
-def _pooled(samples: list[Sample], column: str) -> ErrorsBySize:
+def _pooled(samples: list[RunSample], column: str) -> ErrorsBySize:
     parts: dict[int, list[np.ndarray]] = {}
     for sample in samples:
         rows = sample["individuals"]
@@ -49,6 +49,7 @@ def classes_of(*samples: np.ndarray) -> np.ndarray:
 
 
 def counts_in(cuts: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """Returns the number of errors in each class."""
     return np.bincount(np.searchsorted(cuts, errors), minlength=len(cuts) + 1)
 
 

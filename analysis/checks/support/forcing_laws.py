@@ -1,6 +1,7 @@
 """The exact laws of a climber whose every step is one of `writes` equally likely writes to disjoint blocks.
 
-One write repairs each bad block, so the time is a sum of geometric variables with chances j/writes, j = 1 … bad.
+A block is a set of rows, and a write forces them all to one label. One write repairs each `bad` block, which is one
+with a wrong row. So the time is a sum of geometric variables with chances j/writes, j = 1 … bad.
 """
 
 import numpy as np

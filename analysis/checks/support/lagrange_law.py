@@ -19,7 +19,7 @@ class LagrangeLaw:
 
     @classmethod
     def fitted(cls, counts: ArrayLike) -> "LagrangeLaw":
-        """To the mean number of nodes of each arity in a tree, which crossover conserves."""
+        """Returns the law for these mean numbers of nodes of each arity in a tree, which crossover conserves."""
         counts = np.asarray(counts, float)
         arities = np.arange(len(counts))
 
@@ -38,13 +38,15 @@ class LagrangeLaw:
         return 1 - float(self.chances @ np.arange(len(self.chances)))
 
     def of_size(self, size: int) -> float:
+        """Returns the chance that a tree has that size."""
         coefficients = polynomial.polypow(self.chances, size, maxpower=size)
         return self._slack * float(coefficients[size - 1]) if size <= len(coefficients) else 0.0
 
     def of_shape(self, arities: ArrayLike) -> float:
-        """`arities` has one entry for each node."""
+        """Returns the chance of one shape, given the arity of each of its nodes."""
         factors = self.chances[np.asarray(arities)]
         return self._slack * len(factors) * float(factors.prod())
 
     def of_root(self, arity: int) -> float:
+        """Returns the chance that the root has that arity."""
         return float(self.chances[arity]) * (self._slack + arity)

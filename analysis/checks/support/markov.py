@@ -1,4 +1,4 @@
-"""The exact fate of a forcing climber on a small truth table, from the Markov chain over its outputs."""
+"""The exact hitting time of a block-mutation climber on a small truth table, from the Markov chain over its outputs."""
 
 import itertools
 from functools import cache
@@ -12,19 +12,22 @@ MOST_INPUTS = 4
 VariableSets = tuple[tuple[int, ...], ...]
 
 
-class Fate(NamedTuple):
+class HittingTime(NamedTuple):
+    """The chance of ever succeeding, and the moments of the steps that it takes."""
+
     success: float
     mean: float  # of the steps, given success
     variance: float
 
 
 def subsets(inputs: int, *sizes: int) -> VariableSets:
+    """Returns all sets of input variables that have one of these sizes."""
     return tuple(subset for size in sizes for subset in itertools.combinations(range(inputs), size))
 
 
 @cache
-def fate(target: tuple[int, ...], sets: VariableSets, accepts_ties: bool) -> Fate:
-    """From the constant 0. A step draws a size of set, a set of that size, its values and a label, each uniformly.
+def hitting_time(target: tuple[int, ...], sets: VariableSets, accepts_ties: bool) -> HittingTime:
+    """Solves the chain from the constant 0. A step draws a size, a set of that size, its values and a label uniformly.
 
     `target` lists the truth table, with the first input as the most significant digit.
     """
@@ -37,13 +40,13 @@ def fate(target: tuple[int, ...], sets: VariableSets, accepts_ties: bool) -> Fat
     moves = sparse.csr_array((weights, (sources.ravel(), ends.ravel())), shape=(len(states),) * 2)
     reached, hopeful = (csgraph.breadth_first_order(*way, True, False) for way in ((moves, 0), (moves.T, goal)))
     if goal == 0 or goal not in reached:
-        return Fate(float(goal == 0), 0.0, 0.0)
+        return HittingTime(float(goal == 0), 0.0, 0.0)
     live = np.setdiff1d(np.intersect1d(reached, hopeful), [goal])  # the start comes first
     solve = linalg.factorized((sparse.eye_array(len(live)) - moves[live][:, live]).tocsc())
     success = solve(moves[live][:, [goal]].toarray().ravel())
     first = solve(success)
     mean, square = first[0] / success[0], solve(2 * first - success)[0] / success[0]
-    return Fate(round(float(success[0]), 12), float(mean), float(square - mean**2))
+    return HittingTime(round(float(success[0]), 12), float(mean), float(square - mean**2))
 
 
 def _blocks(inputs: int, sets: VariableSets) -> tuple[np.ndarray, np.ndarray]:

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 
 from analysis.checks.support.check import MAIN, Check
 from analysis.checks.support.plots import draw_findings
-from analysis.checks.support.samples import Sample, samples_of
+from analysis.checks.support.samples import RunSample, samples_of
 from analysis.figures import house_style, new_figure
+from analysis.tables import counted
 from analysis.verdicts import Finding, Verdict, overall
 from sgp.record.frames import Record
 
@@ -18,9 +19,11 @@ _SHOWN_FINDINGS = 40
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckOutcome:
+    """A check's findings on its claim and on each control."""
+
     check: Check
-    samples: list[Sample]
+    samples: list[RunSample]
     findings: list[Finding]
     controls: dict[str, list[Finding]]
     broken_assumptions: list[str]
@@ -51,7 +54,7 @@ class Outcome:
         return figure
 
     def lines(self) -> list[str]:
-        over = f" over {self.runs:,} run{'s' * (self.runs > 1)}" * bool(self.samples)
+        over = f" over {counted(self.runs, 'run')}" * bool(self.samples)
         lines = [f"Measured{over}:", *_finding_lines(self.findings)]
         lines += ["", *self.notes[:_SHOWN_FINDINGS]] * bool(self.notes)
         lines += ["... --json has more notes"] * (len(self.notes) > _SHOWN_FINDINGS)
@@ -62,8 +65,8 @@ class Outcome:
         return lines + [f"  Broken assumption: {broken}" for broken in self.broken_assumptions]
 
 
-def judge(check: Check, records: Mapping[str, Record]) -> Outcome:
-    """`records` has the main arm, and any of the controls' arms; or nothing, if the check makes no runs."""
+def judge(check: Check, records: Mapping[str, Record]) -> CheckOutcome:
+    """Judges a record of the main arm and of any controls' arms, by name. A check that makes no runs needs none."""
     samples = samples_of(records[MAIN]) if records else []
     findings, notes, controls = check.findings(samples), [], {}
     for control in check.controls():
@@ -76,7 +79,7 @@ def judge(check: Check, records: Mapping[str, Record]) -> Outcome:
     if missing := sum(len(record.missing) for record in records.values()):
         notes.append(f"Left out: {missing:,} planned runs that failed or have not finished.")
     broken = dict.fromkeys(line for sample in samples for line in check.broken_assumptions(sample))
-    return Outcome(check, samples, findings, controls, list(broken), notes + check.notes(samples))
+    return CheckOutcome(check, samples, findings, controls, list(broken), notes + check.notes(samples))
 
 
 def _judged(findings: list[Finding]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The frame of a check's plot."""
+"""What the checks' plots share."""
 
 import textwrap
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from analysis.figures import WIDTH, label
 from analysis.verdicts import Finding
 
@@ -15,8 +15,10 @@ _MOST_PANELS, _COLUMNS = 12, 3
 _MOST_RUNS = 30
 
 
-def panels(samples: list[Sample], figure: FigureBase, x_label: str, y_label: str) -> Iterator[tuple[Sample, Axes]]:
-    """One for each of the first set-ups. The first gets a legend once it has been drawn on."""
+def panels(
+    samples: list[RunSample], figure: FigureBase, x_label: str, y_label: str
+) -> Iterator[tuple[RunSample, Axes]]:
+    """Yields the first samples, each with a panel of its own. The first panel gets a legend once it is drawn on."""
     shown = samples[:_MOST_PANELS]
     rows, columns = -(-len(shown) // _COLUMNS), min(len(shown), _COLUMNS)
     whole = figure.get_figure(root=True)
@@ -32,19 +34,20 @@ def panels(samples: list[Sample], figure: FigureBase, x_label: str, y_label: str
 
 
 def draw_runs(axes: Axes, runs: pd.DataFrame, name: str, colour: str) -> None:
-    """A faint line for each of the first columns, and the mean of all."""
+    """Draws a faint line for each of the first runs, which are columns, and a full one for the mean of all."""
     axes.plot(runs.iloc[:, :_MOST_RUNS], color=colour, alpha=0.25, linewidth=0.6)
     axes.plot(runs.mean(axis=1), color=colour, label=name)
 
 
 def draw_changes(axes: Axes, terms: pd.DataFrame) -> None:
-    """From the parents' mean to the children's, in each generation."""
+    """Draws the predicted and the measured change from the parents' mean to the children's, in each generation."""
     changes = terms[["predicted", "measured"]].sub(terms["before"], axis=0).groupby(terms["generation"]).mean()
     axes.plot(changes["predicted"], label="predicted")
     axes.plot(changes["measured"], ".", label="measured")
 
 
 def draw_findings(findings: list[Finding], figure: Figure) -> None:
+    """Draws each finding's interval beside its prediction and tolerance."""
     figure.set_size_inches(WIDTH, 0.8 + 0.32 * len(findings))
     axes, places = figure.subplots(), range(len(findings))
     predicted, tolerances = ([getattr(one, key) for one in findings] for key in ("predicted", "tolerance"))

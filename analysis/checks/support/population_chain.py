@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 from analysis.checks.support.schemata import point_chances, tree_of
-from analysis.checks.support.spaces import Space, Words
+from analysis.checks.support.spaces import ProgramSpace, Words
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 from sgp.programs.words import arity_of
@@ -20,9 +20,9 @@ Law = Mapping[Words, float]
 
 
 class PopulationChain:
-    """For generational replacement, subtree crossover, and subtree and point mutation."""
+    """The transition matrix `moves` for generational replacement, subtree crossover, and subtree and point mutation."""
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: ProgramSpace) -> None:
         self._space, self._settings = space, space.settings
         self.programs, population = space.programs(_MOST_PROGRAMS), space.settings.population
         self._numbers = {tree: number for number, tree in enumerate(self.programs)}
@@ -42,12 +42,12 @@ class PopulationChain:
         self.moves = np.array([self._next(np.array(each)) for each in members])
 
     def state_of(self, copies: np.ndarray) -> np.ndarray:
-        """For each row of copies."""
+        """Returns the number of the state that each row of copies describes."""
         numbers = {state: number for number, state in enumerate(map(tuple, self.states.tolist()))}
         return np.array([numbers[state] for state in map(tuple, copies.tolist())], np.int64)
 
     def least_chance_of_a_solution(self) -> float:
-        """In any birth: that subtree mutation happens, picks the root, and grows a solution."""
+        """Returns the least chance, in any birth, that subtree mutation happens at the root and grows a solution."""
         settings = self._settings
         rate = settings.mutation_rate * settings.mutation.count("subtree") / len(settings.mutation)
         at_root = min(point_chances(tree_of(tree), settings.points)[()] for tree in self.programs)
@@ -55,7 +55,7 @@ class PopulationChain:
         return rate * at_root * sum(self._grafts.get(tree, 0.0) for tree in solutions)
 
     def pairs_apart(self) -> int:
-        """The zeros that remain in a high power of the matrix: none just if the chain is irreducible and aperiodic."""
+        """Counts the zeros in a high power of the matrix. An irreducible, aperiodic chain has none, and no other."""
         paths = np.sign(self.moves)
         for _ in range((len(paths) ** 2).bit_length()):  # past Wielandt's bound
             paths = np.sign(paths @ paths)
@@ -107,7 +107,7 @@ class PopulationChain:
         return parts
 
     def _grown(self) -> Law:
-        """The grow method picks among all symbols, and at its greatest depth among the terminals."""
+        """Returns the law of `grow`, which picks among all symbols, and at its greatest depth among the terminals."""
         symbols, deepest, law = self._space.listed, self._settings.mutation_depth, {}
         terminals = sum(arity_of(word) == 0 for word in symbols)
         for tree in self.programs:

@@ -2,23 +2,24 @@
 
 import pandas as pd
 
+from analysis.checks.support.samples import ISLAND_GENERATION
+
 TERMS = ["selection", "drift", "crossover", "mutation", "limits and replacement", "migration"]
 
 
 def price_split(terms: pd.DataFrame, migrations: pd.DataFrame) -> pd.DataFrame:
-    """A row for each run and generation, and a column for each term. `terms` are those of `size_terms`.
+    """Returns a row for each run and generation, and a column for each term. `terms` are those of `size_terms`.
 
     Transmission is the sum of crossover, mutation, and limits and replacement. A migration counts in the generation
     that it precedes.
     """
-    keys = ["run_id", "island", "generation"]
     accepted = migrations[migrations["accepted"]]
     arrivals = accepted.assign(
         island=accepted["destination"],
         generation=accepted["generation"] + 1,
         gained=accepted["size"] - accepted["displaced_size"],
     )
-    rows = terms.join(arrivals.groupby(keys, observed=True)["gained"].sum(), on=keys)
+    rows = terms.join(arrivals.groupby(ISLAND_GENERATION, observed=True)["gained"].sum(), on=ISLAND_GENERATION)
     places = rows["population"] - rows["elites"]
     drawn, crossed, mutated = (
         rows[column] * places / rows["births"] for column in ("parent_nodes", "crossover_change", "mutation_change")

@@ -7,19 +7,20 @@ import numpy as np
 import pandas as pd
 
 from analysis.checks.support.assumptions import require_trees
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from sgp.programs.formula import formula
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
-from sgp.programs.primitives import Domain, Primitive, primitive
+from sgp.programs.primitives import Primitive, primitive
+from sgp.programs.value_types import ValueType, value_type
 
 ARITY_COLUMNS = ["leaves", "unary", "binary", "ternary"]
 
 
-class Language(NamedTuple):
+class TreeLanguage(NamedTuple):
     """What a set-up's programs are made of."""
 
-    domain: Domain
+    domain: ValueType
     inputs: list[str]
     functions: list[Primitive]
 
@@ -34,19 +35,19 @@ class Language(NamedTuple):
         return sorted({function.arity for function in self.functions})
 
 
-def language_of(sample: Sample) -> Language:
+def language_of(sample: RunSample) -> TreeLanguage:
     require_trees(sample)
     model, settings = Model.from_json(sample["models"]["model"].iloc[0]), sample.settings
     names = dict.fromkeys(settings["engine.functions"] + ["intron"] * settings["engine.introns"])
-    return Language(model.domain, model.input_names, [primitive(model.domain, name) for name in names])
+    return TreeLanguage(value_type(model.domain), model.input_names, [primitive(model.domain, name) for name in names])
 
 
-def final_populations(sample: Sample) -> list[pd.DataFrame]:
-    """One for each run, with all its islands."""
+def final_populations(sample: RunSample) -> list[pd.DataFrame]:
+    """Returns each run's last programs, from all its islands."""
     require_trees(sample)
     return [programs for _, programs in sample["programs"].groupby("run_id", observed=True)]
 
 
-def mean_sizes(sample: Sample) -> pd.DataFrame:
+def mean_sizes(sample: RunSample) -> pd.DataFrame:
     """A row for each generation and a column for each seed, over all islands. NaN once a run has stopped."""
     return sample["generations"].pivot_table("mean_size", "generation", "seed")

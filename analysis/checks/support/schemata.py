@@ -4,18 +4,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analysis.checks.support.programs import Language
+from analysis.checks.support.programs import TreeLanguage
 from sgp.errors import InputError
 from sgp.programs.primitives import primitive_at, primitives_of
 from sgp.programs.words import arity_of
 
 ANY = "="
 Position = tuple[int, ...]  # the path from the root
-Tree = dict[Position, tuple[int | None, int]]  # each node's word, or None for any, and its arity
+NodesByPosition = dict[Position, tuple[int | None, int]]  # each node's word, or None for any, and its arity
 
 
-def tree_of(words: Sequence[int]) -> Tree:
-    tree: Tree = {}
+def tree_of(words: Sequence[int]) -> NodesByPosition:
+    """Returns the nodes of a postfix tree."""
+    tree: NodesByPosition = {}
     waiting: list[Position] = [()]
     for word in reversed(words):
         position = waiting.pop()
@@ -24,15 +25,15 @@ def tree_of(words: Sequence[int]) -> Tree:
     return tree
 
 
-def schema_of(text: str, language: Language) -> Tree:
-    """From prefix notation, such as (+ x =). `=` stands for any one node of that arity."""
+def schema_of(text: str, language: TreeLanguage) -> NodesByPosition:
+    """Reads a schema in prefix notation, such as (+ x =). `=` stands for any one node of that arity."""
     functions = {
         name: function.word
         for function in primitives_of(language.domain).values()
         for name in (function.name, function.infix)
     }
     refusal = InputError(f"cannot read the schema {text!r}; write it like (+ x =) or (= (if a = =) =)")
-    schema: Tree = {}
+    schema: NodesByPosition = {}
     calls: list[Position] = []
     for call, token in re.findall(r"\(\s*([^\s()]+)|([()]|[^\s()]+)", text):
         if token == "(" or (token == ")" and not calls) or (schema and not calls):
@@ -58,7 +59,7 @@ def schema_of(text: str, language: Language) -> Tree:
     return schema
 
 
-def matches(tree: Tree, schema: Tree, at: Position = ()) -> bool:
+def matches(tree: NodesByPosition, schema: NodesByPosition, at: Position = ()) -> bool:
     """Whether the subtree `at` has every node of the schema, which may have subtrees missing."""
     for position, (word, arity) in schema.items():
         node = tree.get(at + position)
@@ -69,15 +70,15 @@ def matches(tree: Tree, schema: Tree, at: Position = ()) -> bool:
 
 @dataclass(frozen=True)
 class Parents:
-    """Distinct trees, with the chance that one draw returns each."""
+    """Distinct trees, with the chance that selection draws each. A method returns the chance that a child matches."""
 
-    trees: Sequence[Tree]
+    trees: Sequence[NodesByPosition]
     chances: Sequence[float]
 
-    def copying(self, schema: Tree) -> float:
+    def copying(self, schema: NodesByPosition) -> float:
         return sum(chance for tree, chance in self._weighted() if matches(tree, schema))
 
-    def subtree_crossover(self, schema: Tree, points: str) -> float:
+    def subtree_crossover(self, schema: NodesByPosition, points: str) -> float:
         picks = [(tree, chance, point_chances(tree, points)) for tree, chance in self._weighted()]
         total = 0.0
         for cut in schema:
@@ -87,7 +88,7 @@ class Parents:
             total += kept * given
         return total
 
-    def one_point_crossover(self, schema: Tree) -> float:
+    def one_point_crossover(self, schema: NodesByPosition) -> float:
         total = 0.0
         for cut in schema:
             upper, lower = _split(schema, cut)
@@ -99,24 +100,25 @@ class Parents:
                     total += first * second * (cut in region) / len(region)
         return total
 
-    def _weighted(self) -> list[tuple[Tree, float]]:
+    def _weighted(self) -> list[tuple[NodesByPosition, float]]:
         return list(zip(self.trees, self.chances, strict=True))
 
 
-def _split(schema: Tree, cut: Position) -> tuple[Tree, Tree]:
+def _split(schema: NodesByPosition, cut: Position) -> tuple[NodesByPosition, NodesByPosition]:
     """What is left without the subtree at the cut, and that subtree."""
     upper = {position: node for position, node in schema.items() if position[: len(cut)] != cut}
     return upper, {position[len(cut) :]: node for position, node in schema.items() if position not in upper}
 
 
-def point_chances(tree: Tree, points: str) -> dict[Position, float]:
+def point_chances(tree: NodesByPosition, points: str) -> dict[Position, float]:
+    """Returns the chance that each node is the crossover point. `points` is the setting engine.points."""
     functions = sum(arity > 0 for _, arity in tree.values())
     if points == "uniform" or not functions:
         return dict.fromkeys(tree, 1 / len(tree))
     return {at: 0.9 / functions if arity else 0.1 / (len(tree) - functions) for at, (_, arity) in tree.items()}
 
 
-def _common_region(first: Tree, second: Tree) -> list[Position]:
+def _common_region(first: NodesByPosition, second: NodesByPosition) -> list[Position]:
     region: list[Position] = [()]
     for position in region:
         if first[position][1] == second[position][1]:

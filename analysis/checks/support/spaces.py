@@ -5,7 +5,7 @@ import itertools
 from typing import Any, NamedTuple
 
 from analysis.checks.support.assumptions import require_trees
-from analysis.checks.support.samples import Sample
+from analysis.checks.support.samples import RunSample
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.errors import InputError
 from sgp.problems.problem import BaseProblem
@@ -26,14 +26,16 @@ UNIFORM_SAMPLE: dict[str, Any] = {
 }
 
 
-class Space(NamedTuple):
+class ProgramSpace(NamedTuple):
+    """The trees that a set-up can make, and the problem that scores them."""
+
     problem: BaseProblem
     settings: TreeRecipe
     symbols: Alphabet
 
     @classmethod
-    def of(cls, config: dict[str, Any], seed: int) -> "Space":
-        """With the data of the run of that seed."""
+    def of(cls, config: dict[str, Any], seed: int) -> "ProgramSpace":
+        """Returns the space of a recorded config, with the data of the run of that seed."""
         if (name := config["problem"]["name"]) not in PROBLEMS:
             raise InputError(
                 f"problem={name} is your own, and only a built-in problem can be built again from a record"
@@ -43,7 +45,7 @@ class Space(NamedTuple):
         return cls(problem, settings, settings.alphabet(problem))
 
     def programs(self, most: int) -> list[Words]:
-        """All that keep the limits, the smallest first. More than `most` within the size limit are refused."""
+        """Returns all trees that keep the limits, the smallest first. Over `most` within the size limit are refused."""
         limit, choices = self.settings.max_size, choices_in(self.symbols)
         counts = itertools.accumulate(trees_of_size(choices, size) for size in range(1, (limit or 0) + 1))
         if limit is None or any(count > most for count in counts):
@@ -56,11 +58,12 @@ class Space(NamedTuple):
         return tuple(self.symbols[FIRST:].tolist())
 
 
-def finite_space(sample: Sample) -> Space:
+def finite_space(sample: RunSample) -> ProgramSpace:
+    """Returns the sample's space, and refuses one whose programs cannot be listed."""
     require_trees(sample)
     if sample.settings["islands.engines"]:
         raise InputError("this check needs islands that are alike; leave out islands.engines")
-    space = Space.of(sample.config, int(sample.runs["seed"].iloc[0]))
+    space = ProgramSpace.of(sample.config, int(sample.runs["seed"].iloc[0]))
     if space.settings.random_constants or len(set(space.listed)) < len(space.listed):
         raise InputError("this check needs engine.random_constants=null, and no function or constant listed twice")
     return space
@@ -68,7 +71,7 @@ def finite_space(sample: Sample) -> Space:
 
 @functools.lru_cache(maxsize=256)
 def every_tree(symbols: Words, size: int, depth: int) -> list[Words]:
-    """Those of exactly that size and at most that depth."""
+    """Returns all trees of exactly that size and at most that depth."""
     if size == 1 or depth == 0:
         return [(word,) for word in symbols if size == 1 and arity_of(word) == 0]
     return [

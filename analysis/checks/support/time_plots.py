@@ -13,6 +13,7 @@ from analysis.statistics.estimates import Estimate
 def draw_means(
     axes: Axes, sizes: Sequence[float], means: Sequence[Estimate], predicted: ArrayLike | None, name: str, place: int
 ) -> None:
+    """Draws one series on a logarithmic axis, in the colour of that `place`."""
     _draw(axes, sizes, np.transpose(means), predicted, name, place)
     axes.set_yscale("log")
     plain_ticks(axes.yaxis)
@@ -21,10 +22,12 @@ def draw_means(
 def draw_shares(
     axes: Axes, sizes: Sequence[float], shares: Sequence[Estimate], predicted: ArrayLike, name: str, place: int
 ) -> None:
+    """Draws one series in percent, in the colour of that `place`."""
     _draw(axes, sizes, 100 * np.transpose(shares), 100 * np.asarray(predicted), name, place)
 
 
 def size_axis(axes: Axes, sizes: Sequence[float], name: str, is_logarithmic: bool) -> None:
+    """Gives the x axis a tick at each size."""
     axes.set(xscale="log" if is_logarithmic else "linear", xlabel=name, xticks=sorted(set(sizes)))
     axes.set_xticks([], minor=True)
     plain_ticks(axes.xaxis)

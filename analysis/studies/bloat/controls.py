@@ -1,4 +1,4 @@
-"""Each control against no control."""
+"""Compares each method of bloat control with runs that have none."""
 
 import numpy as np
 import pandas as pd
@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 
 from analysis.figures import fit_axis, label, new_figure
 from analysis.report import plots
-from analysis.report.page import Picture, Section, Table
+from analysis.report.page import Parts, Picture, ReportTable, Section
 from analysis.statistics.estimates import Estimate, mean, median
-from analysis.statistics.success import hitting_times, koza_effort, wilson
+from analysis.statistics.success import hitting_times, koza_effort, success_rate
 from analysis.studies.support.cases import Case
 from analysis.verdicts import direction
 
@@ -57,17 +57,15 @@ def _section(case: Case, place: int) -> Section:
                 "Error slope": median(runs["error_slope"].dropna()).value,
                 "Selection term": median(runs["selection"].dropna()).value,
                 "Evaluations": median(runs["evaluations"]).value,
-                "Solved": wilson(runs["solved"].sum(), len(runs)),
+                "Solved": success_rate(runs),
                 "Koza's effort": koza_effort(*hitting_times(runs)),
             }
         )
-    entries = [plots.entry(arm, min(row, 1)) for row, arm in enumerate(case.runs)]
-    columns = {"last mean size": "final_size", "best error": "best_error"}
-    boxes = plots.boxes(entries, {name: [runs[key] for runs in case.runs.values()] for name, key in columns.items()})
+    boxes = case.box_plots({"last mean size": "final_size", "best error": "best_error"}, colours=2)
     caption = _GROWTH + _PUBLISHED_EFFORT * (case.config["problem"]["name"] == "ant")
-    parts: list[Table | Picture] = [
-        Table(f"controls-{place}", "Size and error", _OUTCOME, pd.DataFrame(outcomes)),
-        Table(f"growth-{place}", "Growth and cost", caption, pd.DataFrame(growth)),
+    parts: Parts = [
+        ReportTable(f"controls-{place}", "Size and error", _OUTCOME, pd.DataFrame(outcomes)),
+        ReportTable(f"growth-{place}", "Growth and cost", caption, pd.DataFrame(growth)),
         Picture(f"runs-{place}", "All runs", "", boxes),
     ]
     return Section(f"case-{place}", case.label, parts=parts)

@@ -33,6 +33,7 @@ def measured(out: Path, cases: list[Case]) -> tuple[list[Case], pd.Series]:
 
 
 def second_half(values: pd.Series) -> pd.Series:
+    """Returns the values from each run's middle generation on."""
     generation = pd.Series(values.index.get_level_values("generation"), values.index)
     return values[2 * generation >= generation.groupby("run_id").transform("max")]
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.checks.support.spaces import Space
+from analysis.checks.support.spaces import ProgramSpace
 from analysis.figures import fit_axis, label, new_figure
-from analysis.report.page import Picture, Section, Table
+from analysis.report.page import Parts, Picture, ReportTable, Section
 from analysis.statistics.estimates import median
-from analysis.studies.bloat.sampling import Chains, random_trees
+from analysis.studies.bloat.sampling import MetropolisChains, random_trees
 from analysis.studies.support.cases import Case
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
@@ -34,12 +34,12 @@ _BY_DEPTH = (
 )
 
 
-class _Space:
+class _SampledSpace:
     """A case's programs, scored on the data of its first run."""
 
     def __init__(self, case: Case) -> None:
         seed = int(case.baseline.index[0])
-        self._problem, _, self.symbols = Space.of(case.config, seed)
+        self._problem, _, self.symbols = ProgramSpace.of(case.config, seed)
         self.label, self.rng = case.label, stream(seed, "landscape")
 
     def score(self, trees: Forest) -> np.ndarray:
@@ -47,15 +47,15 @@ class _Space:
 
 
 def section(cases: list[Case], samples: int, steps: int, power: float, depth: int) -> Section:
-    spaces: dict[str, _Space] = {}
+    spaces: dict[str, _SampledSpace] = {}
     for case in cases:  # those that differ only in how they search share one
-        space = _Space(case)
+        space = _SampledSpace(case)
         spaces.setdefault(json.dumps([case.config["problem"], space.symbols.tolist()]), space)
     by_size = pd.DataFrame([row for space in spaces.values() for row in _by_size(space, samples)])
     by_depth = pd.concat([_by_depth(space, samples, steps, power, depth) for space in spaces.values()])
-    parts: list[Table | Picture] = [
-        Table("by-size", "Error by size", _BY_SIZE, by_size),
-        Table("by-depth", "Error by depth", _BY_DEPTH.format(power=power, steps=steps), by_depth),
+    parts: Parts = [
+        ReportTable("by-size", "Error by size", _BY_SIZE, by_size),
+        ReportTable("by-depth", "Error by depth", _BY_DEPTH.format(power=power, steps=steps), by_depth),
         Picture(
             "landscape", "Error by size and depth", "Solid: the median. Dotted: the best.", _plot(by_size, by_depth)
         ),
@@ -63,7 +63,7 @@ def section(cases: list[Case], samples: int, steps: int, power: float, depth: in
     return Section("landscape", "The search space", parts=parts)
 
 
-def _by_size(space: _Space, samples: int) -> list[dict[str, Any]]:
+def _by_size(space: _SampledSpace, samples: int) -> list[dict[str, Any]]:
     feasible = feasible_sizes(space.symbols, 1, _SIZES[-1])
     sizes = np.unique(feasible[np.searchsorted(feasible, _SIZES, "right") - 1]).tolist()
     errors = {size: space.score(uniform_trees(space.symbols, np.full(samples, size), space.rng)) for size in sizes}
@@ -85,9 +85,9 @@ def _by_size(space: _Space, samples: int) -> list[dict[str, Any]]:
     return rows
 
 
-def _by_depth(space: _Space, samples: int, steps: int, power: float, depth: int) -> pd.DataFrame:
+def _by_depth(space: _SampledSpace, samples: int, steps: int, power: float, depth: int) -> pd.DataFrame:
     first = random_trees(space.symbols, samples, depth, space.rng)
-    chains = Chains(space.symbols, first, depth, space.score, space.rng)
+    chains = MetropolisChains(space.symbols, first, depth, space.score, space.rng)
 
     def described(name: str) -> pd.DataFrame:
         errors = pd.Series(chains.errors).groupby(chains.trees.depths())

@@ -22,7 +22,7 @@ def random_trees(symbols: Alphabet, count: int, depth: int, rng: Stream) -> Fore
     return Forest.joined(kept)
 
 
-class Chains:
+class MetropolisChains:
     """Independent Metropolis-Hastings chains, whose law tends to that of `random_trees` times fitness^power.
 
     A step is subtree mutation at a uniform node. The graft's chance is its own factor in the law of `random_trees`,

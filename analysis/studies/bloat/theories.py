@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.report.page import Section, Table
+from analysis.report.page import Parts, ReportTable, Section
 from analysis.statistics.estimates import Estimate, mean
 from analysis.studies.bloat.growth import KEYS, slopes
 from analysis.studies.support.cases import Case
@@ -45,11 +45,11 @@ def section(out: Path, cases: list[Case]) -> Section:
         ]
     columns = ["Problem", "Theory", "Measured", "Verdict", "Shuffled", "Verdict if shuffled"]
     shape = pd.DataFrame(shapes, columns=["Problem", "Quantity", "Measured", "Published"])
-    parts = [
-        Table("theories", "Neutral crossovers", _THEORIES, pd.DataFrame(theories, columns=columns)),
-        Table("shape", "Depth and size", _SHAPE, shape),
+    parts: Parts = [
+        ReportTable("theories", "Neutral crossovers", _THEORIES, pd.DataFrame(theories, columns=columns)),
+        ReportTable("shape", "Depth and size", _SHAPE, shape),
     ]
-    return Section("theories", "Without control", parts=list(parts))
+    return Section("theories", "Without control", parts=parts)
 
 
 def neutral_sums(births: pd.DataFrame) -> pd.DataFrame:
@@ -64,7 +64,7 @@ def neutral_sums(births: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_errors_shuffled(births: pd.DataFrame) -> pd.DataFrame:
-    """Each brood has a stream of its own, so the result does not depend on how the record is cut into files."""
+    """Shuffles errors within each island's generation, each by its own stream, whichever file of the record has it."""
     errors = births["error"].to_numpy(copy=True)
     for brood, rows in births.groupby(_BROOD).indices.items():
         errors[rows] = errors[rows[permutation(stream("shuffle", *brood), len(rows))]]
@@ -72,7 +72,7 @@ def with_errors_shuffled(births: pd.DataFrame) -> pd.DataFrame:
 
 
 def _effects(out: Path, run_ids: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """By run, for the children's own errors and for shuffled ones."""
+    """Returns both measures by run: first for the children's own errors, and then for shuffled ones."""
     real, shuffled = [], []
     for segment in scan(out, "births", [*_BROOD, *_BIRTHS], run_ids):
         births = segment.to_pandas()

@@ -9,10 +9,10 @@ import pandas as pd
 from scipy import stats
 
 from analysis.report.design import label
-from analysis.report.page import Picture, Section, Table
+from analysis.report.page import Parts, ReportTable, Section
 from analysis.statistics.comparison import ALPHA
 from analysis.studies.gsgp_2012.measures import measured
-from analysis.studies.gsgp_2012.rows import METHODS, PUBLISHED_RUNS, Method, Row
+from analysis.studies.gsgp_2012.rows import METHODS, PUBLISHED_RUNS, Method, PaperRow
 from sgp.record.frames import Record
 
 _LENGTH_TOLERANCE = 0.5
@@ -36,21 +36,22 @@ _SUMMARY = "A gap is our mean hits less the published mean. Seconds are those of
 
 
 def published() -> pd.DataFrame:
-    """`hits`, `sd` and `length`, by problem and method."""
+    """Returns the paper's `hits`, `sd` and `length`, by problem and method."""
     return pd.read_csv(Path(__file__).with_name("published.csv"), comment="#", index_col=["problem", "method"])
 
 
-def sections(records: Iterable[tuple[Row, Method, Record]], tolerance: float, gpt_factor: int) -> list[Section]:
+def sections(records: Iterable[tuple[PaperRow, Method, Record]], tolerance: float, gpt_factor: int) -> list[Section]:
     cells = pd.DataFrame(_cells(records, tolerance))
     tables = [_section(str(name), own, tolerance) for name, own in cells.groupby("Table", sort=False)]
-    parts: list[Table | Picture] = [
-        Table("summary", "Agreement in hits", _SUMMARY, _summary(cells, tolerance)),
-        Table("cells", "Every cell, as numbers", "", cells, is_folded=True),
+    parts: Parts = [
+        ReportTable("summary", "Agreement in hits", _SUMMARY, _summary(cells, tolerance)),
+        ReportTable("cells", "Every cell, as numbers", "", cells, is_folded=True),
     ]
     return [*tables, Section("summary", "Summary", [_CREDIT.format(factor=gpt_factor)], parts)]
 
 
 def compared(hits: pd.Series, theirs: pd.Series, tolerance: float) -> dict[str, Any]:
+    """Returns one cell's hits beside the published ones, with Welch's test and the mark for a large gap."""
     mean, sd = hits.mean(), hits.std()
     gap = round(mean - theirs["hits"], 9)  # so that a gap of exactly the tolerance is within it
     test = stats.ttest_ind_from_stats(
@@ -61,7 +62,7 @@ def compared(hits: pd.Series, theirs: pd.Series, tolerance: float) -> dict[str, 
     return {**figures, "Gap": gap, "p": test.pvalue, "Mark": mark}
 
 
-def _cells(records: Iterable[tuple[Row, Method, Record]], tolerance: float) -> Iterator[dict[str, Any]]:
+def _cells(records: Iterable[tuple[PaperRow, Method, Record]], tolerance: float) -> Iterator[dict[str, Any]]:
     """A sweep of the user's gives a cell for each of its set-ups."""
     paper = published()
     for row, method, record in records:
@@ -84,9 +85,9 @@ def _cells(records: Iterable[tuple[Row, Method, Record]], tolerance: float) -> I
 
 def _section(name: str, cells: pd.DataFrame, tolerance: float) -> Section:
     caption = _HITS.format(tolerance=tolerance) + _RANDOM * bool(cells["Problem"].str.startswith("Random").any())
-    parts: list[Table | Picture] = [Table(f"{name}-hits", "Hits", caption, _by_method(cells, _hits))]
+    parts: Parts = [ReportTable(f"{name}-hits", "Hits", caption, _by_method(cells, _hits))]
     if cells["Published length"].notna().any():
-        parts.append(Table(f"{name}-length", "Length", _LENGTH, _by_method(cells, _length)))
+        parts.append(ReportTable(f"{name}-length", "Length", _LENGTH, _by_method(cells, _length)))
     return Section(name, _TITLES[name], parts=parts)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.studies.gsgp_2012.rows import Method, Row
+from analysis.studies.gsgp_2012.rows import Method, PaperRow
 from sgp.problems.built_in.polynomial import Polynomial
 from sgp.programs.model import Model
 from sgp.record.reader import read
@@ -17,7 +17,7 @@ from sgp.semantic.simplification import simplified
 _HIT = {"error": "hits", "tolerance": 0.01}
 
 
-def measured(out: Path, runs: pd.DataFrame, row: Row, method: Method) -> pd.DataFrame:
+def measured(out: Path, runs: pd.DataFrame, row: PaperRow, method: Method) -> pd.DataFrame:
     """One set-up's runs with `hits`, in percent, and `length`, the log10 of a size. Polynomials have no length."""
     misses, sizes = runs["best_error"].to_numpy(float), runs["best_size"].to_numpy(float)
     if row.table == "polynomial":

@@ -19,7 +19,9 @@ _BOOLEAN = {
 
 
 @dataclass(frozen=True)
-class Row:
+class PaperRow:
+    """One problem of the paper, with the budget of its runs."""
+
     table: Literal["boolean", "polynomial", "classifier"]
     name: str
     problem: dict[str, Any]
@@ -32,19 +34,19 @@ def _populations(cases: int) -> dict[Method, int]:
     return {"GP": max(root, 10), "GPt": max(root, 50), "SSHC": 1, "SGP": max(root, 10)}
 
 
-def _boolean(family: str, problem: str, bits: int) -> Row:
+def _boolean(family: str, problem: str, bits: int) -> PaperRow:
     cases = 2**bits
-    return Row(
+    return PaperRow(
         "boolean", f"{family}{bits}", {"problem": problem, "problem.bits": bits}, 2 * bits * cases, _populations(cases)
     )
 
 
-def _polynomial(degree: int) -> Row:
+def _polynomial(degree: int) -> PaperRow:
     problem = {"problem": "polynomial", "problem.degree": degree}
-    return Row("polynomial", f"Polynomial{degree}", problem, 100_000, {"GP": 1000, "SSHC": 1, "SGP": 20})
+    return PaperRow("polynomial", f"Polynomial{degree}", problem, 100_000, {"GP": 1000, "SSHC": 1, "SGP": 20})
 
 
-def _classifier(variables: int, values: int, classes: int) -> Row:
+def _classifier(variables: int, values: int, classes: int) -> PaperRow:
     problem = {
         "problem": "classifier",
         "problem.variables": variables,
@@ -52,7 +54,7 @@ def _classifier(variables: int, values: int, classes: int) -> Row:
         "problem.classes": classes,
     }
     name, cases = f"Classifier{variables}-{values}-{classes}", values**variables
-    return Row("classifier", name, problem, 2 * classes * variables * cases, _populations(cases))
+    return PaperRow("classifier", name, problem, 2 * classes * variables * cases, _populations(cases))
 
 
 ROWS = [

@@ -1,32 +1,29 @@
 """The grid of the 2012 study: an arm for each cell of its tables."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from analysis.experiments import Experiment, Grid
 from analysis.report.page import Section
 from analysis.studies.gsgp_2012 import comparison
-from analysis.studies.gsgp_2012.rows import METHODS, PUBLISHED_RUNS, ROWS, Method, Row
+from analysis.studies.gsgp_2012.rows import METHODS, PUBLISHED_RUNS, ROWS, Method, PaperRow
+from analysis.studies.support.names import among
+from analysis.studies.support.pawlak import ECJ_TREES
 from analysis.studies.support.study import Study
 from sgp.core.settings import Count
-from sgp.errors import InputError, unknown
+from sgp.errors import InputError
 from sgp.record.frames import Record
 
 _ENGINES = {"GP": "tree", "GPt": "tree", "SSHC": "sshc", "SGP": "gsgp"}
 _GENERATIONAL = {"engine.tournament_size": 5, "engine.crossover_rate": 1, "engine.mutation_rate": 1, "engine.elites": 0}
-# ECJ's defaults. It counts a depth in nodes, and we count edges.
-_TREES = {
-    "engine.initial_depth": [1, 5],
-    "engine.max_depth": 16,
-    "engine.mutation": ["subtree"],
-    "engine.mutation_depth": 4,
-}
+_TREES = {**ECJ_TREES, "engine.mutation": ["subtree"]}
+_IN_THE_PAPER = among("table or row in problems:", [name for row in ROWS for name in (row.table, row.name)])
 
 
 class Gsgp2012(Study):
-    problems: list[str] = Field(["boolean", "polynomial", "classifier"], min_length=1)
+    problems: Annotated[list[str], _IN_THE_PAPER] = Field(["boolean", "polynomial", "classifier"], min_length=1)
     """Whole tables, or rows such as Parity5, Polynomial3 and Classifier3-4-8 (inputs, values, classes)."""
     methods: list[Method] = Field(list(METHODS), min_length=1)
     """Tree GP; tree GP with more evaluations; the semantic hill climber; semantic GP with a population."""
@@ -38,15 +35,6 @@ class Gsgp2012(Study):
     """The first programs of SSHC and SGP, except for polynomials: random tables of outputs, or as in the engines."""
     tolerance: float = Field(3, ge=0)
     """A mean that is more than so many points of hits from the published one is marked."""
-
-    @field_validator("problems")
-    @classmethod
-    def _are_in_the_paper(cls, problems: list[str]) -> list[str]:
-        known = [name for row in ROWS for name in (row.table, row.name)]
-        for name in problems:
-            if name not in known:
-                raise unknown("table or row in problems:", name, dict.fromkeys(known))
-        return problems
 
     @model_validator(mode="after")
     def _has_a_cell(self) -> "Gsgp2012":
@@ -61,7 +49,7 @@ class Gsgp2012(Study):
         cells = [(row, method, records[arm]) for arm, (row, method) in self._cells().items() if arm in records]
         return comparison.sections(cells, self.tolerance, self.gpt_factor)
 
-    def _cells(self) -> dict[str, tuple[Row, Method]]:
+    def _cells(self) -> dict[str, tuple[PaperRow, Method]]:
         rows = [row for row in ROWS if row.table in self.problems or row.name in self.problems]
         return {
             f"{row.name} {method}": (row, method)
@@ -70,7 +58,7 @@ class Gsgp2012(Study):
             if method in self.methods
         }
 
-    def _grid(self, row: Row, method: Method) -> Grid:
+    def _grid(self, row: PaperRow, method: Method) -> Grid:
         engine, evaluations = _ENGINES[method], row.evaluations * (self.gpt_factor if method == "GPt" else 1)
         fixed = {**row.problem, "engine": engine, "budget.evaluations": evaluations}
         # The least error need not have the most hits, so a polynomial's run goes on after its first success.

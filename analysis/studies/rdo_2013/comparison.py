@@ -6,13 +6,14 @@ from collections.abc import Mapping
 import pandas as pd
 
 from analysis.figures import new_figure
-from analysis.report.page import Picture, Section, Table
+from analysis.report.page import Parts, Picture, ReportTable, Section
 from analysis.studies.rdo_2013.setups import SETUPS
 from analysis.studies.support import pawlak
 from sgp.record.frames import Record
 
 _NEARLY_EXACT = 1e-9
 _MEASURES = ("success", "error")
+_SOLVED = "A regression is solved if every row is within 1.11e-15, and to 1e-9 if the summed error is within that."
 
 
 def sections(records: Mapping[str, Record]) -> list[Section]:
@@ -20,7 +21,7 @@ def sections(records: Mapping[str, Record]) -> list[Section]:
     cells = runs.groupby(["problem", "set-up"], sort=False)[["solved", "nearly", "error", "seconds"]].mean()
     ranks = mean_ranks(cells["solved"].unstack(sort=False), cells["error"].unstack(sort=False))
     caption = "Among the set-ups, averaged over the problems that all have finished; 1 is best. Ties share a rank."
-    parts: list[Table | Picture] = [Table("ranks", "Mean ranks", caption, ranks.rename_axis("set-up").reset_index())]
+    parts: Parts = [ReportTable("ranks", "Mean ranks", caption, ranks.rename_axis("set-up").reset_index())]
     every_cell = cells.rename(columns={"nearly": "solved to 1e-9", "error": "mean error"}).reset_index()
     return [
         Section("ranks", "Against the published ranks", _verdicts(ranks), [*parts, _picture(ranks)]),
@@ -28,18 +29,17 @@ def sections(records: Mapping[str, Record]) -> list[Section]:
             "problems",
             "By problem",
             parts=[
-                Table("problems", "Runs solved (%)", _SOLVED, _by_problem(runs)),
-                Table("cells", "Every set-up on every problem", "Means over its runs.", every_cell, is_folded=True),
+                ReportTable("problems", "Runs solved (%)", _SOLVED, _by_problem(runs)),
+                ReportTable(
+                    "cells", "Every set-up on every problem", "Means over its runs.", every_cell, is_folded=True
+                ),
             ],
         ),
     ]
 
 
-_SOLVED = "A regression is solved if every row is within 1.11e-15, and to 1e-9 if the summed error is within that."
-
-
 def mean_ranks(success: pd.DataFrame, error: pd.DataFrame) -> pd.DataFrame:
-    """Takes a row for each problem and a column for each set-up."""
+    """Returns our mean ranks and the published ones, from a row for each problem and a column for each set-up."""
     ranks = pd.DataFrame(index=success.columns)
     for measure, scores in zip(_MEASURES, (-success, error), strict=True):
         ranks[f"by {measure}"] = scores.dropna().rank(axis=1).mean()

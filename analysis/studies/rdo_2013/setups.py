@@ -3,7 +3,9 @@
 from typing import Any, NamedTuple
 
 
-class Setup(NamedTuple):
+class OperatorMix(NamedTuple):
+    """One set-up of the paper, and its published mean ranks."""
+
     tenths: dict[str, int]  # of the children, by operator: X is subtree crossover and M subtree mutation
     by_success: float
     by_error: float
@@ -38,11 +40,11 @@ _MIXES = {
     ),
 }
 SETUPS = {
-    "RDO": Setup({"RDO": 10}, 13.40, 13.1),
-    "X": Setup({"X": 10}, 20.55, 20.7),
-    "M": Setup({"M": 10}, 27.18, 29.6),
+    "RDO": OperatorMix({"RDO": 10}, 13.40, 13.1),
+    "X": OperatorMix({"X": 10}, 20.55, 20.7),
+    "M": OperatorMix({"M": 10}, 27.18, 29.6),
     **{
-        f"{first}+{second} 0.{tenths}": Setup({first: 10 - tenths, second: tenths}, *ranks)
+        f"{first}+{second} 0.{tenths}": OperatorMix({first: 10 - tenths, second: tenths}, *ranks)
         for (first, second), published in _MIXES.items()
         for tenths, ranks in enumerate(zip(*published, strict=True), 1)
     },

@@ -8,10 +8,10 @@ import pandas as pd
 from pydantic import Field
 
 from analysis.experiments import Experiment, Grid
-from analysis.report.page import Section, Table
+from analysis.report.page import Parts, ReportTable, Section
 from analysis.statistics.comparison import holm, signed_rank
-from analysis.studies.semantic_methods.contests import PLAIN, Contest, contests, longer
 from analysis.studies.semantic_methods.methods import METHODS
+from analysis.studies.semantic_methods.pairing import PLAIN, PairedErrors, contests, longer
 from analysis.studies.support.cases import cases_of
 from analysis.studies.support.study import Study
 from sgp.core.settings import Count
@@ -70,21 +70,21 @@ class SemanticMethods(Study):
             {label: {method: pair[side] for method, pair in own.items()} for label, own in found.items()}
             for side in (0, 1)
         )
-        parts = [
-            Table("equal-evaluations", "At equal evaluations", _SCORES + _TIME, _scores(equal_work)),
-            Table("equal-time", "At equal time", _EQUAL_TIME, _scores(equal_time)),
+        parts: Parts = [
+            ReportTable("equal-evaluations", "At equal evaluations", _SCORES + _TIME, _scores(equal_work)),
+            ReportTable("equal-time", "At equal time", _EQUAL_TIME, _scores(equal_time)),
         ]
-        details = [
-            Table(f"medians-{place}", label, _MEDIANS, _medians(own), is_folded=True)
+        details: Parts = [
+            ReportTable(f"medians-{place}", label, _MEDIANS, _medians(own), is_folded=True)
             for place, (label, own) in enumerate(found.items(), 1)
         ]
         return [
-            Section("summary", "Against plain tree GP", parts=list(parts)),
-            Section("problems", "Each problem", parts=list(details)),
+            Section("summary", "Against plain tree GP", parts=parts),
+            Section("problems", "Each problem", parts=details),
         ]
 
 
-def _scores(by_problem: dict[str, dict[str, Contest]]) -> pd.DataFrame:
+def _scores(by_problem: dict[str, dict[str, PairedErrors]]) -> pd.DataFrame:
     rows, p_values = [], []
     for method in dict.fromkeys(method for own in by_problem.values() for method in own):
         met = {label: own[method] for label, own in by_problem.items() if method in own}
@@ -97,7 +97,7 @@ def _scores(by_problem: dict[str, dict[str, Contest]]) -> pd.DataFrame:
     return pd.DataFrame(rows).assign(**{"Holm p": holm(p_values)})
 
 
-def _medians(own: dict[str, tuple[Contest, Contest]]) -> pd.DataFrame:
+def _medians(own: dict[str, tuple[PairedErrors, PairedErrors]]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Method": method,

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
+from analysis.report import plots
 from analysis.report.design import as_typed, label
 from analysis.statistics.comparison import pairwise
 from sgp.errors import InputError
@@ -35,8 +37,14 @@ class Case:
         tests = pairwise({arm: runs[column] for arm, runs in self.runs.items()}, [(arm, first) for arm in others])
         return tests.set_index("first").reindex(list(self.runs))
 
+    def box_plots(self, columns: Mapping[str, str], colours: int) -> Figure:
+        """Returns a panel for each of `columns`, which are by title. Arms beyond `colours` share the last colour."""
+        entries = [plots.entry(arm, min(row, colours - 1)) for row, arm in enumerate(self.runs)]
+        return plots.boxes(entries, {name: [runs[key] for runs in self.runs.values()] for name, key in columns.items()})
+
 
 def cases_of(records: Mapping[str, Record], baseline: str) -> list[Case]:
+    """Returns a case for each set-up of the arm `baseline`, given the record of each arm."""
     if baseline not in records:
         raise InputError(f"no run of the arm {baseline!r} has finished, so there is nothing to compare with")
     base, cases = records[baseline], []

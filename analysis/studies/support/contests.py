@@ -5,19 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from sgp.errors import InputError, unknown
+from sgp.errors import InputError
 from sgp.record.frames import Record
 from sgp.search.recipe import ENGINES
-
-
-def known(key: str, names: list[str], choices: Mapping[str, Any]) -> list[str]:
-    for name in set(names) - set(choices):
-        raise unknown(key, name, choices)
-    return names
-
-
-def known_engines(key: str, names: list[str]) -> list[str]:
-    return list(dict.fromkeys(known(key, names, ENGINES)))
 
 
 def engine_keys(engine: str, wishes: Mapping[str, Any]) -> dict[str, Any]:
@@ -26,7 +16,7 @@ def engine_keys(engine: str, wishes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def only_setup(record: Record) -> pd.DataFrame:
-    """An arm's runs, by seed."""
+    """Returns an arm's runs by seed, and refuses an arm that the user has swept."""
     if record.runs["setup_id"].nunique() > 1:
         raise InputError(f"this study cannot pool a sweep over {record.factors[0]}; `sgp report {record.out}` shows it")
     return record.runs.set_index("seed")

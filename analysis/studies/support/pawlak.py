@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from sgp.errors import unknown
+from analysis.studies.support.names import among
 
 _BOOLEAN = {"PAR": "parity", "MUX": "multiplexer", "MAJ": "majority", "CMP": "comparator"}
 _BITS = {"PAR": (4, 5, 6), "MUX": (6, 11), "MAJ": (5, 6, 7), "CMP": (6, 8)}
@@ -32,17 +32,15 @@ BACKPROPAGATION: dict[str, Any] = {"engine.library_size": 200_000, "engine.desir
 
 
 def _expanded(names: list[str]) -> list[str]:
-    for name in names:
-        if name not in KINDS and name not in PROBLEMS:
-            raise unknown("problem in problems:", name, [*KINDS, *PROBLEMS])
     return list(dict.fromkeys(problem for name in names for problem in KINDS.get(name, [name])))
 
 
-ProblemNames = Annotated[list[str], Field(min_length=1, validate_default=True), AfterValidator(_expanded)]
+_KNOWN = among("problem in problems:", [*KINDS, *PROBLEMS])
+ProblemNames = Annotated[list[str], Field(min_length=1, validate_default=True), _KNOWN, AfterValidator(_expanded)]
 
 
 def name_of(config: dict[str, Any]) -> str:
-    """Of the problem in a run's config."""
+    """Returns the paper's name for the problem in a run's config."""
     problem = config["problem"]
     shorts = {name: short for short, name in _BOOLEAN.items()}
     return f"{shorts[problem['name']]}{problem['bits']}" if problem["name"] in shorts else problem["name"].upper()

@@ -13,7 +13,7 @@ from analysis.experiments import Arms
 from analysis.figures import house_style
 from analysis.report import overview, page
 from analysis.report.folder import publish
-from analysis.report.page import Table
+from analysis.report.page import ReportTable
 from analysis.statistics.estimates import Estimate
 from analysis.studies.support.study import Study
 from analysis.tables import shown
@@ -25,6 +25,8 @@ _LINE = 110
 
 
 class Results:
+    """The sections that a study makes of the record `out`, after one on any failed and missing runs."""
+
     def __init__(self, study: Study, out: Path, arms: Arms) -> None:
         plans = arms.plans.values()
         setups = {setup.setup_id: setup for plan in plans for setup in plan.setups}
@@ -38,7 +40,7 @@ class Results:
         self._sections = overview.gaps(self._whole) + own
 
     def write(self, folder: Path, title: str) -> None:
-        """index.html, figures/ and tables/, in place of the earlier ones."""
+        """Writes index.html, figures/ and tables/, in place of the earlier ones."""
         facts = overview.facts(self._whole, self._whole.setups["problem"].nunique())
         with tempfile.TemporaryDirectory() as draft:
             page.write(Path(draft), title, facts, self._sections)
@@ -46,7 +48,7 @@ class Results:
 
     def lines(self) -> Iterator[str]:
         for section in self._sections:
-            tables = [part for part in section.parts if isinstance(part, Table) and not part.is_folded]
+            tables = [part for part in section.parts if isinstance(part, ReportTable) and not part.is_folded]
             if tables or section.paragraphs:
                 yield f"\n{section.title}\n{'=' * len(section.title)}"
             yield from (textwrap.fill(paragraph, _LINE) for paragraph in section.paragraphs)
@@ -55,7 +57,7 @@ class Results:
                 yield from textwrap.wrap(table.caption, _LINE)
 
     def as_data(self) -> dict[str, Any]:
-        tables = [part for section in self._sections for part in section.parts if isinstance(part, Table)]
+        tables = [part for section in self._sections for part in section.parts if isinstance(part, ReportTable)]
         return {
             "runs": {
                 "finished": len(self._whole.runs),
@@ -71,7 +73,7 @@ class Results:
 
 
 def _plain(cell: Any) -> Any:
-    """JSON has no infinity, so that is null too."""
+    """Returns a cell as JSON can hold it, with null for NaN and infinity."""
     if isinstance(cell, Estimate):
         return {key: _plain(float(value)) for key, value in cell._asdict().items()}
     return None if pd.isna(cell) or cell in (math.inf, -math.inf) else cell

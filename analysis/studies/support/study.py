@@ -1,4 +1,4 @@
-"""What a study is."""
+"""The interface of a study."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from sgp.record.frames import Record
 
 
 class Study(Settings):
-    """Its fields are the parameters that users may set. It states runs and analyses them, and launches nothing."""
+    """A question, the runs that answer it, and their analysis. Its fields are the parameters that users may set."""
 
     @abstractmethod
     def experiment(self) -> Experiment:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from analysis.figures import COLOURS, fit_axis, label, new_figure
-from analysis.report.page import Picture, Table
+from analysis.report.page import Parts, Picture, ReportTable
 from sgp.record.reader import read
 from sgp.record.score_direction import ScoreDirection
 
@@ -19,20 +19,22 @@ _MOST_LABELS = 20
 _UNSEEN, _UNDEFINED = "(not in training)", "(undefined)"
 
 
-class Fits:
+class ModelFits:
+    """The fronts, predictions and confusion matrices of some runs."""
+
     def __init__(self, out: Path, run_ids: list[str]) -> None:
         self._rows = {
             table: read(out, table, columns and ["run_id", *columns], run_ids).to_pandas()
             for table, columns in _COLUMNS.items()
         }
 
-    def parts(self, run_id: str, name: str, reading: ScoreDirection) -> list[Table | Picture]:
-        """None for a run that has neither a front nor predictions."""
+    def parts(self, run_id: str, name: str, direction: ScoreDirection) -> Parts:
+        """Returns a run's figure and table, or nothing if it has neither a front nor predictions."""
         front, predictions, confusion = (rows[rows["run_id"] == run_id] for rows in self._rows.values())
         front = front.sort_values("size")
-        front[["error", "test_error"]] *= reading.sign
+        front[["error", "test_error"]] *= direction.sign
         panels: list[tuple[Any, pd.DataFrame]] = [
-            (partial(_front, reading=reading), front),
+            (partial(_front, direction=direction), front),
             (_predictions, predictions),
             (_confusion, confusion),
         ]
@@ -41,13 +43,13 @@ class Fits:
         figure = new_figure(3.2, 3.5 * len(panels))
         every_axes = figure.subplots(1, len(panels), squeeze=False)[0]
         captions = [draw(axes, rows) for (draw, rows), axes in zip(panels, every_axes, strict=True)]
-        if len(front) and len(confusion) and reading.sign > 0:
+        if len(front) and len(confusion) and direction.sign > 0:
             captions.insert(1, "Training errors are of probabilities, and test errors are shares of wrong labels.")
         picture = Picture(f"{name}-fit", "The best model's fit", " ".join([f"Run {run_id}.", *captions]), figure)
-        return [picture, _front_table(front, name, reading)] if len(front) else [picture]
+        return [picture, _front_table(front, name, direction)] if len(front) else [picture]
 
 
-def _front(axes: Axes, front: pd.DataFrame, reading: ScoreDirection) -> str:
+def _front(axes: Axes, front: pd.DataFrame, direction: ScoreDirection) -> str:
     errors = front[["error", "test_error"]].astype(float)
     errors = errors.clip(*fit_axis(axes, "y", errors))
     axes.plot(front["size"], errors["error"], "o-", drawstyle="steps-post", color=COLOURS[0], label="training")
@@ -56,10 +58,10 @@ def _front(axes: Axes, front: pd.DataFrame, reading: ScoreDirection) -> str:
     chosen = front["chosen"].to_numpy(bool)
     axes.plot(front["size"][chosen], errors["error"][chosen], "ko", markersize=9, fillstyle="none", label="chosen")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(title=reading.worded("Front of error and size"), xlabel="nodes", ylabel=reading.worded("error"))
+    axes.set(title=direction.worded("Front of error and size"), xlabel="nodes", ylabel=direction.worded("error"))
     axes.legend()
     caption = "Each model is the chosen one or fits better than all smaller ones. Test errors had no part in that."
-    return reading.worded(caption)
+    return direction.worded(caption)
 
 
 def _predictions(axes: Axes, rows: pd.DataFrame) -> str:
@@ -103,10 +105,10 @@ def _part(rows: pd.DataFrame) -> str:
     return "test" if rows["is_test"].any() else "training"
 
 
-def _front_table(front: pd.DataFrame, name: str, reading: ScoreDirection) -> Table:
+def _front_table(front: pd.DataFrame, name: str, direction: ScoreDirection) -> ReportTable:
     columns = {"size": "Size", "error": "Training error", "test_error": "Test error", "chosen": "Chosen"}
     rows = front.rename(columns=columns | {"formula": "Formula"}).drop(columns="run_id").dropna(axis=1, how="all")
-    rows = rows.rename(columns=reading.worded)
+    rows = rows.rename(columns=direction.worded)
     rows["Chosen"] = rows["Chosen"].map({True: "yes", False: ""})
     caption = "Any of them can be exported: sgp export OUT --run RUN_ID --size N."
-    return Table(f"{name}-front", "Models on the front", caption, rows, is_folded=True, code=("Formula",))
+    return ReportTable(f"{name}-front", "Models on the front", caption, rows, is_folded=True, code=("Formula",))

@@ -12,8 +12,8 @@ PLAIN = "plain"
 _SAME = 1e-9  # errors this close, as a share of plain GP's largest, differ only by rounding
 
 
-class Contest(NamedTuple):
-    """Errors are by seed, and seconds are medians."""
+class PairedErrors(NamedTuple):
+    """A method's errors and plain GP's on one problem, by seed, with the median seconds of each."""
 
     errors: pd.Series
     plain_errors: pd.Series
@@ -29,19 +29,20 @@ class Contest(NamedTuple):
 
 
 def longer(factor: int) -> str:
+    """Returns the name of the arm in which plain GP has `factor` times the budget."""
     return PLAIN if factor == 1 else f"{PLAIN}, {factor} times as long"
 
 
-def contests(case: Case, seconds: pd.Series, methods: list[str]) -> dict[str, tuple[Contest, Contest]]:
-    """By method: at equal evaluations, and at equal time. `seconds` has the CPU time of each run."""
+def contests(case: Case, seconds: pd.Series, methods: list[str]) -> dict[str, tuple[PairedErrors, PairedErrors]]:
+    """Returns each method's pairing at equal evaluations, and at equal time. `seconds` has each run's CPU time."""
     column = "test_error" if (case.baseline["test_rows"] > 0).all() else "best_error"
     errors = {arm: runs[column].astype(float).fillna(np.inf) for arm, runs in case.runs.items()}
     times = {arm: float(seconds.reindex(runs["run_id"]).median()) for arm, runs in case.runs.items()}
     lengths = [arm for arm in case.runs if arm.startswith(PLAIN)]
     tolerance = _SAME * float(np.nan_to_num(errors[PLAIN].abs(), posinf=0).max())
 
-    def contest(method: str, plain: str) -> Contest:
-        return Contest(errors[method], errors[plain], times[method], times[plain], tolerance)
+    def contest(method: str, plain: str) -> PairedErrors:
+        return PairedErrors(errors[method], errors[plain], times[method], times[plain], tolerance)
 
     def nearest(method: str) -> str:
         return min(lengths, key=lambda arm: abs(math.log(times[arm] / times[method])))

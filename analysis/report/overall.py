@@ -8,13 +8,13 @@ import pandas as pd
 from analysis import figures
 from analysis.report import plots
 from analysis.report.design import Design, as_typed
-from analysis.report.page import Picture, Section, Table, counted
+from analysis.report.page import Picture, ReportTable, Section
 from analysis.report.problems import comparison_rows
 from analysis.report.standings import Standings
 from analysis.statistics.comparison import ALPHA, Comparison, holm
 from analysis.statistics.estimates import mean
 from analysis.statistics.ranks import compare_across, friedman
-from analysis.tables import number
+from analysis.tables import counted, number
 
 _MOST_IN_DIAGRAM = 12
 _MOST_FOR_ALL_PAIRS = 8
@@ -23,7 +23,8 @@ _FEWEST_FOR_TESTS = 6
 _MOST_LEVELS = 40
 
 
-def overall(design: Design, every: list[Standings]) -> list[Section]:
+def sections(design: Design, every: list[Standings]) -> list[Section]:
+    """Returns the section, or none if there is nothing to compare over problems or factors."""
     newest = max(standings.problem.version for standings in every)
     current = [standings for standings in every if standings.problem.version == newest]
     compared = [standings for standings in current if len(standings.table) > 1]
@@ -73,14 +74,14 @@ def _rank(design: Design, compared: list[Standings], section: Section) -> None:
 
     rows = design.columns(ranks.index).assign(**{"Mean rank": ranks, "First places": (scores == 1).sum()})
     caption = "Each problem counts once, with the ranking of its own section."
-    section.parts.append(Table("mean-ranks", "Mean ranks", caption, rows, is_folded=len(ranks) > 2))
+    section.parts.append(ReportTable("mean-ranks", "Mean ranks", caption, rows, is_folded=len(ranks) > 2))
     if len(complete) >= _FEWEST_FOR_TESTS:
         section.parts.append(_tests(design, blocks, complete[ranks.index]))
     else:
         section.paragraphs.append(f"Pairwise tests over problems take at least {_FEWEST_FOR_TESTS} of them.")
 
 
-def _tests(design: Design, blocks: list[Standings], setups: pd.DataFrame) -> Table:
+def _tests(design: Design, blocks: list[Standings], setups: pd.DataFrame) -> ReportTable:
     """`setups` has a row for each block and a column for each treatment, best first."""
     pairs = itertools.combinations(setups.columns, 2)
     count = len(setups.columns)
@@ -97,13 +98,15 @@ def _tests(design: Design, blocks: list[Standings], setups: pd.DataFrame) -> Tab
         "Wilcoxon's signed-rank test of each problem's A against 0.5. A is their mean; below 0.5 the first is better. "
         "Holm's correction covers every pair, listed or not. Unlike mean ranks, A does not depend on the other set-ups."
     )
-    return Table("overall-tests", "Pairwise tests", caption, comparison_rows(design, tests), is_folded=len(tests) > 6)
+    return ReportTable(
+        "overall-tests", "Pairwise tests", caption, comparison_rows(design, tests), is_folded=len(tests) > 6
+    )
 
 
 def _effects(design: Design, compared: list[Standings]) -> list[Picture]:
-    """Set-ups share seeds, so a seed's runs together are one replicate."""
+    """Plots each factor's main effect. Set-ups share seeds, so a seed's runs together are one replicate."""
     runs = pd.concat([_percentiles(standings) for standings in compared])
-    entries, estimates = list[plots.Entry](), []
+    entries, estimates = list[plots.LegendEntry](), []
     is_cut = False
     for place, key in enumerate(design.factors):
         levels = runs["setup_id"].map(design.settings[key].astype(object).map(as_typed))
