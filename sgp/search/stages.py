@@ -10,15 +10,17 @@ from sgp.search.variation import Offspring
 class Tarpeian(Stage):
     """Poli (2003): some children of more than the mean size rank last, without being evaluated."""
 
-    def __init__(self, rate: float) -> None:
-        self._rate = rate
+    def __init__(self, rate: float, by_last_generation: bool = False) -> None:
+        """The mean is that of the batch of children or, for batches too small to have one, of the last generation."""
+        self._rate, self._by_last_generation = rate, by_last_generation
 
     def prepare(self, search: Search, offspring: Offspring) -> None:
         if search.generation:
             sizes = offspring.children.sizes
             unlucky = successes(search.rng, offspring.matches.elites, len(sizes), self._rate)
+            compared = search.population.sizes if self._by_last_generation else sizes
             with np.errstate(over="ignore"):  # as trees, programs that share subexpressions can be of any size
-                offspring.culled = unlucky[sizes[unlucky] * np.count_nonzero(sizes) > sizes.sum()]
+                offspring.culled = unlucky[sizes[unlucky] * np.count_nonzero(compared) > compared.sum()]
 
 
 class RejectCrossovers(Stage):
