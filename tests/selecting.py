@@ -9,14 +9,14 @@ from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.randomness import stream
 from sgp.search.recipe import ENGINES
-from sgp.selection.catalogue import METHODS
 from sgp.selection.selector import Candidates
+from sgp.selection.settings import SELECTIONS
 from sgp.tables.dataset import Dataset
 from sgp.tables.encoding import numeric_encoding
 
 ARCHIVING = {"selection": "behavioural", "mutation": ["archive", "subtree"], "mutation_rate": 1}
 VARIANTS = {
-    **{name: {"selection": name} for name, method in METHODS.items() if method.case_share},
+    **{name: {"selection": name} for name, method in SELECTIONS.items() if method.case_share},
     "static": {"selection": "epsilon_lexicase", "epsilon": "static"},
     "dynamic": {"selection": "epsilon_lexicase", "epsilon": "dynamic"},
     "novelty": {"selection": "novelty", "archive_rate": 0.2, "archive_size": 12},

@@ -5,24 +5,39 @@ import itertools
 import numpy as np
 
 from sgp.plugins.blame import PluginError, bad_answer, check_takes
+from sgp.plugins.code import load
 from sgp.plugins.kernels import is_kernel, is_well_formed, occasion_of, offspring
 from sgp.plugins.residents import Resident
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.plugins.trials import awkward_trees, try_once
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
+from sgp.programs.value_types import value_type
 from sgp.trees.edits import Edits, no_edits
 from sgp.trees.variation import Variation
 
 
-class _Operator:
-    parents: tuple[str, ...]
+def mutation_class(path: str) -> type:
+    """Returns the mutation that calls the user's code. Its trial waits until the problem is known."""
+    load(path)
+    return type(path, (_UsersMutation,), {"path": path})
 
-    def __init__(self, path: str, variation: Variation, problem: BaseProblem) -> None:
+
+def crossover_class(path: str) -> type:
+    """Returns the crossover that calls the user's code."""
+    load(path)
+    return type(path, (_UsersCrossover,), {"path": path})
+
+
+class _UsersOperator:
+    path: str
+    parents: tuple[str, ...]  # the names of the trees that the user's code takes
+
+    def __init__(self, variation: Variation, problem: BaseProblem) -> None:
         self._language = language = Language(problem, variation.symbols, variation.limits)
-        self._takes_constants = problem.domain in ("real", "discrete")
-        try_once(path, language, self._trial, self.parents)
-        self._resident = Resident(path, variation.rng, language)
+        self._takes_constants = value_type(problem.domain).takes_constants
+        try_once(self.path, language, self._trial, self.parents)
+        self._resident = Resident(self.path, variation.rng, language)
 
     def _trial(self, resident: Resident) -> list[Tree]:
         check_takes(resident.path, resident.code, *self.parents, *["symbols"] * is_kernel(resident.code), "rng")
@@ -49,7 +64,7 @@ class _Operator:
         return forest_of(trees)
 
 
-class UsersMutation(_Operator):
+class _UsersMutation(_UsersOperator):
     parents = ("tree",)
 
     def __call__(self, parents: Forest, variation: Variation) -> Edits:
@@ -57,7 +72,7 @@ class UsersMutation(_Operator):
         return Edits(_whole(parents, children), children.words)
 
 
-class UsersCrossover(_Operator):
+class _UsersCrossover(_UsersOperator):
     parents = ("parent", "donor")
 
     def __call__(self, parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:

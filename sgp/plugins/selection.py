@@ -12,30 +12,38 @@ from sgp.plugins.trees import Language
 from sgp.plugins.trials import try_once
 from sgp.problems.problem import BaseProblem
 from sgp.randomness import Stream, permutation
-from sgp.selection.mating import Mating
+from sgp.selection.mating import FunctionMating, Mating
 from sgp.selection.selector import Pool, Selector
 from sgp.selection.settings import SelectionSettings
 
 
-def check(path: str) -> None:
-    """Its trial waits until the problem is known."""
-    load(path)
+def selector_class(path: str) -> type[Selector]:
+    """Returns the user's own subclass of `Selector`, or else the one that calls their code."""
+    code = load(path)
+    return code if isinstance(code, type) and issubclass(code, Selector) else UsersSelector
 
 
 class UsersSelector(Selector):
-    def __init__(self, settings: SelectionSettings, problem: BaseProblem, site: IslandContext) -> None:
-        super().__init__(settings, problem, site)
+    """Calls the code that engine.selection names, after a trial on awkward populations."""
+
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, island: IslandContext) -> None:
+        super().__init__(settings, problem, island)
         self._language, self._generation = Language.of(settings, problem), 0
         self._count = settings.population
         try_once(settings.selection, self._language, self._trial, ("selection", self._count, type(problem)))
-        self._resident = Resident(settings.selection, site.rng, self._language)
+        self._resident = Resident(settings.selection, island.rng, self._language)
 
     def begin(self, generation: int) -> None:
         self._generation = generation
 
     def mating(self, pool: Pool) -> Mating:
         population = Population(pool.programs, pool.errors, pool.sizes, self.problem, self._language, self._generation)
-        return _UsersMating(self.settings, pool, population, self._resident)
+
+        def draw(count: int, rng: Stream) -> np.ndarray:
+            """The parents are shuffled, since the first become root parents and the rest donors."""
+            return _chosen(self._resident, population, count)[permutation(rng, count)]
+
+        return FunctionMating(self.settings, pool.errors, pool.sizes, draw)
 
     def _trial(self, resident: Resident) -> list[list[int]]:
         given = ["errors", "sizes"] if is_kernel(resident.code) else ["population"]
@@ -47,18 +55,6 @@ class UsersSelector(Selector):
             ).tolist()
             for population in populations
         ]
-
-
-class _UsersMating(Mating):
-    has_exact_odds = False
-
-    def __init__(self, settings: SelectionSettings, pool: Pool, population: Population, resident: Resident) -> None:
-        super().__init__(settings, pool.errors, pool.sizes)
-        self._population, self._resident = population, resident
-
-    def draw(self, count: int, rng: Stream) -> np.ndarray:
-        """Shuffled, since the first become root parents and the rest donors."""
-        return _chosen(self._resident, self._population, count)[permutation(rng, count)]
 
 
 def _chosen(resident: Resident, population: Population, count: int, occasion: str = "") -> np.ndarray:

@@ -53,6 +53,7 @@ class BirthsProbe(Probe):
 
 
 def parents(mating: Mating, errors: np.ndarray, matches: Matches) -> list[tuple]:
+    """Returns a row for each individual: its chance of being a root parent, and how often it was one."""
     weights = mating.weights()
     total = math.fsum(weights.tolist())
     chances = weights / total if total else np.full(len(errors), 1 / len(errors))
@@ -63,7 +64,7 @@ def parents(mating: Mating, errors: np.ndarray, matches: Matches) -> list[tuple]
 def births(
     offspring: Offspring, trees: Trees, sizes: np.ndarray, parent_errors: np.ndarray, errors: np.ndarray, crossover: str
 ) -> list[tuple]:
-    """`sizes` and `parent_errors` are the population's, and `errors` the children's."""
+    """Returns a row for each child. `sizes` and `parent_errors` are the population's, and `errors` the children's."""
     (elites, roots, crossing, mates), edits = offspring.matches, trees.crossover_edits
     count, spans, sizes = len(roots), edits.spans, sizes[roots]
     operators, donors, mutations = np.full(count, "copy", object), np.full(count, None), np.full(count, None)

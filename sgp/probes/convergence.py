@@ -9,7 +9,10 @@ _DEEPEST = 8
 
 
 def rows(programs: Graph | None) -> list[tuple]:
-    """Each node against each other program: how often that has a node on the same path, and how often the same one."""
+    """Returns a row for each depth.
+
+    Each node is compared with each other program: how often that has a node on the same path, and the same symbol.
+    """
     if programs is None:
         return []
     symbols = np.unique(programs.words, return_inverse=True)[1]

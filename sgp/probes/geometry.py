@@ -9,6 +9,7 @@ from sgp.core.jit import kernel
 from sgp.problems.problem import BaseProblem
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
+from sgp.programs.value_types import value_type
 
 if TYPE_CHECKING:
     from sgp.semantic.guided.probe import Semantics
@@ -18,11 +19,11 @@ _BATCH_VALUES = 1 << 18
 
 def semantics_probe(problem: BaseProblem, tables: Collection[str]) -> "Semantics | None":
     """For one generation, if it is asked for and programs have outputs."""
-    if "semantics" not in tables or not isinstance(problem, SupervisedProblem):
+    if "semantics" not in tables or not (supervised := problem.offering(SupervisedProblem)):
         return None
     from sgp.semantic.guided.probe import Semantics
 
-    return Semantics(problem)
+    return Semantics(supervised)
 
 
 def rows(
@@ -35,6 +36,7 @@ def rows(
 ) -> list[tuple]:
     """A row for each child and each of the norms L1, L2 and L∞. A mutation has no second parent."""
     target, step = problem.target.astype(np.float64)[None], max(1, _BATCH_VALUES // problem.train_rows)
+    are_symbols = not value_type(problem.domain).is_continuous
     columns: list[list] = [[] for _ in range(6)]
     for batch in (slice(start, start + step) for start in range(0, len(places), step)):
         child, parent, donor = (
@@ -46,16 +48,17 @@ def rows(
         pairs = (parent, child), (donor, child), (parent, donor), (parent, target), (donor, target), (child, target)
         for column, (a, b) in zip(columns, pairs, strict=True):
             is_known = a is not None and b is not None
-            column += (
-                _distances(a, b, problem.domain != "real").tolist() if is_known else [None] * 3 * len(places[batch])
-            )
+            column += _distances(a, b, are_symbols).tolist() if is_known else [None] * 3 * len(places[batch])
     keys = np.repeat(places, 3).tolist(), [operator] * 3 * len(places), [1.0, 2.0, np.inf] * len(places)
     return list(zip(*keys, *columns, strict=True))
 
 
 @kernel
 def _distances(a: np.ndarray, b: np.ndarray, are_symbols: bool) -> np.ndarray:
-    """Symbols are 1 apart if they differ. What is not finite is infinitely far from all. `b` may be one row."""
+    """Returns the three distances of each pair of rows. `b` may be one row.
+
+    Symbols are 1 apart if they differ. What is not finite is infinitely far from everything.
+    """
     distances = np.empty(3 * len(a))
     for pair in range(len(a)):
         ours, theirs = a[pair], b[min(pair, len(b) - 1)]

@@ -47,12 +47,12 @@ def program_rows(search: Search) -> list[tuple]:
 
 
 def rows_of(*columns: Iterable) -> list[tuple]:
-    """Rows of plain Python values."""
+    """Returns the columns as rows of plain Python values."""
     return list(zip(*(each.tolist() if isinstance(each, np.ndarray) else each for each in columns), strict=True))
 
 
 def _formulas(trees: Forest, input_names: Sequence[str]) -> list[str]:
-    """Equal trees, which are common, are written once."""
+    """Returns the trees' formulas. Equal trees, which are common, are written once."""
     keys = [trees[tree].tobytes() for tree in range(len(trees))]
     texts = {key: formula(np.frombuffer(key, np.int64).copy(), input_names) for key in set(keys)}
     return [texts[key] for key in keys]

@@ -21,7 +21,10 @@ def rows(
     children: Forest,
     hidden: tuple[np.ndarray | float, np.ndarray | float] = (0.0, 0.0),
 ) -> list[tuple]:
-    """An invalid program is empty. `hidden` counts the further nodes that parents' and children's leaves stand for."""
+    """Returns a row for each parent and its child. An invalid program is empty.
+
+    `hidden` counts the further nodes that the parents' and the children's leaves stand for.
+    """
     parent_sizes, sizes = listings.measured(parents)[0], listings.measured(children)[0]
     are_valid = (parent_sizes > 0) & (sizes > 0)
     small = np.flatnonzero(are_valid & (np.maximum(parent_sizes, sizes) <= _LARGEST_TREE))
@@ -30,10 +33,10 @@ def rows(
     distances[small] = np.where(found == UNKNOWN, np.nan, found)
     with np.errstate(invalid="ignore"):
         distances += hidden[1] - hidden[0]
-    if isinstance(problem, SupervisedProblem):
+    if supervised := problem.offering(SupervisedProblem):
         valid, step = np.flatnonzero(are_valid), max(1, _BATCH_VALUES // problem.train_rows)
         for batch in (valid[first : first + step] for first in range(0, len(valid), step)):
-            before, after = (problem.by_row(problem.vectors(programs.take(batch))) for programs in (parents, children))
+            before, after = (supervised.by_row(supervised.vectors(each.take(batch))) for each in (parents, children))
             neutral[batch] = ((before == after) | ((before != before) & (after != after))).all(axis=1).tolist()
     columns = (parent_sizes + hidden[0]).tolist(), (sizes + hidden[1]).tolist(), distances.tolist(), neutral.tolist()
     return [

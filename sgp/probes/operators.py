@@ -24,7 +24,7 @@ class OperatorUse(NamedTuple):
 
 
 def operator_uses(search: Search, offspring: Offspring) -> Iterator[OperatorUse]:
-    """A mutation after crossover is measured against the crossed child."""
+    """Yields what each operator did to a batch. A mutation after crossover is measured against the crossed child."""
     genotype_map, (_, parents, crossing, donors) = search.population.genotype_map, offspring.matches
 
     def programs(genomes: Forest) -> Forest:
@@ -38,13 +38,15 @@ def operator_uses(search: Search, offspring: Offspring) -> Iterator[OperatorUse]
 
 
 class LocalityProbe(Probe):
+    """Writes the table `locality`."""
+
     def after_variation(self, search: Search, offspring: Offspring) -> None:
         for operator, parents, children, _ in operator_uses(search, offspring):
             search.rows["locality"] += locality.rows(search.problem, operator, parents, children)
 
 
 class GeometryProbe(Probe):
-    """Of crossover, in tree GP."""
+    """Writes the table `geometry`, for crossover in tree GP."""
 
     def __init__(self, problem: SupervisedProblem) -> None:
         self._problem = problem
@@ -59,6 +61,8 @@ class GeometryProbe(Probe):
 
 
 class SemanticsProbe(Probe):
+    """Writes the table `semantics`."""
+
     def __init__(self, problem: SupervisedProblem) -> None:
         self._problem = problem
 

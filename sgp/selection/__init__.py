@@ -1,1 +1,1 @@
-"""Selection: by one key such as the error, or by cases, outputs, sizes and subtrees."""
+"""Who breeds and who survives. Each selection is a file in `methods`, and the other modules are what they share."""

@@ -6,9 +6,10 @@ import numpy as np
 
 from sgp.core.context import Arrays, IslandContext
 from sgp.problems.problem import BaseProblem
+from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.selection import by_key
-from sgp.selection.cases import Cases, WithCases, check_cases
+from sgp.selection.cases import Cases, check_cases
 from sgp.selection.memo import Memo
 from sgp.selection.screening import Screening
 from sgp.selection.selector import Pool, Selector
@@ -18,12 +19,12 @@ _FEWEST_CASES = 8  # on fewer, linear scaling fits almost any program
 _BATCH_NODES = 200_000
 
 
-class Sample(Cases):
-    """Some of a problem's cases. It runs a program once, though both screening and selection ask."""
+class CaseSample(Cases):
+    """Some of a problem's cases. A program is run on them once, though both screening and selection ask."""
 
-    def __init__(self, problem: WithCases, rows: np.ndarray) -> None:
+    def __init__(self, problem: SupervisedProblem, rows: np.ndarray) -> None:
         super().__init__(problem.on_rows(rows))
-        self.rows, self._memo = rows, Memo(Cases(self.problem).outputs)
+        self.rows, self._memo = rows, Memo(super().outputs)
         self.program_errors = Memo(partial(_errors, self.problem))
 
     def outputs(self, programs: Forest) -> np.ndarray:
@@ -31,17 +32,21 @@ class Sample(Cases):
 
 
 class ByCases(Selector):
-    """With a share of the cases, each generation's children are run on a new sample, by which they are then chosen."""
+    """The base of methods that look at single cases.
 
-    problem: WithCases
+    With a share of the cases, each generation's children are run on a new sample, by which they are then chosen.
+    """
 
-    def __init__(self, settings: SelectionSettings, problem: BaseProblem, site: IslandContext) -> None:
-        super().__init__(settings, problem, site)
+    problem: SupervisedProblem
+    case_share: float | None = 1
+
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, island: IslandContext) -> None:
+        super().__init__(settings, problem, island)
         self._check_room()
         rows = problem.train_rows
         self.sample_size = min(rows, max(_FEWEST_CASES, round(settings.share_of_cases * rows)))
         self.all_cases, self._is_due = Cases(self.problem), False
-        self.samples: list[Sample] = []
+        self.samples: list[CaseSample] = []
         self._screening: Screening | None = None
         if self.sample_size < rows:
             confirmed = max(settings.confirmed_share, settings.elites / settings.population)
@@ -49,18 +54,21 @@ class ByCases(Selector):
 
     @property
     def cases(self) -> Cases:
+        """The cases that selection now looks at: this generation's sample, or all."""
         return self.samples[0] if self.samples else self.all_cases
 
     def outputs(self, pool: Pool) -> np.ndarray:
-        """NaN for an individual that must rank last."""
+        """Returns outputs[individual, case], which are NaN for an individual that must rank last."""
         outputs = self.cases.outputs(pool.programs)
         outputs[self.is_unfit(pool)] = np.nan
         return outputs
 
     def passes(self, pool: Pool) -> np.ndarray:
+        """Returns whether each individual passes each case."""
         return self.cases.passed(self.cases.marks(self.outputs(pool)))
 
     def is_unfit(self, pool: Pool) -> np.ndarray:
+        """Returns who must rank last. Under screening, an infinite error may only mean that it is not known."""
         return pool.sizes == 0 if self._screening else pool.errors == np.inf
 
     def begin(self, generation: int) -> None:
@@ -68,10 +76,6 @@ class ByCases(Selector):
 
     def keys(self, pool: Pool) -> np.ndarray:
         return np.where(self.is_unfit(pool), np.inf, self._estimates(pool.programs)) if self.samples else pool.errors
-
-    def elites(self, pool: Pool) -> np.ndarray:
-        self.note_elites(pool, elites := super().elites(pool))
-        return elites
 
     def note_elites(self, pool: Pool, elites: np.ndarray) -> None:
         if self._screening:
@@ -87,27 +91,32 @@ class ByCases(Selector):
         return {"sampled_rows": np.array([sample.rows for sample in self.samples], np.int64)}
 
     def restore(self, state: Arrays) -> None:
-        self.samples = [Sample(self.problem, rows) for rows in state["sampled_rows"]]
+        self.samples = [CaseSample(self.problem, rows) for rows in state["sampled_rows"]]
 
     def _check_room(self) -> None:
         check_cases(self.settings, self.problem, self.settings.share_of_cases)
 
     def survival_keys(self, pool: Pool) -> np.ndarray:
+        """The best on all cases survives, whatever the sample says of it."""
         keys = self.keys(pool)
         if self._screening:
             keys[pool.errors.argmin()] = -np.inf
         return keys
 
-    def _draw_rows(self) -> list[np.ndarray]:
-        """Those of each sample."""
+    def draw_samples(self) -> list[np.ndarray]:
+        """Returns the rows of each of a generation's samples."""
         return [by_key.anyone(self.problem.train_rows, self.sample_size, self.rng)]
 
     def _estimates(self, programs: Forest) -> np.ndarray:
+        """Returns the programs' errors on the sample, by which they are screened."""
         return self.cases.totals(self.cases.outputs(programs))
 
     def _screen(self, programs: Forest) -> np.ndarray:
         if self._is_due:
-            self.samples, self._is_due = [Sample(self.problem, np.sort(rows)) for rows in self._draw_rows()], False
+            self.samples, self._is_due = (
+                [CaseSample(self.problem, np.sort(rows)) for rows in self.draw_samples()],
+                False,
+            )
         return self._estimates(programs)
 
 

@@ -9,7 +9,7 @@ from sgp.randomness import Stream, below, permutation, uniform
 
 @kernel
 def tournament(keys: np.ndarray, count: int, size: int, rng: Stream) -> np.ndarray:
-    """The best of `size` draws with replacement. A tie goes to the first drawn, which is a random one."""
+    """Returns `count` winners, each the best of `size` draws with replacement. A tie goes to the first drawn."""
     winners = np.empty(count, np.int64)
     for index in range(count):
         best = below(rng, len(keys))
@@ -29,7 +29,7 @@ def adjusted_fitness(errors: np.ndarray) -> np.ndarray:
 
 @kernel
 def weighted(weights: np.ndarray, count: int, rng: Stream) -> np.ndarray:
-    """In proportion to the weights, or uniformly if all are 0."""
+    """Draws `count` places in proportion to the weights, or uniformly if all are 0."""
     cumulative, chosen = np.empty(len(weights)), np.empty(count, np.int64)
     total = 0.0
     for index in range(len(weights)):
@@ -49,27 +49,27 @@ def weighted(weights: np.ndarray, count: int, rng: Stream) -> np.ndarray:
 
 
 def truncation_weights(keys: np.ndarray, survivors: int) -> np.ndarray:
-    """1 for each of the best `survivors`. Those tied at the cut share its remaining places equally."""
+    """Returns 1 for each of the best `survivors`. Those tied at the cut share its remaining places equally."""
     cut = np.partition(keys, survivors - 1)[survivors - 1]
     is_better, is_tied = keys < cut, keys == cut
     return is_better + is_tied * ((survivors - np.count_nonzero(is_better)) / np.count_nonzero(is_tied))
 
 
 def best(keys: np.ndarray, count: int, rng: Stream) -> np.ndarray:
-    """The `count` best, each once, with a random choice among those tied at the cut."""
+    """Returns the `count` best, each once, with a random choice among those tied at the cut."""
     if count == 0:
         return np.empty(0, np.int64)
     return _up_to(keys, keys.min() if count == 1 else np.partition(keys, count - 1)[count - 1], count, rng)
 
 
 def ranked(keys: np.ndarray, rng: Stream) -> np.ndarray:
-    """Everyone, best first, with ties in random order."""
+    """Returns every place, best first, with ties in random order."""
     shuffled = permutation(rng, len(keys))
     return shuffled[np.argsort(keys[shuffled], kind="stable")]
 
 
 def anyone(population: int, count: int, rng: Stream) -> np.ndarray:
-    """`count` different individuals at random."""
+    """Draws `count` different individuals."""
     return _up_to(np.zeros(population), 0.0, count, rng)
 
 
@@ -92,7 +92,7 @@ def _up_to(keys: np.ndarray, cut: float, count: int, rng: Stream) -> np.ndarray:
 
 @kernel
 def losers(keys: np.ndarray, spared: np.ndarray, count: int, size: int, rng: Stream) -> np.ndarray:
-    """`count` different individuals, each the worst of `size` draws among those neither spared nor chosen yet."""
+    """Draws `count` different individuals, each the worst of `size` among those neither spared nor chosen yet."""
     if count + len(spared) > len(keys):
         raise ValueError("asked for more losers than there are")
     is_out, chosen = np.zeros(len(keys), np.bool_), np.empty(count, np.int64)
@@ -111,7 +111,7 @@ def losers(keys: np.ndarray, spared: np.ndarray, count: int, size: int, rng: Str
 
 @kernel
 def in_order(chosen: np.ndarray, population: int) -> np.ndarray:
-    """A counting sort. Siblings that are neighbours share their subexpressions while these are still in cache."""
+    """Sorts places by counting. Siblings then run one after another, while what they share is still in cache."""
     before = np.zeros(population + 1, np.int64)
     for index in chosen:
         before[index + 1] += 1

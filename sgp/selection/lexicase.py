@@ -1,71 +1,36 @@
-"""Lexicase selection (Spector 2012) and ε-lexicase: cases in random order each keep the best of the candidates left."""
-
-from collections.abc import Callable
-from functools import partial
+"""The compiled core of lexicase and ε-lexicase: cases in random order each keep the best of the candidates left."""
 
 import numpy as np
 from numba import uint64
 
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import from_bits, to_bits
-from sgp.problems.finite_valued import BooleanProblem
 from sgp.randomness import Stream, below
-from sgp.selection import urn
-from sgp.selection.by_cases import ByCases
-from sgp.selection.mating import Mating
-from sgp.selection.matrices import Kinds, by_case, kinds_of
+from sgp.selection import sum_tree
+from sgp.selection.matrices import RowGroups, by_case, group_rows
 from sgp.selection.medians import deviation, epsilons, within_epsilon
-from sgp.selection.misses import misses_by_case
-from sgp.selection.selector import Pool
-
-
-class Lexicase(ByCases):
-    def mating(self, pool: Pool) -> Mating:
-        cases = self.cases
-        if isinstance(cases.problem, BooleanProblem) and not self.samples:
-            misses = misses_by_case(cases.problem, pool.programs, self.is_unfit(pool))
-            return _Drawing(self, pool, partial(_select_kinds, *misses, cases.weights, None))
-        return _Drawing(self, pool, partial(select, cases.errors(self.outputs(pool)), cases.weights, self._epsilon()))
-
-    def _epsilon(self) -> str | None:
-        return None
-
-
-class EpsilonLexicase(Lexicase):
-    def _epsilon(self) -> str | None:
-        """Among errors of 0 and 1, ε is less than 1 and changes nothing."""
-        return None if self.cases.counts_misses else self.settings.epsilon
-
-
-class _Drawing(Mating):
-    has_exact_odds = False
-
-    def __init__(self, selector: Lexicase, pool: Pool, draw: Callable[[int, Stream], np.ndarray]) -> None:
-        super().__init__(selector.settings, pool.errors, pool.sizes)
-        self._draw = draw
-
-    def draw(self, count: int, rng: Stream) -> np.ndarray:
-        return self._draw(count, rng)
 
 
 def select(errors: np.ndarray, weights: np.ndarray, epsilon: str | None, count: int, rng: Stream) -> np.ndarray:
-    """From finite `errors[programs, cases]` of at least 0. A case comes next with a chance in proportion to its weight.
+    """Returns the places of `count` parents, given `errors[programs, cases]` that are finite and at least 0.
 
+    A case comes next with a chance in proportion to its weight. `epsilon` is a value of engine.epsilon, or None.
     Programs with equal errors are one candidate, or they would tie through every case.
     """
     if epsilon == "static":
         errors = 1.0 - within_epsilon(errors)
-    kinds = kinds_of(errors)
-    return _select_kinds(kinds, by_case(errors, kinds.firsts), weights, epsilon, count, rng)
+    groups = group_rows(errors)
+    return select_grouped(groups, by_case(errors, groups.firsts), weights, epsilon, count, rng)
 
 
-def _select_kinds(
-    kinds: Kinds, turned: np.ndarray, weights: np.ndarray, epsilon: str | None, count: int, rng: Stream
+def select_grouped(
+    groups: RowGroups, errors: np.ndarray, weights: np.ndarray, epsilon: str | None, count: int, rng: Stream
 ) -> np.ndarray:
-    slack = epsilons(turned, kinds.counts) if epsilon == "semi_dynamic" else np.zeros(len(turned))
+    """Like `select`, for programs that are already grouped, with `errors[cases, groups]`."""
+    slack = epsilons(errors, groups.counts) if epsilon == "semi_dynamic" else np.zeros(len(errors))
     uneven = weights if weights.min() < weights.max() else weights[:0]
-    places = _select(turned, kinds.counts, slack, epsilon == "dynamic", uneven, count, rng)
-    return np.argsort(kinds.of_row, kind="stable")[places]
+    places = _select(errors, groups.counts, slack, epsilon == "dynamic", uneven, count, rng)
+    return np.argsort(groups.of_row, kind="stable")[places]
 
 
 @kernel
@@ -78,22 +43,22 @@ def _select(
     count: int,
     rng: Stream,
 ) -> np.ndarray:
-    """Places in a list of the programs by kind. `weights` is empty where they are equal."""
-    cases, kinds = errors.shape
-    before = np.zeros(kinds + 1, np.int64)
-    for kind in range(kinds):
-        before[kind + 1] = before[kind] + counts[kind]
-    order, candidates = np.arange(cases), np.empty(kinds, np.int64)
-    chosen, scratch, unseen = np.empty(count, np.int64), np.empty(before[kinds] + 1), urn.filled(weights)
+    """Returns places in a list of the programs by group. `weights` is empty where they are equal."""
+    cases, groups = errors.shape
+    before = np.zeros(groups + 1, np.int64)
+    for group in range(groups):
+        before[group + 1] = before[group] + counts[group]
+    order, candidates = np.arange(cases), np.empty(groups, np.int64)
+    chosen, scratch, unseen = np.empty(count, np.int64), np.empty(before[groups] + 1), sum_tree.filled(weights)
     # Candidates that came through every case together would do so again, and so would any part of them.
-    ties, tie = np.zeros(kinds, np.int64), 1  # each of the latest such sets has a bit
+    ties, tie = np.zeros(groups, np.int64), 1  # each of the latest such sets has a bit
     # Those whom a case keeps when it comes first are listed once, which spares most parents a pass over everyone.
-    lists, spans, listed = np.empty(min(cases, count) * kinds, np.int32), np.zeros((cases, 2), np.int64), 0
+    lists, spans, listed = np.empty(min(cases, count) * groups, np.int32), np.zeros((cases, 2), np.int64), 0
     for parent in range(count):
-        left, seen, candidates[0] = kinds, 0, 0
+        left, seen, candidates[0] = groups, 0, 0
         while left > 1 and seen < cases:
             if len(weights):
-                order[seen] = urn.take(unseen, rng)
+                order[seen] = sum_tree.take(unseen, rng)
             else:
                 other = seen + below(rng, cases - seen)
                 order[seen], order[other] = order[other], order[seen]
@@ -102,8 +67,8 @@ def _select(
                 left = spans[case, 1]
                 _copy(candidates, 0, lists, spans[case, 0], left)
             else:
-                for kind in range(0 if seen else kinds):
-                    candidates[kind] = kind
+                for group in range(0 if seen else groups):
+                    candidates[group] = group
                 epsilon = deviation(errors[case], candidates, left, counts, scratch) if is_dynamic else slack[case]
                 left = _keep_the_best(errors[case], candidates, left, epsilon)
                 if seen == 0:
@@ -113,13 +78,13 @@ def _select(
             if left < earlier and _common_bits(ties, candidates, left):
                 break
         if seen == cases and not is_dynamic:
-            for kind in range(kinds):
-                ties[kind] &= ~tie
+            for group in range(groups):
+                ties[group] &= ~tie
             for place in range(left):
                 ties[candidates[place]] |= tie
             tie = tie << 1 or 1
         for place in range(seen if len(weights) else 0):
-            urn.put(unseen, order[place], weights[order[place]])
+            sum_tree.put(unseen, order[place], weights[order[place]])
         chosen[parent] = _anyone(candidates, left, before, rng)
     return chosen
 
@@ -132,6 +97,7 @@ def _copy(target: np.ndarray, at: int, source: np.ndarray, start: int, count: in
 
 @helper
 def _keep_the_best(errors: np.ndarray, candidates: np.ndarray, left: int, epsilon: float) -> int:
+    """Moves those within ε of the least error to the front of the first `left` candidates, and counts them."""
     bits = errors.view(np.int64)  # they order as the errors do, and their minimum is quicker
     least, most = bits[uint64(candidates[0])], 0
     for place in range(left):
@@ -140,8 +106,8 @@ def _keep_the_best(errors: np.ndarray, candidates: np.ndarray, left: int, epsilo
     if most <= limit:
         return left
     for place in range(left):
-        kind = candidates[uint64(kept)] = candidates[place]
-        kept += bits[uint64(kind)] <= limit
+        group = candidates[uint64(kept)] = candidates[place]
+        kept += bits[uint64(group)] <= limit
     return kept
 
 
@@ -156,13 +122,14 @@ def _common_bits(bits: np.ndarray, candidates: np.ndarray, left: int) -> int:
 
 @helper
 def _anyone(candidates: np.ndarray, left: int, before: np.ndarray, rng: Stream) -> int:
+    """Draws a program evenly from the first `left` candidate groups. `before` has where each group starts."""
     total = 0
     for place in range(left):
         total += before[candidates[place] + 1] - before[candidates[place]]
     skipped = below(rng, total)
     for place in range(left):
-        kind = candidates[place]
-        if skipped < before[kind + 1] - before[kind]:
+        group = candidates[place]
+        if skipped < before[group + 1] - before[group]:
             break
-        skipped -= before[kind + 1] - before[kind]
-    return before[kind] + skipped
+        skipped -= before[group + 1] - before[group]
+    return before[group] + skipped

@@ -1,4 +1,6 @@
-"""How parents are drawn from one population, with any penalty on size."""
+"""The ways to draw parents from one population."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,45 +10,59 @@ from sgp.selection.settings import SelectionSettings
 
 
 class Mating:
-    """Selects on error + parsimony * size; proportionate selection, on 1 / (1 + error) - parsimony * size."""
+    """Draws parents by tournaments on a key for each individual, where less is better. Subclasses draw otherwise."""
 
     has_exact_odds = True  # otherwise `weights` means nothing
+    clipped = 0  # the individuals whose weight a penalty on size would have made negative
+
+    def __init__(self, settings: SelectionSettings, keys: np.ndarray, sizes: np.ndarray) -> None:
+        self.keys, self.sizes, self.entrants = keys, sizes, settings.tournament_size
+
+    def draw(self, count: int, rng: Stream) -> np.ndarray:
+        """Returns the places of `count` parents."""
+        return by_key.tournament(self.keys, count, self.entrants, rng)
+
+    def mates(self, parents: np.ndarray, drawn: np.ndarray, rng: Stream) -> np.ndarray:
+        """Returns a donor for each of these parents. Those in `drawn` were chosen without regard to them."""
+        return drawn
+
+    def weights(self) -> np.ndarray:
+        """Returns numbers in proportion to each individual's chance of being drawn. All 0 stands for equal chances."""
+        return probabilities.tournament_odds(self.keys, self.entrants)
+
+    def expected_size(self) -> float:
+        """Returns the mean size of a drawn parent."""
+        return probabilities.moments(self.weights(), self.sizes)[0]
+
+
+class RouletteMating(Mating):
+    """Draws parents in proportion to their weights."""
+
+    def __init__(self, settings: SelectionSettings, keys: np.ndarray, sizes: np.ndarray, weights: np.ndarray) -> None:
+        super().__init__(settings, keys, sizes)
+        self._weights = weights
+
+    def draw(self, count: int, rng: Stream) -> np.ndarray:
+        return by_key.weighted(self._weights, count, rng)
+
+    def weights(self) -> np.ndarray:
+        return self._weights
+
+
+class FunctionMating(Mating):
+    """Draws parents by a function of their count and the random stream, so that their chances are not known."""
+
+    has_exact_odds = False
 
     def __init__(
         self,
         settings: SelectionSettings,
-        errors: np.ndarray,
+        keys: np.ndarray,
         sizes: np.ndarray,
-        parsimony: float = 0.0,
-        offset: float = 0.0,
+        draw: Callable[[int, Stream], np.ndarray],
     ) -> None:
-        self.sizes, self.clipped = sizes, 0
-        self._entrants = 1 if settings.selection == "uniform" else settings.tournament_size
-        self._weights: np.ndarray | None = None
-        if settings.selection == "proportionate":
-            fitness = by_key.adjusted_fitness(errors) + offset - (parsimony * sizes if parsimony else 0)
-            self.keys, self._weights, self.clipped = (
-                -fitness,
-                np.maximum(fitness, 0),
-                int(np.count_nonzero(fitness < 0)),
-            )
-        else:
-            self.keys = errors + parsimony * sizes if parsimony else errors
-        if settings.selection == "truncation":
-            self._weights = by_key.truncation_weights(self.keys, max(1, round(settings.truncation * len(errors))))
+        super().__init__(settings, keys, sizes)
+        self._draw = draw
 
     def draw(self, count: int, rng: Stream) -> np.ndarray:
-        if self._weights is None:
-            return by_key.tournament(self.keys, count, self._entrants, rng)
-        return by_key.weighted(self._weights, count, rng)
-
-    def mates(self, parents: np.ndarray, drawn: np.ndarray, rng: Stream) -> np.ndarray:
-        """A second parent for each of these. Those `drawn` were chosen without regard to the first."""
-        return drawn
-
-    def weights(self) -> np.ndarray:
-        """In proportion to each individual's exact chance of being drawn; all 0 stands for equal chances."""
-        return probabilities.tournament_odds(self.keys, self._entrants) if self._weights is None else self._weights
-
-    def expected_size(self) -> float:
-        return probabilities.moments(self.weights(), self.sizes)[0]
+        return self._draw(count, rng)

@@ -12,22 +12,23 @@ WORST = 1e150  # stands for an error that is not finite, and can still be square
 _ROWS_IN_A_BLOCK, _CASES_IN_A_BLOCK = 8, 256
 
 
-class Kinds(NamedTuple):
-    """The sets of equal rows, in the order of their first members."""
+class RowGroups(NamedTuple):
+    """The groups of equal rows, in the order of their first members."""
 
-    firsts: np.ndarray
-    of_row: np.ndarray
-    counts: np.ndarray
+    firsts: np.ndarray  # each group's first row
+    of_row: np.ndarray  # each row's group
+    counts: np.ndarray  # the rows in each group
 
 
-def kinds_of(matrix: np.ndarray) -> Kinds:
+def group_rows(matrix: np.ndarray) -> RowGroups:
+    """Groups the rows that have the same bits."""
     _, firsts, of_row, counts = np.unique(fingerprints(matrix), True, True, True)
     order = np.argsort(firsts)
-    return Kinds(firsts[order], np.argsort(order)[of_row], counts[order])
+    return RowGroups(firsts[order], np.argsort(order)[of_row], counts[order])
 
 
 def fingerprints(matrix: np.ndarray) -> np.ndarray:
-    """64 bits for each row, which stand for all of its bits."""
+    """Returns a 64-bit hash of each row."""
     return _fingerprints(np.ascontiguousarray(matrix, np.float64).view(np.uint64))
 
 
@@ -46,7 +47,7 @@ def _fingerprints(bits: np.ndarray) -> np.ndarray:
 
 
 def by_case(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Those rows, transposed."""
+    """Returns the transpose of these rows, in C order."""
     turned = np.empty((matrix.shape[1], len(rows)))  # NumPy asks for large pages, and kernels do not
     _turn(matrix, rows, turned)
     return turned
@@ -63,16 +64,17 @@ def _turn(matrix: np.ndarray, rows: np.ndarray, turned: np.ndarray) -> None:
 
 @kernel
 def scale(outputs: np.ndarray, scalings: np.ndarray) -> None:
+    """Applies each program's slope and intercept to its outputs, in place."""
     for program in range(len(outputs)):
         values, slope, intercept = outputs[program], scalings[program, 0], scalings[program, 1]
         for case in range(len(values)):
             values[case] = values[case] * slope + intercept
 
 
-def distances(outputs: np.ndarray, target: np.ndarray, tolerance: float) -> np.ndarray:
-    """Unless `tolerance` is negative, 1 for a distance beyond it and otherwise 0."""
+def distances(outputs: np.ndarray, target: np.ndarray, tolerance: float | None) -> np.ndarray:
+    """Returns distances from the target; or with a tolerance, 1 for a distance beyond it and otherwise 0."""
     errors = np.empty(outputs.shape)
-    _distances(outputs, target, tolerance, errors)
+    _distances(outputs, target, -1.0 if tolerance is None else tolerance, errors)
     return errors
 
 
@@ -88,7 +90,7 @@ def _distances(outputs: np.ndarray, target: np.ndarray, tolerance: float, errors
 
 @kernel
 def row_totals(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Of a matrix in C order."""
+    """Returns the weighted sum of each row of a matrix in C order, with the same bits on any CPU."""
     totals = np.empty(len(matrix))
     for row in range(len(matrix)):
         totals[row] = dot(matrix[row], weights)
@@ -97,5 +99,6 @@ def row_totals(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 @helper
 def add_multiple(vector: np.ndarray, factor: float, other: np.ndarray) -> None:
+    """Adds factor * other to the vector, in place."""
     for index in range(len(vector)):
         vector[index] += factor * other[index]

@@ -8,7 +8,7 @@ from sgp.selection.matrices import WORST, by_case
 
 
 def within_epsilon(errors: np.ndarray) -> np.ndarray:
-    """Whether each of `errors[programs, cases]` is within ε of its case's least. NaN stands for unknown."""
+    """Returns whether each of `errors[programs, cases]` is within ε of its case's least. NaN stands for unknown."""
     turned = by_case(errors, np.arange(len(errors)))
     least = np.fmin.reduce(turned, axis=1)
     return (errors <= least + epsilons(turned, np.ones(len(errors), np.int64))) & (errors < WORST)
@@ -16,7 +16,7 @@ def within_epsilon(errors: np.ndarray) -> np.ndarray:
 
 @kernel
 def epsilons(errors: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Of `errors[cases, kinds]`, with so many programs of each kind."""
+    """Returns each case's ε, given `errors[cases, groups]` and the number of programs in each group."""
     everyone, room = np.arange(len(counts)), 1
     for count in counts:
         room += count
@@ -27,15 +27,18 @@ def epsilons(errors: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 @helper
-def deviation(errors: np.ndarray, kinds: np.ndarray, left: int, counts: np.ndarray, scratch: np.ndarray) -> float:
-    """Among the programs of the first `left` kinds. `scratch` has room for them and one more."""
+def deviation(errors: np.ndarray, groups: np.ndarray, left: int, counts: np.ndarray, scratch: np.ndarray) -> float:
+    """Returns the median absolute deviation among the programs of the first `left` of these groups.
+
+    `scratch` has room for them and one more.
+    """
     size = 0
     for place in range(left):
-        kind = uint64(kinds[place])
-        error = scratch[uint64(size)] = errors[kind]
-        for copy in range(1, counts[kind]):
+        group = uint64(groups[place])
+        error = scratch[uint64(size)] = errors[group]
+        for copy in range(1, counts[group]):
             scratch[uint64(size + copy)] = error
-        size += counts[kind] * (error == error)
+        size += counts[group] * (error == error)
     if size == 0:
         return 0.0
     middle = 0.0

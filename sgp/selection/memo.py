@@ -11,12 +11,15 @@ Result = TypeVar("Result")
 
 
 class Memo(Generic[Result]):
+    """Wraps a function that gives a result for each program of a forest."""
+
     def __init__(self, work_out: Callable[[Forest], Iterable[Result]]) -> None:
         self._work_out = work_out
         self._known: dict[bytes, Result] = {}
 
     def __call__(self, programs: Forest, forgets_others: bool = False) -> list[Result]:
-        names = names_of(programs)
+        """Returns each program's result. With `forgets_others`, only these are remembered afterwards."""
+        names = byte_keys(programs)
         if new := {name: place for place, name in enumerate(names) if name not in self._known}:
             self._known.update(zip(new, self._work_out(programs.take(np.array(list(new.values())))), strict=True))
         results = [self._known[name] for name in names]
@@ -25,8 +28,8 @@ class Memo(Generic[Result]):
         return results
 
 
-def names_of(programs: Forest) -> list[bytes]:
-    """Equal for equal programs."""
+def byte_keys(programs: Forest) -> list[bytes]:
+    """Returns each program's words as bytes, which can be a key in a dictionary."""
     packed = programs.compact()
     text = packed.words.tobytes()
     return [

@@ -9,9 +9,10 @@ from sgp.core.jit import helper, kernel
 
 
 def ranks(objectives: np.ndarray) -> np.ndarray:
-    """0 for the points that none dominates, 1 for those that only these do, and so on. Equal points share a rank.
+    """Returns 0 for the points that none dominates, 1 for those that only these do, and so on.
 
-    Points with an infinite objective share one rank after all others, however good the rest of their objectives are.
+    Equal points share a rank. Points with an infinite objective share one after all others, however good the rest of
+    their objectives are.
     """
     objectives = np.ascontiguousarray(objectives, np.float64)
     order = np.lexsort(objectives[::-1])
@@ -65,7 +66,7 @@ def _ranks(objectives: np.ndarray, order: np.ndarray) -> np.ndarray:
 
 @helper
 def _is_dominated(objectives: np.ndarray, point: int, member: int, earlier: np.ndarray) -> bool:
-    """By a front, given its latest member. With two objectives, no other member could."""
+    """Whether a front dominates the point, given its latest member. With two objectives, no other member could."""
     while member >= 0:
         is_no_worse, is_better = True, False
         for objective in range(len(objectives)):

@@ -7,6 +7,7 @@ from sgp.core.jit import helper, kernel
 
 
 def tournament_odds(keys: np.ndarray, size: int) -> np.ndarray:
+    """Returns each individual's chance of winning a tournament of that size."""
     ordered = keys.copy()
     ordered.sort()  # this and a search for each key take half the time of argsort
     return _tournament_odds(keys, ordered, size)
@@ -46,7 +47,7 @@ def _power(base: float, exponent: int) -> float:
 
 @kernel
 def moments(weights: np.ndarray, trait: np.ndarray) -> tuple[float, float]:
-    """The mean and variance of a trait under draws in proportion to the weights, or uniform ones if all are 0."""
+    """Returns a trait's mean and variance under draws in proportion to the weights, or uniform ones if all are 0."""
     total = first = second = 0.0
     for index in range(len(weights)):
         shifted = trait[index] - trait[0]  # so that a trait that is the same in all comes out exactly

@@ -1,7 +1,5 @@
 """Disaggregated replacement (Fieldsend and Moraglio 2015): what some program passes stays passed."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sgp.core.jit import kernel
@@ -10,19 +8,19 @@ from sgp.programs import bits
 from sgp.randomness import Stream
 from sgp.selection import by_key
 from sgp.selection.cases import Cases, check_cases
+from sgp.selection.selector import Pool
 from sgp.selection.settings import SelectionSettings
-
-if TYPE_CHECKING:
-    from sgp.selection.selector import Pool
 
 
 class Protection:
+    """Finds the individuals that engine.protect keeps."""
+
     def __init__(self, settings: SelectionSettings, problem: BaseProblem, rng: Stream) -> None:
         self._cases, self._rng = Cases(check_cases(settings, problem)), rng
         self._keeps_the_front = settings.protect == "non_dominated"
 
-    def __call__(self, pool: "Pool") -> np.ndarray:
-        """The individuals to protect, those first that should stay if there is no room for all."""
+    def __call__(self, pool: Pool) -> np.ndarray:
+        """Returns their places, beginning with those that should stay if there is no room for all."""
         order, cases = by_key.ranked(pool.errors, self._rng), self._cases
         if not len(order := order[pool.errors[order] < np.inf]):
             return order
@@ -31,7 +29,7 @@ class Protection:
 
 
 def protected(passes: np.ndarray, keeps_the_front: bool) -> np.ndarray:
-    """Of programs listed from best to worst: the first that passes each case, and then any others of the front."""
+    """Returns the first program that passes each case, and then any others of the front. Rows run from the best."""
     covering = np.unique(passes.argmax(axis=0)[passes.any(axis=0)])
     if not keeps_the_front:
         return covering

@@ -7,16 +7,22 @@ import numpy as np
 
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
-from sgp.selection.memo import names_of
+from sgp.selection.memo import byte_keys
 
 
 class Screening(BaseProblem):
-    """An error that it gives is the true one, or infinity. So no estimate can become the champion, or a success."""
+    """Stands between the evaluator and the problem.
+
+    An error that it gives is the true one, or infinity. So no estimate can become the champion, or a success.
+    """
 
     def __init__(
         self, problem: BaseProblem, estimate: Callable[[Forest], np.ndarray], share: float, cost: float
     ) -> None:
-        """An estimate of 0 marks a program that may be a solution. `share` of the programs are confirmed besides."""
+        """Runs on all cases the best `share` of programs by `estimate`, and any whose estimate is 0.
+
+        `cost` is the work of an estimate, as a share of that of an evaluation.
+        """
         self._problem, self._estimate, self._share = problem, estimate, share
         self.cost = math.ceil(problem.cost * (cost + share))
         self.elites = Forest.of([])  # confirmed whatever the drawn cases say of them
@@ -28,8 +34,8 @@ class Screening(BaseProblem):
         is_new = np.concatenate([[True], (np.diff(sizes[order]) != 0) | (estimates[order[1:]] > estimates[order[:-1]])])
         is_confirmed = estimates == 0
         is_confirmed[order[is_new][: math.ceil(self._share * len(programs))]] = True
-        elites, alike = set(names_of(self.elites)), np.flatnonzero(np.isin(sizes, self.elites.sizes))
-        is_confirmed[alike] |= np.array([name in elites for name in names_of(programs.take(alike))], bool)
+        elites, alike = set(byte_keys(self.elites)), np.flatnonzero(np.isin(sizes, self.elites.sizes))
+        is_confirmed[alike] |= np.array([name in elites for name in byte_keys(programs.take(alike))], bool)
         errors = np.full(len(programs), np.inf)
         errors[is_confirmed] = self._problem.errors(programs.take(np.flatnonzero(is_confirmed)))
         return errors

@@ -1,17 +1,15 @@
-"""How a selection method enters the loop of a population."""
+"""The interface of a selection method, and the base of those that go by the error alone."""
 
-import pkgutil
-from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from sgp.core.context import Arrays, IslandContext
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
-from sgp.selection import by_key
 from sgp.selection.mating import Mating
-from sgp.selection.settings import SelectionSettings
+from sgp.selection.settings import SelectionMethod, SelectionSettings
 
 
 class Pool(Protocol):
@@ -35,80 +33,75 @@ class Candidates(NamedTuple):
     sizes: np.ndarray
 
 
-class Selector:
-    """A method overrides what it changes. It is shown the whole pool at each choice, so immigrants need no care."""
+class Selector(SelectionMethod):
+    """One island's way to choose parents: by tournaments on `keys`, unless a subclass overrides `mating`.
 
-    def __init__(self, settings: SelectionSettings, problem: BaseProblem, site: IslandContext) -> None:
-        """Refuses a problem that does not suit it."""
-        self.settings, self.problem, self.rng = settings, problem, site.rng
-        self.scored = problem  # what the loop's meter scores children on
-        self._protected: Callable[[Pool], np.ndarray] | None = None
-        if settings.protect:
-            from sgp.selection.protection import Protection
+    It is shown the whole pool at each choice, so immigrants need no care.
+    """
 
-            self._protected = Protection(settings, problem, site.rng)
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, island: IslandContext) -> None:
+        self.settings, self.problem, self.rng = settings, problem, island.rng
+        self.scored = problem  # what the evaluator scores children on
 
     def begin(self, generation: int) -> None:
         """Called before each generation is made."""
 
     def keys(self, pool: Pool) -> np.ndarray:
-        """One for each individual, less being better. By default tournaments and survival go by these."""
+        """Returns a number for each individual, where less is better."""
         return pool.errors
 
     def mating(self, pool: Pool) -> Mating:
+        """Returns the way to draw parents from this pool."""
         return Mating(self.settings, self.keys(pool), pool.sizes)
 
-    def elites(self, pool: Pool) -> np.ndarray:
-        """Those who keep their places in a generational or steady-state step."""
-        elites = by_key.best(pool.errors, self.settings.elites, self.rng)
-        if not self._protected:
-            return elites
-        others = self._protected(pool)
-        everyone = np.concatenate([elites, others[~np.isin(others, elites)]])
-        return everyone[: max(len(elites), self.settings.most_protected)]
-
-    def survivors(self, pool: Pool, count: int) -> np.ndarray:
-        """With replacement=plus, where the pool is the parents and then their children."""
-        keys = self.survival_keys(pool)
-        if self._protected:
-            keys = keys.copy()
-            keys[self._protected(pool)[:count]] = -np.inf
-        return by_key.best(keys, count, self.rng)
+    def survival_keys(self, pool: Pool) -> np.ndarray:
+        """Returns the keys by which parents and children compete, under replacement=plus."""
+        return self.keys(pool)
 
     def note_elites(self, pool: Pool, elites: np.ndarray) -> None:
         """Is told the places of the individuals whose copies will be among the next children."""
 
     def true_errors(self, pool: Pool, chosen: np.ndarray | slice) -> np.ndarray:
-        """For the record. It changes nothing here."""
+        """Returns the chosen individuals' errors on all cases. They are for the record, so it must change no state."""
         return pool.errors[chosen]
 
     def state(self) -> Arrays:
-        """All that it carries from one generation to the next, under names that no engine uses."""
+        """Returns all that it carries from one generation to the next, under names that no other part uses."""
         return {}
 
-    def restore(self, state: Arrays) -> None: ...
-
-    def survival_keys(self, pool: Pool) -> np.ndarray:
-        return self.keys(pool)
+    def restore(self, state: Arrays) -> None:
+        """Takes back what `state` gave."""
 
 
-class ByError(Selector):
-    """Tournament, proportionate, truncation or uniform selection, with any penalty on size."""
+class ByError(Selector, ABC):
+    """Selection that looks only at errors and sizes, so that parsimony pressure can steer it."""
+
+    is_by_error = True
+
+    @staticmethod
+    @abstractmethod
+    def penalised(
+        settings: SelectionSettings, errors: np.ndarray, sizes: np.ndarray, parsimony: float, offset: float
+    ) -> Mating:
+        """Returns the mating with this penalty for each node. `offset` is added to a proportionate fitness."""
 
     def keys(self, pool: Pool) -> np.ndarray:
         return self.mating(pool).keys
 
     def mating(self, pool: Pool) -> Mating:
-        return Mating(self.settings, pool.errors, pool.sizes, self.settings.parsimony)
+        return self.penalised(self.settings, pool.errors, pool.sizes, self.settings.parsimony, 0.0)
+
+
+def selector_for(settings: SelectionSettings, problem: BaseProblem, island: IslandContext) -> Selector:
+    """Returns the selection that the settings name."""
+    method: Any = settings.method
+    return method(settings, problem, island)
 
 
 def mating_by_error(
     settings: SelectionSettings, errors: np.ndarray, sizes: np.ndarray, parsimony: float = 0.0, offset: float = 0.0
 ) -> Mating:
-    """Returns the mating of the settings' selection by error, with this penalty for each node."""
-    return Mating(settings, errors, sizes, parsimony, offset)
-
-
-def selector_for(settings: SelectionSettings, problem: BaseProblem, island: IslandContext) -> Selector:
-    """Returns the selection that the settings name."""
-    return pkgutil.resolve_name(settings.method.selector)(settings, problem, island)
+    """Returns the mating of the settings' selection, which must be by error, with this penalty for each node."""
+    method = settings.method
+    assert issubclass(method, ByError)
+    return method.penalised(settings, errors, sizes, parsimony, offset)

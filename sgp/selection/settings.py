@@ -1,20 +1,34 @@
 """The settings that say who breeds and who survives."""
 
-import pkgutil
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from sgp.core.registry import is_plugin
+from sgp.core.registry import Registry
 from sgp.core.settings import Natural, PopulationSize, Probability, Settings
-from sgp.errors import InputError, unknown
+from sgp.errors import InputError
 from sgp.problems.capabilities import Capability, Needs
-from sgp.selection.catalogue import METHODS, USERS, Method
 
-_PARTICULAR = {name for method in METHODS.values() for name in method.settings}
+# The settings that every method reads, or that `unused` judges by the share of cases.
+_COMMON = {"population", "selection", "elites", "protect", "case_share", "confirmed_share"}
+
+
+class SelectionMethod:
+    """What the settings must know about a `Selector`, before there is a problem to build it on."""
+
+    settings_read: tuple[str, ...] = ("tournament_size",)  # among those that not every method reads
+    case_share: float | None = None  # the default of engine.case_share; None for a method that looks at no cases
+    is_by_error = False  # it is a `ByError`
+    keeps_programs = False  # from one generation to the next
+    calls_sklearn = False  # so its results may vary with the CPU
+
+
+SELECTIONS: Registry[type[SelectionMethod]] = Registry("engine.selection")
 
 
 class SelectionSettings(Settings):
+    """The settings of selection and survival, which every engine with a population has."""
+
     population: PopulationSize = 500
     """Programs on each island."""
     selection: str = "tournament"
@@ -55,10 +69,7 @@ class SelectionSettings(Settings):
     @field_validator("selection")
     @classmethod
     def _selection_exists(cls, name: str) -> str:
-        if is_plugin(name):
-            pkgutil.resolve_name("sgp.plugins.selection:check")(name)
-        elif name not in METHODS:
-            raise unknown("engine.selection", name, METHODS)
+        SELECTIONS.find(name)
         return name
 
     @model_validator(mode="after")
@@ -68,12 +79,13 @@ class SelectionSettings(Settings):
         return self
 
     @property
-    def method(self) -> Method:
-        return METHODS.get(self.selection, USERS)
+    def method(self) -> type[SelectionMethod]:
+        return SELECTIONS.find(self.selection)
 
     @property
     def share_of_cases(self) -> float:
-        return 1 if self.method.case_share is None else self.case_share or self.method.case_share
+        default = self.method.case_share
+        return 1 if default is None else self.case_share or default
 
     @property
     def screens(self) -> bool:
@@ -87,6 +99,7 @@ class SelectionSettings(Settings):
 
     @property
     def most_protected(self) -> int:
+        """The most individuals that may stay through a step, as elites or under engine.protect."""
         return self.population // 2
 
     def selection_needs(self) -> dict[str, Needs]:
@@ -97,7 +110,7 @@ class SelectionSettings(Settings):
 
     def unused(self) -> set[str]:
         matters = {"case_share": self.method.case_share is not None, "confirmed_share": self.screens}
-        idle = _PARTICULAR - set(self.method.settings)
+        idle = SelectionSettings.model_fields.keys() - _COMMON - set(self.method.settings_read)
         return super().unused() | idle | {key for key, is_used in matters.items() if not is_used}
 
     def repeats_anywhere(self) -> bool:

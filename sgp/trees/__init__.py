@@ -1,1 +1,1 @@
-"""Tree GP: its operators, its engine with the controls of bloat, and random search."""
+"""The tree representation: random trees, operators, and the strategies and measurements that only trees have."""

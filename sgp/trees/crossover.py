@@ -1,41 +1,35 @@
 """Crossovers. Each gives one child: the root parent with a subtree of the donor."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from sgp.core.jit import kernel
 from sgp.programs.forest import Forest, subtree_start
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, below
-from sgp.trees import size_fair
 from sgp.trees.edits import Edits, no_edits, pick_node, set_span
+from sgp.trees.operators import CROSSOVERS
 from sgp.trees.variation import Variation
 
-# (root parents, which of them cross, a donor for each of those); parents and donors share their words
-Crossover = Callable[[Forest, np.ndarray, Forest, Variation], Edits]
 
-
+@CROSSOVERS.register("subtree")
 def subtree(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
-    """Any subtree for any other (Koza 1992)."""
+    """Swaps any subtree for any other (Koza 1992)."""
     spans = no_edits(parents.starts)
     rules = variation.function_probability, variation.limits.size, variation.attempts
     trees = parents.words, parents.starts, parents.ends, donors.starts, donors.ends
-    return Edits(spans, donors.words, _subtree(spans, crossing, *trees, *rules, variation.rng))
+    return Edits(spans, donors.words, subtree_kernel(spans, crossing, *trees, *rules, variation.rng))
 
 
+@CROSSOVERS.register("one_point")
 def one_point(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
-    """The subtrees at one position of the region where both trees have the same shape (Poli and Langdon 1997)."""
+    """Swaps the subtrees at one position of the region where both trees have one shape (Poli and Langdon 1997)."""
     spans = no_edits(parents.starts)
     _one_point(spans, crossing, parents.words, parents.ends, donors.ends, variation.rng)
     return Edits(spans, donors.words)
 
 
-CROSSOVERS: dict[str, Crossover] = {"subtree": subtree, "one_point": one_point, "size_fair": size_fair.crossover}
-
-
 @kernel
-def _subtree(
+def subtree_kernel(
     spans: np.ndarray,
     crossing: np.ndarray,
     words: np.ndarray,
@@ -48,6 +42,7 @@ def _subtree(
     attempts: int,
     rng: Stream,
 ) -> np.ndarray:
+    """Fills in the spans of the crossing children, and returns the change in size that each first proposed."""
     first_changes = np.zeros(len(starts), np.int64)
     for donor, child in enumerate(crossing):
         for attempt in range(attempts):

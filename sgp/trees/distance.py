@@ -12,7 +12,7 @@ _MOST_STEPS = 1 << 26  # about a tenth of a second
 
 
 def edit_distances(first: Forest, second: Forest) -> np.ndarray:
-    """For each pair of plain trees; UNKNOWN where one is empty, or the parts that differ are too large to compare."""
+    """Returns the distance of each pair of trees: UNKNOWN if one is empty, or if what differs is too large."""
     return _distances(first.words, first.starts, first.ends, second.words, second.starts, second.ends)
 
 

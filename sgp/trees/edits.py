@@ -12,6 +12,7 @@ from sgp.randomness import Stream, below, uniform
 
 UNIFORM_POINTS = -1.0  # in place of the probability of picking a function
 CUT_START, CUT_END, GRAFT_START, GRAFT_END = range(4)
+_UNLIMITED = 1 << 62
 
 
 class Edits(NamedTuple):
@@ -19,22 +20,37 @@ class Edits(NamedTuple):
 
     spans: np.ndarray  # int64[children, 4]
     grafts: np.ndarray
-    first_changes: np.ndarray | None = None  # in size, of each child's first proposal, where there were retries
+    first_changes: np.ndarray | None = None  # the change in size that each child first proposed, if there were retries
 
 
 class Limits(NamedTuple):
+    """The most nodes in a tree, and its greatest depth."""
+
     size: int
     depth: int
 
 
 def splice(parents: Forest, edits: Edits, limits: Limits) -> tuple[Forest, int]:
-    """The children, and how many broke the size limit. A child that breaks a limit is a copy of its parent."""
-    *children, oversize = _splice(parents.words, parents.starts, parents.ends, edits.spans, edits.grafts, *limits)
+    """Returns the children, and how many broke the size limit. A child that breaks a limit is a copy of its parent."""
+    *children, oversize = splice_kernel(parents.words, parents.starts, parents.ends, edits.spans, edits.grafts, *limits)
     return Forest(*children), oversize
+
+
+def spliced(parents: Forest, cuts: np.ndarray, grafts: Forest) -> Forest:
+    """Returns each parent with a graft in place of its words cuts[0] to cuts[1], counted from its start.
+
+    No limit applies, so these may be any runs of words, such as codons.
+    """
+    spans = np.stack([*(cuts + parents.starts), grafts.starts, grafts.ends], axis=1)
+    words, starts, ends, used, _ = splice_kernel(
+        parents.words, parents.starts, parents.ends, spans, grafts.words, _UNLIMITED, _UNLIMITED
+    )
+    return Forest(words[:used], starts, ends)
 
 
 @helper
 def pick_node(words: np.ndarray, start: int, end: int, function_probability: float, rng: Stream) -> int:
+    """Draws a node of the tree in words[start:end], which is a function with that probability if it has any."""
     node = start + below(rng, end - start)
     if function_probability != UNIFORM_POINTS and end - start > 1:
         wants_function = uniform(rng) < function_probability
@@ -56,6 +72,7 @@ def size_change(spans: np.ndarray, child: int) -> int:
 
 @kernel
 def no_edits(starts: np.ndarray) -> np.ndarray:
+    """Returns the spans that leave the trees that start here as they are."""
     spans = np.empty((len(starts), 4), np.int64)
     for child in range(len(starts)):
         set_span(spans, child, starts[child], starts[child], 0, 0)
@@ -63,7 +80,7 @@ def no_edits(starts: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _splice(
+def splice_kernel(
     words: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
@@ -72,6 +89,7 @@ def _splice(
     max_size: int,
     max_depth: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int, int]:
+    """Returns the children's words, starts and ends, the words in use, and how many broke the size limit."""
     count = len(starts)
     sizes, room = np.empty(count, np.int64), 0
     for child in range(count):
@@ -98,7 +116,7 @@ def _splice(
 
 @helper
 def _is_shallow(words: np.ndarray, graft: int, graft_end: int, end: int, max_depth: int, stack: np.ndarray) -> bool:
-    """The parent kept the limit, so only the graft can break it."""
+    """Whether a child keeps the depth limit. Its parent did, so only the graft can break it."""
     if end - graft - 1 <= max_depth or graft_end - graft <= 1:
         return True
     ancestors = above = 0  # `above` counts the finished subtrees that lie on top of the graft's on the stack

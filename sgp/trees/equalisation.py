@@ -50,6 +50,7 @@ class OperatorEqualisation(Strategy):
 
 
 def bins_of(sizes: np.ndarray, width: int) -> np.ndarray:
+    """Returns the bin of each size."""
     return (sizes - 1) // width
 
 
@@ -62,7 +63,7 @@ def flat_quotas(sizes: np.ndarray, width: int, places: int) -> list[int]:
 
 
 def fitness_quotas(sizes: np.ndarray, errors: np.ndarray, width: int, places: int) -> list[int]:
-    """In proportion to each bin's mean fitness, and at least 1 up to the last bin in use."""
+    """Shares the places in proportion to each bin's mean fitness, with at least 1 up to the last bin in use."""
     bins = bins_of(sizes, width)
     means = np.bincount(bins, by_key.adjusted_fitness(errors)) / np.maximum(np.bincount(bins), 1)
     total = math.fsum(means.tolist())
@@ -70,7 +71,11 @@ def fitness_quotas(sizes: np.ndarray, errors: np.ndarray, width: int, places: in
 
 
 class Bins:
-    """Fills a generation. With infinite errors it makes no exception, which is the static form."""
+    """The bins of one generation as it fills.
+
+    A candidate that is the best of a full bin, or of the whole run, is admitted as an exception. With infinite errors
+    there are none, which is the static form.
+    """
 
     def __init__(self, quotas: list[int], width: int, places: int, best_of_run: float) -> None:
         self.quotas, self._width, self.places, self._best_of_run = quotas, width, places, best_of_run
@@ -81,7 +86,7 @@ class Bins:
         self._best: dict[int, float] = {}
 
     def admit(self, sizes: np.ndarray, errors: np.ndarray) -> list[int]:
-        """Takes candidates in order until the generation is full."""
+        """Takes candidates in order until the generation is full, and returns the places of those admitted."""
         taken: list[int] = []
         places = bins_of(sizes, self._width).tolist()
         for candidate, (place, error) in enumerate(zip(places, errors.tolist(), strict=True)):
@@ -103,10 +108,11 @@ class Bins:
 
     @property
     def is_full(self) -> bool:
-        """Rounding can leave the quotas short of the places."""
+        """Whether every quota is met. Rounding can leave the quotas short of the places."""
         return all(self.admitted[place] >= quota for place, quota in enumerate(self.quotas))
 
     def admit_anyway(self, sizes: np.ndarray) -> list[int]:
+        """Fills the remaining places with the first candidates, whatever their bins."""
         places = bins_of(sizes[: self.places], self._width).tolist()
         for place in places:
             self.fallbacks[place] += 1
@@ -114,6 +120,7 @@ class Bins:
         return list(range(len(places)))
 
     def rows(self) -> list[tuple]:
+        """Returns the rows of the table `equalisation`."""
         quotas = Counter(dict(enumerate(self.quotas)))
         counts = quotas, self.admitted, self.exceptions, self.fallbacks, self.rejected
         return [(place, *(count[place] for count in counts)) for place in sorted(set().union(*counts))]

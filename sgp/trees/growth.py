@@ -16,12 +16,12 @@ _ROOMY = 7 + MAX_ARITY  # with so many nodes missing, every function fits: a wor
 def grown(
     symbols: Alphabet, depths: np.ndarray, forced: np.ndarray, max_size: int, rng: Stream, redraws: int = 0
 ) -> Forest:
-    """Tree i has functions above depth forced[i], terminals at depths[i], and either between (Koza 1992).
+    """Returns random trees with functions above depth forced[i], terminals at depths[i], and either between.
 
-    So forced = depths is the full method, and forced = 1 or 0 the grow method. A function that would take a tree past
-    `max_size` gives way to a terminal. A tree equal to an earlier one is drawn again, up to `redraws` times.
+    So forced = depths is Koza's full method, and forced = 1 or 0 his grow method. A function that would take a tree
+    past `max_size` gives way to a terminal. A tree equal to an earlier one is drawn again, up to `redraws` times.
     """
-    return Forest(*_grown(symbols, depths, forced, max_size, redraws, rng))
+    return Forest(*grow_kernel(symbols, depths, forced, max_size, redraws, rng))
 
 
 def ramped(symbols: Alphabet, count: int, method: str, depths: tuple[int, int], max_size: int, rng: Stream) -> Forest:
@@ -48,7 +48,7 @@ def feasible_sizes(symbols: Alphabet, low: int, high: int) -> np.ndarray:
 
 
 @kernel
-def _grown(
+def grow_kernel(
     symbols: Alphabet, depths: np.ndarray, forced: np.ndarray, max_size: int, redraws: int, rng: Stream
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     count = len(depths)
@@ -95,7 +95,7 @@ def _grow_one(
 
 @helper
 def _is_new(seen: np.ndarray, tree: np.ndarray, size: int) -> bool:
-    """Judged by a 63-bit hash, in an open table."""
+    """Adds a tree's 63-bit hash to an open table, and returns whether it was new there."""
     mixed = 0
     for node in range(size):
         mixed = ((mixed ^ mixed >> 31) + tree[node]) * 0x2545F4914F6CDD1D

@@ -1,7 +1,5 @@
 """Mutations. One that finds nothing to change leaves its parent as it is."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from sgp.core.jit import helper, kernel
@@ -9,7 +7,6 @@ from sgp.core.simd import from_bits, to_bits
 from sgp.programs.forest import Forest, subtree_start
 from sgp.programs.words import arity_of, is_constant
 from sgp.randomness import Stream, below, normal, uniform
-from sgp.trees import size_fair
 from sgp.trees.alphabet import FIRST, Alphabet, draw_terminal, realised
 from sgp.trees.edits import (
     CUT_END,
@@ -23,54 +20,49 @@ from sgp.trees.edits import (
     set_span,
 )
 from sgp.trees.growth import grown
+from sgp.trees.operators import MUTATIONS
 from sgp.trees.subtrees import mean_subtree_sizes
 from sgp.trees.variation import Variation
 
-Mutation = Callable[[Forest, Variation], Edits]
+KEEP_SIZE = {"point", "constant"}
 
 
+@MUTATIONS.register("subtree")
 def subtree(parents: Forest, variation: Variation) -> Edits:
     """A random subtree gives way to one made by the grow method."""
     depths = np.full(len(parents), variation.mutation_depth)
     grafts = grown(variation.symbols, depths, np.zeros_like(depths), variation.largest_graft, variation.rng)
-    spans = _random_cuts(*_arrays(parents), grafts.starts, grafts.ends, variation.function_probability, variation.rng)
+    spans = random_cuts(*_arrays(parents), grafts.starts, grafts.ends, variation.function_probability, variation.rng)
     return Edits(spans, grafts.words)
 
 
+@MUTATIONS.register("point")
 def point(parents: Forest, variation: Variation) -> Edits:
     """A random node becomes another symbol of its arity."""
-    return Edits(*_point(*_arrays(parents), variation.symbols, variation.rng))
+    return Edits(*point_kernel(*_arrays(parents), variation.symbols, variation.rng))
 
 
+@MUTATIONS.register("hoist")
 def hoist(parents: Forest, variation: Variation) -> Edits:
     """A random subtree becomes the whole tree."""
-    spans = _random_cuts(*_arrays(parents), parents.starts, parents.ends, UNIFORM_POINTS, variation.rng)
+    spans = random_cuts(*_arrays(parents), parents.starts, parents.ends, UNIFORM_POINTS, variation.rng)
     return Edits(spans.take([GRAFT_START, GRAFT_END, CUT_START, CUT_END], axis=1), parents.words)
 
 
+@MUTATIONS.register("shrink")
 def shrink(parents: Forest, variation: Variation) -> Edits:
     """A random function and all below it become a terminal."""
     return Edits(*_shrink(*_arrays(parents), variation.symbols, variation.rng))
 
 
+@MUTATIONS.register("constant")
 def constant(parents: Forest, variation: Variation) -> Edits:
     """A random constant gets Gaussian noise."""
-    return Edits(*_constant(*_arrays(parents), variation.constant_noise, variation.rng))
-
-
-MUTATIONS: dict[str, Mutation] = {
-    "subtree": subtree,
-    "point": point,
-    "hoist": hoist,
-    "shrink": shrink,
-    "constant": constant,
-    "size_fair": size_fair.mutation,
-}
-KEEP_SIZE = {"point", "constant"}
+    return Edits(*constant_kernel(*_arrays(parents), variation.constant_noise, variation.rng))
 
 
 def per_node(trees: Forest, rate: float, variation: Variation) -> Forest:
-    """Point mutation of each node with that chance."""
+    """Returns copies in which each node has undergone point mutation with that chance."""
     copy = trees.compact()
     _per_node(copy.words, rate, variation.symbols, variation.rng)
     return copy
@@ -93,7 +85,7 @@ def _arrays(forest: Forest) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @kernel
-def _random_cuts(
+def random_cuts(
     words: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
@@ -102,6 +94,7 @@ def _random_cuts(
     function_probability: float,
     rng: Stream,
 ) -> np.ndarray:
+    """Returns the spans that put these grafts in place of a random subtree of each tree."""
     spans = np.empty((len(starts), 4), np.int64)
     for child in range(len(starts)):
         cut = pick_node(words, starts[child], ends[child], function_probability, rng)
@@ -110,9 +103,10 @@ def _random_cuts(
 
 
 @kernel
-def _point(
+def point_kernel(
     words: np.ndarray, starts: np.ndarray, ends: np.ndarray, symbols: Alphabet, rng: Stream
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the spans and grafts of point mutation."""
     spans, grafts = no_edits(starts), np.empty(len(starts), np.int64)
     for child in range(len(starts)):
         node = pick_node(words, starts[child], ends[child], UNIFORM_POINTS, rng)
@@ -130,7 +124,7 @@ def _per_node(words: np.ndarray, rate: float, symbols: Alphabet, rng: Stream) ->
 
 @helper
 def other_symbol(word: int, symbols: Alphabet, rng: Stream) -> int:
-    """Another of the same arity, if there is one."""
+    """Draws another symbol of the same arity, if there is one."""
     for option in symbols[FIRST:]:
         if arity_of(option) == arity_of(word) and option != word:
             while True:
@@ -154,9 +148,10 @@ def _shrink(
 
 
 @kernel
-def _constant(
+def constant_kernel(
     words: np.ndarray, starts: np.ndarray, ends: np.ndarray, noise: float, rng: Stream
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the spans and grafts of constant mutation."""
     spans, grafts = no_edits(starts), np.empty(len(starts), np.int64)
     for child in range(len(starts)):
         constants = 0

@@ -14,13 +14,13 @@ from sgp.trees.mutation import KEEP_SIZE, expected_changes
 from sgp.trees.representation import Trees
 
 _ELITES, _ELITE_NODES, _BIRTHS, _PARENT_NODES, _CHILD_NODES = range(5)
-_CROSSOVERS, _CROSSOVER_CHANGE, _CROSSOVER_KEPT, MUTATIONS, _MUTATION_CHANGE = range(5, 10)
+_CROSSOVERS, _CROSSOVER_CHANGE, _CROSSOVER_KEPT, MUTATION_COUNT, _MUTATION_CHANGE = range(5, 10)
 _CROSSOVER_SQUARES, _PREDICTION_SQUARES, _MUTATION_EXPECTED, _MUTATION_SQUARES = range(4)
 _NO_RETRIES = np.empty(0, np.int64)
 
 
 class PriceProbe(Probe):
-    """The table `breeding`."""
+    """Writes the table `breeding`."""
 
     def __init__(self, trees: Trees) -> None:
         self._trees = trees
@@ -44,31 +44,30 @@ class PriceProbe(Probe):
 
 
 def has_exact_odds(search: Search, mating: Mating) -> bool:
-    """Whether each one's chance of being a parent is known for the generation. In a steady state they keep changing."""
+    """Whether each individual's chance of being a parent is known. In a steady state it keeps changing."""
     return mating.has_exact_odds and search.settings.replacement != "steady_state"
 
 
 class PriceTerms:
+    """One generation's sums, and what selection predicts for them."""
+
     def __init__(self, mating: Mating, has_exact_odds: bool) -> None:
         self._before = len(mating.sizes), _total(mating.sizes)
         self._predicted = (
             probabilities.moments(mating.weights(), mating.sizes) if has_exact_odds else (math.nan, math.nan)
         )
         self._counts, self._sums = np.zeros(_MUTATION_CHANGE + 1, np.int64), np.zeros(_MUTATION_SQUARES + 1)
-
-    @property
-    def totals(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._counts, self._sums
+        self.totals = self._counts, self._sums  # kernels add to these
 
     def add(self, offspring: Offspring, sizes: np.ndarray, trees: Trees) -> None:
-        """`sizes` are those of the population that the parents came from."""
+        """Adds a batch of children. `sizes` are those of the population that the parents came from."""
         edits, children, totals = trees.crossover_edits, offspring.children.stored, self.totals
         elites, parents, crossing, _ = offspring.matches
         first_changes = _NO_RETRIES if edits.first_changes is None else edits.first_changes
         births = elites, parents, len(crossing), edits.spans, first_changes, trees.crossed_sizes
         add_births(*totals, sizes, *births, children.starts, children.ends, self._predicted[0])
         for (operator, _, originals, _), mutation in zip(offspring.mutations, trees.mutation_edits, strict=True):
-            self._counts[MUTATIONS] += len(mutation.spans)
+            self._counts[MUTATION_COUNT] += len(mutation.spans)
             if operator not in KEEP_SIZE:
                 add_mutations(*totals, mutation.spans, expected_changes(operator, originals, trees.variation))
 
@@ -100,6 +99,7 @@ def add_births(
     ends: np.ndarray,
     expected: float,
 ) -> None:
+    """Adds a batch's sizes, and the changes that crossover proposed and kept, to the totals."""
     for child in range(elites):
         counts[_ELITE_NODES] += sizes[parents[child]]
     parent_nodes = changes = squares = kept = child_nodes = 0
@@ -126,6 +126,7 @@ def add_births(
 
 @kernel
 def add_mutations(counts: np.ndarray, sums: np.ndarray, spans: np.ndarray, expected: np.ndarray) -> None:
+    """Adds the changes in size that a mutation proposed, and those expected of it, to the totals."""
     for child in range(len(spans)):
         change = size_change(spans, child)
         counts[_MUTATION_CHANGE] += change

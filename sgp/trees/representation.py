@@ -18,10 +18,10 @@ from sgp.programs.words import MAX_NODES
 from sgp.randomness import Stream, successes
 from sgp.selection.by_key import weighted
 from sgp.trees import growth
-from sgp.trees.catalogue import crossover_named, mutation_named
 from sgp.trees.edits import UNIFORM_POINTS, Edits, Limits, splice
 from sgp.trees.mean_sizes import mean_sizes
-from sgp.trees.mutation import Mutation, per_node
+from sgp.trees.mutation import per_node
+from sgp.trees.operators import Mutation, crossover_named, mutation_named
 from sgp.trees.settings import BY_SIZE, TreeOperatorSettings
 from sgp.trees.variation import Variation
 from sgp.trees.vocabulary import foreign
@@ -86,7 +86,7 @@ class Trees(Representation):
             check_depth_limit(self._symbols, int(self._sizes[-1]), self._limits.depth)
 
     def mean_early_size(self) -> float:
-        """The mean nodes in a first tree, and in what subtree mutation grows for a child before the limits apply."""
+        """Returns the mean nodes in a first tree, plus what subtree mutation grows for a child before the limits."""
         settings, size = self._settings, float(self._first_sizes.mean())
         if "mutation_depth" not in settings.unused():
             depth = np.array(settings.mutation_depth)
@@ -157,7 +157,7 @@ class Trees(Representation):
             born = np.arange(elites, len(genomes))
             genomes.put(born, per_node(genomes.take(born), settings.node_mutation_rate, self.variation))
         if settings.intron_deletion:
-            from sgp.selection.introns import without_introns
+            from sgp.trees.introns import without_introns
 
             rows = self._problem.require(SupervisedProblem, "engine.intron_deletion")
             chosen = successes(self._rng, elites, len(genomes), settings.intron_deletion)

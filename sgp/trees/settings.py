@@ -12,13 +12,15 @@ from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
 from sgp.search.settings import StrategySettings
 from sgp.trees.alphabet import Alphabet, alphabet
-from sgp.trees.catalogue import check_crossover, check_mutations
+from sgp.trees.operators import CROSSOVERS, MUTATIONS
 
 BY_SIZE = ("sized", "uniform")
 Initialisation = Literal["ramped", "full", "grow", "sized", "uniform", "driven", "behavioural", "competent"]
 
 
 class TreeOperatorSettings(StrategySettings, LanguageSettings):
+    """The settings that `Trees` and operator equalisation read."""
+
     initialisation: Initialisation = "ramped"
     """Ramped half-and-half, one of its halves, or trees of sizes drawn from `initial_size`: sized grows them, and
     uniform makes all trees of one size equally likely. The last three give every program other outputs."""
@@ -59,8 +61,22 @@ class TreeOperatorSettings(StrategySettings, LanguageSettings):
     equalisation_rounds: int = Field(50, ge=1, le=10_000)
     """The batches of candidates that a generation may try before it admits any."""
 
-    _crossover_exists = field_validator("crossover")(check_crossover)
-    _mutations_exist = field_validator("mutation")(check_mutations)
+    @field_validator("crossover")
+    @classmethod
+    def _crossover_exists(cls, name: str) -> str:
+        if name in ("none", "off"):
+            raise InputError("to switch crossover off, set engine.crossover_rate=0")
+        CROSSOVERS.find(name)
+        return name
+
+    @field_validator("mutation")
+    @classmethod
+    def _mutations_exist(cls, names: list[str]) -> list[str]:
+        if names in ([], ["none"], ["off"]):
+            raise InputError("to switch mutation off, set engine.mutation_rate=0")
+        for name in names:
+            MUTATIONS.find(name)
+        return names
 
     @model_validator(mode="before")
     @classmethod

@@ -8,10 +8,12 @@ from sgp.programs.words import MAX_NODES
 from sgp.randomness import Stream, below, uniform
 from sgp.trees import growth
 from sgp.trees.edits import CUT_END, CUT_START, GRAFT_END, GRAFT_START, Edits, no_edits, pick_node, set_span
+from sgp.trees.operators import CROSSOVERS, MUTATIONS
 from sgp.trees.subtrees import subtree_sizes
 from sgp.trees.variation import Variation
 
 
+@CROSSOVERS.register("size_fair")
 def crossover(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
     """The graft has at most 2d + 1 nodes for d removed, and d on average."""
     spans = no_edits(parents.starts)
@@ -20,6 +22,7 @@ def crossover(parents: Forest, crossing: np.ndarray, donors: Forest, variation: 
     return Edits(spans, donors.words)
 
 
+@MUTATIONS.register("size_fair")
 def mutation(parents: Forest, variation: Variation) -> Edits:
     """A random subtree of d nodes gives way to a new one whose size is uniform within d/2 of that."""
     is_feasible = variation.feasible_below(2 * int(parents.sizes.max()))
@@ -64,7 +67,7 @@ def _crossover(
 
 @helper
 def fair_size(counts: np.ndarray, removed: int, rng: Stream) -> int:
-    """One of the sizes that have a count, with mean `removed`; or 0 if there is no such draw."""
+    """Draws one of the sizes that have a count, with the mean `removed`. Returns 0 if there is no such draw."""
     smaller = larger = gaps_below = gaps_above = 0
     for size in range(1, min(len(counts), 2 * removed + 2)):
         if counts[size] and size < removed:

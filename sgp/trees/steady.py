@@ -14,7 +14,7 @@ from sgp.search.strategies import SteadyState
 from sgp.trees.alphabet import functions_of
 from sgp.trees.price import PriceProbe, PriceTerms
 from sgp.trees.settings import TreeOperatorSettings
-from sgp.trees.steady_steps import KINDS, BirthSettings, births
+from sgp.trees.steady_steps import COMPILED_MUTATIONS, BirthSettings, births
 from sgp.trees.variation import Variation
 
 _PROBES_OF_BIRTHS = {"births", "geometry", "locality", "semantics"}
@@ -24,19 +24,19 @@ _MOST_BIRTHS = 10_000  # between looks at the clock
 
 
 class CompiledSteadyState(SteadyState):
-    """It makes the same draws as the plain strategy, and reaches the same errors."""
+    """A faster `SteadyState`, which makes the same draws and reaches the same errors."""
 
     def __init__(self, settings: TreeOperatorSettings, variation: Variation, evaluator: CompiledTreeEvaluator) -> None:
         super().__init__(1, settings.tournament_size)
         names = list(dict.fromkeys(settings.mutation))
         self._evaluator, self._rng = evaluator, variation.rng
-        self._recipe = BirthSettings(
+        self._birth_settings = BirthSettings(
             settings.tournament_size,
             settings.elites,
             float(settings.crossover_rate),
             float(settings.mutation_chance),
             settings.one_operator,
-            np.array([KINDS.index(name) for name in names]),
+            np.array([COMPILED_MUTATIONS.index(name) for name in names]),
             np.array([settings.mutation.count(name) for name in names], float),
             variation.symbols,
             *variation.limits,
@@ -52,9 +52,9 @@ class CompiledSteadyState(SteadyState):
     def where_possible(
         cls, settings: TreeOperatorSettings, problem: BaseProblem, variation: Variation, tables: Collection[str]
     ) -> "CompiledSteadyState | None":
-        """For Koza's operators and tournaments, one child a step."""
+        """Returns one if the settings ask for Koza's operators, tournaments and one child a step, or else None."""
         is_plain = (settings.selection, settings.crossover, settings.offspring or 1) == ("tournament", "subtree", 1)
-        is_plain &= settings.elites <= 1 and set(settings.mutation) <= set(KINDS)
+        is_plain &= settings.elites <= 1 and set(settings.mutation) <= set(COMPILED_MUTATIONS)
         if not is_plain or _PROBES_OF_BIRTHS & set(tables) or any(getattr(settings, key) for key in _PLAIN_LOOP_ONLY):
             return None
         evaluator = evaluator_for(problem, functions_of(variation.symbols), _MOST_ROWS)
@@ -71,7 +71,9 @@ class CompiledSteadyState(SteadyState):
         trees = population.stored = population.stored.compact(spare=used * 3 // 2)
         for allowed in search.evaluator.instalments(count, stride):
             state = (trees.words, trees.starts, trees.ends), used, population.errors, population.lineage_ids
-            born, errors, lineage_ids = births(allowed, *state, self._recipe, self._evaluator, totals, self._rng)
+            born, errors, lineage_ids = births(
+                allowed, *state, self._birth_settings, self._evaluator, totals, self._rng
+            )
             children = Population(population.genotype_map, Forest(*born), {ERRORS: errors, LINEAGE_IDS: lineage_ids})
             trees = population.stored = Forest(children.stored.words, trees.starts, trees.ends)
             search.evaluator.record(children, children.stored, errors, children.stored.nodes)

@@ -11,7 +11,7 @@ from sgp.trees.edits import UNIFORM_POINTS
 
 @helper
 def subtree_sizes(words: np.ndarray, start: int, end: int, sizes: np.ndarray, stack: np.ndarray) -> None:
-    """Fills sizes[:end - start]. `stack` is scratch space for as many, and holds where unfinished subtrees begin."""
+    """Writes the size of each node's subtree to sizes[:end - start]. `stack` is scratch space for as many."""
     top = 0
     for node in range(end - start):
         stack[uint64(top)] = node
@@ -22,11 +22,13 @@ def subtree_sizes(words: np.ndarray, start: int, end: int, sizes: np.ndarray, st
 
 def mean_subtree_sizes(trees: Forest, function_probability: float) -> np.ndarray:
     """For each tree, the expected size of the subtree that `pick_node` picks."""
-    return _mean_subtree_sizes(trees.words, trees.starts, trees.ends, function_probability)
+    return mean_subtree_sizes_kernel(trees.words, trees.starts, trees.ends, function_probability)
 
 
 @kernel
-def _mean_subtree_sizes(words: np.ndarray, starts: np.ndarray, ends: np.ndarray, probability: float) -> np.ndarray:
+def mean_subtree_sizes_kernel(
+    words: np.ndarray, starts: np.ndarray, ends: np.ndarray, probability: float
+) -> np.ndarray:
     room = longest(starts, ends) + 1
     sizes, stack, means = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(len(starts))
     for tree in range(len(starts)):

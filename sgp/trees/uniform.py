@@ -25,7 +25,7 @@ _TRIAL_TREES, _TRIAL_ATTEMPTS = 5, 200
 def uniform_trees(
     symbols: Alphabet, sizes: np.ndarray, rng: Stream, max_depth: int = MAX_NODES, attempts: int = _ATTEMPTS
 ) -> Forest:
-    """A tree that is too deep is drawn again, so those that keep the limit are equally likely too."""
+    """Draws a tree of each size. One that is too deep is drawn again, so the others stay equally likely."""
     for size in np.unique(sizes).tolist():
         feasible_sizes(symbols, size, size)
     choices, listed = choices_in(symbols), symbols[FIRST:]

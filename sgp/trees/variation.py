@@ -3,45 +3,44 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream
+from sgp.selection.selector import Selector
 from sgp.trees.alphabet import FIRST, Alphabet
 from sgp.trees.edits import UNIFORM_POINTS, Limits
 from sgp.trees.growth import feasible_sizes
-
-if TYPE_CHECKING:
-    from sgp.fitting.rules import Rules
-    from sgp.selection.selector import Selector
-    from sgp.semantic.guided.guide import Guide
 
 _ALWAYS_GROWN = 4096  # nodes
 
 
 @dataclass(frozen=True)
 class Variation:
+    """One island's symbols, limits, random stream and operator settings."""
+
     symbols: Alphabet
     limits: Limits
     rng: Stream
-    function_probability: float = UNIFORM_POINTS
-    attempts: int = 1
+    function_probability: float = UNIFORM_POINTS  # that a picked node is a function
+    attempts: int = 1  # of subtree crossover, at a child that keeps the size limit
     mutation_depth: int = 4
     constant_noise: float = 0.1
-    selector: "Selector | None" = None  # the engine's, which may keep an archive
-    guide: "Guide | None" = None  # where an operator looks at programs' outputs
-    rules: "Rules | None" = None  # where an operator suits its constants to the inputs' ranges
+    selector: Selector | None = None  # the search's, which may keep an archive
+    # What a recipe hands to the operators of upper layers. Only they know its type.
+    guide: Any = None  # for those that look at programs' outputs
+    rules: Any = None  # for those that suit their constants to the inputs' ranges
 
     @cached_property
     def largest_graft(self) -> int:
-        """Where subtree mutation stops growing. It is not the size limit, which would bias the sizes proposed."""
+        """The size at which subtree mutation stops growing. The size limit itself would bias the sizes proposed."""
         return int(min(self._grown_size(max(self._arities)), max(self.limits.size, _ALWAYS_GROWN)))
 
     @cached_property
     def mean_graft(self) -> float:
-        """NaN if a graft can be cut short."""
+        """The mean size of what subtree mutation grows, or NaN if a graft can be cut short."""
         is_exact = self._grown_size(max(self._arities)) == self.largest_graft
         return self._grown_size(sum(self._arities) / len(self._arities)) if is_exact else math.nan
 

@@ -8,6 +8,6 @@ from sgp.trees.alphabet import FIRST, Alphabet
 
 
 def foreign(symbols: Alphabet, words: np.ndarray) -> str | None:
-    """The reason to refuse these words, if there is one."""
+    """Returns the reason to refuse these words, if they use a function that is not among the symbols."""
     lacking = set(words[arity_of(words) > 0].tolist()) - set(symbols[FIRST:].tolist())
     return f"{min(primitive_at(word).name for word in lacking)} is not in engine.functions" if lacking else None

@@ -13,9 +13,9 @@ from sgp.selection.matrices import WORST
 def test_the_errors_of_cases_add_up_to_the_programs(kind):
     task = KINDS[kind]()
     engine, cases = evolved(engine_on(task, population=1100), 1), Cases(task[0])
-    totals, is_fit = cases.totals(cases.outputs(engine.population)), engine.errors < np.inf
+    totals, is_fit = cases.totals(cases.outputs(engine.population.programs)), engine.population.errors < np.inf
     expected = np.sqrt(totals / len(cases.target)) if "RMSE" in task[0].error_name else totals
-    assert expected[is_fit] == pytest.approx(engine.errors[is_fit])
+    assert expected[is_fit] == pytest.approx(engine.population.errors[is_fit])
     assert (totals[~is_fit] >= WORST / 10).all()
 
 

@@ -10,7 +10,7 @@ from scipy.stats import median_abs_deviation
 
 from sgp.problems.built_in.boolean import RandomTable
 from sgp.randomness import stream
-from sgp.selection import urn
+from sgp.selection import sum_tree
 from sgp.selection.cases import Cases
 from sgp.selection.lexicase import select
 from sgp.selection.matrices import WORST
@@ -89,7 +89,7 @@ def test_the_urn_draws_by_weight_without_replacement():
     weights, rng = np.array([1.0, 0, 2, 3, 4]), stream(0)
     pairs = itertools.permutations([0, 2, 3, 4], 2)
     expected = {(a, b): weights[a] / 10 * weights[b] / (10 - weights[a]) for a, b in pairs}
-    assert_distributed([tuple(urn.sample(weights, 2, rng).tolist()) for _ in range(5000)], expected)
+    assert_distributed([tuple(sum_tree.sample(weights, 2, rng).tolist()) for _ in range(5000)], expected)
 
 
 def test_programs_within_epsilon_of_each_other_tie_however_often_they_meet():

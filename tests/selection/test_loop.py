@@ -11,6 +11,7 @@ from islands.island import Island
 from sgp.errors import InputError
 from sgp.problems.finite_valued import all_cases
 from sgp.problems.truth_table import TruthTable
+from sgp.programs.forest import Forest
 from sgp.programs.interpreter import Batch
 
 SAMPLED = ["downsampled_lexicase", "dss", "sfimx"]
@@ -18,10 +19,11 @@ _ISLANDS = ["engine.population=16", "islands.count=2", "islands.interval=2", "bu
 
 
 def assert_errors_are_true(engine, problem):
-    true = np.where(engine.sizes() > 0, problem.errors(engine.programs_of(engine.population)), np.inf)
-    assert ((engine.errors == true) | (engine.errors == np.inf)).all()
-    assert (engine.true_errors() == true).all()
-    champion = type(engine.population).of([engine.evaluator.champion])
+    population = engine.population
+    true = np.where(population.sizes > 0, problem.errors(population.programs), np.inf)
+    assert ((population.errors == true) | (population.errors == np.inf)).all()
+    assert (engine.true_errors(population) == true).all()
+    champion = Forest.of([engine.evaluator.champion])
     assert engine.evaluator.totals.best_error == problem.errors(champion)[0] <= engine.best_error() < np.inf
 
 
@@ -45,19 +47,22 @@ def test_gsgp_selects_by_its_vectors(kind, variant):
     plain, engine = (evolved(engine_on(task, "gsgp", **settings), 1) for settings in ({}, VARIANTS[variant]))
     first = engine.best_error()
     assert evolved(engine, 12).best_error() < first
-    assert (engine.errors != evolved(plain, 12).errors).any()
+    assert (engine.population.errors != evolved(plain, 12).population.errors).any()
     assert task[0].train_error(engine.model()) == pytest.approx(engine.best_error())
 
 
 @pytest.mark.parametrize(("method", "most"), list(zip(SAMPLED, [0.2, 0.25, 0.6], strict=True)))
 def test_a_sample_saves_the_work_and_loses_no_elite(method, most, monkeypatch):
-    task, work, run_batch = table(rows=1000, scaling=False), [], Batch._run
-    monkeypatch.setattr(
-        Batch, "_run", lambda self, *given: work.append(len(self.distinct) * self._rows) or run_batch(self, *given)
-    )
+    task, work, make_batch = table(rows=1000, scaling=False), [], Batch.__init__
+
+    def counted(batch, graph, inputs, *precision):
+        make_batch(batch, graph, inputs, *precision)
+        work.append(len(batch.distinct) * inputs.shape[1])
+
+    monkeypatch.setattr(Batch, "__init__", counted)
     engine = engine_on(task, selection=method, population=100)
     errors = [evolved(engine, 1).best_error() for _ in range(6)]
-    assert sum(work) < most * 1000 * engine.evaluator.totals.evaluations
+    assert 0 < sum(work) < most * 1000 * engine.evaluator.totals.evaluations
     assert errors == sorted(errors, reverse=True) and errors[-1] == engine.evaluator.totals.best_error
 
 
@@ -119,7 +124,7 @@ def test_an_engine_goes_on_from_its_state(variant):
     task = table(weighted=True)
     first, second = evolved(engine_on(task, **VARIANTS[variant]), 3), engine_on(task, **VARIANTS[variant])
     second.restore(first.state())
-    second._rng[:] = first._rng
+    second.rng[:] = first.rng
     ours, theirs = (evolved(engine, 3).state() for engine in (first, second))
     np.testing.assert_equal(*({**state, "champion_words": 0} for state in (ours, theirs)))
 
@@ -127,7 +132,7 @@ def test_an_engine_goes_on_from_its_state(variant):
 @pytest.mark.parametrize(
     ("overrides", "words"),
     [
-        ("problem=ant engine.selection=lexicase", "no such cases"),
+        ("problem=ant engine.selection=lexicase", "an error for each training case"),
         ("problem=size engine.protect=best_per_case", "engine.protect=best_per_case needs"),
         ("problem=ant engine.intron_deletion=1", "engine.intron_deletion needs"),
         ("engine.selection=lexicas", "did you mean 'lexicase'"),

@@ -9,18 +9,18 @@ from selecting import ARCHIVING, KINDS, engine_on, evolved, pool_of, programs, s
 from sgp.programs.distinct_subtrees import DistinctSubtrees
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
-from sgp.selection.archive import Archive, archive_mutation
-from sgp.selection.behaviour import appraisals
 from sgp.selection.cases import Cases
-from sgp.selection.doc import pass_rates
-from sgp.selection.dof import loadings
-from sgp.selection.introns import without_introns
-from sgp.selection.mates import different_mates
+from sgp.selection.methods.behavioural import SubtreeArchive, appraisals
+from sgp.selection.methods.doc import pass_rates
+from sgp.selection.methods.dof import loadings
+from sgp.selection.methods.fitness_sharing import shared_fitness
+from sgp.selection.methods.semantic_mates import different_mates
+from sgp.selection.methods.sfimx import completed, factorised
 from sgp.selection.neighbours import novelty
 from sgp.selection.protection import protected
-from sgp.selection.sfimx import completed, factorised
-from sgp.selection.sharing import shared_fitness
+from sgp.trees.archive import archive_mutation
 from sgp.trees.edits import GRAFT_END, GRAFT_START
+from sgp.trees.introns import without_introns
 
 
 def passes(*rows):
@@ -71,14 +71,15 @@ def test_dss_prefers_difficult_cases_and_neglects_none():
     uses = np.zeros(80)
     for _ in range(100):
         selector.difficulty[:4] = 1e5
-        uses[selector._draw_rows()[0]] += 1
+        uses[selector.draw_samples()[0]] += 1
     assert uses[:4].min() > 3 * uses[4:].max() and uses.min() >= 2
 
 
 def test_the_difficulty_of_a_case_is_the_number_that_failed_it():
     problem, _ = task = KINDS["Boolean"]()
     engine = evolved(engine_on(task, selection="dss"), 1)
-    rows, wrong = engine.selector.cases.rows, problem.by_row(problem.vectors(engine.population)) != problem.target
+    rows = engine.selector.cases.rows
+    wrong = problem.by_row(problem.vectors(engine.population.programs)) != problem.target
     assert (evolved(engine, 1).selector.difficulty[rows] == wrong.sum(axis=0)[rows]).all()
 
 
@@ -122,7 +123,8 @@ def test_the_set_of_passed_cases_never_shrinks(replacement, protect):
     problem, _ = task = shipped("parity", bits=5)
     engine, passed = engine_on(task, protect=protect, replacement=replacement, tournament_size=9, mutation_rate=0), []
     for _ in range(25):
-        passed.append((problem.by_row(problem.vectors(evolved(engine, 1).population)) == problem.target).any(axis=0))
+        outputs = problem.by_row(problem.vectors(evolved(engine, 1).population.programs))
+        passed.append((outputs == problem.target).any(axis=0))
     assert (np.diff(np.array(passed, int), axis=0) >= 0).all() == bool(protect)
 
 
@@ -139,7 +141,7 @@ def test_the_archive_keeps_the_smallest_tree_of_each_meaning_and_is_cut_by_weigh
     (problem, _), rng, kept = table(), stream(0), []
     trees = programs(problem, "a * 1", "b + c", "a")
     for _ in range(400):
-        archive = Archive(1)
+        archive = SubtreeArchive(1)
         archive.add(trees, np.array([0.75, 0.25, 0.5]), problem, rng)
         kept.append((trees_of(archive.trees)[0], archive.weights[0]))
     assert_distributed(kept, {(trees_of(trees)[2], 0.75): 0.75, (trees_of(trees)[1], 0.25): 0.25})
@@ -147,11 +149,13 @@ def test_the_archive_keeps_the_smallest_tree_of_each_meaning_and_is_cut_by_weigh
 
 def test_archive_mutation_grafts_useful_subtrees_by_weight():
     engine = evolved(engine_on(KINDS["Boolean"](), archive_size=5, **ARCHIVING), 1)
-    founders = {part for tree in trees_of(engine.population) for part in subtrees(tree).values()}
+    founders = {part for tree in trees_of(engine.population.programs) for part in subtrees(tree).values()}
     archive = evolved(engine, 1).selector.archive
     entries = trees_of(archive.trees)
     assert len(entries) == 5 and set(entries) <= founders
-    spans, words, _ = archive_mutation(engine.population.take(np.zeros(3000, int)), engine.breeder.variation)
+    spans, words, _ = archive_mutation(
+        engine.population.programs.take(np.zeros(3000, int)), engine.representation.variation
+    )
     grafts = trees_of(Forest(words, spans[:, GRAFT_START], spans[:, GRAFT_END]))
     assert_distributed(grafts, dict(zip(entries, archive.weights / archive.weights.sum(), strict=True)))
 
@@ -164,8 +168,8 @@ def test_introns_are_deleted():
 
 @pytest.mark.parametrize("task", [table(), shipped("parity", bits=3), shipped("parity", bits=8, rows=70)])
 def test_deletion_keeps_outputs_and_leaves_no_intron(task, monkeypatch):
-    monkeypatch.setattr("sgp.selection.introns._TILE_VALUES", 1)
-    problem, trees = task[0], evolved(engine_on(task, population=40, selection="uniform"), 4).population
+    monkeypatch.setattr("sgp.trees.introns._TILE_VALUES", 1)
+    problem, trees = task[0], evolved(engine_on(task, population=40, selection="uniform"), 4).population.programs
     pruned = without_introns(trees, problem)
     np.testing.assert_array_equal(*(problem.by_row(problem.vectors(each)) for each in (trees, pruned)))
     assert pruned.nodes < trees.nodes

@@ -13,7 +13,8 @@ from scipy.stats import norm
 from sgp.randomness import stream
 from sgp.trees.alphabet import alphabet
 from sgp.trees.edits import UNIFORM_POINTS, Limits, splice
-from sgp.trees.mutation import MUTATIONS, expected_changes, per_node
+from sgp.trees.mutation import expected_changes, per_node
+from sgp.trees.operators import MUTATIONS
 from sgp.trees.subtrees import mean_subtree_sizes
 from sgp.trees.variation import Variation
 
@@ -34,7 +35,7 @@ def test_mean_subtree_sizes_match_enumeration(probability):
     assert mean_subtree_sizes(forest_of(trees), float(probability or UNIFORM_POINTS)) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", MUTATIONS)
+@pytest.mark.parametrize("name", ["subtree", "point", "hoist", "shrink", "constant", "size_fair"])
 @pytest.mark.parametrize(("points", "depth"), [(UNIFORM_POINTS, 4), (0.9, 2), (0.9, 0)])
 def test_mutations_change_size_by_what_is_expected(name, points, depth):
     variation, draws = Variation(SYMBOLS, NO_LIMITS, stream(0), points, mutation_depth=depth), 20_000

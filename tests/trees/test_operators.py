@@ -22,13 +22,15 @@ from oracles import (
 )
 from scipy.stats import kstest
 
+from sgp.programs.forest import Forest
 from sgp.randomness import stream
 from sgp.trees.alphabet import alphabet
-from sgp.trees.crossover import CROSSOVERS
-from sgp.trees.edits import UNIFORM_POINTS, Limits, splice
-from sgp.trees.mutation import MUTATIONS
+from sgp.trees.edits import UNIFORM_POINTS, Limits, splice, spliced
+from sgp.trees.operators import CROSSOVERS, MUTATIONS
 from sgp.trees.variation import Variation
 
+CROSSOVER_NAMES = ["subtree", "one_point", "size_fair"]
+MUTATION_NAMES = ["subtree", "point", "hoist", "shrink", "constant", "size_fair"]
 FUNCTIONS = {"sin": 1, "add": 2, "sub": 2, "mul": 2, "if": 3}
 TERMINALS = [0, 1, 3.5]
 SYMBOLS = alphabet("real", list(FUNCTIONS), 2, [3.5])
@@ -118,13 +120,13 @@ def test_further_attempts_redraw_oversize_children():
 @pytest.mark.parametrize(
     "limits", [Limits(1, 99), Limits(99, 0), Limits(12, 99), Limits(999, 4), Limits(25, 5)], ids=str
 )
-@pytest.mark.parametrize("operator", [*(f"{name} crossover" for name in CROSSOVERS), *MUTATIONS])
+@pytest.mark.parametrize("operator", [*(f"{name} crossover" for name in CROSSOVER_NAMES), *MUTATION_NAMES])
 def test_limits_hold_under_every_operator_and_refuse_nothing_else(operator, limits):
     random = Random(0)
     trees = [random_tree(random, FUNCTIONS, TERMINALS, random.randrange(6)) for _ in range(600)]
     trees = [tree for tree in trees if keeps(tree, limits)]
     parents, variation = forest_of(trees), Variation(SYMBOLS, limits, stream(0), 0.9)
-    if operator in MUTATIONS:
+    if operator in MUTATION_NAMES:
         edits = MUTATIONS[operator](parents, variation)
     else:
         donors = parents.take(slice(None, None, -1))
@@ -137,7 +139,7 @@ def test_limits_hold_under_every_operator_and_refuse_nothing_else(operator, limi
     assert trees_of(parents) == trees
 
 
-@pytest.mark.parametrize("name", CROSSOVERS)
+@pytest.mark.parametrize("name", CROSSOVER_NAMES)
 def test_only_those_that_cross_change_and_each_has_its_own_donor(name):
     forest = forest_of([0, 1, 2, 3, 4, 5])
     parents, donors = forest.take(slice(4)), forest.take(slice(4, 6))
@@ -201,3 +203,12 @@ def test_constant_mutation_adds_normal_noise_to_one_constant():
 def test_constant_mutation_leaves_other_trees_alone_and_never_overflows():
     assert set(mutants("constant", ("add", 0, 1))) == {("add", 0, 1)}
     assert np.isfinite(mutants("constant", 1.7e308, constant_noise=1e308)).all()
+
+
+def test_any_runs_of_words_can_be_spliced():
+    random = Random(0)
+    parents, grafts = ([[random.getrandbits(63) for _ in range(random.randrange(9))] for _ in range(200)] for _ in "pg")
+    cuts = [sorted(random.choices(range(len(parent) + 1), k=2)) for parent in parents]
+    children = spliced(Forest.of(parents), np.array(cuts).T, Forest.of(grafts))
+    for place, (start, end) in enumerate(cuts):
+        assert children[place].tolist() == parents[place][:start] + grafts[place] + parents[place][end:]

@@ -19,9 +19,8 @@ from scipy.stats import ttest_1samp
 
 from sgp.randomness import stream
 from sgp.trees.alphabet import alphabet
-from sgp.trees.crossover import CROSSOVERS
 from sgp.trees.edits import UNIFORM_POINTS, Limits, splice
-from sgp.trees.mutation import MUTATIONS
+from sgp.trees.operators import CROSSOVERS, MUTATIONS
 from sgp.trees.variation import Variation
 
 NO_LIMITS = Limits(10_000, 10_000)

@@ -11,18 +11,25 @@ from sgp.selection.cases import check_cases
 from sgp.selection.mating import Mating
 from sgp.selection.neighbours import novelty
 from sgp.selection.selector import Pool
-from sgp.selection.settings import SelectionSettings
+from sgp.selection.settings import SELECTIONS, SelectionSettings
 
 _ARCHIVE_SIZE = 500
 _FARTHEST = 1e100  # distances stay finite
 
 
+@SELECTIONS.register("novelty")
 class Novelty(ByCases):
-    """The archive holds programs, not outputs, so it serves on any sample of cases. The oldest leave it first."""
+    """Tournaments go by the mean distance from the nearest outputs in the population and an archive.
 
-    def __init__(self, settings: SelectionSettings, problem: BaseProblem, site: IslandContext) -> None:
+    The archive holds programs, not outputs, so it serves on any sample of cases. The oldest leave it first.
+    """
+
+    settings_read = ("tournament_size", "neighbours", "archive_rate", "archive_size")
+    keeps_programs = True
+
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, island: IslandContext) -> None:
         self._room = settings.archive_size or _ARCHIVE_SIZE
-        super().__init__(settings, problem, site)
+        super().__init__(settings, problem, island)
         self.archive, self._takes_entries = Forest.of([]), False
 
     def begin(self, generation: int) -> None:
@@ -34,7 +41,8 @@ class Novelty(ByCases):
         outputs = np.concatenate([self.outputs(pool), cases.outputs(self.archive)])
         is_finite = (np.abs(outputs) < _FARTHEST).all(axis=1)
         keys = np.full(len(outputs), np.inf)
-        keys[is_finite] = -novelty(outputs[is_finite], cases.weights, cases.is_discrete, self.settings.neighbours)
+        is_discrete, neighbours = cases.scoring.is_discrete, self.settings.neighbours
+        keys[is_finite] = -novelty(outputs[is_finite], cases.weights, is_discrete, neighbours)
         return keys[:count]
 
     def mating(self, pool: Pool) -> Mating:

@@ -7,16 +7,20 @@ from sgp.randomness import Stream, below
 from sgp.selection.by_cases import ByCases
 from sgp.selection.mating import Mating
 from sgp.selection.selector import Pool
+from sgp.selection.settings import SELECTIONS
 
 _SAME = 1e-9  # of the target's range
 
 
+@SELECTIONS.register("semantic_mates")
 class SemanticMates(ByCases):
+    """Tournaments go by error, but a donor's tournament passes over the entrants that compute what its mate does."""
+
     def mating(self, pool: Pool) -> Mating:
-        return _Pairing(self, pool)
+        return _DifferentMates(self, pool)
 
 
-class _Pairing(Mating):
+class _DifferentMates(Mating):
     """First parents have a tournament's odds, but their mates do not."""
 
     has_exact_odds = False
@@ -26,7 +30,7 @@ class _Pairing(Mating):
         self._outputs, self._tolerance = selector.outputs(pool), _SAME * float(np.ptp(selector.cases.target))
 
     def mates(self, parents: np.ndarray, drawn: np.ndarray, rng: Stream) -> np.ndarray:
-        return different_mates(parents, self.keys, self._outputs, self._tolerance, self._entrants, rng)
+        return different_mates(parents, self.keys, self._outputs, self._tolerance, self.entrants, rng)
 
 
 @kernel

@@ -36,7 +36,10 @@ def _labels(
     class_count: int,
     ridge: float,
 ) -> np.ndarray:
-    """Projects each indicator on an orthonormal basis of the terms. The ridge is a further row for each term."""
+    """Projects each indicator on an orthonormal basis of the terms. The ridge is a further row for each term.
+
+    It solves the regression of sgp.programs.terms.explained, which gives only the error and no prediction for a row.
+    """
     rows, roots = len(weights), np.sqrt(weights)
     labels, basis = np.empty((len(starts) - 1, rows)), np.empty((MOST_TERMS + 1, rows + MOST_TERMS + 1))
     scores, shares, sums = np.empty((class_count, rows)), np.zeros(class_count), np.empty(class_count)

@@ -7,22 +7,25 @@ import numpy as np
 from sgp.core.context import Arrays, IslandContext
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
-from sgp.selection import urn
+from sgp.selection import sum_tree
 from sgp.selection.by_cases import ByCases
 from sgp.selection.cases import check_cases
 from sgp.selection.mating import Mating
 from sgp.selection.selector import Candidates, Pool
-from sgp.selection.settings import SelectionSettings
+from sgp.selection.settings import SELECTIONS, SelectionSettings
 
 # Counting failures costs far more than scoring, so on a large sample a part of the population stands for all.
 _MOST_MARKS, _FEWEST_JUDGES = 50_000, 16
 
 
+@SELECTIONS.register("dss")
 class DynamicSubsets(ByCases):
     """A case is drawn by difficulty + age^3.5. Its difficulty is the number of programs that last failed it."""
 
-    def __init__(self, settings: SelectionSettings, problem: BaseProblem, site: IslandContext) -> None:
-        super().__init__(settings, problem, site)
+    case_share = 0.1
+
+    def __init__(self, settings: SelectionSettings, problem: BaseProblem, island: IslandContext) -> None:
+        super().__init__(settings, problem, island)
         self.difficulty, self.age = np.zeros(problem.train_rows), np.ones(problem.train_rows)
 
     def mating(self, pool: Pool) -> Mating:
@@ -45,9 +48,9 @@ class DynamicSubsets(ByCases):
     def _estimates(self, programs: Forest) -> np.ndarray:
         return np.array(self.samples[0].program_errors(programs))
 
-    def _draw_rows(self) -> list[np.ndarray]:
+    def draw_samples(self) -> list[np.ndarray]:
         age = self.age
-        rows = urn.sample(self.difficulty + age * age * age * np.sqrt(age), self.sample_size, self.rng)
+        rows = sum_tree.sample(self.difficulty + age * age * age * np.sqrt(age), self.sample_size, self.rng)
         age[rows] = 0
         age += 1
         return [rows]

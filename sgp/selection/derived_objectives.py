@@ -17,9 +17,13 @@ _threads = functools.cache(ThreadpoolController)
 
 
 class DerivedObjectives(ByCases, ABC):
+    """A subclass says how the objectives are derived."""
+
+    calls_sklearn = True
+
     @abstractmethod
     def _merits(self, passes: np.ndarray, seed: int) -> np.ndarray:
-        """Of shape (objectives, programs), more being better."""
+        """Returns objectives of shape (objectives, programs), where more is better."""
 
     def keys(self, pool: Pool) -> np.ndarray:
         passes, seed = self.passes(pool), int(uniforms(self.rng, 1)[0] * 2**32)

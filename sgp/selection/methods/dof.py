@@ -3,13 +3,19 @@
 import numpy as np
 from sklearn.decomposition import NMF
 
-from sgp.selection.derived import DerivedObjectives
-from sgp.selection.matrices import kinds_of
+from sgp.selection.derived_objectives import DerivedObjectives
+from sgp.selection.matrices import group_rows
+from sgp.selection.settings import SELECTIONS
 
 _ITERATIONS = 100
 
 
+@SELECTIONS.register("dof")
 class FactorisedObjectives(DerivedObjectives):
+    """A program's objectives are its factors in the matrix of passes."""
+
+    settings_read = ("tournament_size", "factors")
+
     def _merits(self, passes: np.ndarray, seed: int) -> np.ndarray:
         return loadings(passes, self.cases.weights, self.settings.factors, seed)
 
@@ -19,7 +25,7 @@ def loadings(passes: np.ndarray, weights: np.ndarray, rank: int, seed: int) -> n
 
     Equal programs share one row, scaled to count for them all, and so get equal objectives.
     """
-    kinds = kinds_of(passes)
-    roots = np.sqrt(kinds.counts)[:, None]
+    groups = group_rows(passes)
+    roots = np.sqrt(groups.counts)[:, None]
     model = NMF(rank, init="random", solver="mu", tol=0, max_iter=_ITERATIONS, random_state=seed)
-    return (model.fit_transform((1.0 + passes[kinds.firsts]) * roots * np.sqrt(weights)) / roots)[kinds.of_row].T
+    return (model.fit_transform((1.0 + passes[groups.firsts]) * roots * np.sqrt(weights)) / roots)[groups.of_row].T

@@ -10,23 +10,30 @@ from sgp.programs.forest import Forest
 from sgp.programs.terms import dot
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, uniforms
-from sgp.selection.by_cases import ByCases, Sample
+from sgp.selection.by_cases import ByCases, CaseSample
 from sgp.selection.cases import check_cases
 from sgp.selection.matrices import add_multiple, row_totals
-from sgp.selection.memo import names_of
+from sgp.selection.memo import byte_keys
 from sgp.selection.selector import Pool
+from sgp.selection.settings import SELECTIONS
 
 _SAMPLES = 16  # programs that share a sample still share their subexpressions
 _ITERATIONS = 100
 _TINY = 1e-12
 
 
+@SELECTIONS.register("sfimx")
 class Sfimx(ByCases):
+    """Tournaments go by the cases passed, whether a program was run on them or its result was predicted."""
+
+    settings_read = ("tournament_size", "factors")
+    case_share = 0.5
+
     def keys(self, pool: Pool) -> np.ndarray:
         cases, is_unfit = self.all_cases, self.is_unfit(pool)
         if self.samples:
             marks = np.full((len(pool.errors), self.problem.train_rows), np.nan)
-            for sample, places in self._dealt(pool.programs):
+            for sample, places in self._assigned(pool.programs):
                 marks[np.ix_(places, sample.rows)] = sample.marks(sample.outputs(pool.programs.take(places)))
             marks[is_unfit] = np.nan
         else:
@@ -39,32 +46,36 @@ class Sfimx(ByCases):
     def _check_room(self) -> None:
         check_cases(self.settings, self.problem)
 
-    def _draw_rows(self) -> list[np.ndarray]:
-        return [rows for _ in range(_SAMPLES) for rows in ByCases._draw_rows(self)]
+    def draw_samples(self) -> list[np.ndarray]:
+        return [rows for _ in range(_SAMPLES) for rows in ByCases.draw_samples(self)]
 
     def _estimates(self, programs: Forest) -> np.ndarray:
         estimates = np.empty(len(programs))
-        for sample, places in self._dealt(programs):
+        for sample, places in self._assigned(programs):
             estimates[places] = sample.totals(sample.outputs(programs.take(places)))
         return estimates
 
-    def _dealt(self, programs: Forest) -> Iterator[tuple[Sample, np.ndarray]]:
-        """By a hash of each program's shape and leaves. Functions stay out of it, since their numbers may change."""
+    def _assigned(self, programs: Forest) -> Iterator[tuple[CaseSample, np.ndarray]]:
+        """Yields each sample with the places of the programs that are run on it.
+
+        They are assigned by a hash of their shapes and leaves. Functions stay out of it, as their numbers may change.
+        """
         packed = programs.compact()
         arities = arity_of(packed.words)
         shapes = Forest(np.where(arities, arities, packed.words), packed.starts, packed.ends)
-        hands = np.array([zlib.crc32(name) for name in names_of(shapes)]) % len(self.samples)
-        for hand, sample in enumerate(self.samples):
-            if len(places := np.flatnonzero(hands == hand)):
+        samples = np.array([zlib.crc32(name) for name in byte_keys(shapes)]) % len(self.samples)
+        for number, sample in enumerate(self.samples):
+            if len(places := np.flatnonzero(samples == number)):
                 yield sample, places
 
 
 def completed(outcomes: np.ndarray, rank: int, rng: Stream, iterations: int = _ITERATIONS) -> np.ndarray:
-    """With each 0, which stands for unknown, replaced by its entry of a non-negative product of that rank."""
+    """Returns the outcomes with each 0, which stands for unknown, replaced by its prediction from `factorised`."""
     return np.where(outcomes > 0, outcomes, factorised(outcomes, rank, rng, iterations))
 
 
 def factorised(outcomes: np.ndarray, rank: int, rng: Stream, iterations: int) -> np.ndarray:
+    """Returns a non-negative product of that rank that approximates the known outcomes."""
     left, right = (1 - uniforms(rng, rank * length) for length in outcomes.shape)
     return _product(outcomes, left.reshape(-1, rank), right.reshape(rank, -1), iterations)
 
