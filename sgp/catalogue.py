@@ -9,6 +9,7 @@ _TREE_OPERATORS = (
     "sgp.fitting.operators",
     "sgp.semantic.guided.replacements",
     "sgp.semantic.guided.filters",
+    "sgp.engines.tree_operators",
 )
 
 
