@@ -15,9 +15,9 @@ from benchmarks.support.tables import show, times
 from sgp.randomness import stream
 from sgp.search.search import Search
 from sgp.selection.cases import Cases
-from sgp.selection.catalogue import METHODS
 from sgp.selection.lexicase import select
 from sgp.selection.medians import epsilons
+from sgp.selection.settings import SELECTIONS
 
 Draw = Callable[[int], object]  # so many parents
 
@@ -29,7 +29,7 @@ _LARGE_TABLE = ["tournament", "downsampled_lexicase", "dss"]
 def main(options: Options) -> None:
     rows = [against_peers(*form, cases, options) for cases in options.pick([100, 2000], [20]) for form in _FORMS]
     show("Milliseconds to draw as many parents as there are programs, from the errors of a run.", rows)
-    methods = ["tournament", "nsga2", *(name for name, method in METHODS.items() if method.case_share)]
+    methods = ["tournament", "nsga2", *(name for name, method in SELECTIONS.items() if method.case_share)]
     for names, cases in ((methods, options.pick(1000, 20)), (_LARGE_TABLE, options.pick(100_000, 200))):
         show(f"A generation on {cases:,} real cases.", [generation(name, cases, options) for name in names])
 

@@ -30,8 +30,8 @@ from sgp.programs.value_types import REAL
 from sgp.randomness import normals, stream
 from sgp.search.search import Search
 from sgp.selection.selector import Candidates
-from sgp.trees.catalogue import crossover_named, mutation_named
 from sgp.trees.edits import splice
+from sgp.trees.operators import crossover_named, mutation_named
 from sgp.trees.representation import trees_of
 
 _OWN = "benchmarks.support.users_functions"

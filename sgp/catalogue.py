@@ -9,7 +9,6 @@ _TREE_OPERATORS = (
     "sgp.fitting.operators",
     "sgp.semantic.guided.replacements",
     "sgp.semantic.guided.filters",
-    "sgp.engines.tree_operators",
 )
 
 

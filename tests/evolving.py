@@ -28,7 +28,7 @@ CONTROLS = {
 
 
 def individuals(trees):
-    return empty_population(GenotypeMap(None)).newcomers(trees)
+    return empty_population(GenotypeMap(Run().engine.representation)).newcomers(trees)
 
 
 class Run:

@@ -20,8 +20,8 @@ from sgp.fitting.settings import FittingSettings
 from sgp.problems.registry import PROBLEMS
 from sgp.record.schema import PROBES
 from sgp.search.recipe import ENGINES
-from sgp.selection.catalogue import METHODS
-from sgp.trees.catalogue import CROSSOVER_NAMES, MUTATION_NAMES
+from sgp.selection.settings import SELECTIONS
+from sgp.trees.operators import CROSSOVERS, MUTATIONS
 
 FITS = {engine: kinds_taken_by(engine) for engine in ENGINES}
 # By kind: problems, each with the settings that keep it small.
@@ -50,9 +50,9 @@ SMALL_PROBLEMS = {
 }
 # What the types cannot say: the values of settings that are plain text.
 TEXTS = {
-    "selection": list(METHODS),
-    "crossover": CROSSOVER_NAMES,
-    "mutation": MUTATION_NAMES,
+    "selection": list(SELECTIONS),
+    "crossover": list(CROSSOVERS),
+    "mutation": list(MUTATIONS),
     "covariant_parsimony": ["start", "0", "1/t", "31+10*sin(t/5)"],
     "nesting": ["sin+cos", "exp:2", "div", "if"],
     "error": ["rmse", "mse", "mae", "sae"],
@@ -143,7 +143,7 @@ def _engine_settings(rng, engine, kind):
 
 
 def _takes_effect(settings_class, settings, step, kind):
-    needs_rows = step.get("protect") or METHODS[step.get("selection", "uniform")].case_share
+    needs_rows = step.get("protect") or SELECTIONS[step.get("selection", "uniform")].case_share
     needs_reals = step.keys() & {"constants", "random_constants", "rules", *FittingSettings.__annotations__}
     if (needs_rows and kind not in ("real", "labels", "boolean", "discrete")) or (needs_reals and kind != "real"):
         return False

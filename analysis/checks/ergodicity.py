@@ -25,13 +25,12 @@ from analysis.verdicts import (
     exact_share,
     never,
 )
-from sgp.selection.catalogue import BY_ERROR
 
 _STEP_TOLERANCE, _FIT_TOLERANCE, _RUN_TOLERANCE = 0.01, 0.01, 0.05
 _LEAST_EXPECTED = 10
 _UNMODELLED = "is not in the chain"
 _MODELLED: Assumptions = EVERY_CHILD_LIVES | {
-    "selection": (tuple(BY_ERROR), _UNMODELLED),
+    "selection": (("tournament", "proportionate", "truncation", "uniform"), _UNMODELLED),
     "crossover": (("subtree",), _UNMODELLED),
     "attempts": ((1,), _UNMODELLED),
     "one_operator": ((False,), _UNMODELLED),

@@ -7,8 +7,8 @@ from islands.settings import TOPOLOGIES
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.record.schema import PROBES
 from sgp.search.recipe import ENGINES
-from sgp.selection.catalogue import METHODS
-from sgp.trees.catalogue import CROSSOVER_NAMES, MUTATION_NAMES
+from sgp.selection.settings import SELECTIONS
+from sgp.trees.operators import CROSSOVERS, MUTATIONS
 
 _DATA_AND_PROGRAMS = ("rows", "columns", "population", "nodes", "bits")
 _CONTROLS: dict[str, Any] = {
@@ -43,7 +43,7 @@ def subjects() -> list[Subject]:
     return [
         *sorted(engines, key=lambda subject: subject.engine["name"] != "tree"),
         *_operators(),
-        *_others("selections", "selection", METHODS),
+        *_others("selections", "selection", SELECTIONS),
         *(Subject("probes", f"probes={name}", probes=(name,)) for name in PROBES),
         *(
             Subject("topologies", f"topology={name}", islands={"topology": name}, axes=("islands",))
@@ -54,8 +54,8 @@ def subjects() -> list[Subject]:
 
 
 def _operators() -> Iterator[Subject]:
-    yield from _others("operators", "crossover", CROSSOVER_NAMES)
-    for name in MUTATION_NAMES:
+    yield from _others("operators", "crossover", list(CROSSOVERS))
+    for name in MUTATIONS:
         needs = {"selection": "behavioural"} if name == "archive" else {}
         yield Subject("operators", f"mutation={name}", {"mutation": [name], **needs})
     for key in ("initialisation", "replacement"):

@@ -24,6 +24,7 @@ from sgp.search.search import LocalSearch, Probe, Search, Stage, Strategy
 from sgp.search.settings import StrategySettings
 from sgp.search.stages import RejectCrossovers, Tarpeian
 from sgp.selection.selector import Selector, selector_for
+from sgp.selection.survival import Survival
 
 _USUAL_LENGTH = 2000  # no first genome has more nodes or instructions, unless a setting asks for it
 _MOST_WORDS_IN_A_NODE = 10  # with its part of the program
@@ -68,11 +69,20 @@ class AssembledRecipe(LanguageSettings, Recipe):
         strategy = self.strategy(problem, island, genotype_map)
         stages = [*(local_search.stages if local_search else ()), *self.stages(genotype_map)]
         scoring = local_search.scoring(selector.scored) if local_search else None
-        parts = genotype_map, selector, strategy, stages, probes, local_search, scoring
+        parts = genotype_map, selector, strategy, stages, probes, local_search, scoring, self.survival(selector)
         return Search(self.strategy_settings(), problem, island, *parts)
 
+    def needs(self) -> dict[str, Needs]:
+        settings = self.strategy_settings()
+        return super().needs() | ({} if settings.climb else settings.selection_needs())
+
     def selector(self, problem: BaseProblem, island: IslandContext) -> Selector:
+        """Returns the part that decides who breeds."""
         return selector_for(self.strategy_settings(), problem, island)
+
+    def survival(self, selector: Selector) -> Survival:
+        """Returns the part that decides who stays."""
+        return Survival(selector)
 
     def genotype_map(
         self, problem: BaseProblem, island: IslandContext, selector: Selector, local_search: LocalSearch | None
@@ -83,7 +93,7 @@ class AssembledRecipe(LanguageSettings, Recipe):
     def stages(self, genotype_map: GenotypeMap) -> list[Stage]:
         """Returns the stages in the order in which children meet them, after those of any local search."""
         settings, stages = self.strategy_settings(), list[Stage]()
-        if settings.covariant_parsimony or (settings.parsimony and "parsimony" in settings.method.settings):
+        if settings.covariant_parsimony or (settings.parsimony and settings.method.is_by_error):
             stages.append(ParsimonyPressure(settings.covariant_parsimony))
         if settings.tarpeian:
             stages.append(Tarpeian(settings.tarpeian))

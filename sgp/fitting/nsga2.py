@@ -3,7 +3,7 @@
 import numpy as np
 
 from sgp.selection.mating import Mating
-from sgp.selection.nsga2 import Nsga2
+from sgp.selection.methods.nsga2 import Nsga2
 from sgp.selection.selector import Candidates, Pool
 
 _TWINS = 1e-4  # errors that differ by less than this share are taken for those of one function

@@ -46,10 +46,6 @@ def _sample(problem: Regression, count: int, seed: int) -> Regression:
     return problem.on_rows(rows)
 
 
-def box_of(problem: BaseProblem) -> np.ndarray:
-    return problem.input_box()
-
-
 def reweighted(problem: Regression, factors: np.ndarray) -> Regression:
     """Returns the problem with each row's weight times its factor. It scores programs unscaled, by RMSE or MAE."""
     data, error = problem.data, "mae" if problem.scoring.error in ABSOLUTE_ERRORS else "rmse"

@@ -10,9 +10,12 @@ from sgp.errors import InputError, unknown
 from sgp.plugins.residents import Rng
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.programs.forest import Forest
-from sgp.trees.crossover import CROSSOVERS
 from sgp.trees.edits import splice
-from sgp.trees.mutation import MUTATIONS
+from sgp.trees.operators import CROSSOVERS, MUTATIONS
+
+# The other operators need parts that only engine=tree has.
+_CROSSOVERS = "subtree", "one_point", "size_fair"
+_MUTATIONS = "subtree", "point", "hoist", "shrink", "constant", "size_fair"
 
 # The built-in operators that need nothing but trees
 _CROSSOVERS = "subtree", "one_point", "size_fair"

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -65,7 +65,6 @@ class Evaluator:
         self.least_recent_error = math.inf  # since the island last reset it
         self.champion = np.empty(0, np.int64)  # its program
         self.champion_lineage_id = 0  # valid until the island next relabels its population
-        self.on_champion: Callable[[Population, int], None] | None = None  # is told its batch and its place there
 
     def __call__(self, individuals: Population) -> np.ndarray:
         """Returns the individuals' errors. Raises `OutOfBudget` after scoring as many as the budget allows."""
@@ -154,8 +153,6 @@ class Evaluator:
         self.champion = individuals.programs[place].copy()
         self.champion_lineage_id = int(individuals.lineage_ids[place])
         individuals.genotype_map.representation.remember_champion(individuals.genomes[place])
-        if self.on_champion:
-            self.on_champion(individuals, place)
 
     def _solutions_among(
         self, places: np.ndarray, programs: Forest, errors: np.ndarray

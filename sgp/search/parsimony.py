@@ -16,6 +16,7 @@ from sgp.search.search import Search, Stage
 from sgp.search.settings import SIZE_TARGET_INPUTS
 from sgp.selection import by_key, probabilities
 from sgp.selection.mating import Mating
+from sgp.selection.selector import mating_by_error
 from sgp.selection.settings import SelectionSettings
 
 _STRONGEST = 1e100  # size then outweighs any error that matters
@@ -39,7 +40,7 @@ class ParsimonyPressure(Stage):
             # An invalid individual is never worth drawing, and its size of 0 is no size.
             valid = np.flatnonzero(sizes) if sizes.any() else slice(None)
             coefficient, is_within_reach, offset = penalty(settings, errors[valid], sizes[valid], of_children)
-            mating = Mating(settings, errors, sizes, coefficient, offset)
+            mating = mating_by_error(settings, errors, sizes, coefficient, offset)
         if "parsimony" not in search.rows:
             search.rows["parsimony"].append((coefficient, offset, target, is_within_reach, mating.clipped))
         return mating
@@ -71,7 +72,7 @@ def penalty(settings: SelectionSettings, errors: np.ndarray, sizes: np.ndarray, 
         return proportionate_penalty(by_key.adjusted_fitness(errors), sizes, target)
 
     def excess(rank: int) -> float:
-        return Mating(settings, errors, sizes, _float_of(rank)).expected_size() - target
+        return mating_by_error(settings, errors, sizes, _float_of(rank)).expected_size() - target
 
     # Selection by rank makes the mean a falling step function. Halving the floats in their order suits any scale.
     low, high = -constant(_STRONGEST), constant(_STRONGEST)

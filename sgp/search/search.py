@@ -21,6 +21,7 @@ from sgp.search.settings import StrategySettings
 from sgp.search.variation import NOBODY, Matches, Offspring, draw_matches, vary
 from sgp.selection.mating import Mating
 from sgp.selection.selector import Selector
+from sgp.selection.survival import Survival
 
 _FIRST_ATTEMPTS = 50
 # glibc hands freed memory back, to be faulted in again each generation, beyond twice the largest block yet freed.
@@ -164,11 +165,13 @@ class Search:
         probes: Sequence[Probe] = (),
         local_search: LocalSearch | None = None,
         scoring: Scoring | None = None,
+        survival: Survival | None = None,
     ) -> None:
         """Evaluates nothing yet. `scoring` stands in for the problem in the evaluator."""
         self.settings, self.problem, self.rng, self.tables = settings, problem, island.rng, island.tables
         self.representation, self.selector, self.strategy = genotype_map.representation, selector, strategy
         self.stages, self.probes, self.local_search = stages, probes, local_search
+        self.survival = survival or Survival(selector)
         self.evaluator = Evaluator(scoring or selector.scored, island.island == 0, self.representation.words_per_node)
         self.population = empty_population(genotype_map)
         self.generation = -1
@@ -208,7 +211,7 @@ class Search:
 
     def elites(self) -> np.ndarray:
         """Returns the places of the individuals that survive unchanged."""
-        return self.selector.elites(self.population)
+        return self.survival.elites(self.population)
 
     def select(self, elites: np.ndarray = NOBODY) -> Mating:
         """Returns the way to draw parents from the population as it stands."""
@@ -270,10 +273,13 @@ class Search:
         for part in (*self.probes, *self.stages):
             part.after_evaluation(self, offspring)
 
-    def survivors(self, children: Population) -> Population:
-        """Returns the best of the population and these children, as many as the population has."""
-        everyone = Population.joined([self.population, children])
-        return everyone.take(self.selector.survivors(everyone, len(self.population)))
+    def survivors(self, children: Population, among: np.ndarray | None = None) -> Population:
+        """Returns the best of the population and these children, as many as the population has.
+
+        `among` has the places of the only individuals of the population that may survive, if not all may.
+        """
+        everyone = Population.joined([self.population if among is None else self.population.take(among), children])
+        return everyone.take(self.survival.survivors(everyone, len(self.population)))
 
     def refusals(self, programs: Forest) -> list[str | None]:
         """Returns why each program from elsewhere may not live here, or None if it may."""

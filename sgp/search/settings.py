@@ -7,7 +7,6 @@ from pydantic import Field, field_validator, model_validator
 from sgp.core.settings import Count, PopulationSize, Probability
 from sgp.errors import InputError
 from sgp.programs.parser import parse
-from sgp.selection.catalogue import BY_ERROR
 from sgp.selection.settings import SelectionSettings
 
 SIZE_TARGET_INPUTS = ["t", "start", "mean"]
@@ -33,7 +32,7 @@ class BloatSettings(SelectionSettings):
     def _can_steer(self) -> Self:
         if self.covariant_parsimony and self.parsimony:
             raise InputError("engine.covariant_parsimony and engine.parsimony cannot be used together")
-        if self.covariant_parsimony and self.selection not in BY_ERROR:
+        if self.covariant_parsimony and not self.method.is_by_error:
             raise InputError(f"engine.covariant_parsimony cannot steer engine.selection={self.selection}")
         return self
 

@@ -17,7 +17,6 @@ from sgp.selection.settings import SelectionSettings
 
 MOST_VALUES = 20_000_000  # in a matrix: 160 MB, of which a method holds up to four
 _BATCH_PROGRAMS, _BATCH_VALUES = 1024, 250_000
-WithCases = SupervisedProblem
 
 
 def check_cases(

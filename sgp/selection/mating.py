@@ -15,14 +15,8 @@ class Mating:
     has_exact_odds = True  # otherwise `weights` means nothing
     clipped = 0  # the individuals whose weight a penalty on size would have made negative
 
-    def __init__(self, settings: SelectionSettings, keys: np.ndarray, sizes: np.ndarray, *penalty: float) -> None:
+    def __init__(self, settings: SelectionSettings, keys: np.ndarray, sizes: np.ndarray) -> None:
         self.keys, self.sizes, self.entrants = keys, sizes, settings.tournament_size
-        # For callers that do not yet ask `mating_by_error`.
-        if penalty or (type(self) is Mating and settings.selection in ("proportionate", "truncation")):
-            made = settings.method.penalised(settings, keys, sizes, *(*penalty, 0.0, 0.0)[:2])  # type: ignore[attr-defined]
-            self.__class__, self.__dict__ = type(made), vars(made)
-        elif settings.selection == "uniform":
-            self.entrants = 1
 
     def draw(self, count: int, rng: Stream) -> np.ndarray:
         """Returns the places of `count` parents."""

@@ -54,16 +54,6 @@ class Selector(SelectionMethod):
         """Returns the way to draw parents from this pool."""
         return Mating(self.settings, self.keys(pool), pool.sizes)
 
-    def elites(self, pool: Pool) -> np.ndarray:
-        from sgp.selection.survival import Survival
-
-        return Survival(self).elites(pool)
-
-    def survivors(self, pool: Pool, count: int) -> np.ndarray:
-        from sgp.selection.survival import Survival
-
-        return Survival(self).survivors(pool, count)
-
     def survival_keys(self, pool: Pool) -> np.ndarray:
         """Returns the keys by which parents and children compete, under replacement=plus."""
         return self.keys(pool)
@@ -87,7 +77,6 @@ class ByError(Selector, ABC):
     """Selection that looks only at errors and sizes, so that parsimony pressure can steer it."""
 
     is_by_error = True
-    settings: Any = ("parsimony",)
 
     @staticmethod
     @abstractmethod

@@ -1,6 +1,6 @@
 """The settings that say who breeds and who survives."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -18,7 +18,6 @@ class SelectionMethod:
 
     settings_read: tuple[str, ...] = ("tournament_size",)  # among those that not every method reads
     case_share: float | None = None  # the default of engine.case_share; None for a method that looks at no cases
-    settings: Any = ()
     is_by_error = False  # it is a `ByError`
     keeps_programs = False  # from one generation to the next
     calls_sklearn = False  # so its results may vary with the CPU

@@ -16,6 +16,7 @@ from sgp.randomness import successes
 from sgp.search.evaluator import find_solutions
 from sgp.search.footprint import SAMPLED_INDIVIDUALS, Footprint
 from sgp.selection.selector import Candidates, selector_for
+from sgp.selection.survival import Survival
 from sgp.semantic.ancestry import FIRST, NOBODY, SECOND, linked
 from sgp.semantic.engine import SemanticEngine
 from sgp.semantic.forcing import forcing_operators
@@ -78,7 +79,7 @@ class Gsgp(SemanticEngine):
     def _advance(self) -> None:
         settings, rng, count = self._settings, self._rng, len(self.errors)
         pool = Candidates(input_leaves(self._inputs + np.arange(count)), self.errors, self._sizes)
-        elites, mating = self._selector.elites(pool), self._selector.mating(pool)
+        elites, mating = Survival(self._selector).elites(pool), self._selector.mating(pool)
         crossing = successes(rng, len(elites), count, settings.crossover_rate)
         mutating = successes(rng, len(elites), count, settings.mutation_rate)
         chosen = mating.draw(count - len(elites) + len(crossing), rng)

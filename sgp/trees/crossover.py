@@ -7,7 +7,7 @@ from sgp.programs.forest import Forest, subtree_start
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, below
 from sgp.trees.edits import Edits, no_edits, pick_node, set_span
-from sgp.trees.operators import CROSSOVERS, Crossover  # noqa: F401
+from sgp.trees.operators import CROSSOVERS
 from sgp.trees.variation import Variation
 
 

@@ -20,7 +20,7 @@ from sgp.trees.edits import (
     set_span,
 )
 from sgp.trees.growth import grown
-from sgp.trees.operators import MUTATIONS, Mutation  # noqa: F401
+from sgp.trees.operators import MUTATIONS
 from sgp.trees.subtrees import mean_subtree_sizes
 from sgp.trees.variation import Variation
 

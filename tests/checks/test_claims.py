@@ -59,7 +59,10 @@ def larger_of_two(parents, crossing, donors, variation):
 def test_a_biased_crossover_fails_size_evolution(limit, tmp_path, monkeypatch):
     settings = ["engine.selection=tournament", "budget.generations=25", "repeats=12", limit]
     assert check("size-evolution", *settings, f"out={tmp_path / 'fair'}")["verdict"] == "holds"
-    monkeypatch.setitem(crossover.CROSSOVERS, "subtree", larger_of_two)
+    monkeypatch.setattr(
+        "sgp.trees.representation.crossover_named",
+        lambda name, *_: larger_of_two if name == "subtree" else getattr(crossover, name),
+    )
     biased = check("size-evolution", *settings, f"out={tmp_path / 'biased'}")
     assert biased["verdict"] == "fails"
     assert biased["findings"][0]["measured"] > 0

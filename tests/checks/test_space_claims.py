@@ -98,7 +98,10 @@ def test_a_mutation_that_skips_the_root_breaks_the_bound(tmp_path, monkeypatch):
         )[is_root]
         return edits
 
-    monkeypatch.setitem(mutation.MUTATIONS, "subtree", below_the_root)
+    monkeypatch.setattr(
+        "sgp.trees.representation.mutation_named",
+        lambda name, *_: below_the_root if name == "subtree" else getattr(mutation, name),
+    )
     assert verdicts(check("ergodicity", *FEW_STEPS, f"out={tmp_path}"), "the bound") == {"fails"}
 
 

@@ -10,7 +10,7 @@ from running import refusal, run, sgp
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 from sgp.search.evaluator import OutOfBudget
-from sgp.selection.catalogue import METHODS
+from sgp.selection.settings import SELECTIONS
 
 every_engine = pytest.mark.parametrize("name", NAMES)
 
@@ -87,7 +87,7 @@ def test_a_generation_that_is_cut_short_leaves_the_model_as_it_was(name):
 
 
 @pytest.mark.parametrize("name", ["scfg", "gmpe"])
-@pytest.mark.parametrize("selection", [name for name, method in METHODS.items() if not method.calls_sklearn])
+@pytest.mark.parametrize("selection", [name for name, method in SELECTIONS.items() if not method.calls_sklearn])
 def test_any_selection_chooses_the_training_samples(name, selection):
     search = advanced(engine(name, problem("multiplexer"), population=40, selection=selection), 4)
     assert len(search.errors) == 40 and search.evaluator.totals.evaluations == (160 if name == "scfg" else 100)

@@ -13,7 +13,7 @@ from sgp.errors import InputError
 from sgp.randomness import stream
 from sgp.search import parsimony as covariant
 from sgp.selection import probabilities
-from sgp.selection.mating import Mating
+from sgp.selection.selector import mating_by_error
 
 SIZES = np.array([1, 3, 3, 5])
 ERRORS = 4 / np.array([1, 2, 4, 4]) - 1  # so that fitness goes as 1, 2, 4, 4
@@ -31,7 +31,7 @@ def enumerated_odds(keys, entrants):
 
 def steered(chosen, errors, sizes, target):
     penalty = covariant.penalty(chosen, errors, sizes, target)
-    return penalty, Mating(chosen, errors, sizes, penalty.coefficient, penalty.offset)
+    return penalty, mating_by_error(chosen, errors, sizes, penalty.coefficient, penalty.offset)
 
 
 @pytest.mark.parametrize("entrants", [1, 2, 3, 4])
@@ -54,7 +54,7 @@ def test_tournament_odds_match_enumeration(entrants):
     ],
 )
 def test_the_reference_population_has_the_reference_means(given, expected):
-    assert Mating(settings(**given), ERRORS, SIZES).expected_size() == pytest.approx(expected)
+    assert mating_by_error(settings(**given), ERRORS, SIZES).expected_size() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_the_reference_population_has_the_reference_means(given, expected):
     ],
 )
 def test_a_fixed_penalty_changes_the_draws_as_it_should(given, parsimony, weights, clipped):
-    mating = Mating(settings(**given), ERRORS, SIZES, parsimony)
+    mating = mating_by_error(settings(**given), ERRORS, SIZES, parsimony)
     chances = np.array(weights) / sum(weights)
     assert_distributed(mating.draw(20_000, stream(0)), chances)
     assert (mating.expected_size(), mating.clipped) == (pytest.approx(chances @ SIZES), clipped)
@@ -104,7 +104,7 @@ def test_the_flag_says_whether_a_proportionate_target_is_met(errors):
         assert penalty.is_within_reach == (mating.expected_size() == pytest.approx(target)), target
         assert not (penalty.is_within_reach and mating.clipped)
         assert penalty.is_within_reach or abs(target - 3) > 0.4
-        plain = Mating(settings(selection="proportionate"), errors, SIZES).expected_size()
+        plain = mating_by_error(settings(selection="proportionate"), errors, SIZES).expected_size()
         assert abs(mating.expected_size() - target) <= abs(plain - target) + 1e-9, target
 
 

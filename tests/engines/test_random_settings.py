@@ -7,7 +7,7 @@ from running import run
 from walking import combination, outcome, write_table
 
 from sgp.search.recipe import ENGINES
-from sgp.selection.catalogue import METHODS
+from sgp.selection.settings import SELECTIONS
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_every_selection_with_every_engine(outcomes, engine):
     counts = outcomes(
         small(engine, problem, f"engine.selection={selection}", "budget.generations=2", *whole)
         for problem in ("quartic", "multiplexer")
-        for selection in METHODS
+        for selection in SELECTIONS
     )
     assert counts["ran"] >= 5
 

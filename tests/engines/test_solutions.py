@@ -8,7 +8,6 @@ from running import assert_same_run, run
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.engines.suitability import suits
 from sgp.fitting import finish
-from sgp.fitting.rows import box_of
 from sgp.fitting.rules import rules_for
 from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Scoring
@@ -113,7 +112,7 @@ def test_a_front_whose_choice_misses_the_tolerance_gives_way_to_a_solution(spike
     models = {text: problem.model(parse(text, "real", ["x"])) for text in [*front, "0.5"]}
     trees = Forest.of([parse(text, "real", ["x"]) for text in front])
     settings = TreeRecipe(functions=["add", "mul"], front=True)
-    rules = rules_for("real", settings.functions, (), box_of(problem))
+    rules = rules_for("real", settings.functions, (), problem.input_box())
     finalists = finish.finalists(trees, problem.errors(trees), parse("0.5", "real", ["x"]), problem, settings, rules, 0)
     assert [each.model.formula for each in finalists if each.is_chosen] == [models[chosen].formula]
     assert len({each.model.size for each in finalists}) == len(finalists)

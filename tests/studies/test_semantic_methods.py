@@ -7,18 +7,17 @@ from running import refusal, sgp
 from analysis.studies.semantic_methods.methods import METHODS
 from analysis.studies.semantic_methods.pairing import contests, longer
 from analysis.studies.support.cases import Case
-from sgp.selection import catalogue
+from sgp.selection.settings import SELECTIONS
 from sgp.semantic.guided.settings import INITIALISATIONS
-from sgp.trees.catalogue import GUIDED_CROSSOVERS, GUIDED_MUTATIONS
 
 
 def test_every_semantic_method_takes_part():
     def used(key):
         return {name for engine in METHODS.values() for name in np.atleast_1d(engine.get(key, []))}
 
-    assert used("crossover") == set(GUIDED_CROSSOVERS) and used("mutation") >= set(GUIDED_MUTATIONS)
+    assert used("crossover") == (WITH_LIBRARY | set(TRIES)) and used("mutation") >= (WITH_LIBRARY | set(TRIES))
     assert used("initialisation") == set(INITIALISATIONS)
-    assert used("selection") == {name for name, method in catalogue.METHODS.items() if method.case_share}
+    assert used("selection") == {name for name, method in SELECTIONS.items() if method.case_share}
 
 
 def test_a_method_meets_the_plain_runs_of_the_nearest_time():

@@ -13,7 +13,7 @@ from analysis.checks.support.spaces import ProgramSpace, Words
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 from sgp.programs.words import arity_of
-from sgp.selection.mating import Mating
+from sgp.selection.selector import mating_by_error
 
 _MOST_PROGRAMS, _MOST_STATES = 30, 1000
 Law = Mapping[Words, float]
@@ -75,7 +75,7 @@ class PopulationChain:
 
     def _next(self, members: np.ndarray) -> np.ndarray:
         settings, errors = self._settings, self.errors[members]
-        weights = Mating(settings, errors, self.sizes[members], settings.parsimony).weights()
+        weights = mating_by_error(settings, errors, self.sizes[members], settings.parsimony).weights()
         parents = np.bincount(members, weights if weights.any() else None, len(self.programs))
         parents = parents / parents.sum()
         crossed = np.einsum("r,d,rdc->c", parents, parents, self._crossed)

@@ -8,9 +8,10 @@ from sgp.genomes.representation import Representation
 from sgp.programs.forest import Forest
 from sgp.programs.words import MAX_NODES
 from sgp.randomness import Stream, uniforms
-from sgp.trees import crossover, mutation
+from sgp.trees import crossover
 from sgp.trees.alphabet import Alphabet
 from sgp.trees.edits import Limits, splice
+from sgp.trees.operators import MUTATIONS, Mutation
 from sgp.trees.variation import Variation
 
 _FUNCTION_POINTS = 0.9
@@ -23,9 +24,7 @@ class TreeGenomes(Representation):
         self._symbols, self._max_length, self._rng = symbols, max_length, rng
         self._variation = Variation(symbols, Limits(max_length, MAX_NODES), rng, _FUNCTION_POINTS)
         self.crossover = "subtree", self._crossover
-        self.mutations = [
-            (name, functools.partial(self._mutation, mutation.MUTATIONS[name])) for name in ("subtree", "point")
-        ]
+        self.mutations = [(name, functools.partial(self._mutation, MUTATIONS[name])) for name in ("subtree", "point")]
 
     def _tree_in(self, genomes: Forest, shares: np.ndarray) -> Forest:
         """Returns a view of one tree in each genome. Equal `shares`, from [0, 1), pick trees with the same role."""
@@ -37,6 +36,6 @@ class TreeGenomes(Representation):
         edits = crossover.subtree(trees.take(ours), ours, trees.take(ours + count), self._variation)
         return splice(both.take(ours), edits, self._variation.limits)[0]
 
-    def _mutation(self, operator: mutation.Mutation, genomes: Forest) -> Forest:
+    def _mutation(self, operator: Mutation, genomes: Forest) -> Forest:
         edits = operator(self._tree_in(genomes, uniforms(self._rng, len(genomes))), self._variation)
         return splice(genomes, edits, self._variation.limits)[0]

@@ -12,7 +12,7 @@ from sgp.genomes.representation import Representation
 from sgp.problems.problem import BaseProblem
 from sgp.randomness import Stream
 from sgp.search.recipe import register_engine
-from sgp.selection.catalogue import BY_ERROR
+from sgp.selection.settings import SELECTIONS
 
 _MOST_INSTRUCTIONS = 20_000_000  # on an island: about 3 GB while it breeds
 
@@ -43,7 +43,11 @@ class SlpRecipe(ExpressionRecipe):
     @classmethod
     def _families_leave_other_selections_alone(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Families compete by error, which would undo a selection by anything else, so they are then off by default."""
-        return given if str(given.get("selection", "uniform")) in BY_ERROR else {"families": False, **given}
+        return (
+            given
+            if SELECTIONS.find(str(given.get("selection", "uniform"))).is_by_error
+            else {"families": False, **given}
+        )
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:

@@ -13,6 +13,7 @@ from sgp.semantic.guided.guide import guide_of
 from sgp.semantic.guided.holes import Holes, among, grafts_of
 from sgp.trees import crossover, mutation
 from sgp.trees.edits import Edits
+from sgp.trees.operators import CROSSOVERS, MUTATIONS, Crossover, Mutation
 from sgp.trees.variation import Variation
 
 # (whose candidates they are, the children, the old subtrees, the grafts) -> costs, infinite for those that fail
@@ -61,10 +62,11 @@ def _detour(family: list[Forest], variation: Variation, combined: np.ufunc = np.
     return costs
 
 
-def _crossover(name: str, judge: Judge, takes_first: bool) -> crossover.Crossover:
+def _crossover(name: str, judge: Judge, takes_first: bool) -> Crossover:
     def propose(family: list[Forest], variation: Variation) -> Edits:
         return crossover.subtree(family[0], np.arange(len(family[0])), family[1], variation)
 
+    @CROSSOVERS.register(name)
     def operator(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
         family = [parents.take(crossing), donors]
         return among(parents, crossing, _filtered(name, propose, judge, takes_first, family, variation))
@@ -72,11 +74,15 @@ def _crossover(name: str, judge: Judge, takes_first: bool) -> crossover.Crossove
     return operator
 
 
-def _mutation(name: str, judge: Judge, takes_first: bool) -> mutation.Mutation:
+def _mutation(name: str, judge: Judge, takes_first: bool) -> Mutation:
     def propose(family: list[Forest], variation: Variation) -> Edits:
         return mutation.subtree(family[0], variation)
 
-    return lambda parents, variation: _filtered(name, propose, judge, takes_first, [parents], variation)
+    @MUTATIONS.register(name)
+    def operator(parents: Forest, variation: Variation) -> Edits:
+        return _filtered(name, propose, judge, takes_first, [parents], variation)
+
+    return operator
 
 
 sdc, sdm = _crossover("sdc", _is_new, True), _mutation("sdm", _is_new, True)

@@ -12,6 +12,7 @@ from sgp.semantic.guided.holes import Holes, among, grafts_of
 from sgp.semantic.guided.sample import Sample
 from sgp.trees.crossover import one_point
 from sgp.trees.edits import Edits
+from sgp.trees.operators import CROSSOVERS, MUTATIONS
 from sgp.trees.variation import Variation
 
 _HOLES_AT_ONCE = 10_000
@@ -19,12 +20,14 @@ _HOLES_AT_ONCE = 10_000
 Goals = Callable[[Sample, slice], np.ndarray]  # for a batch of holes
 
 
+@MUTATIONS.register("rdo")
 def rdo(parents: Forest, variation: Variation) -> Edits:
     """The random desired operator (Wieloch and Krawiec 2013): a random subtree is to make its tree give the target."""
     holes = Holes.drawn(parents, variation.function_probability, variation.rng)
     return holes.edits(_grafts(holes, _the_target, variation))
 
 
+@CROSSOVERS.register("agx")
 def agx(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
     """Approximately geometric crossover (Krawiec and Pawlak 2013): RDO towards the midpoint of the parents."""
     holes = Holes.drawn(parents.take(crossing), variation.function_probability, variation.rng)
@@ -36,6 +39,7 @@ def agx(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variat
     return among(parents, crossing, holes.edits(_grafts(holes, midpoints, variation, donors)))
 
 
+@CROSSOVERS.register("lgx")
 def lgx(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
     """Locally geometric crossover (Krawiec and Pawlak 2013): a tree near the midpoint of two homologous subtrees."""
     receivers = parents.take(crossing)
@@ -49,6 +53,7 @@ def lgx(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variat
     return among(parents, crossing, holes.edits(_grafts(holes, midpoints, variation, theirs, is_local=True)))
 
 
+@MUTATIONS.register("lti")
 def lti(parents: Forest, variation: Variation) -> Edits:
     """Local tree improvement (Ffrancon and Schoenauer 2015): RDO at every node, keeping the nearest, smallest child."""
     guide, spans, chosen = guide_of(variation), [], []

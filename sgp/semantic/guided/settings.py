@@ -7,7 +7,6 @@ from pydantic import Field, model_validator
 from sgp.errors import InputError
 from sgp.problems.capabilities import Capability, Needs
 from sgp.problems.problem import BaseProblem
-from sgp.trees.catalogue import GUIDED_CROSSOVERS, GUIDED_MUTATIONS
 from sgp.trees.settings import TreeOperatorSettings
 
 INITIALISATIONS = ("driven", "behavioural", "competent")
@@ -60,8 +59,8 @@ class GuidedSettings(TreeOperatorSettings):
 
     def guided_methods(self) -> set[str]:
         """Returns the names of the semantic operators and initialisation in use."""
-        used = {self.crossover} & set(GUIDED_CROSSOVERS) if self.crosses else set()
-        used |= set(self.mutation) & set(GUIDED_MUTATIONS) if self.mutates else set()
+        used = {self.crossover} & (WITH_LIBRARY | set(TRIES)) if self.crosses else set()
+        used |= set(self.mutation) & (WITH_LIBRARY | set(TRIES)) if self.mutates else set()
         return used if self.initial_programs else used | {self.initialisation} & set(INITIALISATIONS)
 
     def guided_needs(self) -> dict[str, Needs]:
