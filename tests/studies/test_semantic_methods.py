@@ -8,7 +8,7 @@ from analysis.studies.semantic_methods.methods import METHODS
 from analysis.studies.semantic_methods.pairing import contests, longer
 from analysis.studies.support.cases import Case
 from sgp.selection.settings import SELECTIONS
-from sgp.semantic.guided.settings import INITIALISATIONS
+from sgp.semantic.guided.settings import INITIALISATIONS, TRIES, WITH_LIBRARY
 
 
 def test_every_semantic_method_takes_part():
