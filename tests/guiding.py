@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sgp.core.context import IslandContext
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.problems.finite_valued import all_cases
 from sgp.problems.regression import Regression, Scoring
@@ -12,9 +13,8 @@ from sgp.programs.parser import parse
 from sgp.randomness import stream
 from sgp.semantic.guided.holes import Holes
 from sgp.tables.dataset import Dataset
+from sgp.trees.catalogue import crossover_named, mutation_named
 from sgp.trees.edits import splice
-from sgp.trees.operators import crossover_named, mutation_named
-from sgp.trees.representation import Trees
 
 GATES = ["and", "or", "nand", "nor"]
 
@@ -36,9 +36,9 @@ class Bench:
     def __init__(self, problem, members=(), seed=0, **settings):
         functions = ["add", "sub", "mul", "sin", "cos"] if problem.domain == "real" else GATES
         settings = TreeRecipe(**{"functions": functions, "mutation": ["rdo"], "points": "uniform", **settings})
-        self.problem, self.breeder = problem, Trees(settings, problem, stream(seed))
-        self.variation, self.guide = self.breeder.variation, self.breeder.guide
-        self.guide.begin(self.forest(members))
+        self.problem, self.trees = problem, settings.build(problem, IslandContext(seed, 0, stream(seed))).representation
+        self.variation, self.guide = self.trees.variation, self.trees.variation.guide
+        self.guide.look_at(self.forest(members))
         self.sample = self.guide.sample
 
     def forest(self, texts):

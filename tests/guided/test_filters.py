@@ -18,15 +18,15 @@ def family(bench, count=60):
     return trees.take(slice(count)), trees.take(slice(count, None))
 
 
-def costs(judge, bench, parents, children, **options):
+def costs(criterion, bench, parents, children, **options):
     """The children are also the grafts, and replace the whole of the first parent."""
     parents, children = [bench.forest([text]) for text in parents], bench.forest(children)
     owners = np.zeros(len(children), np.int64)
-    return judge(parents, bench.variation, **options)(owners, children, parents[0].take(owners), children).tolist()
+    return criterion(parents, bench.variation, **options)(owners, children, parents[0].take(owners), children).tolist()
 
 
 def test_absorption_is_no_new_function():
-    found = costs(filters._is_new, Bench(truth_table(2)), ["x1"], ["and(x1, or(x1, x2))", "and(x1, x2)"])
+    found = costs(filters.is_new_function, Bench(truth_table(2)), ["x1"], ["and(x1, or(x1, x2))", "and(x1, x2)"])
     assert found == [np.inf, 0]
 
 
@@ -37,7 +37,7 @@ def test_on_sampled_rows_diagrams_decide():
         rare = f"and({rare}, d{number})"
     children = ["and(d0, or(d0, d39))", f"or(d0, {rare})"]
     assert not bench.sample.distances(*(bench.sample.vectors(bench.forest(x)) for x in (children, ["d0"] * 2))).any()
-    assert costs(filters._is_new, bench, ["d0"], children) == [np.inf, 0]
+    assert costs(filters.is_new_function, bench, ["d0"], children) == [np.inf, 0]
 
 
 def test_the_diagram_of_parity_has_2n_less_1_decisions():
@@ -47,13 +47,13 @@ def test_the_diagram_of_parity_has_2n_less_1_decisions():
 
 def test_with_scaling_a_multiple_is_no_new_function():
     for scaling, cost in ((True, np.inf), (False, 0)):
-        assert costs(filters._is_new, Bench(table(X**3, scaling=scaling, x=X)), ["x"], ["2*x + 1"]) == [cost]
+        assert costs(filters.is_new_function, Bench(table(X**3, scaling=scaling, x=X)), ["x"], ["2*x + 1"]) == [cost]
 
 
 def test_the_limits_on_the_distance_between_subtrees():
     bench, grafts = Bench(table(X, x=X)), ["x*1", "x + 0.2", "x + 1"]
-    assert costs(filters._subtree_distance, bench, ["x"], grafts) == pytest.approx([np.inf, 0.2, 1])
-    assert costs(filters._similar_subtree, bench, ["x"], grafts) == pytest.approx([np.inf, 0.2, np.inf])
+    assert costs(filters.subtree_distance, bench, ["x"], grafts) == pytest.approx([np.inf, 0.2, 1])
+    assert costs(filters.similar_subtree, bench, ["x"], grafts) == pytest.approx([np.inf, 0.2, np.inf])
 
 
 @pytest.mark.parametrize(("name", "expected"), [("sac", {"near", "far"}), ("ssc", {"near"}), ("mssc", {"near"})])
@@ -65,8 +65,8 @@ def test_subtree_filters_choose_by_those_limits(name, expected):
 
 def test_klx_takes_the_clone_and_klx_plus_the_other():
     bench = Bench(table([0, 0], a=[0, 0], b=[2, 0], c=[1, 0.5]))
-    assert np.argmin(costs(filters._detour, bench, ["a", "b"], ["a", "c"])) == 0
-    assert np.argmin(costs(filters._detour, bench, ["a", "b"], ["a", "c"], combined=np.maximum)) == 1
+    assert np.argmin(costs(filters.distance_to_parents, bench, ["a", "b"], ["a", "c"])) == 0
+    assert np.argmin(costs(filters.distance_to_parents, bench, ["a", "b"], ["a", "c"], combined=np.maximum)) == 1
     bench = Bench(bench.problem, semantic_tries=99)
     assert set(bench.texts(bench.children("klx_plus", ["a"] * 9, ["max(b, min(a, c))"] * 9))) == {"c"}
     assert "c" not in bench.texts(bench.children("klx", ["a"] * 9, ["max(b, min(a, c))"] * 9))

@@ -6,7 +6,7 @@ import pytest
 from evolving import Run
 from running import INLINE, refusal, run, sgp, table_of, tables_in
 
-from sgp.semantic.guided.settings import CROSSOVERS, INITIALISATIONS, MUTATIONS
+from sgp.semantic.guided.settings import METHODS
 from sgp.trees.representation import Trees
 
 # Each is a crossover, a mutation, an initialisation and a library. Together they hold every method.
@@ -21,7 +21,8 @@ MIXES = [
     ("klx_plus", "rdo", "ramped", "population"),
 ]
 KEYS = ["engine.crossover", "engine.mutation", "engine.initialisation", "engine.library"]
-COMMON = ["engine.population=12", "engine.max_size=25", "engine.library_size=200", "engine.semantic_tries=4"]
+POPULATION = 12
+COMMON = [f"engine.population={POPULATION}", "engine.max_size=25", "engine.library_size=200", "engine.semantic_tries=4"]
 COMMON += ["engine.semantic_rows=10", "islands.count=2", "islands.interval=2", "budget.stop_on_success=false"]
 EVALUATIONS = 900
 
@@ -48,13 +49,18 @@ def on_ray(tmp_path, shared_ray):
 @pytest.fixture
 def resumed(tmp_path, monkeypatch):
     sweep(tmp_path, "checkpoint_seconds=0", budget="generations=3")
-    monkeypatch.delattr(Trees, "first_population")  # so no run can begin again
-    monkeypatch.setattr("islands.execution.host._load_kernels", lambda *_: None)
+    first_genomes = Trees.first_genomes
+
+    def only_to_warm_up(trees, count):
+        assert count != POPULATION, "a run began again"
+        return first_genomes(trees, count)
+
+    monkeypatch.setattr(Trees, "first_genomes", only_to_warm_up)
     return sweep(tmp_path)
 
 
 def test_the_mixes_hold_every_method():
-    assert {name for mix in MIXES for name in mix} >= {*CROSSOVERS, *MUTATIONS, *INITIALISATIONS}
+    assert {name for mix in MIXES for name in mix} >= METHODS
 
 
 @pytest.mark.parametrize("other", ["on_ray", "resumed"])
@@ -76,7 +82,7 @@ def test_rejected_candidates_spend_the_budget(inline):
     rows = table_of(inline.out, "generations").merge(table_of(inline.out, "retries"), "left", keys)
     spent = rows.groupby(keys[:2])["evaluations"].diff().fillna(rows["evaluations"])
     is_whole = rows["generation"] < rows.groupby(keys[:2])["generation"].transform("max")
-    assert (spent == 12 + rows["rejected"].fillna(0))[is_whole].all() and rows["rejected"].sum() > 5000
+    assert (spent == POPULATION + rows["rejected"].fillna(0))[is_whole].all() and rows["rejected"].sum() > 5000
 
 
 @pytest.mark.parametrize(
@@ -126,14 +132,14 @@ def test_they_combine_with_other_settings(others):
     search = Run(**{"crossover": "agx", "mutation": ["rdo", "sdm"], "max_size": 20, **others})
     search.advance(5)
     assert search.engine.population.sizes.max() <= 20
-    assert search.engine.errors.tolist() == search.problem.errors(search.engine.population).tolist()
+    assert search.engine.population.errors.tolist() == search.problem.errors(search.engine.population.programs).tolist()
 
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ("problem=ant engine.crossover=sac", "sac compares programs' outputs"),
-        ("problem=classifier engine=rdo", "rdo needs real or Boolean programs"),
+        ("problem=ant engine.crossover=sac", "sac needs rows of inputs"),
+        ("problem=classifier engine=rdo", "rdo needs real or boolean programs"),
         ("problem=friedman1 engine=rdo engine.library_size=1000000", "engine.library_size to 262,144"),
         ("problem=friedman1 engine.initialisation=competent engine.population=300000", "engine.population to"),
         ("problem=sextic engine.semantic_distance=[1,0.5]", "must be [low,high]"),
@@ -149,7 +155,7 @@ def test_refusals(settings, cause, tmp_path):
 def test_an_island_keeps_no_library_between_generations():
     search = Run(mutation=["rdo"])
     search.advance(2)
-    assert "library" not in vars(search.engine.breeder.guide)
+    assert "library" not in vars(search.engine.representation.variation.guide)
 
 
 def test_a_population_of_constants_leaves_a_library_empty():
@@ -161,4 +167,4 @@ def test_a_population_of_constants_leaves_a_library_empty():
 def test_filters_work_on_symbols():
     search = Run("classifier", crossover="klx", mutation=["sdm", "sam"], initialisation="competent")
     search.advance(3)
-    assert search.scorer.tally.evaluations > 5 * len(search.errors)
+    assert search.scorer.totals.evaluations > 5 * len(search.errors)

@@ -6,14 +6,14 @@ from guiding import Bench, table, truth_table
 from scipy.optimize import linprog
 
 from sgp.semantic.guided.hull import holds
-from sgp.semantic.guided.seeding import Hull
+from sgp.semantic.guided.seeding import ConvexHull
 
 X = np.linspace(-1, 1, 5)
 
 
 def first_population(problem, method, population, **settings):
     bench = Bench(problem, initialisation=method, population=population, **settings)
-    trees = bench.breeder.first_population()
+    trees = bench.trees.first_genomes(population)
     assert len(trees) == population
     return bench, trees, bench.rows(bench.sample.vectors(trees))
 
@@ -66,7 +66,7 @@ def test_hulls_agree_with_a_linear_program(count, rows):
 
 
 def test_bits_are_outside_where_they_break_a_unanimous_row():
-    hull = Hull(9, 3, is_real=False)
+    hull = ConvexHull(9, 3, is_real=False)
     hull.add(np.array([0, 0, 1]))
     hull.add(np.array([0, 1, 0]))
     assert not hull.would_grow_by(np.array([0, 1, 1])) and hull.would_grow_by(np.array([1, 1, 1]))

@@ -1,4 +1,4 @@
-"""Kernels that compare vectors. These are in whole blocks, and lie one after another."""
+"""The kernels of `RowSample`'s comparisons. Vectors fill whole SIMD blocks, and lie one after another."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""The constant that lies nearest to a desire."""
+"""The constant closest to the desired semantics."""
 
 import numpy as np
 from numba import uint64
@@ -15,7 +15,7 @@ _REFINEMENTS = 8
 def fitted_constants(
     terms: np.ndarray, lengths: np.ndarray, measure: int, bounds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each desire a constant that is nearer than its bound, or NaN; and the distances.
+    """Returns, for each hole, a constant that is nearer than its bound, or NaN; and then the distances.
 
     By absolute distance the best constant is one of the desired values. By squared distance the best of those is moved
     to the mean of each row's nearest value, which is exact where rows have one value each.

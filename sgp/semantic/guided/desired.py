@@ -1,8 +1,8 @@
 """Semantic backpropagation (Pawlak, Wieloch and Krawiec 2015): what a subtree must compute for its tree to meet a goal.
 
-Real desires have the shape (holes, values, lanes). A row's values come first, nearest to 0 first, and NaN fills the
-rest; a row that takes any value has `ANY` first. Boolean desires have two vectors a hole: the bits wanted, and which of
-them matter.
+Real desired semantics have the shape (holes, values, lanes). A row's values come first, nearest to 0 first, and NaN
+fills the rest; a row that takes any value has `ANY` first. Boolean ones have two vectors a hole: the bits wanted, and
+which of them matter.
 """
 
 import functools
@@ -18,42 +18,48 @@ from sgp.programs.interpreter import Batch
 from sgp.programs.inverses import ANY
 from sgp.programs.primitives import primitive_at
 from sgp.programs.tiles import BLOCK_BYTES, tile_loop
+from sgp.programs.value_types import BOOLEAN
 from sgp.programs.words import MAX_ARITY, index_of, symbol
 from sgp.semantic.guided.holes import ARGUMENTS, PLACE, WORD, Holes, Paths
-from sgp.semantic.guided.sample import Sample
+from sgp.semantic.guided.sample import RowSample
 
 _MOST_BRANCHES = 4
 
 
-class Desires(NamedTuple):
+class DesiredSemantics(NamedTuple):
+    """The outputs that are wanted of the subtree in each of some holes."""
+
     values: np.ndarray
     has_impossible_row: np.ndarray  # by hole
 
 
-def as_desires(sample: Sample, goals: np.ndarray) -> Desires:
-    """Of subtrees that are to compute these vectors themselves."""
-    if sample.domain == "boolean":
+def exactly(sample: RowSample, goals: np.ndarray) -> DesiredSemantics:
+    """Returns the desired semantics of subtrees that are to compute these vectors themselves."""
+    if sample.domain == BOOLEAN:
         values = np.stack([goals, np.broadcast_to(sample.mask.view(np.float64), goals.shape)], axis=1)
     else:
         values = np.where(np.isfinite(goals), goals, np.nan)[:, None]
-    return Desires(values, np.zeros(len(goals), bool))
+    return DesiredSemantics(values, np.zeros(len(goals), bool))
 
 
-def backpropagated(sample: Sample, holes: Holes, paths: Paths, goals: np.ndarray, most_values: int) -> Desires:
-    if sample.domain == "boolean":
+def backpropagated(
+    sample: RowSample, holes: Holes, paths: Paths, goals: np.ndarray, most_values: int
+) -> DesiredSemantics:
+    """Returns what each hole must compute for its tree to give its goal, with up to `most_values` for each row."""
+    if sample.domain == BOOLEAN:
         with_false, matters = contexts(sample, holes)
         wrong = with_false ^ goals.view(np.int64)
-        return Desires(np.stack([wrong, matters], axis=1).view(np.float64), (wrong & ~matters).any(axis=1))
+        return DesiredSemantics(np.stack([wrong, matters], axis=1).view(np.float64), (wrong & ~matters).any(axis=1))
     siblings = sample.vectors(paths.siblings) if len(paths.siblings) else goals
     loops = inverse_loops(tuple(np.unique(paths.steps[:, WORD]).tolist()))
     values = _inverted(paths.firsts, paths.steps, siblings, loops, goals, most_values)
-    return Desires(values, np.isnan(values[:, 0]).any(axis=1))
+    return DesiredSemantics(values, np.isnan(values[:, 0]).any(axis=1))
 
 
-def contexts(sample: Sample, holes: Holes) -> tuple[np.ndarray, np.ndarray]:
-    """Each Boolean tree's bits with its hole false, and the rows on which the hole matters (McPhee and others 2008).
+def contexts(sample: RowSample, holes: Holes) -> tuple[np.ndarray, np.ndarray]:
+    """Returns each Boolean tree's bits with its hole false, and the rows where the hole matters (McPhee et al. 2008).
 
-    The evaluator so inverts every Boolean primitive.
+    Both come from running the tree, so Boolean primitives need no inverses.
     """
     inputs, count = len(sample.inputs), len(holes.trees)
     truths = np.concatenate([sample.inputs.view(np.int64), np.zeros_like(sample.mask)[None], sample.mask[None]])
@@ -65,7 +71,7 @@ def contexts(sample: Sample, holes: Holes) -> tuple[np.ndarray, np.ndarray]:
 
 @functools.cache
 def inverse_loops(words: tuple[int, ...]) -> np.ndarray:
-    """Addresses by primitive, argument and branch, and then 0."""
+    """Returns the addresses of the compiled inverses, by primitive, argument and branch. A 0 ends each list."""
     loops = np.zeros((max(map(index_of, words), default=0) + 1, MAX_ARITY, _MOST_BRANCHES + 1), np.int64)
     for function in map(primitive_at, words):
         for place, branches in enumerate(function.inverses):

@@ -6,7 +6,7 @@ from sgp.programs.forest import Forest
 from sgp.programs.words import MAX_ARITY, arity_of
 from sgp.randomness import Stream, permutation, uniforms
 from sgp.semantic.guided.library import smallest
-from sgp.semantic.guided.sample import Sample
+from sgp.semantic.guided.sample import RowSample
 from sgp.trees.alphabet import FIRST, RANDOM_CONSTANT, Alphabet, functions_of
 from sgp.trees.growth import grown
 
@@ -15,7 +15,7 @@ _CANDIDATES_PER_PLACE = 4
 
 
 def terminals(symbols: Alphabet, rng: Stream) -> Forest:
-    """Every terminal, and a few values of the random constant."""
+    """Returns every terminal, and a few values of the random constant."""
     words = symbols[FIRST : FIRST + symbols[0]]
     if RANDOM_CONSTANT in words:
         only_random, depths = np.array([1, *symbols[1:FIRST], RANDOM_CONSTANT]), np.zeros(_RANDOM_CONSTANTS, np.int64)
@@ -24,7 +24,7 @@ def terminals(symbols: Alphabet, rng: Stream) -> Forest:
 
 
 def applied(functions: np.ndarray, trees: Forest, arguments: np.ndarray) -> Forest:
-    """Function i of the trees arguments[i]. That has three columns, of which it takes as many as it needs."""
+    """Returns function i applied to the trees arguments[i], of whose three columns it takes as many as it needs."""
     pieces = Forest.joined([trees, Forest.of([[]]), Forest.packed(functions, np.ones_like(functions))])
     arguments = np.where(np.arange(MAX_ARITY) < arity_of(functions)[:, None], arguments, len(trees))
     chosen = np.column_stack([arguments, len(trees) + 1 + np.arange(len(functions))])
@@ -32,11 +32,12 @@ def applied(functions: np.ndarray, trees: Forest, arguments: np.ndarray) -> Fore
 
 
 def drawn_below(bound: int, count: int, rng: Stream) -> np.ndarray:
+    """Returns so many random whole numbers from 0 to bound - 1."""
     return (uniforms(rng, count) * bound).astype(np.int64)
 
 
-def every_tree(sample: Sample, symbols: Alphabet, depth: int, most: int, rng: Stream) -> Forest:
-    """The smallest tree for each distinct vector, up to that depth. Past `most`, the deepest are a random sample."""
+def every_tree(sample: RowSample, symbols: Alphabet, depth: int, most: int, rng: Stream) -> Forest:
+    """Returns the smallest tree for each distinct vector, up to that depth. Past `most`, the deepest are sampled."""
     functions, trees = np.array(list(dict.fromkeys(functions_of(symbols).tolist()))), terminals(symbols, rng)
     trees = _distinct(sample, trees.take(permutation(rng, len(trees))), most)
     for level in range(depth if len(trees) else 0):
@@ -53,6 +54,6 @@ def every_tree(sample: Sample, symbols: Alphabet, depth: int, most: int, rng: St
     return trees
 
 
-def _distinct(sample: Sample, trees: Forest, most: int) -> Forest:
+def _distinct(sample: RowSample, trees: Forest, most: int) -> Forest:
     fingerprints = [sample.fingerprints(sample.vectors(trees.take(batch))) for batch in sample.batches(trees)]
     return trees.take(smallest(np.concatenate(fingerprints), trees.sizes, trees.depths())[:most]).compact()

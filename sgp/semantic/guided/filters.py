@@ -16,12 +16,12 @@ from sgp.trees.edits import Edits
 from sgp.trees.operators import CROSSOVERS, MUTATIONS, Crossover, Mutation
 from sgp.trees.variation import Variation
 
-# (whose candidates they are, the children, the old subtrees, the grafts) -> costs, infinite for those that fail
+# (the places of the candidates' parents, the children, the old subtrees, the grafts) -> costs; infinite to reject
 Costs = Callable[[np.ndarray, Forest, Forest, Forest], np.ndarray]
-Judge = Callable[[list[Forest], Variation], Costs]  # takes the parents, and any donors
+Criterion = Callable[[list[Forest], Variation], Costs]  # takes the parents, and any donors
 
 
-def _is_new(family: list[Forest], variation: Variation) -> Costs:
+def is_new_function(family: list[Forest], variation: Variation) -> Costs:
     """Beadle and Johnson (2008, 2009): the child computes another function than each parent."""
     guide, sample = guide_of(variation), guide_of(variation).sample
     known = [sample.fingerprints(sample.semantics(trees)) for trees in family]
@@ -36,7 +36,7 @@ def _is_new(family: list[Forest], variation: Variation) -> Costs:
     return costs
 
 
-def _subtree_distance(family: list[Forest], variation: Variation, has_upper_limit: bool = False) -> Costs:
+def subtree_distance(family: list[Forest], variation: Variation, has_upper_limit: bool = False) -> Costs:
     """Nguyen and others (2009, 2011): the graft differs from the old subtree, but perhaps not by much."""
     sample, (low, high) = guide_of(variation).sample, guide_of(variation).settings.semantic_distance
 
@@ -47,11 +47,11 @@ def _subtree_distance(family: list[Forest], variation: Variation, has_upper_limi
     return costs
 
 
-_similar_subtree = functools.partial(_subtree_distance, has_upper_limit=True)
+similar_subtree = functools.partial(subtree_distance, has_upper_limit=True)
 
 
-def _detour(family: list[Forest], variation: Variation, combined: np.ufunc = np.add) -> Costs:
-    """Krawiec and Lichocki (2009): the child's distances to its parents."""
+def distance_to_parents(family: list[Forest], variation: Variation, combined: np.ufunc = np.add) -> Costs:
+    """Krawiec and Lichocki (2009): the child's distances to its parents, summed, or for KLX+ the greater."""
     sample = guide_of(variation).sample
     parents = [sample.semantics(trees) for trees in family]
 
@@ -62,46 +62,46 @@ def _detour(family: list[Forest], variation: Variation, combined: np.ufunc = np.
     return costs
 
 
-def _crossover(name: str, judge: Judge, takes_first: bool) -> Crossover:
+def _crossover(name: str, criterion: Criterion, takes_first: bool) -> Crossover:
     def propose(family: list[Forest], variation: Variation) -> Edits:
         return crossover.subtree(family[0], np.arange(len(family[0])), family[1], variation)
 
     @CROSSOVERS.register(name)
     def operator(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
         family = [parents.take(crossing), donors]
-        return among(parents, crossing, _filtered(name, propose, judge, takes_first, family, variation))
+        return among(parents, crossing, _filtered(name, propose, criterion, takes_first, family, variation))
 
     return operator
 
 
-def _mutation(name: str, judge: Judge, takes_first: bool) -> Mutation:
+def _mutation(name: str, criterion: Criterion, takes_first: bool) -> Mutation:
     def propose(family: list[Forest], variation: Variation) -> Edits:
         return mutation.subtree(family[0], variation)
 
     @MUTATIONS.register(name)
     def operator(parents: Forest, variation: Variation) -> Edits:
-        return _filtered(name, propose, judge, takes_first, [parents], variation)
+        return _filtered(name, propose, criterion, takes_first, [parents], variation)
 
     return operator
 
 
-sdc, sdm = _crossover("sdc", _is_new, True), _mutation("sdm", _is_new, True)
-sac, sam = _crossover("sac", _subtree_distance, True), _mutation("sam", _subtree_distance, True)
-ssc, ssm = _crossover("ssc", _similar_subtree, True), _mutation("ssm", _similar_subtree, True)
-mssc, mssm = _crossover("mssc", _subtree_distance, False), _mutation("mssm", _subtree_distance, False)
-klx = _crossover("klx", _detour, False)
-klx_plus = _crossover("klx_plus", functools.partial(_detour, combined=np.maximum), False)  # d1 + d2 + |d1 - d2|, halved
+sdc, sdm = _crossover("sdc", is_new_function, True), _mutation("sdm", is_new_function, True)
+sac, sam = _crossover("sac", subtree_distance, True), _mutation("sam", subtree_distance, True)
+ssc, ssm = _crossover("ssc", similar_subtree, True), _mutation("ssm", similar_subtree, True)
+mssc, mssm = _crossover("mssc", subtree_distance, False), _mutation("mssm", subtree_distance, False)
+klx = _crossover("klx", distance_to_parents, False)
+klx_plus = _crossover("klx_plus", functools.partial(distance_to_parents, combined=np.maximum), False)
 
 
 def _filtered(
     name: str,
     propose: Callable[[list[Forest], Variation], Edits],
-    judge: Judge,
+    criterion: Criterion,
     takes_first: bool,
     family: list[Forest],
     variation: Variation,
 ) -> Edits:
-    """For each parent the first candidate that passes, or else the one of least cost."""
+    """Returns, for each parent, the candidate of least cost, or with `takes_first` the first that passes."""
     guide, parents, limits = guide_of(variation), family[0], variation.limits
     chosen, grafts = Holes(parents, parents.take(slice(None))), parents.take(slice(None))
     least = np.full(len(parents), np.inf)
@@ -115,7 +115,10 @@ def _filtered(
         grafts.put(places, new)
 
     for batch in guide.sample.batches(*family):
-        costs_of, pending = judge([trees.take(batch) for trees in family], variation), np.arange(len(parents))[batch]
+        costs_of, pending = (
+            criterion([trees.take(batch) for trees in family], variation),
+            np.arange(len(parents))[batch],
+        )
         for _ in range(guide.tries(name)):
             holes, new = drawn(pending)
             children = holes.filled(new)

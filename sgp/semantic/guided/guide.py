@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 
 from sgp.errors import InputError
+from sgp.problems.capabilities import Capability
 from sgp.problems.problem import BaseProblem
 from sgp.problems.supervised import SupervisedProblem
-from sgp.problems.truth_table import TruthTable
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
 from sgp.programs.primitives import primitive_at
+from sgp.programs.value_types import BOOLEAN, REAL
 from sgp.randomness import Stream, stream
 from sgp.search.search import Search, Stage
 from sgp.semantic.guided.desired import inverse_loops
 from sgp.semantic.guided.enumeration import every_tree
 from sgp.semantic.guided.library import Library
-from sgp.semantic.guided.sample import Sample
+from sgp.semantic.guided.sample import RowSample
 from sgp.semantic.guided.settings import BACKPROPAGATING, INITIALISATIONS, TRIES, WITH_LIBRARY, GuidedSettings
 from sgp.trees.alphabet import Alphabet, functions_of
 from sgp.trees.variation import Variation
@@ -26,6 +27,8 @@ _MOST_VALUES = 1 << 26  # in a library or a first population: 512 MB, which is h
 
 
 class Guide(Stage):
+    """Holds a generation's sample of rows and its library, and charges for the candidates that operators reject."""
+
     def __init__(self, settings: GuidedSettings, problem: BaseProblem, symbols: Alphabet, rng: Stream) -> None:
         """Refuses a problem or a function that some operator cannot work with."""
         methods = settings.guided_methods()
@@ -34,12 +37,15 @@ class Guide(Stage):
         self.rejected = 0  # this generation's candidates that were evaluated and not kept
         self.given_up = 0  # and its loops that ran out of tries
         self._population = Forest.of([])
-        self._fixed_sample = Sample(problem, settings.semantic_rows, stream("semantic rows"))
+        self._fixed_sample = RowSample(problem, settings.semantic_rows, stream("semantic rows"))
         self._has_every_row = problem.inputs.shape[1] <= settings.semantic_rows
         wants_constants = (
             settings.random_constants if settings.library_constants is None else settings.library_constants
         )
-        self.search = settings.library_distance == "squared", bool(wants_constants) and problem.domain == "real"
+        self.library_options = (
+            settings.library_distance == "squared",
+            bool(wants_constants) and problem.domain == REAL,
+        )
         self._check_inverses(methods)
         self._check_memory(methods)
 
@@ -61,25 +67,28 @@ class Guide(Stage):
         vars(self).pop("library", None)
 
     @cached_property
-    def sample(self) -> Sample:
+    def sample(self) -> RowSample:
         return (
-            self._fixed_sample if self._has_every_row else Sample(self.problem, self.settings.semantic_rows, self._rng)
+            self._fixed_sample
+            if self._has_every_row
+            else RowSample(self.problem, self.settings.semantic_rows, self._rng)
         )
 
     @cached_property
     def library(self) -> Library:
         sample, most = self.sample, self.settings.library_size
         if self.settings.library == "population":
-            return Library.of_subtrees(sample, self._population, most, *self.search, self._rng)
+            return Library.of_subtrees(sample, self._population, most, *self.library_options, self._rng)
         return _static_library(self, sample)
 
     def tries(self, method: str) -> int:
+        """Returns the most candidates that this operator or initialisation may draw for one place."""
         return self.settings.semantic_tries or TRIES[method]
 
     def are_equivalent(self, first: Forest, second: Forest) -> np.ndarray:
-        """Of pairs that agree on the sample. Only Boolean programs are compared on all other inputs too."""
-        is_table = isinstance(self.problem, TruthTable) and self._has_every_row
-        if self.problem.domain != "boolean" or is_table or not len(first):
+        """Returns whether pairs that agree on the sample agree on all inputs. Only Boolean programs are tested."""
+        is_table = Capability.ALL_CASES in self.problem.capabilities and self._has_every_row
+        if self.problem.domain != BOOLEAN or is_table or not len(first):
             return np.ones(len(first), bool)
         from sgp.semantic.covers import diagrams_of
 
@@ -91,12 +100,12 @@ class Guide(Stage):
 
     @cached_property
     def static_trees(self) -> Forest:
-        """From a stream of its own, so that a resumed run builds it again without a trace."""
+        """The trees of a static library. They have a stream of their own, so a resumed run can build them again."""
         bounds = self.settings.library_depth, self.settings.library_size
         return every_tree(self._fixed_sample, self._symbols, *bounds, stream("static library"))
 
     def _check_inverses(self, methods: set[str]) -> None:
-        if (inverting := methods & BACKPROPAGATING) and self.problem.domain == "real":
+        if (inverting := methods & BACKPROPAGATING) and self.problem.domain == REAL:
             functions = map(primitive_at, functions_of(self._symbols).tolist())
             if lacking := sorted({function.name for function in functions if not function.inverses}):
                 raise InputError(
@@ -116,9 +125,9 @@ class Guide(Stage):
 
 
 @lru_cache(maxsize=1)
-def _static_library(guide: Guide, sample: Sample) -> Library:
+def _static_library(guide: Guide, sample: RowSample) -> Library:
     trees = guide.static_trees
-    return Library(sample, trees, trees.depths(), sample.vectors(trees), *guide.search)
+    return Library(sample, trees, trees.depths(), sample.vectors(trees), *guide.library_options)
 
 
 @lru_cache(maxsize=1)
@@ -129,5 +138,6 @@ def _diagram_manager(inputs: int) -> Any:
 
 
 def guide_of(variation: Variation) -> Guide:
+    """Returns the guide, which an island has whenever it uses a semantic operator."""
     assert variation.guide
     return variation.guide

@@ -24,31 +24,37 @@ class Paths(NamedTuple):
 
 
 class Holes(NamedTuple):
+    """Some trees, and the marked subtree of each."""
+
     trees: Forest
-    subtrees: Forest  # the same words
+    subtrees: Forest  # slices of the same words
 
     @classmethod
     def at(cls, trees: Forest, roots: np.ndarray) -> "Holes":
-        """`roots` are positions in the forest's words."""
+        """Marks the subtrees whose roots are at these positions in the forest's words."""
         return cls(trees, Forest(trees.words, _starts_of(trees.words, roots), roots + 1))
 
     @classmethod
     def drawn(cls, trees: Forest, function_probability: float, rng: Stream) -> "Holes":
+        """Marks a random subtree of each tree."""
         return cls.at(trees, _picked(trees.words, trees.starts, trees.ends, function_probability, rng))
 
     @classmethod
     def cut_by(cls, trees: Forest, edits: Edits) -> "Holes":
+        """Marks the subtrees that these edits replace."""
         return cls(trees, Forest(trees.words, edits.spans[:, CUT_START].copy(), edits.spans[:, CUT_END].copy()))
 
     def take(self, chosen: np.ndarray | slice) -> "Holes":
         return Holes(self.trees.take(chosen), self.subtrees.take(chosen))
 
     def edits(self, grafts: Forest) -> Edits:
+        """Returns the edits that put a graft in each hole."""
         spans = np.column_stack([self.subtrees.starts, self.subtrees.ends, grafts.starts, grafts.ends])
         return Edits(spans, grafts.words)
 
-    def filled(self, grafts: Forest, limits: Limits = _NO_LIMITS) -> Forest:
-        return splice(self.trees, self.edits(grafts), limits)[0]
+    def filled(self, grafts: Forest) -> Forest:
+        """Returns the trees with a graft in each hole."""
+        return splice(self.trees, self.edits(grafts), _NO_LIMITS)[0]
 
     def paths(self) -> Paths:
         trees, subtrees = self
@@ -56,17 +62,18 @@ class Holes(NamedTuple):
         return Paths(firsts, steps, Forest(trees.words, starts, ends))
 
     def rooms(self, paths: Paths, limits: Limits) -> np.ndarray:
-        """The greatest size and depth of a graft that keeps the limits."""
+        """Returns, for each hole, the greatest size and depth of a graft that keeps the limits."""
         sizes = limits.size - self.trees.sizes + self.subtrees.sizes
         return np.column_stack([sizes, limits.depth - np.diff(paths.firsts)])
 
 
 def grafts_of(edits: Edits) -> Forest:
+    """Returns the subtree that each edit inserts."""
     return Forest(edits.grafts, edits.spans[:, GRAFT_START].copy(), edits.spans[:, GRAFT_END].copy())
 
 
 def among(parents: Forest, crossing: np.ndarray, edits: Edits) -> Edits:
-    """The edits of those who cross, as edits of all parents."""
+    """Turns edits of the parents at the places `crossing` into edits of all parents."""
     spans = no_edits(parents.starts)
     spans[crossing] = edits.spans
     return Edits(spans, edits.grafts)

@@ -14,7 +14,7 @@ _DEPENDENT = 1e-13
 
 @kernel
 def holds(points: np.ndarray, point: np.ndarray) -> bool:
-    """Finite points only. It does if some mean of the steps to them is 0.
+    """Whether the hull of finite `points` holds `point`, which it does if some mean of the steps to them is 0.
 
     That is a non-negative least-squares problem (Lawson and Hanson 1974). Each step gets a last entry, equal for all,
     and is then scaled to a direction; the goal is (0, ..., 0, 1). It ends as soon as the residual separates the goal
@@ -75,7 +75,7 @@ def holds(points: np.ndarray, point: np.ndarray) -> bool:
 
 @helper
 def _project_out(vector: np.ndarray, basis: np.ndarray, count: int, parts: np.ndarray) -> float:
-    """Takes away its parts along the first vectors of the basis, and returns the length of the rest."""
+    """Takes away a vector's parts along the first vectors of the basis, and returns the length of the rest."""
     for place in range(count):
         parts[place] = 0.0
     for _ in range(2):  # the second pass removes what rounding left
@@ -97,7 +97,7 @@ def _is_same(a: np.ndarray, b: np.ndarray) -> bool:
 
 @helper
 def _point_towards(direction: np.ndarray, origin: np.ndarray, point: np.ndarray) -> float:
-    """Its largest entry is ±1. Returns the length that it was divided by."""
+    """Fills in the direction, scaled so that its largest entry is ±1, and returns what it was divided by."""
     largest = 0
     for row in range(len(point)):
         direction[row] = point[row] / 2 - origin[row] / 2
@@ -109,7 +109,7 @@ def _point_towards(direction: np.ndarray, origin: np.ndarray, point: np.ndarray)
 
 @helper
 def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    """Of whole blocks."""
+    """The dot product of vectors that fill whole SIMD blocks."""
     sums, total = splat(0.0, WIDTH), 0.0
     for offset in range(0, 8 * len(a), 8 * WIDTH):
         sums = fma(load(a.ctypes.data + offset, WIDTH), load(b.ctypes.data + offset, WIDTH), sums)

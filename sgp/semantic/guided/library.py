@@ -1,4 +1,4 @@
-"""A library: the smallest tree for each distinct vector, and the search for the one nearest to a desire."""
+"""A library: the smallest tree for each distinct vector, and the search for the one closest to desired semantics."""
 
 from typing import NamedTuple
 
@@ -9,30 +9,35 @@ from sgp.core.jit import kernel
 from sgp.programs.distinct_subtrees import DistinctSubtrees
 from sgp.programs.forest import Forest
 from sgp.programs.inverses import ANY
+from sgp.programs.value_types import BOOLEAN
 from sgp.randomness import Stream, permutation, uniforms
 from sgp.semantic.guided import scan
 from sgp.semantic.guided.constants import fitted_constants
-from sgp.semantic.guided.sample import GRAPH_NODES, Sample
+from sgp.semantic.guided.sample import GRAPH_NODES, RowSample
 
 _ROUNDING = 1e-9
 
 
-class Found(NamedTuple):
-    desires: np.ndarray  # those for which anything was found
+class NearestTrees(NamedTuple):
+    """The result of a search of a library."""
+
+    desires: np.ndarray  # the places of the desired semantics for which a tree was found
     trees: Forest
     distances: np.ndarray  # weighted means
 
 
 class Library:
+    """Trees with distinct outputs on a sample of rows, laid out for `scan`."""
+
     def __init__(
-        self, sample: Sample, trees: Forest, depths: np.ndarray, vectors: np.ndarray, is_squared: bool, fits: bool
+        self, sample: RowSample, trees: Forest, depths: np.ndarray, vectors: np.ndarray, is_squared: bool, fits: bool
     ) -> None:
-        """If it `fits` constants, it holds no constant tree."""
+        """With `fits`, it holds no constant tree, and offers the best constant instead."""
         self._weights, self._fits = sample.weights, fits
-        self._measure = scan.BITS if sample.domain == "boolean" else scan.SQUARED if is_squared else scan.ABSOLUTE
-        if sample.domain == "boolean":  # whole numbers keep ties exact
+        self._measure = scan.BITS if sample.domain == BOOLEAN else scan.SQUARED if is_squared else scan.ABSOLUTE
+        if sample.domain == BOOLEAN:  # whole numbers keep ties exact
             self._weights = np.sign(sample.weights)
-        self._unit = 1 / sample.rows if sample.domain == "boolean" else 1.0
+        self._unit = 1 / sample.rows if sample.domain == BOOLEAN else 1.0
         fingerprints, sizes = sample.fingerprints(vectors), trees.sizes
         if fits:
             fingerprints[sample.are_constant(vectors)] = 0
@@ -46,8 +51,9 @@ class Library:
 
     @classmethod
     def of_subtrees(
-        cls, sample: Sample, programs: Forest, most: int, is_squared: bool, fits: bool, rng: Stream
+        cls, sample: RowSample, programs: Forest, most: int, is_squared: bool, fits: bool, rng: Stream
     ) -> "Library":
+        """Returns a library of the programs' subtrees, or of a random `most` of them."""
         if programs.nodes > GRAPH_NODES:
             programs = programs.take(permutation(rng, len(programs)))
             programs = programs.take(np.flatnonzero(np.cumsum(programs.sizes) <= GRAPH_NODES))
@@ -58,8 +64,8 @@ class Library:
 
     def nearest(
         self, desires: np.ndarray, present: np.ndarray, rooms: np.ndarray, rng: Stream, among: int = 1
-    ) -> Found:
-        """For each desire, one of the `among` nearest trees whose size and depth are within its room.
+    ) -> NearestTrees:
+        """Returns, for each hole's desired semantics, one of the `among` nearest trees that fit its room.
 
         `present` holds the vectors of the subtrees to be replaced. They only make the search faster.
         """
@@ -82,12 +88,12 @@ class Library:
             leaves = Forest.packed(constants[fitted].view(np.int64), np.ones_like(fitted))
             trees, places = Forest.joined([self.trees.take(found[places]), leaves]), np.append(places, fitted)
             distances[fitted] = nearer[fitted]
-        return Found(places, trees, distances[places] * self._unit)
+        return NearestTrees(places, trees, distances[places] * self._unit)
 
 
 @kernel
 def smallest(fingerprints: np.ndarray, sizes: np.ndarray, depths: np.ndarray) -> np.ndarray:
-    """For each fingerprint but 0, in the order of their first appearance: its smallest tree, or of those the lowest."""
+    """Returns the place of the smallest, then shallowest, tree of each fingerprint but 0, in order of appearance."""
     bits = 4
     while 1 << bits < 2 * len(sizes):
         bits += 1

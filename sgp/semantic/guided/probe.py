@@ -6,12 +6,13 @@ import numpy as np
 
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
+from sgp.programs.value_types import BOOLEAN, REAL
 from sgp.randomness import permutation, stream
 from sgp.search.variation import Offspring
 from sgp.semantic.guided import hull
 from sgp.semantic.guided.desired import contexts
 from sgp.semantic.guided.holes import Holes, grafts_of
-from sgp.semantic.guided.sample import Sample
+from sgp.semantic.guided.sample import RowSample
 from sgp.trees.representation import Trees
 
 _ROWS = 256
@@ -21,10 +22,10 @@ _CROSSOVERS, _CLONES, _UNCHANGED, _GEOMETRIC, _GEOMETRIC_CLONES, _MUTATIONS, _UN
 
 
 class Semantics:
-    """One generation's row. Every island and generation is measured on the same rows."""
+    """Gathers one generation's row of the table. Every island and generation is measured on the same training rows."""
 
     def __init__(self, problem: SupervisedProblem) -> None:
-        self._sample = Sample(problem, _ROWS, stream("probe"))
+        self._sample = RowSample(problem, _ROWS, stream("probe"))
         self._counts = np.zeros(_UNCHANGED_MUTANTS + 1, np.int64)
         self._fixed_contexts: int | None = None
 
@@ -34,7 +35,7 @@ class Semantics:
         holes = Holes.cut_by(population.take(parents), trees.crossover_edits).take(crossing)
         grafts = grafts_of(trees.crossover_edits).take(crossing)
         self.add_crossovers(holes.filled(grafts), holes.trees, population.take(donors))
-        if sample.domain == "boolean":
+        if sample.domain == BOOLEAN:
             matter = (contexts(sample, holes.take(batch))[1].any(axis=1) for batch in sample.batches(holes.trees))
             self._fixed_contexts = (self._fixed_contexts or 0) + sum(int((~some).sum()) for some in matter)
         for (_, _, originals, _), edits in zip(offspring.mutations, trees.mutation_edits, strict=True):
@@ -47,7 +48,7 @@ class Semantics:
             own, first, second = map(self._fingerprints, family)
             child, parent, donor = map(sample.vectors, family)
             way = sample.distances(parent, child) + sample.distances(child, donor)
-            noise = 1e-3 * sample.distances(child, np.zeros_like(child)) if sample.domain == "real" else 0
+            noise = 1e-3 * sample.distances(child, np.zeros_like(child)) if sample.domain == REAL else 0
             apart = sample.distances(parent, donor)
             is_geometric = (way <= apart + _ROUNDING * (apart + noise)) & (way < np.inf)
             is_clone = (own == first) | (own == second)
@@ -60,8 +61,8 @@ class Semantics:
             self._counts[_MUTATIONS:] += np.array([len(is_same), np.count_nonzero(is_same)])
 
     def row(self, programs: Forest, errors: np.ndarray, problem: SupervisedProblem | None = None) -> tuple:
-        """Given the generation's population. If its programs read other inputs than their parents', the problem too."""
-        sample = Sample(problem, _ROWS, stream("probe")) if problem else self._sample
+        """Returns the row, given the new population, and its problem if the inputs have changed since its parents'."""
+        sample = RowSample(problem, _ROWS, stream("probe")) if problem else self._sample
         if len(errors) > _MOST_PROGRAMS:
             chosen = permutation(stream("probe"), len(errors))[:_MOST_PROGRAMS]
             programs, errors = programs.take(chosen), errors[chosen]
@@ -76,11 +77,11 @@ class Semantics:
         return self._sample.fingerprints(self._sample.semantics(programs))
 
 
-def _spread(sample: Sample, vectors: np.ndarray, errors: np.ndarray) -> tuple:
+def _spread(sample: RowSample, vectors: np.ndarray, errors: np.ndarray) -> tuple:
     to_best = sample.distances(vectors, np.tile(vectors[errors.argmin()], (len(errors), 1)))
     outputs, target = np.ascontiguousarray(sample.by_row(vectors)), sample.by_row(sample.target)
     with np.errstate(all="ignore"):
-        if sample.domain == "real":  # medians, since a few programs' outputs are huge
+        if sample.domain == REAL:  # medians, since a few programs' outputs are huge
             holds_target, centre = hull.holds(outputs, target), np.median(outputs[:, :_ROWS], axis=0)
         else:
             outputs = outputs == target
@@ -93,13 +94,13 @@ def _spread(sample: Sample, vectors: np.ndarray, errors: np.ndarray) -> tuple:
 
 
 def rank_correlation(first: np.ndarray, second: np.ndarray) -> float | None:
-    """Spearman's, with exact sums. None where either has a single value."""
+    """Returns Spearman's correlation, from exact sums, or None where either has a single value."""
     a, b = (_centred_ranks(values) for values in (first, second))
     spreads = int((a * a).sum()) * int((b * b).sum())
     return int((a * b).sum()) / math.sqrt(spreads) if spreads else None
 
 
 def _centred_ranks(values: np.ndarray) -> np.ndarray:
-    """Doubled, so that those of ties are whole."""
+    """Returns twice the ranks less their mean, so that those of ties are whole."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (2 * np.cumsum(counts) - counts - len(values))[places]

@@ -6,10 +6,10 @@ import numpy as np
 
 from sgp.programs.forest import Forest
 from sgp.randomness import uniforms
-from sgp.semantic.guided.desired import as_desires, backpropagated
+from sgp.semantic.guided.desired import backpropagated, exactly
 from sgp.semantic.guided.guide import guide_of
 from sgp.semantic.guided.holes import Holes, among, grafts_of
-from sgp.semantic.guided.sample import Sample
+from sgp.semantic.guided.sample import RowSample
 from sgp.trees.crossover import one_point
 from sgp.trees.edits import Edits
 from sgp.trees.operators import CROSSOVERS, MUTATIONS
@@ -17,12 +17,12 @@ from sgp.trees.variation import Variation
 
 _HOLES_AT_ONCE = 10_000
 
-Goals = Callable[[Sample, slice], np.ndarray]  # for a batch of holes
+Goals = Callable[[RowSample, slice], np.ndarray]  # for a batch of holes
 
 
 @MUTATIONS.register("rdo")
 def rdo(parents: Forest, variation: Variation) -> Edits:
-    """The random desired operator (Wieloch and Krawiec 2013): a random subtree is to make its tree give the target."""
+    """The random desired operator (Wieloch and Krawiec 2013): refills a random hole, aiming at the target."""
     holes = Holes.drawn(parents, variation.function_probability, variation.rng)
     return holes.edits(_grafts(holes, _the_target, variation))
 
@@ -32,7 +32,7 @@ def agx(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variat
     """Approximately geometric crossover (Krawiec and Pawlak 2013): RDO towards the midpoint of the parents."""
     holes = Holes.drawn(parents.take(crossing), variation.function_probability, variation.rng)
 
-    def midpoints(sample: Sample, batch: slice) -> np.ndarray:
+    def midpoints(sample: RowSample, batch: slice) -> np.ndarray:
         first, second = (sample.semantics(trees.take(batch)) for trees in (holes.trees, donors))
         return sample.midpoints(first, second, variation.rng)
 
@@ -46,7 +46,7 @@ def lgx(parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variat
     swaps = one_point(receivers, np.arange(len(crossing)), donors, variation)
     holes, theirs = Holes.cut_by(receivers, swaps), grafts_of(swaps)
 
-    def midpoints(sample: Sample, batch: slice) -> np.ndarray:
+    def midpoints(sample: RowSample, batch: slice) -> np.ndarray:
         first, second = (sample.vectors(trees.take(batch)) for trees in (holes.subtrees, theirs))
         return sample.midpoints(first, second, variation.rng)
 
@@ -73,7 +73,7 @@ def lti(parents: Forest, variation: Variation) -> Edits:
 
 
 def _every_hole(trees: Forest, most: int, variation: Variation) -> tuple[np.ndarray, Holes]:
-    """Up to `most` for each tree, in random order; and whose each is."""
+    """Returns up to `most` holes in each tree, in random order, after the place of the tree that each is in."""
     sizes = trees.sizes
     owners = np.repeat(np.arange(len(trees)), sizes)
     places = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
@@ -87,14 +87,14 @@ def _errors(holes: Holes, grafts: Forest, variation: Variation) -> np.ndarray:
     return guide.sample.distances(outputs, guide.sample.targets(len(grafts)), is_squared)
 
 
-def _the_target(sample: Sample, batch: slice) -> np.ndarray:
+def _the_target(sample: RowSample, batch: slice) -> np.ndarray:
     return sample.targets(batch.stop - batch.start)
 
 
 def _grafts(
     holes: Holes, goals: Goals, variation: Variation, donors: Forest | None = None, is_local: bool = False
 ) -> Forest:
-    """The goals are those of whole trees, or if `is_local` of the subtrees themselves."""
+    """Returns the library's best tree for each hole. Goals are of whole trees, or with `is_local` of the subtrees."""
     guide, grafts = guide_of(variation), holes.subtrees.take(slice(None))
     sample, settings = guide.sample, guide.settings
     for batch in sample.batches(holes.trees, donors):
@@ -102,7 +102,7 @@ def _grafts(
         paths = some.paths()
         rooms, present = some.rooms(paths, variation.limits), sample.vectors(some.subtrees)
         if is_local:
-            desires = as_desires(sample, wanted)
+            desires = exactly(sample, wanted)
         else:
             desires = backpropagated(sample, some, paths, sample.unscaled(wanted, some.trees), settings.desired_values)
         some_are_kept = desires.has_impossible_row & (settings.impossible_rows == "keep_parent")

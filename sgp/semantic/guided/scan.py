@@ -1,4 +1,4 @@
-"""The exact search of a library, for many desires at once.
+"""The exact search of a library, for the desired semantics (`desires`, below) of many holes at once.
 
 The library is cut into chunks of 32 trees whose outputs on one row lie together. A chunk meets every desire while it is
 in cache, and is abandoned at the first row where all of its sums exceed the best so far. Rows on which the old subtree
@@ -37,13 +37,12 @@ _GRADES = 16  # powers of 2 by which rows are ordered
 
 @kernel
 def chunked(vectors: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """Of shape (chunks, lanes, 32). `chosen` fills whole chunks."""
+    """Returns the chosen vectors, which fill whole chunks, in the shape (chunks, lanes, 32)."""
     chunks = np.empty((len(chosen) // CHUNK, vectors.shape[1], CHUNK))
     for tree in range(len(chosen)):
         for row in range(vectors.shape[1]):
-            chunks[uint64(tree // CHUNK), uint64(row), uint64(tree % CHUNK)] = vectors[
-                uint64(chosen[tree]), uint64(row)
-            ]
+            value = vectors[uint64(chosen[tree]), uint64(row)]
+            chunks[uint64(tree // CHUNK), uint64(row), uint64(tree % CHUNK)] = value
     return chunks
 
 
@@ -51,7 +50,7 @@ def chunked(vectors: np.ndarray, chosen: np.ndarray) -> np.ndarray:
 def terms_of(
     desires: np.ndarray, present: np.ndarray, weights: np.ndarray, measure: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The terms by position and desire, how many each desire has, and its distance from the `present` vector."""
+    """Returns the terms by position and desire, how many each has, and its distance from the `present` vector."""
     count, width = present.shape
     terms, unordered = np.empty((width, count, WIDTH), np.int64), np.empty((width, WIDTH), np.int64)
     lengths, distances = np.zeros(count, np.int64), np.zeros(count)
@@ -97,7 +96,7 @@ def nearest(
     salts: np.ndarray,
     most: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each desire, the `most` nearest trees within its room and bound, or -1; and their distances.
+    """Returns, for each desire, the `most` nearest trees within its room and bound, or -1; and their distances.
 
     Ties go to the smaller tree, and then by a random order that the desire's salt gives.
     """
@@ -146,7 +145,7 @@ def summed(
     measure: int,
     limit: float,
 ) -> bool:
-    """The distances of a chunk, unless all exceed the limit. With a `row_mask` of 0 its first row serves for all."""
+    """Sums a chunk's distances, or returns False once all exceed the limit. A `row_mask` of 0 repeats its first row."""
     a = b = c = d = splat(0.0, WIDTH)
     for position in range(length):
         term = terms[uint64(position), desire]
@@ -178,7 +177,7 @@ def gaps(outputs: Vector, term: np.ndarray, measure: int) -> Vector:
 
 @helper
 def _lot(tree: int, salt: int) -> int:
-    """Unsigned, because the compiler may assume that signed products do not overflow."""
+    """A hash that breaks ties. It is unsigned, since the compiler may assume that signed products never overflow."""
     mixed = uint64(tree + salt) * uint64(0x2545F4914F6CDD1D)
     mixed = (mixed ^ mixed >> uint64(32)) * uint64(0x5851F42D4C957F2D)
     return (mixed ^ mixed >> uint64(32)) * uint64(0x2545F4914F6CDD1D)

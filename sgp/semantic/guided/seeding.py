@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from sgp.programs.forest import Forest
+from sgp.programs.value_types import REAL
 from sgp.programs.words import MAX_ARITY
 from sgp.randomness import permutation
 from sgp.semantic.guided import hull
@@ -39,7 +40,7 @@ def composed(variation: Variation, method: str) -> Forest:
     """
     rng, limits, functions = variation.rng, variation.limits, functions_of(variation.symbols)
     members, leaves = _Members(guide_of(variation), method), terminals(variation.symbols, rng)
-    members.found(leaves.take(permutation(rng, len(leaves))[: members.missing]))
+    members.consider(leaves.take(permutation(rng, len(leaves))[: members.missing]), takes_all=True)
     while members.missing:
         # A batch is small beside the members, so that it matters little that its own trees cannot be its arguments.
         trees, count = members.trees, max(1, len(members.trees) // 8, members.failures)
@@ -51,8 +52,8 @@ def composed(variation: Variation, method: str) -> Forest:
     return members.trees
 
 
-class Hull:
-    """Of vectors by row. For symbols it holds all that agree with the members wherever those agree with each other."""
+class ConvexHull:
+    """The hull of some outputs. For symbols it holds all that agree with the members wherever those are unanimous."""
 
     def __init__(self, most: int, rows: int, is_real: bool) -> None:
         self._points, self._count, self._is_real = np.empty((most if is_real else 1, rows)), 0, is_real
@@ -65,25 +66,24 @@ class Hull:
         self._is_unanimous &= point == self._points[0]
 
     def would_grow_by(self, point: np.ndarray) -> bool:
-        """Once no row of symbols is unanimous nothing would, so the rule is dropped."""
+        """Whether the point lies outside. Once no row of symbols is unanimous none could, so all are said to."""
         if self._is_real:
             return not hull.holds(self._points[: self._count], point)
         return not self._is_unanimous.any() or bool((self._is_unanimous & (point != self._points[0])).any())
 
 
 class _Members:
+    """The first population, as it fills up."""
+
     def __init__(self, guide: Guide, method: str) -> None:
         self._guide, self._sample, self._method = guide, guide.sample, method
         self.trees = Forest.of([])
         self.missing, self.failures, self._seen = guide.settings.population, 0, {0}
-        is_real = self._sample.domain == "real"
-        self._hull = Hull(self.missing, self._sample.rows, is_real) if method == "competent" else None
-
-    def found(self, trees: Forest) -> None:
-        self.consider(trees, takes_all=True)
+        is_real = self._sample.domain == REAL
+        self._hull = ConvexHull(self.missing, self._sample.rows, is_real) if method == "competent" else None
 
     def consider(self, candidates: Forest, takes_all: bool = False) -> None:
-        """In turn. When a place has used up its tries, the last candidate takes it."""
+        """Adds those that are new, in turn. When a place has used up its tries, the last candidate takes it."""
         places = np.fromiter(self._accepted(candidates, takes_all), np.int64)
         self.trees = Forest.joined([self.trees, candidates.take(places)])
 
@@ -91,11 +91,11 @@ class _Members:
         guide, sample = self._guide, self._sample
         for batch in sample.batches(candidates):
             vectors = sample.semantics(candidates.take(batch))
-            is_dull = sample.are_constant(vectors) & (self._method != "behavioural")
+            is_constant = sample.are_constant(vectors) & (self._method != "behavioural")
             for place, fingerprint in enumerate(sample.fingerprints(vectors).tolist()):
                 if not self.missing:
                     return
-                is_new = fingerprint not in self._seen and (takes_all or not is_dull[place])
+                is_new = fingerprint not in self._seen and (takes_all or not is_constant[place])
                 if is_new and self._hull:
                     point = sample.by_row(vectors[place])
                     if is_new := takes_all or self._hull.would_grow_by(point):

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from sgp.errors import InputError
 from sgp.problems.capabilities import Capability, Needs
 from sgp.problems.problem import BaseProblem
+from sgp.programs.value_types import BOOLEAN, REAL
 from sgp.trees.settings import TreeOperatorSettings
 
 INITIALISATIONS = ("driven", "behavioural", "competent")
@@ -21,10 +22,13 @@ TRIES = {
     **dict.fromkeys(INITIALISATIONS, 100),
     "lti": 1000,
 }
+METHODS = WITH_LIBRARY | set(TRIES)
 MOST_VALUES = 4
 
 
 class GuidedSettings(TreeOperatorSettings):
+    """The settings of trees, with those that only semantic operators read."""
+
     semantic_rows: int = Field(256, ge=1, le=1_000_000)
     """Semantic operators look at this many training rows at most, drawn anew in each generation.
     Of a Boolean problem they look at 64 times as many."""
@@ -59,19 +63,21 @@ class GuidedSettings(TreeOperatorSettings):
 
     def guided_methods(self) -> set[str]:
         """Returns the names of the semantic operators and initialisation in use."""
-        used = {self.crossover} & (WITH_LIBRARY | set(TRIES)) if self.crosses else set()
-        used |= set(self.mutation) & (WITH_LIBRARY | set(TRIES)) if self.mutates else set()
-        return used if self.initial_programs else used | {self.initialisation} & set(INITIALISATIONS)
+        used = {*self.mutation} if self.mutates else set()
+        used |= {self.crossover} if self.crosses else set()
+        used |= set() if self.initial_programs else {self.initialisation}
+        return used & METHODS
 
     def guided_needs(self) -> dict[str, Needs]:
         """Returns what each of those asks of a problem."""
         return {
-            method: Needs(any_of=Capability.TARGET_OUTPUTS, output_types=("real", "boolean") * (method in WITH_LIBRARY))
+            method: Needs(any_of=Capability.TARGET_OUTPUTS, output_types=(REAL, BOOLEAN) * (method in WITH_LIBRARY))
             for method in sorted(self.guided_methods())
         }
 
     def sampling_notes(self, problem: BaseProblem) -> list[str]:
-        rows = self.semantic_rows * (64 if problem.domain == "boolean" else 1)
+        """Tells the user if the semantic operators will see only some of the training rows."""
+        rows = self.semantic_rows * (64 if problem.domain == BOOLEAN else 1)
         if not self.guided_methods() or problem.train_rows <= rows:
             return []
         return [
