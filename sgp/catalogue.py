@@ -20,7 +20,6 @@ def register_sources() -> None:
                 (
                     "sgp.engines.recipes.*",
                     *(f"sgp.engines.{family}.settings" for family in _FAMILIES),
-                    "sgp.semantic.settings",
                 ),
                 "sgp.plugins.recipes:users_recipe",
             ),

@@ -7,6 +7,8 @@ from oracles import BOOLEAN, REAL
 
 from islands.setup import SetupSettings
 from sgp.core.context import IslandContext
+from sgp.engines.geometric.migration import AncestryMigration
+from sgp.engines.geometric.representation import OUTPUTS, records_of
 from sgp.randomness import stream
 
 DISCRETE = {
@@ -17,13 +19,40 @@ DISCRETE = {
 FUNCTIONS = {"real": REAL, "boolean": BOOLEAN, "discrete": DISCRETE}
 
 
-def built(name, problem, seed=0, island=0, tables=(), data=None, **settings):
-    """An engine and its problem, which is given as a name or as a dictionary."""
+def recipe_and_problem(name, problem, seed=0, data=None, **settings):
+    """The problem is given as a name or as a dictionary."""
     problem = {"name": problem} if isinstance(problem, str) else problem
     config = {"problem": problem, "engine": {"name": name, **settings}, "islands": {}, "budget": {}}
     setup = SetupSettings.from_config(config)
-    data = data or setup.problem.build(setup.problem.load(), setup.problem.data_seed_of(seed))
-    return setup.engine.build(data, IslandContext(seed, island, stream(seed, "island", island), tables)), data
+    return setup.engine, data or setup.problem.build(setup.problem.load(), setup.problem.data_seed_of(seed))
+
+
+def built(name, problem, seed=0, island=0, tables=(), data=None, **settings):
+    """A search and its problem."""
+    recipe, data = recipe_and_problem(name, problem, seed, data, **settings)
+    return recipe.build(data, IslandContext(seed, island, stream(seed, "island", island), tables)), data
+
+
+def vectors(search):
+    return search.population.columns[OUTPUTS]
+
+
+def model_of(search, individual):
+    return search.problem.model(search.representation.graph(records_of(search.population)[individual]))
+
+
+def migrate(home, sources):
+    """Each source's last individual. Returns the ids of the records that travelled, and the rounds that it took."""
+    home, sources = AncestryMigration(home), [AncestryMigration(source) for source in sources]
+    migrants = {at: source.emigrants(np.array([-1])) for at, source in enumerate(sources)}
+    requests, sent, rounds = home.request({at: (each, np.array([0])) for at, each in migrants.items()}), [], 0
+    while requests:
+        supplies = {at: sources[at].supply(request) for at, request in requests.items()}
+        sent += [each for supply in supplies.values() for each in supply["ids"].tolist()]
+        requests, rounds = home.receive(supplies), rounds + 1
+    for at, each in migrants.items():
+        home.admit(each, np.array([0]), np.array([at]))
+    return sent, rounds
 
 
 def advanced(engine, generations):

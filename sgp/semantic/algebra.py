@@ -9,6 +9,7 @@ from sgp.errors import InputError
 from sgp.programs.graph_building import GraphBuilder
 from sgp.programs.model import Model
 from sgp.programs.primitives import primitive_at
+from sgp.programs.value_types import REAL
 from sgp.programs.words import arity_of, index_of, is_constant, value_of
 
 _MOST_PRODUCTS = 100_000  # of terms, in one multiplication of polynomials
@@ -25,7 +26,7 @@ _SIGNS = {"add": (1, 1), "sub": (1, -1), "neg": (-1,), "intron": (1,)}
 
 
 def weighted_sum(model: Model) -> Model:
-    """A constant plus weights times parts that are not sums. One pass back through the graph finds the weights."""
+    """Returns the model as a constant plus weights times parts that are not sums, found in one backward pass."""
     builder, values, linear, root = _folded(model)
     weights, offset, terms = {root: 1.0}, 0.0, []
     for node in range(root, 0, -1):
@@ -42,7 +43,7 @@ def weighted_sum(model: Model) -> Model:
 
 
 def polynomial(model: Model) -> Model:
-    """A sum of monomials, multiplied out exactly by SymPy."""
+    """Returns the model as a sum of monomials, multiplied out exactly by SymPy."""
     from sympy import QQ, ring
 
     graph = weighted_sum(model).graph
@@ -62,7 +63,7 @@ def polynomial(model: Model) -> Model:
             known[node] = _RING[name](*(known[argument] for argument in used))
             for spent in {argument for argument in used if last_use[argument] == node}:
                 del known[spent]
-    builder, offset, terms = GraphBuilder("real"), 0.0, []
+    builder, offset, terms = GraphBuilder(REAL), 0.0, []
     for powers, exact in sorted(known[len(arguments) - 1].items(), key=lambda term: (sum(term[0]), term[0][::-1])):
         coefficient = float(exact) if abs(exact) < 2**1023 else math.inf
         if factors := [builder.input(index) for index, power in enumerate(powers) for _ in range(power)]:
@@ -77,8 +78,8 @@ def _is_too_large(a: Any, b: Any) -> bool:
 
 
 def _folded(model: Model) -> tuple[GraphBuilder, dict[int, float], dict[int, list[tuple[float, int]]], int]:
-    """The program with equal parts merged: its constants' values, its linear nodes' terms, and its root."""
-    builder, nodes = GraphBuilder("real"), [0]
+    """Folds constants and merges equal parts. Returns the nodes, the constants' values, the linear terms, the root."""
+    builder, nodes = GraphBuilder(REAL), [0]
     values: dict[int, float] = {}
     linear: dict[int, list[tuple[float, int]]] = {}
     for word, row in zip(model.graph.words[1:].tolist(), model.graph.arguments[1:].tolist(), strict=True):

@@ -25,6 +25,8 @@ _ANY_NUMBER = -1
 
 
 class Blocks:
+    """The blocks of one kind of mutation, as engine.block names it: how writes are drawn, and what they mean."""
+
     def __init__(self, kind: str, variables: int | None, problem: FiniteValuedProblem, seed: int) -> None:
         """`sets` has a row of variables for each way of dividing the inputs into blocks, or none if they vary."""
         inputs = len(problem.input_names)
@@ -46,18 +48,19 @@ class Blocks:
 
     @property
     def digest(self) -> str:
-        """Equal for blocks whose writes mean the same."""
+        """A text that is equal for blocks whose writes mean the same."""
         return hashlib.sha256(self.layout.tobytes() + self.sets.tobytes()).hexdigest()[:16]
 
     def drawn(self, count: int, rng: Stream) -> np.ndarray:
+        """Returns so many random writes."""
         return _drawn(self.layout, count, rng)
 
     def digits(self, writes: np.ndarray) -> np.ndarray:
-        """A column for each variable of a write's set, or for each input."""
+        """Returns the values that writes fix: a column for each variable of a write's set, or for each input."""
         return _digits(self.layout, writes)
 
     def cubes(self, writes: np.ndarray) -> np.ndarray:
-        """The value, or ANY, that each write asks of each input."""
+        """Returns the value, or ANY, that each write asks of each input."""
         digits = self.digits(writes)
         if not len(self.sets):
             return np.where(digits == self.layout[VALUES], np.uint8(ANY), digits)
@@ -67,10 +70,12 @@ class Blocks:
 
 
 def labels_of(writes: np.ndarray) -> np.ndarray:
+    """Returns the class that each write forces."""
     return writes[:, 0] & LABEL_MASK
 
 
 def layout_of(problem: FiniteValuedProblem, variables: int, sets: int) -> np.ndarray:
+    """Returns what kernels need to know of writes that fix so many variables, from so many sets (0 if they vary)."""
     inputs, values = len(problem.input_names), problem.values
     base, digits = (values, variables) if sets else (values + 1, inputs)
     in_word = max(count for count in range(1, 41) if base**count <= _WORD_RANGE)
@@ -81,6 +86,7 @@ def layout_of(problem: FiniteValuedProblem, variables: int, sets: int) -> np.nda
 
 @helper
 def draw_from_sets(layout: np.ndarray, writes: np.ndarray, at: int, rng: Stream) -> None:
+    """Fills writes[at] with a random write to a block of one of the fixed sets of variables."""
     writes[uint64(at), 0] = below(rng, layout[RANGES]) << LABEL_BITS | below(rng, layout[CLASSES])
     for word in range(1, writes.shape[1]):
         writes[uint64(at), uint64(word)] = below(rng, layout[uint64(RANGES + word)])
@@ -102,6 +108,7 @@ def draw_varying(layout: np.ndarray, digits: np.ndarray, chosen: np.ndarray, rng
 
 @helper
 def pack(layout: np.ndarray, digits: np.ndarray, set_number: int, label: int, writes: np.ndarray, at: int) -> None:
+    """Fills writes[at] with the write that has these digits, this set and this class."""
     for word in range(writes.shape[1]):
         first, number = word * layout[_DIGITS_IN_WORD], 0
         for place in range(min(first + layout[_DIGITS_IN_WORD], len(digits)) - 1, first - 1, -1):

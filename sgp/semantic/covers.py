@@ -13,6 +13,7 @@ from sgp.programs.graph import Graph
 from sgp.programs.graph_building import GraphBuilder
 from sgp.programs.model import Model
 from sgp.programs.primitives import primitive_at
+from sgp.programs.value_types import BOOLEAN
 from sgp.programs.words import MAX_NODES, arity_of, index_of
 from sgp.semantic.diagrams import tabulated
 
@@ -31,7 +32,7 @@ _OPERATIONS: dict[str, Callable[..., BDDFunction]] = {
 }
 
 
-class _Cover(NamedTuple):
+class _Implicants(NamedTuple):
     """Some conjunctions: those of `parts` that have the variable false, that have it true, and that lack it."""
 
     function: BDDFunction
@@ -42,8 +43,8 @@ class _Cover(NamedTuple):
 
 
 def binary_diagram(model: Model) -> Model:
-    """The reduced diagram, with the inputs in their order."""
-    function, builder = _function(model), GraphBuilder("boolean")
+    """Returns the model as its reduced decision diagram, with the inputs in their order."""
+    function, builder = _function(model), GraphBuilder(BOOLEAN)
     true, false = function.manager.true(), function.manager.false()
     nodes, pending = {true: _constant(builder, True), false: _constant(builder, False)}, [function]
     while pending:
@@ -64,9 +65,9 @@ def binary_diagram(model: Model) -> Model:
 
 
 def disjunctive_form(model: Model) -> Model:
-    """A disjunction of conjunctions, none of which can lose a literal or be left out (Minato 1992)."""
-    builder, terms = GraphBuilder("boolean"), []
-    pending: list[tuple[_Cover, int | None]] = [(_cover(_function(model)), None)]
+    """Returns the model as an irredundant disjunction of prime implicants (Minato 1992)."""
+    builder, terms = GraphBuilder(BOOLEAN), []
+    pending: list[tuple[_Implicants, int | None]] = [(_cover(_function(model)), None)]
     while pending:
         cover, prefix = pending.pop()
         if cover.terms and not cover.parts:
@@ -89,6 +90,7 @@ def _function(model: Model) -> BDDFunction:
 
 
 def new_manager(inputs: int) -> BDDManager:
+    """Returns a store for the diagrams of functions of so many inputs."""
     # Its thread would reserve 1 GiB, which aborts the process under a cap on memory. Recursion is a frame an input.
     os.environ.setdefault("OXIDD_STACK_SIZE", str(_STACK_BYTES))
     manager = BDDManager(_CAPACITY, _CAPACITY // 64, 1)
@@ -97,7 +99,7 @@ def new_manager(inputs: int) -> BDDManager:
 
 
 def diagrams_of(graph: Graph, manager: BDDManager) -> list[BDDFunction]:
-    """One for each root. Equal functions have equal diagrams."""
+    """Returns a decision diagram for each root. Equal functions have equal diagrams."""
     arguments, functions = graph.arguments.tolist(), {}
     last_use = {argument: node for node, row in enumerate(arguments) for argument in row}
     last_use |= dict.fromkeys(graph.roots.tolist(), 0)
@@ -116,9 +118,9 @@ def diagrams_of(graph: Graph, manager: BDDManager) -> list[BDDFunction]:
     return [functions[root] for root in graph.roots.tolist()]
 
 
-def _cover(function: BDDFunction) -> _Cover:
+def _cover(function: BDDFunction) -> _Implicants:
     """Runs the recursion of `_between` on a stack of its own, and remembers its answers."""
-    known: dict[tuple, _Cover] = {}
+    known: dict[tuple, _Implicants] = {}
     stack: list[tuple[tuple, Any]] = [((function, function), _between(function, function))]
     answer: Any = None
     while stack:
@@ -135,12 +137,12 @@ def _cover(function: BDDFunction) -> _Cover:
     return answer
 
 
-def _between(least: BDDFunction, most: BDDFunction) -> Generator[tuple, _Cover, _Cover]:
-    """A cover that is true wherever `least` is, and only where `most` is."""
+def _between(least: BDDFunction, most: BDDFunction) -> Generator[tuple, _Implicants, _Implicants]:
+    """Finds a cover that is true wherever `least` is, and only where `most` is."""
     if not least.satisfiable():
-        return _Cover(least, 0)
+        return _Implicants(least, 0)
     if most.valid():
-        return _Cover(most, 1)
+        return _Implicants(most, 1)
     variable = min(bound.node_var() or 0 for bound in (least, most))
     (least_1, least_0), (most_1, most_0) = (
         (bound.node_var() == variable and bound.cofactors()) or (bound, bound) for bound in (least, most)
@@ -150,7 +152,7 @@ def _between(least: BDDFunction, most: BDDFunction) -> Generator[tuple, _Cover, 
     rest = yield (least_0 & ~low.function) | (least_1 & ~high.function), most_0 & most_1
     function = least.manager.var(variable).ite(high.function, low.function) | rest.function
     literals = low.literals + low.terms + high.literals + high.terms + rest.literals
-    return _Cover(function, low.terms + high.terms + rest.terms, literals, variable, (low, high, rest))
+    return _Implicants(function, low.terms + high.terms + rest.terms, literals, variable, (low, high, rest))
 
 
 def _too_large(form: str, nodes: int) -> InputError:

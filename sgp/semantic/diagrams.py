@@ -9,14 +9,15 @@ from sgp.programs.graph import Graph, lower
 from sgp.programs.graph_building import rooted, shifted
 from sgp.programs.model import Model
 from sgp.programs.primitives import primitive
+from sgp.programs.value_types import DISCRETE
 from sgp.semantic.logic import Logic, logic_of
 
 _MOST_CASES = 1 << 20
 
 
 def tabulated(model: Model) -> Model:
-    """The diagram of a Boolean program or a classifier, from its outputs on every combination of the inputs it uses."""
-    variables, first = np.array(model.used_inputs or [0]), int(model.domain == "discrete")
+    """Returns a Boolean model or a classifier as a diagram, from its outputs on all values of the inputs it uses."""
+    variables, first = np.array(model.used_inputs or [0]), int(model.domain == DISCRETE)
     values = model.encoding[0]["values"] if first else 2
     if values ** len(variables) > _MOST_CASES:
         raise InputError(f"this program's inputs have more than {_MOST_CASES:,} combinations")
@@ -30,7 +31,7 @@ def tabulated(model: Model) -> Model:
 def diagram(
     logic: Logic, variables: np.ndarray, cells: np.ndarray, labels: np.ndarray, elsewhere: Graph | None = None
 ) -> Graph:
-    """Gives labels[i] where the variables have the values cells[i], and otherwise the outputs of `elsewhere`.
+    """Returns a program that gives labels[i] where the variables have the values cells[i], and else runs `elsewhere`.
 
     The cells must differ, and be in lexicographic order.
     """
@@ -63,6 +64,8 @@ def diagram(
 
 
 class _Nodes:
+    """The nodes of a diagram, to which a whole level of `if` nodes is added at a time."""
+
     def __init__(self, pieces: Graph, logic: Logic) -> None:
         self.pieces, self._count = pieces.roots.astype(np.int64), len(pieces.words)
         self._words, self._arguments = [pieces.words], [pieces.arguments]
@@ -73,7 +76,7 @@ class _Nodes:
         return self._count - 1
 
     def choices(self, test: int, then: np.ndarray, otherwise: np.ndarray, is_needed: np.ndarray) -> np.ndarray:
-        """Equal choices are one node."""
+        """Returns a node for each choice, or `otherwise` where none is needed. Equal choices are one node."""
         pairs, kinds = np.unique((then << 32 | otherwise)[is_needed], return_inverse=True)
         chosen = otherwise.copy()
         chosen[is_needed] = self._count + kinds

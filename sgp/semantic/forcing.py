@@ -7,28 +7,26 @@ from sgp.errors import InputError
 from sgp.problems.finite_valued import FiniteValuedProblem
 from sgp.programs.forest import Forest
 from sgp.programs.primitives import primitive
+from sgp.programs.value_types import BOOLEAN
 from sgp.randomness import uniforms
 from sgp.semantic.blocks import Blocks, labels_of
 from sgp.semantic.logic import logic_of
-from sgp.semantic.operators import Operators
-from sgp.semantic.settings import GsgpSettings, SemanticSettings
+from sgp.semantic.operators import GeometricOperators
+from sgp.semantic.settings import SemanticSettings
 from sgp.semantic.templates import concatenated, written
 
 _MOST_TABLE_ENTRIES = 1 << 16
 _MOST_ENTRIES = 1 << 22  # in all founders together
-_AND, _OR, _NOT = (primitive("boolean", name).word for name in ("and", "or", "not"))
+_AND, _OR, _NOT = (primitive(BOOLEAN, name).word for name in ("and", "or", "not"))
 
 
-class ForcingOperators(Operators):
-    def __init__(self, settings: SemanticSettings, problem: FiniteValuedProblem, site: IslandContext) -> None:
-        super().__init__(settings, problem, site)
-        self.blocks = Blocks(settings.block, settings.block_variables, problem, site.seed)
+class ForcingOperators(GeometricOperators):
+    """For classifiers. Mutation forces one class on a block, and crossover chooses a parent by testing one input."""
+
+    def __init__(self, settings: SemanticSettings, problem: FiniteValuedProblem, island: IslandContext) -> None:
+        super().__init__(settings, problem, island)
+        self.blocks = Blocks(settings.block, settings.block_variables, problem, island.seed)
         self.logic, self._classes = logic_of(problem.domain, self._inputs, problem.values), problem.classes
-        most = min(_MOST_TABLE_ENTRIES, _MOST_ENTRIES // settings.individuals)
-        if settings.founders == "table" and problem.values**self._inputs > most:
-            raise InputError(
-                f"engine.founders=table is for problems of at most {most:,} possible cases; choose another"
-            )
 
     def founders(self, count: int) -> Forest:
         if self._settings.founders == "constant":
@@ -39,18 +37,16 @@ class ForcingOperators(Operators):
         return self.forced(programs, self.blocks.drawn(len(programs), self._rng))
 
     def forced(self, programs: Forest, writes: np.ndarray) -> Forest:
-        conditions, classes = (
-            self.logic.conjunctions(self.blocks.cubes(writes)),
-            self.logic.constants(labels_of(writes)),
-        )
-        return self._chosen(conditions, classes, programs)
+        """Returns each program with one write made to it."""
+        conditions = self.logic.conjunctions(self.blocks.cubes(writes))
+        return self._chosen(conditions, self.logic.constants(labels_of(writes)), programs)
 
     def crossed(self, first: Forest, second: Forest) -> Forest:
         tests = self.logic.tests(self._below(self._inputs, len(first)), self._below(self.logic.values, len(first)))
         return self._chosen(tests, first, second)
 
     def _first_trees(self, count: int) -> Forest:
-        """Full decision trees, since a tree of a classifier's functions need not give a class."""
+        """Returns full decision trees, since a tree of a classifier's functions need not give a class."""
         low, high = self._settings.initial_depth
         trees = []
         for depth in range(low, high + 1):
@@ -82,12 +78,15 @@ class ForcingOperators(Operators):
 
 
 class BooleanOperators(ForcingOperators):
+    """Mutation ors or ands a conjunction with the parent, and crossover chooses a parent by a random mask."""
+
     _endings = Forest.of([[_NOT, _AND], [_OR]])  # of "a and not m" and "a or m"
 
-    def __init__(self, settings: SemanticSettings, problem: FiniteValuedProblem, site: IslandContext) -> None:
-        super().__init__(settings, problem, site)
-        has_minterms = isinstance(settings, GsgpSettings) and settings.mask == "minterm"
-        self._minterms = Blocks("multiple_size", None, problem, site.seed) if has_minterms else None
+    def __init__(
+        self, settings: SemanticSettings, problem: FiniteValuedProblem, island: IslandContext, has_minterm_masks: bool
+    ) -> None:
+        super().__init__(settings, problem, island)
+        self._minterms = Blocks("multiple_size", None, problem, island.seed) if has_minterm_masks else None
 
     def forced(self, programs: Forest, writes: np.ndarray) -> Forest:
         conditions = self.logic.conjunctions(self.blocks.cubes(writes))
@@ -98,13 +97,23 @@ class BooleanOperators(ForcingOperators):
             masks = self.logic.conjunctions(self._minterms.cubes(self._minterms.drawn(len(first), self._rng)))
         else:
             masks = self._random_trees(len(first))
-        return written("boolean", "or(and(a, r), and(b, not(r)))", a=first, b=second, r=masks)
+        return written(BOOLEAN, "or(and(a, r), and(b, not(r)))", a=first, b=second, r=masks)
 
     def _first_trees(self, count: int) -> Forest:
-        return Operators._first_trees(self, count)
+        return GeometricOperators._first_trees(self, count)
 
 
 def forcing_operators(
-    settings: SemanticSettings, problem: FiniteValuedProblem, site: IslandContext
+    settings: SemanticSettings,
+    problem: FiniteValuedProblem,
+    island: IslandContext,
+    individuals: int,
+    has_minterm_masks: bool = False,
 ) -> ForcingOperators:
-    return (BooleanOperators if problem.domain == "boolean" else ForcingOperators)(settings, problem, site)
+    """Returns the operators for the problem's type of value, on an island of so many individuals."""
+    most = min(_MOST_TABLE_ENTRIES, _MOST_ENTRIES // individuals)
+    if settings.founders == "table" and problem.values ** len(problem.input_names) > most:
+        raise InputError(f"engine.founders=table is for problems of at most {most:,} possible cases; choose another")
+    if problem.domain == BOOLEAN:
+        return BooleanOperators(settings, problem, island, has_minterm_masks)
+    return ForcingOperators(settings, problem, island)

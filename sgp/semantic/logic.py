@@ -7,47 +7,50 @@ import numpy as np
 from sgp.core.jit import kernel
 from sgp.programs.forest import Forest, copy_words
 from sgp.programs.parser import parse
-from sgp.programs.primitives import Domain, primitive
+from sgp.programs.primitives import primitive
+from sgp.programs.value_types import BOOLEAN, ValueType
 from sgp.programs.words import constant, symbol
 from sgp.semantic.blocks import ANY
 
 
 class Logic:
-    """Values and classes are counted from 0 here, and from 1 in a classifier's program."""
+    """Makes those pieces. Values and classes are counted from 0 here, and from 1 in a classifier's program."""
 
-    def __init__(self, domain: Domain, inputs: int, values: int) -> None:
+    def __init__(self, domain: ValueType, inputs: int, values: int) -> None:
         self.domain, self.values = domain, values
         pairs = [(symbol(index, 0), value) for index in range(inputs) for value in range(values)]
-        if domain == "boolean":
+        if domain == BOOLEAN:
             negation = primitive(domain, "not").word
             self._tests = Forest.of([[leaf] if value else [leaf, negation] for leaf, value in pairs])
         else:
             equality = primitive(domain, "eq").word
             self._tests = Forest.of([[leaf, constant(value + 1), equality] for leaf, value in pairs])
-        self.truth_values = self.constants(np.array([0, 1] if domain == "boolean" else [-1, 0]))
+        self.truth_values = self.constants(np.array([0, 1] if domain == BOOLEAN else [-1, 0]))
 
     def constants(self, labels: np.ndarray) -> Forest:
-        if self.domain == "boolean":  # which has no constants of its own
+        if self.domain == BOOLEAN:  # which has no constants of its own
             return _truth_values().take(labels)
         return Forest.packed((labels + 1.0).view(np.int64), np.ones(len(labels), np.int64))
 
     def tests(self, variables: np.ndarray, values: np.ndarray) -> Forest:
+        """Returns programs that say whether each variable has its value."""
         return self._tests.take(variables * self.values + values)
 
     def conjunctions(self, cubes: np.ndarray) -> Forest:
-        """A cube has a value, or ANY, for each input."""
+        """Returns a program for each cube, which has a value, or ANY, for each input."""
         tests, truth, both = self._tests, self.truth_values[1], primitive(self.domain, "and").word
         return Forest(*_conjunctions(cubes, self.values, tests.words, tests.starts, tests.ends, truth, both))
 
 
 @functools.lru_cache(maxsize=64)
-def logic_of(domain: Domain, inputs: int, values: int) -> Logic:
+def logic_of(domain: ValueType, inputs: int, values: int) -> Logic:
+    """Returns the pieces for so many inputs of so many values, which are made once."""
     return Logic(domain, inputs, values)
 
 
 @functools.cache
 def _truth_values() -> Forest:
-    return Forest.of([parse(text, "boolean", ["x"]) for text in ("and(x, not(x))", "or(x, not(x))")])
+    return Forest.of([parse(text, BOOLEAN, ["x"]) for text in ("and(x, not(x))", "or(x, not(x))")])
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What the engines ask of a domain's geometric operators, and the random trees that these use."""
+"""The interface of the geometric operators for one type of value, and the random trees that they use."""
 
 from abc import ABC, abstractmethod
 
@@ -14,20 +14,24 @@ from sgp.trees.alphabet import alphabet
 LARGEST_RANDOM_TREE = 10_000
 
 
-class Operators(ABC):
-    """Each takes and gives a template for each child."""
+class GeometricOperators(ABC):
+    """Crossover and mutation whose children lie between, or near, their parents' outputs.
+
+    They take and return templates: short trees, in which a leaf beyond the problem's inputs stands for a whole parent.
+    """
 
     form = "templates"  # islands exchange migrants only if they agree on it
     points_at_parents = True  # otherwise a parent is given as its own template, and its child needs no ancestry
 
-    def __init__(self, settings: SemanticSettings, problem: SupervisedProblem, site: IslandContext) -> None:
-        self._settings, self._rng, self._inputs = settings, site.rng, len(problem.input_names)
+    def __init__(self, settings: SemanticSettings, problem: SupervisedProblem, island: IslandContext) -> None:
+        self._settings, self._rng, self._inputs = settings, island.rng, len(problem.input_names)
         self._symbols = alphabet(
             problem.domain, settings.functions, self._inputs, settings.constants, settings.random_constants
         )
 
     @abstractmethod
-    def founders(self, count: int) -> Forest: ...
+    def founders(self, count: int) -> Forest:
+        """Returns first programs, of the kind that engine.founders names."""
 
     @abstractmethod
     def crossed(self, first: Forest, second: Forest) -> Forest: ...

@@ -5,19 +5,20 @@ from contextlib import suppress
 
 from sgp.errors import InputError
 from sgp.programs.model import Model
+from sgp.programs.value_types import BOOLEAN, DISCRETE, REAL, ValueType
 from sgp.semantic.algebra import polynomial, weighted_sum
 from sgp.semantic.covers import binary_diagram, disjunctive_form
 from sgp.semantic.diagrams import tabulated
 
-_FORMS: dict[str, list[Callable[[Model], Model]]] = {
-    "boolean": [disjunctive_form, binary_diagram],
-    "real": [polynomial, weighted_sum],
-    "discrete": [tabulated],
+_FORMS: dict[ValueType, list[Callable[[Model], Model]]] = {
+    BOOLEAN: [disjunctive_form, binary_diagram],
+    REAL: [polynomial, weighted_sum],
+    DISCRETE: [tabulated],
 }
 
 
 def simplified(model: Model) -> Model:
-    """The smallest as a tree among its domain's forms and the model itself."""
+    """Returns the smallest, as a tree, of the model and the normal forms of its type of value."""
     candidates = []
     for form in _FORMS.get(model.domain, []):
         with suppress(InputError):  # the program has no such form, or it is too large

@@ -7,24 +7,24 @@ import numpy as np
 from sgp.core.jit import kernel
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
-from sgp.programs.primitives import Domain
+from sgp.programs.value_types import ValueType
 from sgp.programs.words import arity_of, index_of, is_constant, symbol
 
 _MOST_OPERANDS = 4
 
 
-def written(domain: Domain, text: str, **operands: Forest) -> Forest:
-    """Tree i is the formula, with tree i of each operand in place of its name."""
+def written(domain: ValueType, text: str, **operands: Forest) -> Forest:
+    """Returns a forest whose tree i is the formula `text`, with tree i of each operand in place of its name."""
     return _filled(_pattern(domain, text, *operands), list(operands.values()))
 
 
 def concatenated(*pieces: Forest) -> Forest:
-    """Tree i is the words of each piece's tree i, in turn."""
+    """Returns a forest whose tree i is the words of each piece's tree i, in turn."""
     return _filled(symbol(np.arange(len(pieces)), 0), list(pieces))  # type: ignore[arg-type]
 
 
 @functools.cache
-def _pattern(domain: Domain, text: str, *names: str) -> np.ndarray:
+def _pattern(domain: ValueType, text: str, *names: str) -> np.ndarray:
     return parse(text, domain, names)
 
 

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 from oracles import FALSE_ALARM
 from scipy.stats import norm
-from semantic_runs import advanced, built, outputs_of, training_inputs
+from semantic_runs import advanced, built, model_of, outputs_of, recipe_and_problem, training_inputs, vectors
 
 from sgp.core.context import IslandContext
+from sgp.engines.geometric import block_climb
 from sgp.errors import InputError
 from sgp.problems.finite_valued import all_cases
 from sgp.problems.truth_table import TruthTable
 from sgp.programs.leaves import input_leaves
 from sgp.programs.model import Model
 from sgp.search.evaluator import OutOfBudget
-from sgp.semantic import block_climber
 from sgp.semantic.blocks import ANY, Blocks, labels_of
 from sgp.semantic.real import real_operators
 
@@ -49,7 +49,7 @@ def test_a_block_climber_takes_the_steps_of_a_plain_one(case, kind, ties):
         return outputs_of(model, cases + problem.first) - problem.first
 
     blocks, current = Blocks(kind, variables, problem, seed=0), outputs(founder)
-    writes, champion, best_at = blocks.drawn(8 * 70, engine._rng.copy()), current, 1
+    writes, champion, best_at = blocks.drawn(8 * 70, engine.rng.copy()), current, 1
     error = np.count_nonzero(current[:rows] != problem.train.labels)
     for evaluation, (cube, label) in enumerate(zip(blocks.cubes(writes), labels_of(writes), strict=True), 2):
         mutant = np.where(inside(cube, cases), label, current)
@@ -59,11 +59,11 @@ def test_a_block_climber_takes_the_steps_of_a_plain_one(case, kind, ties):
         if mutant_error < error + ties:
             current, error = mutant, mutant_error
 
-    tally = advanced(engine, 8).evaluator.totals
-    assert (tally.evaluations, tally.best_error, tally.best_at) == (561, error, best_at)
-    assert tally.solved_at == (0 if error else best_at)
+    totals = advanced(engine, 8).evaluator.totals
+    assert (totals.evaluations, totals.best_error, totals.best_at) == (561, error, best_at)
+    assert totals.solved_at == (0 if error else best_at)
     assert outputs(engine.model()).tolist() == champion.tolist()
-    assert outputs(engine.model_of(engine.records[0])).tolist() == current.tolist()
+    assert outputs(model_of(engine, 0)).tolist() == current.tolist()
     assert (engine.model().predict(cases.T + problem.first) - problem.first).tolist() == champion.tolist()
 
 
@@ -81,8 +81,10 @@ def test_a_block_climber_takes_the_steps_of_a_plain_one(case, kind, ties):
 )
 def test_a_real_climber_takes_the_steps_of_a_plain_one(given, settings, ties):
     engine, problem = built("sshc", given, accept_ties=ties, steps=100, **settings)
-    current, error = advanced(engine, 1).vectors[0].copy(), engine.errors[0]
-    operators = real_operators(engine._settings, problem, IslandContext(0, 0, engine._rng.copy()))
+    current, error = vectors(advanced(engine, 1))[0].copy(), engine.population.errors[0]
+    operators = real_operators(
+        recipe_and_problem("sshc", given, **settings)[0], problem, IslandContext(0, 0, engine.rng.copy())
+    )
     changes = np.concatenate([problem.vectors(operators.changes(100)) for _ in range(4)])
     champion, best_at, solved_at, leaf = current, 1, engine.evaluator.totals.solved_at, input_leaves(np.arange(1))
     for evaluation, change in enumerate(changes, 2):
@@ -95,24 +97,24 @@ def test_a_real_climber_takes_the_steps_of_a_plain_one(given, settings, ties):
         if errors[0] < error or (ties and errors[0] == error):
             current, error = current + change, errors[0]
 
-    tally = advanced(engine, 4).evaluator.totals
-    assert (tally.best_error, tally.best_at, tally.solved_at) == (error, best_at, solved_at)
-    assert engine.vectors[0].tolist() == current.tolist()
+    totals = advanced(engine, 4).evaluator.totals
+    assert (totals.best_error, totals.best_at, totals.solved_at) == (error, best_at, solved_at)
+    assert vectors(engine)[0].tolist() == current.tolist()
     predictions = Model.from_json(engine.model().to_json()).predict(problem.inputs.T)
-    if problem._scaler:
+    if problem.is_scaled:
         assert problem.train_error(engine.model()) == pytest.approx(error, rel=1e-9)
     else:
         assert predictions.tolist() == champion.tolist()
-        assert engine.model_of(engine.records[0]).size == engine.sizes()[0]
+        assert model_of(engine, 0).size == engine.population.sizes[0]
 
 
 def test_a_polynomial_climber_scores_the_program_that_it_saves():
     engine, problem = built("sshc", "polynomial")
-    model, tally = advanced(engine, 101).model(), engine.evaluator.totals
-    assert (problem.train_error(model), model.size) == (tally.best_error, 41)
-    expected = np.polynomial.polynomial.polyval(problem.inputs[0], engine.vectors[0])
+    model, totals = advanced(engine, 101).model(), engine.evaluator.totals
+    assert (problem.train_error(model), model.size) == (totals.best_error, 41)
+    expected = np.polynomial.polynomial.polyval(problem.inputs[0], vectors(engine)[0])
     np.testing.assert_allclose(model.predict(problem.inputs.T), expected, atol=1e-14)
-    assert tally.solved_at and np.abs(expected - problem.target).max() < 0.01
+    assert totals.solved_at and np.abs(expected - problem.target).max() < 0.01
 
 
 def table(function, bits):
@@ -127,7 +129,7 @@ def hitting_times(problem_of_blocks, bits, runs=600, **settings):
         data = table(lambda x, sets=sets: problem_of_blocks(x, sets), bits)
         engine = built("sshc", "parity", seed, data=data, founders="constant", steps=500, **settings)[0]
         while not engine.evaluator.totals.solved_at:
-            assert not engine.is_stuck
+            assert not engine.strategy.is_stuck
             engine.next_generation()
         times.append(engine.evaluator.totals.solved_at - 1)
     return np.array(times)
@@ -166,12 +168,12 @@ def test_a_fixed_block_run_is_stuck_exactly_when_a_block_is_bad_and_mixed(ties):
         both = np.logical_and(bad, mixed).sum()
         shared = sum(rows.sum() > 1 for rows in blocks)
         assert engine.rows["starts"] == [(wrong.sum(), 6, len(blocks), shared, sum(bad), sum(mixed), both)]
-        assert engine.is_stuck == bool(both)
-        while not (engine.has_halted or engine.evaluator.totals.solved_at):
+        assert engine.strategy.is_stuck == bool(both)
+        while not (engine.strategy.has_halted or engine.evaluator.totals.solved_at):
             engine.next_generation()
         final = sum(min(wrong[rows].sum(), *count) for rows, count in zip(blocks, counts, strict=True))
-        assert (engine.errors[0], engine.is_stuck) == (final, bool(both))
-        outcomes.add(engine.is_stuck)
+        assert (engine.population.errors[0], engine.strategy.is_stuck) == (final, bool(both))
+        outcomes.add(engine.strategy.is_stuck)
     assert outcomes == {False, True}
 
 
@@ -179,10 +181,10 @@ def test_a_fixed_block_run_is_stuck_exactly_when_a_block_is_bad_and_mixed(ties):
 @pytest.mark.parametrize("kind", ["fixed", "alternative", "varying"])
 def test_parity_on_the_full_table_defeats_blocks(kind, ties):
     settings = {"block": kind, "block_variables": 3, "accept_ties": ties, "founders": "constant"}
-    assert advanced(built("sshc", "odd_parity", **settings)[0], 1).has_halted
+    assert advanced(built("sshc", "odd_parity", **settings)[0], 1).strategy.has_halted
     engine = advanced(built("sshc", "odd_parity", stop_when_stuck=False, **settings)[0], 20)
-    assert engine.is_stuck and not engine.has_halted
-    assert 4 <= engine.errors[0] <= 32 if ties and kind != "fixed" else engine.errors[0] == 32
+    assert engine.strategy.is_stuck and not engine.strategy.has_halted
+    assert 4 <= engine.population.errors[0] <= 32 if ties and kind != "fixed" else engine.population.errors[0] == 32
 
 
 @pytest.mark.parametrize("ties", [False, True])
@@ -200,7 +202,7 @@ def test_no_run_is_called_stuck_that_could_still_succeed(ties):
             reached |= new
         data = table(lambda x, target=target: np.unpackbits(np.uint8(target)), 3)
         settings = {"block": "varying", "block_variables": 2, "accept_ties": ties, "founders": "constant"}
-        is_stuck = advanced(built("sshc", "parity", data=data, **settings)[0], 1).is_stuck
+        is_stuck = advanced(built("sshc", "parity", data=data, **settings)[0], 1).strategy.is_stuck
         assert not (is_stuck and target in reached)
         verdicts.add(is_stuck)
     assert verdicts == {False, True}
@@ -211,7 +213,7 @@ def test_neither_ties_nor_the_length_of_a_generation_changes_a_hitting_time():
     for ties, steps in [(False, 1000), (True, 777), (True, 100_000)]:
         engine, problem = built("sshc", given, block="fixed", block_variables=14, accept_ties=ties, steps=steps)
         while not engine.evaluator.totals.solved_at:
-            assert not advanced(engine, 1).is_stuck
+            assert not advanced(engine, 1).strategy.is_stuck
         assert not (outputs_of(engine.model(), training_inputs(problem)) != problem.target).any()
         times.add(engine.evaluator.totals.solved_at)
     assert len(times) == 1
@@ -220,13 +222,13 @@ def test_neither_ties_nor_the_length_of_a_generation_changes_a_hitting_time():
 def test_only_the_last_write_to_each_block_is_kept():
     given = {"name": "parity", "bits": 30, "rows": 5}
     engine, _ = built("sshc", given, block="fixed", block_variables=8, accept_ties=True)
-    held = [len(advanced(engine, 1).ancestry.words) for _ in range(500)]
-    assert engine.sizes()[0] <= 256
+    held = [len(advanced(engine, 1).representation.ancestry.words) for _ in range(500)]
+    assert engine.population.sizes[0] <= 256
     assert max(held[250:]) <= max(held[:250]) + 1000 < 25_000
 
 
 def test_a_program_that_ties_would_grow_without_end_is_refused(monkeypatch):
-    monkeypatch.setattr(block_climber, "_MOST_WORDS", 10_000)
+    monkeypatch.setattr(block_climb, "MOST_WORDS", 10_000)
     with pytest.raises(InputError, match="accept_ties=false"):
         advanced(built("sshc", {"name": "parity", "bits": 64, "rows": 5}, accept_ties=True)[0], 100)
 

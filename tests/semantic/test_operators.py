@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from oracles import FALSE_ALARM
 from scipy.stats import chisquare
-from semantic_runs import advanced, built, outputs_of, training_inputs
+from semantic_runs import advanced, built, model_of, outputs_of, training_inputs, vectors
 
+from sgp.engines.geometric.representation import records_of
 from sgp.errors import InputError
 from sgp.problems.registry import PROBLEMS
 from sgp.programs.forest import Forest
@@ -15,7 +16,6 @@ from sgp.programs.leaves import constant_leaves
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
 from sgp.randomness import stream
-from sgp.semantic import ancestry
 from sgp.semantic.blocks import ANY, Blocks, labels_of
 from sgp.semantic.templates import written
 
@@ -41,8 +41,11 @@ def test_every_individual_is_a_program_with_exactly_its_vector(case):
     engine, problem = built("gsgp", CASES[case][0], **SMALL, **CASES[case][1])
     advanced(engine, 15)
     inputs = training_inputs(problem)
-    for record, vector, error, size in zip(engine.records, engine.vectors, engine.errors, engine.sizes(), strict=True):
-        model = Model.from_json(engine.model_of(record).to_json())
+    population = engine.population
+    for place, (vector, error, size) in enumerate(
+        zip(vectors(engine), population.errors, population.sizes, strict=True)
+    ):
+        model = Model.from_json(model_of(engine, place).to_json())
         assert model.predict(inputs.T).tolist() == problem.by_row(vector).tolist()
         np.testing.assert_allclose(outputs_of(model, inputs) * 1.0, problem.by_row(vector), rtol=1e-9, atol=1e-9)
         assert (problem.train_error(model), model.size) == (error, size)
@@ -58,8 +61,8 @@ def test_a_scaled_champion_has_the_error_of_the_search():
 
 def test_an_ancestry_of_several_batches_lowers_to_the_same_values():
     engine, problem = built("sshc", "sextic", random_depth=6, step=1e-4)
-    assert advanced(engine, 40).ancestry.line(engine.records[0])[1].nodes > 2 * ancestry._BATCH_NODES
-    assert engine.model_of(engine.records[0]).predict(problem.inputs.T).tolist() == engine.vectors[0].tolist()
+    assert advanced(engine, 40).representation.ancestry.pedigree(records_of(engine.population)[0])[1].nodes > 1_000_000
+    assert model_of(engine, 0).predict(problem.inputs.T).tolist() == vectors(engine)[0].tolist()
 
 
 @pytest.mark.parametrize("generations", [0, 1, 5, 40])
@@ -67,15 +70,15 @@ def test_crossover_of_single_variables_doubles_the_size(generations):
     single = {"initial_depth": [0, 0], "random_depth": 0}
     engine, _ = built("gsgp", "parity", population=10, elites=0, crossover_rate=1, mutation_rate=0, **single)
     advanced(engine, 1 + generations)
-    assert set(engine.sizes()) == {7 * 2**generations - 6} == {engine.model_of(engine.records[0]).size}
+    assert set(engine.population.sizes) == {7 * 2**generations - 6} == {model_of(engine, 0).size}
 
 
 def test_a_written_formula_agrees_with_its_graph():
     engine, problem = built("gsgp", "parity", **SMALL)
-    model = advanced(engine, 6).model_of(engine.records[1])
+    model = model_of(advanced(engine, 6), 1)
     tree = parse(model.formula, "boolean", model.input_names)
     assert len(tree) == model.size
-    assert problem.errors(Forest.of([tree]))[0] == engine.errors[1]
+    assert problem.errors(Forest.of([tree]))[0] == engine.population.errors[1]
 
 
 def test_the_worked_examples():
@@ -95,7 +98,7 @@ def geometry_of(name, problem, generations=6, **settings):
     for _ in range(generations):
         rows += advanced(engine, 1).rows["geometry"]
     plain = advanced(built(name, problem, **settings)[0], generations)
-    assert plain.errors.tolist() == engine.errors.tolist()
+    assert plain.population.errors.tolist() == engine.population.errors.tolist()
     return rows
 
 
@@ -134,14 +137,14 @@ def test_mutants_lie_in_a_ball(problem, settings, norm, radius):
 def test_the_probe_measures_errors_in_each_norm():
     engine, problem = built("gsgp", "sextic", tables=["geometry"], crossover_rate=0, **SMALL)
     for child, _, norm, *_, error in advanced(engine, 2).rows["geometry"]:
-        assert error == pytest.approx(np.linalg.norm(engine.vectors[child] - problem.target, norm))
+        assert error == pytest.approx(np.linalg.norm(vectors(engine)[child] - problem.target, norm))
 
 
 def test_crossover_alone_keeps_a_case_that_all_founders_fail():
     engine, problem = built("gsgp", "parity", population=4, crossover_rate=1, mutation_rate=0)
-    failed = (problem.by_row(advanced(engine, 1).vectors) != problem.target).all(axis=0)
+    failed = (problem.by_row(vectors(advanced(engine, 1))) != problem.target).all(axis=0)
     assert failed.any()
-    assert (problem.by_row(advanced(engine, 30).vectors) != problem.target)[:, failed].all()
+    assert (problem.by_row(vectors(advanced(engine, 30))) != problem.target)[:, failed].all()
 
 
 @pytest.mark.parametrize("name", ["odd_parity", "classifier"])

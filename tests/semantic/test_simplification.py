@@ -2,6 +2,7 @@ from random import Random
 
 import numpy as np
 import pytest
+import semantic_runs
 from oracles import BOOLEAN, arities, evaluate, random_tree, words_of
 from semantic_runs import advanced, built, outputs_of
 
@@ -106,7 +107,7 @@ def test_a_euclidean_ancestry_of_exponential_size_is_a_short_sum():
         "initial_depth": [1, 2],
     }
     engine, _ = built("gsgp", given, population=10, elites=0, tournament_size=2, step=0.01, random_depth=2, **settings)
-    model = advanced(engine, 80).model_of(engine.records[0])
+    model = semantic_runs.model_of(advanced(engine, 80), 0)
     points = np.random.default_rng(0).uniform(-5, 5, (100, 2))
     for form, most in ((weighted_sum, 10_000), (polynomial, 200)):
         assert form(model).size < most < 10**20 < model.size

@@ -1,4 +1,4 @@
-"""The records of all who have a living descendant, in an order that has parents before children.
+"""The records of all programs that have a living descendant, in an order that has parents before children.
 
 A record points at up to two parents and holds some words. As a rule these are a template, whose first leaf beyond
 the problem's inputs stands for the first parent, and whose second for the second.
@@ -23,7 +23,10 @@ _SLACK = 1 << 14  # words of dead records that are not worth a sweep
 
 
 class Ancestry:
-    """An id is a clock and the island of birth. It is the same everywhere, and greater than any ancestor's."""
+    """One island's records. A record's place is its row here, and changes at each sweep.
+
+    Its id is a clock and the island of its birth. That is the same everywhere, and greater than any ancestor's.
+    """
 
     _records: np.ndarray
     _words: np.ndarray
@@ -33,6 +36,7 @@ class Ancestry:
 
     def __init__(self, island: int) -> None:
         self._island, self._clock, self._sweep_at = island, 0, _SLACK
+        self.received = 0  # the records that this generation's immigrants brought
         self._hold(np.empty((0, _COLUMNS), np.int64), np.empty(0, np.int64))
 
     def __len__(self) -> int:
@@ -50,7 +54,7 @@ class Ancestry:
         return Forest(self._words, self._records[places, START], self._records[places, END])
 
     def add(self, parents: np.ndarray, contents: Forest, ids: np.ndarray | None = None) -> np.ndarray:
-        """Returns their places. `parents` has two places a row, which may be of earlier records in this call."""
+        """Adds records, and returns their places. `parents` has two places a row, which may be among the new ones."""
         first, count, used = self._count, self._count + len(parents), self._used + contents.nodes
         if ids is None:
             ids = np.arange(self._clock, self._clock + len(parents)) << _ISLAND_BITS | self._island
@@ -65,24 +69,24 @@ class Ancestry:
 
     @property
     def needs_sweeping(self) -> bool:
-        """Once it has doubled, so that sweeps cost a constant for each record."""
+        """Whether it has doubled since the last sweep, so that sweeps cost a constant for each record."""
         return self._weight() > self._sweep_at
 
     def sweep(self, living: np.ndarray) -> np.ndarray:
-        """Frees all but these and their ancestors, and returns their new places."""
+        """Frees all records but the living and their ancestors, and returns the new places of the living."""
         records, words, self._used, places = _ancestors(self.records, self._words, living, _ROOM)
         self._records, self._words, self._count, self._places = records, words, len(records), {}
         self._sweep_at = 2 * self._weight() + _SLACK
         return places
 
     def places(self) -> dict[int, int]:
-        """By id."""
+        """Returns each record's place, by its id."""
         known = len(self._places)
         self._places.update(zip(self.records[known:, ID].tolist(), range(known, self._count), strict=True))
         return self._places
 
-    def line(self, place: int) -> tuple[np.ndarray, Forest]:
-        """The parents and contents of a record's ancestors, with itself last."""
+    def pedigree(self, place: int) -> tuple[np.ndarray, Forest]:
+        """Returns the parents and contents of a record's ancestors, with itself last."""
         records, words, _, _ = _ancestors(self.records, self._words, np.array([place]), 1)
         return records[:, FIRST : SECOND + 1], Forest(words, records[:, START].copy(), records[:, END].copy())
 
@@ -103,7 +107,7 @@ class Ancestry:
 
 
 def chained(first_parent: int, first_place: int, count: int) -> np.ndarray:
-    """The parents of records that each descend from the one before."""
+    """Returns the parents of new records that each descend from the one before."""
     parents = np.full((count, 2), NOBODY)
     parents[:, 0] = np.arange(first_place - 1, first_place - 1 + count)
     parents[:1, 0] = first_parent
@@ -111,13 +115,13 @@ def chained(first_parent: int, first_place: int, count: int) -> np.ndarray:
 
 
 def lowered(parents: np.ndarray, templates: Forest, inputs: int) -> Graph:
-    """The program of the last record. The templates must be compact, and are overwritten."""
+    """Returns the program of the last record. The templates must be compact, and are overwritten."""
     words, arguments, roots = linked(parents, templates, inputs)
     return rooted(words, arguments, roots[-1])
 
 
 def linked(parents: np.ndarray, templates: Forest, inputs: int) -> Graph:
-    """The programs of all the records, among nodes that nothing uses."""
+    """Returns a graph with a root for each record's program. It has some nodes that nothing uses."""
     words = templates.words
     words[_is_parent(words, inputs)] = symbol(inputs + parents[parents != NOBODY], 0)  # type: ignore[arg-type]
     parts, count = [], 0

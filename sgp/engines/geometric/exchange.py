@@ -7,14 +7,15 @@ line takes few rounds: the island asks next for those of them that it neither ho
 import numpy as np
 
 from sgp.core.context import Arrays
+from sgp.engines.geometric.ancestry import FIRST, ID, NOBODY, SECOND, Ancestry
 from sgp.programs.forest import Forest
-from sgp.semantic.ancestry import FIRST, ID, NOBODY, SECOND, Ancestry
 
 _FIRST_PREVIEW = 64
 _PREVIEW_GROWTH = 4
 
 
 def supply(ancestry: Ancestry, request: Arrays) -> Arrays:
+    """Returns the records that a request names, and the ids of some of their further ancestors."""
     known, records = ancestry.places(), ancestry.records
     queue = [known[wanted] for wanted in request["ids"].tolist()]
     places, seen = np.array(queue), {NOBODY, *queue}
@@ -35,16 +36,15 @@ def supply(ancestry: Ancestry, request: Arrays) -> Arrays:
     }
 
 
-class Fetch:
-    """One epoch's. The records enter the ancestry when the last has come."""
+class AncestryFetch:
+    """The rounds of requests for one epoch's immigrants. The records enter the ancestry when the last has come."""
 
     def __init__(self, ancestry: Ancestry) -> None:
         self._ancestry, self._asked, self._preview = ancestry, {NOBODY}, _FIRST_PREVIEW
         self._supplies: list[Arrays] = []
-        self.received = 0
 
     def requests(self, ids: dict[int, np.ndarray]) -> dict[int, Arrays]:
-        """For those of each source's ids that are lacking."""
+        """Returns a request to each source for those of its ids that the ancestry lacks."""
         known, requests = self._ancestry.places(), {}
         for source, offered in ids.items():
             lacking = [each for each in np.unique(offered).tolist() if each not in known and each not in self._asked]
@@ -55,6 +55,7 @@ class Fetch:
         return requests
 
     def receive(self, supplies: dict[int, Arrays]) -> dict[int, Arrays]:
+        """Takes the answers to the last requests, and returns any further requests."""
         self._supplies += supplies.values()
         named = {source: np.append(arrays["parents"], arrays["preview"]) for source, arrays in supplies.items()}
         if not (requests := self.requests(named)):
@@ -69,4 +70,4 @@ class Fetch:
         new = {NOBODY: NOBODY, **{each: first + at for at, each in enumerate(ids[order].tolist())}}
         places = np.array([new[each] if each in new else known[each] for each in parents[order].ravel().tolist()])
         self._ancestry.add(places.reshape(-1, 2), Forest.packed(words, sizes).take(order), ids[order])
-        self._supplies, self.received = [], len(ids)
+        self._supplies, self._ancestry.received = [], len(ids)

@@ -9,9 +9,9 @@ from numba import uint64
 
 from sgp.core.borrowing import borrowed
 from sgp.core.jit import helper, kernel
+from sgp.engines.geometric.occupancy import NONE, empty_table, slot_of
 from sgp.randomness import Stream
 from sgp.semantic.blocks import INPUTS, LABEL_BITS, LABEL_MASK, RANGES, draw_from_sets, draw_varying, pack
-from sgp.semantic.occupancy import NONE, empty_table, slot_of
 
 _BITMAP_BITS_A_WRITE = 1024
 
@@ -30,13 +30,9 @@ def climb_on_sets(
     following: np.ndarray,
     rows: np.ndarray,
 ) -> tuple[int, int, int, int]:
-    layout, writes, rng, table, keys = (
-        borrowed(layout),
-        borrowed(writes),
-        borrowed(rng),
-        borrowed(table),
-        borrowed(keys),
-    )
+    """The last four arguments are an `Occupancy`."""
+    layout, writes, rng = borrowed(layout), borrowed(writes), borrowed(rng)
+    table, keys = borrowed(table), borrowed(keys)
     kept, best, kept_at_best = 0, NONE, 0
     for step in range(len(writes)):
         draw_from_sets(layout, writes, kept, rng)
@@ -99,7 +95,7 @@ def _gain(labels: np.ndarray, wrong: np.ndarray, row: int, label: int) -> int:
 
 
 def last_writes(layout: np.ndarray, writes: np.ndarray) -> np.ndarray:
-    """The last write to each block, in their order. It overwrites `writes`."""
+    """Returns the last write to each block, in their order. The given array is overwritten."""
     if writes.shape[1] == 1 and layout[RANGES] <= _BITMAP_BITS_A_WRITE * len(writes):
         return writes[_last_by_bitmap(writes.reshape(-1), np.zeros(layout[RANGES] // 64 + 1, np.int64)) :]
     return writes[_last_by_table(writes, empty_table(2 * len(writes) + 1)) :]

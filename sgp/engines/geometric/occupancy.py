@@ -22,17 +22,19 @@ class Occupancy(NamedTuple):
 
 
 def occupancy(layout: np.ndarray, sets: np.ndarray, cases: np.ndarray) -> Occupancy:
+    """Sorts the training rows into the blocks of each set of variables."""
     keys = _keys(layout, sets, cases)
     table = empty_table(max(2 * len(keys), min(32 * len(keys), _SPARSE_SLOTS)))
     return Occupancy(table, keys, _linked(table, keys), np.tile(np.arange(cases.shape[1], dtype=np.int32), len(sets)))
 
 
 def empty_table(slots: int) -> np.ndarray:
+    """Returns a hash table for `slot_of`, with at least so many slots."""
     return np.full(1 << (slots - 1).bit_length(), NONE, np.int32)
 
 
-class Outlook:
-    """Knows when a climber is stuck. `wrong` says for each row whether its program errs there."""
+class StuckDetector:
+    """Tells whether a climber is stuck. `wrong` says for each row whether its program errs there."""
 
     def __init__(self, blocks: Occupancy, labels: np.ndarray, layout: np.ndarray) -> None:
         self._heads = blocks.table[blocks.table != NONE]
@@ -40,7 +42,7 @@ class Outlook:
         self._core, self._witness = np.flatnonzero(_core(self._heads, *self._lists)), 0
 
     def census(self, wrong: np.ndarray) -> tuple[int, ...]:
-        """The blocks that hold a row, several rows, a wrong row, several labels, and both of the last two."""
+        """Counts the blocks that hold a row, several rows, a wrong row, several labels, and both of the last two."""
         return tuple(_census(self._heads, *self._lists, wrong).tolist())
 
     def is_doomed(self, wrong: np.ndarray) -> bool:
@@ -48,6 +50,7 @@ class Outlook:
         return bool(len(self._core) and wrong[self._core].any())
 
     def can_improve(self, wrong: np.ndarray) -> bool:
+        """Whether some write would lower the error."""
         found = _improvable(self._heads, *self._lists, wrong, self._classes, self._witness)
         self._witness = max(found, 0)
         return found != NONE
@@ -55,7 +58,7 @@ class Outlook:
 
 @helper
 def slot_of(table: np.ndarray, keys: np.ndarray, writes: np.ndarray, at: int) -> int:
-    """Where the table has the block of that write, or would have it."""
+    """Returns the slot where the table has the block of that write, or would have it."""
     write = uint64(at)
     mixed = (writes[write, 0] >> LABEL_BITS) * 0x2545F4914F6CDD1D
     for word in range(1, writes.shape[1]):
@@ -95,7 +98,7 @@ def _linked(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 @kernel
 def _core(heads: np.ndarray, following: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The rows that are left when blocks of one label are taken away for as long as there are any (Rivest 1987).
+    """Marks the rows that are left when blocks of one label are taken away for as long as there are any (Rivest 1987).
 
     The last write that touches the core leaves one of its rows wrong.
     """
@@ -140,7 +143,7 @@ def _improvable(
     classes: int,
     first: int,
 ) -> int:
-    """A block that some write would improve. The search starts at the last one found, which mostly still is."""
+    """Returns a block that some write would improve, or NONE. It starts at `first`, the last one that it found."""
     counts = np.empty(classes, np.int64)
     for offset in range(len(heads)):
         block = (first + offset) % len(heads)

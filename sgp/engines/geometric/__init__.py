@@ -1,0 +1,1 @@
+"""The parts of the geometric semantic engines, `gsgp` and `sshc`. Their operators are in `sgp.semantic`."""
