@@ -13,8 +13,8 @@ from sgp.programs.parser import parse
 from sgp.randomness import stream
 from sgp.semantic.guided.holes import Holes
 from sgp.tables.dataset import Dataset
-from sgp.trees.catalogue import crossover_named, mutation_named
 from sgp.trees.edits import splice
+from sgp.trees.operators import crossover_named, mutation_named
 
 GATES = ["and", "or", "nand", "nor"]
 
