@@ -2,7 +2,6 @@
 
 from sgp.core.registry import SOURCES, PartSources
 
-_FAMILIES = "grammars", "tag", "distributions"
 # These are imported in turn until a name is found, so the more common come first.
 _TREE_OPERATORS = (
     "sgp.trees.size_fair",
@@ -17,10 +16,7 @@ def register_sources() -> None:
     SOURCES.update(
         {
             "engine": PartSources(
-                (
-                    "sgp.engines.recipes.*",
-                    *(f"sgp.engines.{family}.settings" for family in _FAMILIES),
-                ),
+                ("sgp.engines.recipes.*",),
                 "sgp.plugins.recipes:users_recipe",
             ),
             "engine.selection": PartSources(("sgp.selection.methods.*",), "sgp.plugins.selection:selector_class"),

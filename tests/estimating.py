@@ -26,24 +26,24 @@ def graph(text, names="xyz"):
 
 
 def derivations(search, *texts):
-    return Forest.of([search.representation.lift(graph(text, search._problem.input_names)) for text in texts])
+    return Forest.of([search.representation.lift(graph(text, search.problem.input_names)) for text in texts])
 
 
 def teach(search, texts, errors=None):
     errors = np.zeros(len(texts)) if errors is None else np.array(errors, float)
-    search.distribution.learn(derivations(search, *texts), errors, stream("lesson"))
+    search.strategy.distribution.learn(derivations(search, *texts), errors, stream("lesson"))
 
 
 def shares(search, count=4000):
     """Of each formula among the samples."""
-    programs = search.representation.express(search.distribution.sample(count, stream("shares"))).programs
+    programs = search.representation.express(search.strategy.distribution.sample(count, stream("shares"))).programs
     return {text: seen / count for text, seen in Counter(formulas(programs)).items()}
 
 
 def learned(search):
     """The recorded probabilities, by context and choice."""
     contexts = {}
-    for _, context, _, _, choice, probability in search.learned():
+    for _, context, _, _, choice, probability in search.strategy.learned():
         contexts.setdefault(context, {})[choice] = probability
     return contexts
 

@@ -51,7 +51,8 @@ def formulas(programs, names="xyz"):
 
 
 def sentences(translator, derivations):
-    written = translator.written(derivations)
+    grammar = translator.grammar
+    written = texts.SentenceWriter(grammar, [alternative.written for alternative in grammar.alternatives])(derivations)
     return [texts.decoded(written[index]) if written.sizes[index] else None for index in range(len(written))]
 
 

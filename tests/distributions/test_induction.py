@@ -47,12 +47,12 @@ def bits(productions, alternatives):
 
 def test_the_worked_example():
     search = engine("gmpe", **EXACT)
-    draft = search.distribution.draft(derivations(search, "x + x", "y + y"))
-    search.distribution.adopt(draft)
+    draft = search.strategy.distribution.draft(derivations(search, "x + x", "y + y"))
+    search.strategy.distribution.adopt(draft)
     assert shares(search) == approx({"x + x": 0.5, "y + y": 0.5}, abs=0.025)
     assert bits(productions_in(draft), 0)[2] == 2
     merging.merge(draft, 1, 2, math.inf)
-    search.distribution.adopt(draft)
+    search.strategy.distribution.adopt(draft)
     assert shares(search) == approx({f"{a} + {b}": 0.25 for a in "xy" for b in "xy"}, abs=0.025)
     assert bits(productions_in(draft), 0)[2] == 4
     assert learned(search)["S"] == {"add(N1, N1)": 1} and learned(search)["N1"] == {"x": 0.5, "y": 0.5}
@@ -61,8 +61,8 @@ def test_the_worked_example():
 @pytest.mark.parametrize("language", [{"random_constants": (0, 1)}, {"rules": LECTURE}], ids=["derived", "written"])
 def test_every_merge_changes_the_bits_as_a_recount_does(language):
     search, draws = engine("gmpe", max_depth=4, **language), random.Random(0)
-    draft = search.distribution.draft(search.distribution.sample(30, stream(0)))
-    expected, alternatives = productions_in(draft), len(search.representation.grammar.arity)
+    draft = search.strategy.distribution.draft(search.strategy.distribution.sample(30, stream(0)))
+    expected, alternatives = productions_in(draft), len(search.strategy.distribution.language.grammar.arity)
     rules, tried = draft.nonterminals[:, merging.RULE], 0
     while pairs := [
         (a, b) for b in {p[0] for p in expected} for a in {p[0] for p in expected} if a < b and rules[a] == rules[b]
@@ -77,7 +77,7 @@ def test_every_merge_changes_the_bits_as_a_recount_does(language):
 
 def test_learning_ends_where_no_merge_helps_and_keeps_rules_apart():
     search = engine("gmpe", rules=LECTURE, patience=5000, sample_weight=3)
-    model, grammar = search.distribution, search.representation.grammar
+    model, grammar = search.strategy.distribution, search.strategy.distribution.language.grammar
     texts = [f"({a} {sign} {b}) * x" for a in "x1" for sign in "+*" for b in "x1"]
     first = model.draft(samples := derivations(search, *texts))
     model.learn(samples, np.zeros(8), stream(1))
@@ -101,13 +101,13 @@ def test_exploration_regrows_a_subtree_at_each_node():
 
 def test_the_original_grammar_finishes_what_no_learned_production_can():
     roomy, search = engine("gmpe"), engine("gmpe", patience=0, max_depth=1, **EXACT)
-    search.distribution.learn(derivations(roomy, "x + y * y"), np.zeros(1), stream(0))
+    search.strategy.distribution.learn(derivations(roomy, "x + y * y"), np.zeros(1), stream(0))
     assert shares(search) == approx({f"x + {leaf}": 1 / 3 for leaf in "xyz"}, abs=0.025)
 
 
 def test_visits_count_a_recursive_start_at_every_node():
     search = engine("gmpe", **EXACT)
-    draft = search.distribution.draft(derivations(search, "x + x", "x"))
+    draft = search.strategy.distribution.draft(derivations(search, "x + x", "x"))
     merging.merge(draft, 0, 1, math.inf)
-    search.distribution.adopt(draft)
-    assert [(context.name, context.visits) for context in search.distribution.contexts()] == [("S", 2)]
+    search.strategy.distribution.adopt(draft)
+    assert [(context.name, context.visits) for context in search.strategy.distribution.contexts()] == [("S", 2)]

@@ -8,7 +8,7 @@ from estimating import derivations, engine, learned, shares, teach
 from grammar_tools import problem
 from pytest import approx
 
-from sgp.engines.distributions.tables import USED
+from sgp.engines.distributions.tables import TABLE, USED, choices_in
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
 
@@ -22,7 +22,7 @@ def pipe(**settings):
 
 
 def weights(search):
-    tables = search.distribution.tables
+    tables = search.strategy.distribution.tables
     return tables.weights[1 : tables.counters[USED]]
 
 
@@ -81,7 +81,7 @@ def test_pipes_mutation_has_its_rate():
     changed = 0
     for seed in range(300):
         search = pipe(mutation_chance=0.8, learning_rate=1e-9)
-        search.distribution.learn(derivations(search, "x + x"), np.zeros(1), stream(seed))
+        search.strategy.distribution.learn(derivations(search, "x + x"), np.zeros(1), stream(seed))
         assert weights(search).sum(axis=1) == approx(1)
         changed += np.count_nonzero(abs(weights(search)[:, 1] - 0.1) > 1e-3)
     assert changed / 900 == approx(1 - (1 - 0.8 / (4 * math.sqrt(3))) ** 4, abs=0.05)
@@ -128,14 +128,15 @@ def test_a_leaf_that_a_limit_forces_says_nothing_against_functions(name, context
 
 
 def test_a_model_that_learns_from_all_of_its_samples_stays_as_it_was():
-    model = engine("scfg", context="none", terminal_share=0.3, max_depth=3, max_size=11, learning_rate=1).distribution
+    search = engine("scfg", context="none", terminal_share=0.3, max_depth=3, max_size=11, learning_rate=1)
+    model = search.strategy.distribution
     model.learn(model.sample(20_000, rng := stream("unselected")), np.zeros(20_000), rng)
     assert model.tables.weights[1] == approx([0.35, 0.35, 0.1, 0.1, 0.1], abs=0.01)
 
 
 def test_a_split_alone_changes_no_sample():
     teach(search := engine("peel", max_depth=3, max_tables=12), ["x + y * z", "x * x", "y"])
-    model, before = search.distribution, shares(search)
+    model, before = search.strategy.distribution, shares(search)
     while any(model.split(table) for table in reversed(range(1, model.tables.counters[USED])) if is_live(model, table)):
         assert shares(search) == before
     assert len(weights(search)) in (11, 12)
@@ -143,7 +144,8 @@ def test_a_split_alone_changes_no_sample():
 
 
 def is_live(model, table):
-    return table in model._choices_in(model.sample(300, stream("live")))[:, 0]
+    samples = model.sample(300, stream("live"))
+    return table in choices_in(model.space, model.tables, samples.words, samples.starts, samples.ends)[:, TABLE]
 
 
 def test_peel_splits_until_it_tells_two_arguments_apart():
@@ -180,7 +182,7 @@ def test_pheromone_that_evaporates_when_read_equals_that_which_always_does(depos
 def test_pheromone_holds_a_choice_among_a_thousand():
     search = engine("ants", rules="<e> ::= GE_RANGE:1000")
     for _ in range(500):
-        search.distribution.learn(Forest.of([[7]]), np.zeros(1), stream(0))
+        search.strategy.distribution.learn(Forest.of([[7]]), np.zeros(1), stream(0))
     assert learned(search)["<e> root"]["7"] == approx(5 / 6, abs=0.01)
 
 
@@ -190,5 +192,5 @@ def test_a_full_model_forgets_what_it_trained_longest_ago():
     assert len(weights(search)) == 6
     teach(search, ["x * y"])
     recent = weights(search)[:3].copy()
-    search.distribution.make_room()
+    search.strategy.distribution.make_room()
     np.testing.assert_array_equal(weights(search), recent)

@@ -6,8 +6,10 @@ from grammar_tools import formulas, genomes, lists, problem, representation, sen
 from oracles import subtrees, trees_of
 
 from sgp.engines.grammars.codons import codons_of
+from sgp.problems.capabilities import Capability
 from sgp.programs.forest import Forest
 from sgp.programs.listings import effective, written_out
+from sgp.programs.value_types import TEXT
 
 SLP = {"functions": ["add", "sub", "mul", "pdiv"], "constants": [0, 1, 2], "length": 4}
 WRITTEN_SLP = """
@@ -27,7 +29,7 @@ DECLARATIONS = """
 
 
 class Text:
-    domain, input_names = "text", []
+    domain, input_names, capabilities = TEXT, [], Capability.TEXT
 
     def engine_defaults(self):
         return {}

@@ -9,7 +9,6 @@ from oracles import assert_distributed
 
 from sgp.engines.grammars import codons, nodes
 from sgp.engines.grammars.codons import codons_of
-from sgp.engines.grammars.geometric import Geometric
 from sgp.errors import InputError
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
@@ -133,8 +132,8 @@ def test_random_codons_give_random_constants_and_mostly_finish():
 
 
 def test_geometric_crossover_has_the_published_codons(monkeypatch):
-    monkeypatch.setattr(Geometric, "_random", lambda self, count: Forest.of([[2, 2]]))
     ge = representation("ge", problem("multiplexer"), rules=GSGE, crossover="geometric")
+    monkeypatch.setattr(ge.language, "grown", lambda *_: ge.mapper(Forest.of([[2, 2]]))[0])
     child = ge.crossover[1](genomes([2, 0, 9, 9]), genomes([2, 1]))
     assert lists(codons_of(child)) == [[0, 0, 2, 0, 0, 2, 2, 1, 0, 2, 1, 0, 1, 2, 2]]
     assert mapped(ge, codons_of(child)[0])[0][0] == "((x[0] and x[2]) or (x[1] and (not x[2])))"
@@ -173,7 +172,6 @@ def test_geometric_operators_are_geometric(name, rules):
 @pytest.mark.parametrize(
     ("name", "settings", "message"),
     [
-        ("ant", {}, "real or Boolean"),
         ("parity", {}, r"engine.functions to have those of or\(and"),
         ("formula", {"rules": "<e> ::= <e>+<e> | <e>*<e> | x"}, "brackets around every operator"),
         ("formula", {"rules": LECTURE}, "derive the constant 0.5"),

@@ -9,11 +9,13 @@ import pytest
 from grammar_tools import PAGIE, bnf, formulas, genomes, problem, pythons_value, representation, sentences
 from oracles import forest_of
 
-from sgp.engines.grammars.reader import Reader
+from sgp.engines.grammars.reader import ExpressionReader
 from sgp.engines.grammars.texts import encoded
 from sgp.errors import InputError
 from sgp.programs.graph import lower
 from sgp.programs.interpreter import Batch
+from sgp.programs.primitives import primitives_of
+from sgp.programs.value_types import ANT, BOOLEAN, DISCRETE, REAL, ROYAL
 from sgp.programs.words import constant
 from sgp.randomness import stream
 
@@ -22,7 +24,7 @@ INPUTS = np.array([[0.0, 1, -1, 0.3, -2.5, 2], [0.0, 1, 2, -0.7, 0, 2], [1.0, 0,
 
 @pytest.fixture(scope="module")
 def reader():
-    return Reader("real", ["p", "q", "größe"])
+    return ExpressionReader(REAL, ["p", "q", "größe"])
 
 
 def values(programs, inputs=INPUTS):
@@ -48,6 +50,27 @@ def test_as_python_and_the_peers_evaluate_it(reader, text):
 def test_names_of_inputs_and_of_our_own_functions(reader):
     texts = ["größe*p", "sgp.plog(q)", "01"]
     assert formulas(reader(encoded(texts))) == ["z * x", "plog(y)", "1.0"]
+
+
+@pytest.mark.parametrize("domain", [REAL, BOOLEAN, DISCRETE, ANT, ROYAL])
+def test_every_primitive_can_be_called(domain):
+    functions = primitives_of(domain).values()
+    calls = [f"sgp.{function.name}({', '.join('p' * function.arity)})" for function in functions]
+    programs = ExpressionReader(domain, ["p"])(encoded(calls))
+    assert programs.words[programs.ends - 1].tolist() == [function.word for function in functions]
+
+
+@pytest.mark.parametrize(
+    ("rules", "called"),
+    [
+        ("<e> ::= np.<f>(<e>) | x\n<f> ::= tanh | exp", ["exp", "tanh"]),
+        ("<e> ::= (<e><s><e>) | (<s><e>) | x\n<s> ::= + | -", ["add", "neg", "sub"]),
+        ("<e> ::= x <t>\n<t> ::= + y | ** y", ["add", "pow"]),
+        ("<e> ::= <v>*<v>\n<v> ::= x #@ add <v> ::= plog($0)", ["log1pabs", "mul"]),
+    ],
+)
+def test_the_functions_that_a_grammar_can_call(rules, called):
+    assert representation("cge", rules=rules).language.translator.called_functions == called
 
 
 def test_numbers_are_rounded_as_python_rounds_them(reader):
@@ -106,8 +129,8 @@ def test_generated_grammars_against_python(kinds):
     for seed in range(25):
         random = Random(seed)
         rules = {name: [*random.sample(kinds, 4), "x[0]", "2.0"] for name in ("<e>", "<t>")} | PARTS
-        language = representation("gggp", rules=bnf(rules), initial_depth=(1, 3)).language
-        derivations = language.first_derivations(30, stream(seed))
+        language = representation("gggp", rules=bnf(rules)).language
+        derivations = language.first_derivations(30, (1, 3), stream(seed))
         expected = [pythons_value(text, INPUTS) for text in sentences(language.translator, derivations)]
         np.testing.assert_allclose(values(language.express(derivations).programs), expected, rtol=1e-9, atol=1e-9)
         with_templates += language.translator.templates is not None
@@ -120,8 +143,8 @@ def test_generated_grammars_against_python(kinds):
     ids=["power", "sign"],
 )
 def test_brackets_alone_do_not_make_a_grammar_compositional(rules):
-    language = representation("gggp", rules=rules, initial_depth=(1, 1)).language
-    derivations = language.first_derivations(60, stream(0))
+    language = representation("gggp", rules=rules).language
+    derivations = language.first_derivations(60, (1, 1), stream(0))
     expected = [pythons_value(text, INPUTS) for text in sentences(language.translator, derivations)]
     np.testing.assert_allclose(values(language.express(derivations).programs), expected)
 
@@ -132,14 +155,14 @@ def test_boolean_grammars_against_numpy():
     )
     built = problem("multiplexer")[1]
     language = representation("gggp", problem("multiplexer"), rules=rules).language
-    derivations = language.first_derivations(100, stream(0))
+    derivations = language.first_derivations(100, (2, 6), stream(0))
     expected = [pythons_value(text, built.train.cases > 0) for text in sentences(language.translator, derivations)]
     np.testing.assert_array_equal(built.by_row(built.vectors(language.express(derivations).programs)), expected)
 
 
 def test_the_peers_usual_grammar():
-    language = representation("gggp", rules=PAGIE, initial_depth=(1, 3)).language
-    derivations = language.first_derivations(200, stream(0))
+    language = representation("gggp", rules=PAGIE).language
+    derivations = language.first_derivations(200, (1, 3), stream(0))
     expected = [pythons_value(text, INPUTS) for text in sentences(language.translator, derivations)]
     np.testing.assert_allclose(values(language.express(derivations).programs), expected, rtol=1e-8, atol=1e-9)
 

@@ -82,6 +82,15 @@ def test_text_is_scored_by_the_users_function(engine):
     assert "needs no export" in refusal("export", "out", "--format", "c")
 
 
+@pytest.mark.parametrize("engine", ["ge", "gggp", "tag3p", "scfg"])
+def test_functions_that_only_the_grammar_has_are_fitted_and_simplified(engine, folder):
+    (folder / "tanh.bnf").write_text("<e> ::= (<e>*<e>) | np.<f>(<e>*0.9) | x | 1.1\n<f> ::= tanh | abs")
+    given = ["problem=formula", "problem.formula=2*tanh(0.6*x)", f"engine={engine}", "engine.grammar=tanh.bnf"]
+    given += ["engine.functions=[add,mul]", "engine.fit_steps=20", "engine.simplify=true", "engine.population=60"]
+    record = run("out", *given, "budget.generations=2")
+    assert "tanh" in record.models["formula"].item() and record.runs["best_error"].item() < 1e-6
+
+
 def test_a_failing_scorer_is_shown_with_its_text():
     reply = sgp(
         "run", *INLINE, "problem=text", "problem.error=spelling.broken", "engine=ge", "engine.grammar=letters.bnf"
@@ -98,6 +107,7 @@ def test_a_failing_scorer_is_shown_with_its_text():
         ("problem=f09 engine=ge engine.grammar=letters.bnf", "engine.grammar, line 1"),
         ("problem=f09 engine=gggp engine.max_derivation_depth=1", "below the grammar's least, 2"),
         ("problem=f09 engine=cge engine.mutation=[duplication]", "needs engine.grammar"),
+        ("problem=ant engine=ge engine.crossover=geometric", "geometric operator needs real or boolean programs"),
         ("problem=text problem.error=spelling.matches", "such as engine=ge"),
         ("problem=text problem.error=spelling.matches engine=ge", "needs engine.grammar"),
     ],

@@ -13,7 +13,6 @@ from running import INLINE, refusal, run, sgp, table_of
 
 from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for
-from sgp.genomes.individuals import sizes_of
 from sgp.problems.built_in.lid import Lid
 from sgp.programs.forest import Forest
 from sgp.programs.parser import parse
@@ -56,8 +55,9 @@ def test_compiled_steps_give_the_bits_of_plain_ones(wishes):
     settings = settings_for("tag3p", chosen, climb=True, steps=100, **wishes)
     for is_plain in False, True:
         climber, history = settings.build(chosen.build(None, 0), IslandContext(0, 0, stream("lid"))), []
+        assert climber.strategy.compiled
         if is_plain:
-            climber._replace_all = lambda step=climber._step: [step() for _ in range(settings.steps)]
+            climber.strategy.compiled = None
         for _ in range(5):
             climber.next_generation()
             history.append(({key: value.tolist() for key, value in climber.state().items()}, climber.rows["validity"]))
@@ -70,14 +70,14 @@ def test_the_climber_never_goes_down_and_takes_ties():
     climber, seen = evolved("tag3p", "multiplexer", climb=True, pace=2), []
     for _ in range(100):
         climber.next_generation()
-        seen.append((climber.errors[0], climber.population[0].tolist()))
+        seen.append((climber.population.errors[0], climber.population.stored[0].tolist()))
     steps = [(new[0] - old[0], new[1] != old[1]) for old, new in itertools.pairwise(seen)]
     assert max(steps) == (0, True) and min(steps)[0] < 0
 
 
 def test_an_invalid_child_gives_way_to_its_parent():
     breeder = evolved("tag3p", "sextic", 5, max_depth=3, mutation=["duplication"], mutation_rate=1)
-    assert sizes_of(breeder.population).all()
+    assert breeder.population.sizes.all()
 
 
 @pytest.mark.parametrize("problem", ["lid", "sextic"])

@@ -4,20 +4,21 @@ import numpy as np
 from numba import uint64
 
 from sgp.core.jit import lean
-from sgp.engines.distributions.space import COUNT, DEPTH, EXTRA, FIRST, SMALLEST, Space
+from sgp.engines.distributions.space import COUNT, DEPTH, EXTRA, FIRST, SMALLEST, SamplingSpace
 from sgp.engines.grammars.nodes import literal_between
 from sgp.randomness import Stream, uniform
 
 
 @lean
-def fits(space: Space, alternative: int, level: int, spare: int) -> bool:
+def fits(space: SamplingSpace, alternative: int, level: int, spare: int) -> bool:
+    """Whether an alternative at that level can finish within the depth limit, with at most `spare` extra nodes."""
     at = uint64(alternative)
     return (space.alternatives[at, DEPTH] <= space.depth - level) & (space.alternatives[at, EXTRA] <= spare)
 
 
 @lean
 def picked(sums: np.ndarray, count: int, rng: Stream) -> int:
-    """By the running sums of weights."""
+    """Returns a random index below `count`, given the running sums of the weights."""
     point, choice = uniform(rng) * sums[uint64(count - 1)], 0
     for index in range(count - 1):
         choice += sums[index] <= point
@@ -25,7 +26,8 @@ def picked(sums: np.ndarray, count: int, rng: Stream) -> int:
 
 
 @lean
-def from_prior(space: Space, rule: int, level: int, spare: int, sums: np.ndarray, rng: Stream) -> int:
+def from_prior(space: SamplingSpace, rule: int, level: int, spare: int, sums: np.ndarray, rng: Stream) -> int:
+    """Draws one of the rule's alternatives that fit, by their probabilities before any learning."""
     first, count, total = space.rules[uint64(rule), FIRST], space.rules[uint64(rule), COUNT], 0.0
     for index in range(count):
         total += space.prior[uint64(first + index)] * fits(space, first + index, level, spare)
@@ -34,5 +36,5 @@ def from_prior(space: Space, rule: int, level: int, spare: int, sums: np.ndarray
 
 
 @lean
-def fresh_node(space: Space, alternative: int, rng: Stream) -> int:
+def fresh_node(space: SamplingSpace, alternative: int, rng: Stream) -> int:
     return literal_between(space.low, space.high, uniform(rng)) if alternative == space.literal else alternative

@@ -1,15 +1,12 @@
 """A stochastic grammar that moves towards the frequencies of its training samples' choices."""
 
-from typing import Any
-
 import numpy as np
 
 from sgp.core.jit import kernel, lean
 from sgp.engines.distributions.drawing import fits
-from sgp.engines.distributions.language import Derivations
-from sgp.engines.distributions.settings import FrequencySettings
-from sgp.engines.distributions.space import COUNT, FIRST, RULE, Space
-from sgp.engines.distributions.tabled import Tabled
+from sgp.engines.distributions.language import SampledLanguage
+from sgp.engines.distributions.space import COUNT, FIRST, RULE, SamplingSpace
+from sgp.engines.distributions.table_distribution import TableDistribution
 from sgp.engines.distributions.tables import CHOICE, CLOCK, LEVEL, SPARE, TABLE, USED, Tables
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream
@@ -17,26 +14,28 @@ from sgp.randomness import Stream
 _MOST_LEVELS = 64
 
 
-class Frequencies(Tabled):
+class Frequencies(TableDistribution):
+    """The distribution of Ratle and Sebag's SG-GP, with one table for each rule, or each rule and depth."""
+
     def __init__(
-        self, settings: FrequencySettings, derivations: Derivations, by_depth: bool, further: int = 0, **traits: Any
+        self, language: SampledLanguage, rate: float, exploration: float, by_depth: bool, splits: int = 0
     ) -> None:
-        """It has room for so many further tables."""
-        most = len(derivations.grammar.rules) * (_MOST_LEVELS if by_depth else 1) + further
-        super().__init__(settings, derivations, most, by_depth, **traits)
-        self._rates = settings.learning_rate, settings.exploration
+        """`splits` is the number of further tables that splitting may make."""
+        most = len(language.grammar.rules) * (_MOST_LEVELS if by_depth else 1) + splits
+        super().__init__(language, most, by_depth, by_prefix=splits > 0)
+        self._rates = rate, exploration
 
     def learn(self, derivations: Forest, errors: np.ndarray, rng: Stream) -> None:
         self.tables.counters[CLOCK] += 1
         self._adapt(_move(self.space, self.tables, self._choices_in(derivations), *self._rates))
 
     def _adapt(self, uses: np.ndarray) -> None:
-        """Given the choices that the training samples made at each table."""
+        """Called after learning, with the number of choices that the training samples made at each table."""
 
 
 @lean
-def _count(space: Space, tables: Tables, made: np.ndarray, counts: np.ndarray) -> None:
-    """An alternative that the limits ruled out was not rejected, so it keeps its share of this use.
+def _count(space: SamplingSpace, tables: Tables, made: np.ndarray, counts: np.ndarray) -> None:
+    """Counts one choice. An alternative that the limits ruled out was not rejected, so it keeps its share.
 
     Otherwise the leaves that a limit forces would teach a table to make leaves, and programs would shrink unselected.
     """
@@ -51,7 +50,7 @@ def _count(space: Space, tables: Tables, made: np.ndarray, counts: np.ndarray) -
 
 
 @kernel
-def _move(space: Space, tables: Tables, made: np.ndarray, rate: float, exploration: float) -> np.ndarray:
+def _move(space: SamplingSpace, tables: Tables, made: np.ndarray, rate: float, exploration: float) -> np.ndarray:
     used = tables.counters[USED]
     counts, uses = np.zeros((used, space.width)), np.zeros(used, np.int64)
     for at in range(len(made)):

@@ -10,10 +10,9 @@ from sgp.core.jit import kernel, lean
 from sgp.engines.distributions import merging
 from sgp.engines.distributions.distribution import RECORDED_CONTEXTS, Context, Distribution
 from sgp.engines.distributions.drawing import fits, fresh_node, from_prior, picked
-from sgp.engines.distributions.language import Derivations
-from sgp.engines.distributions.merging import Draft
-from sgp.engines.distributions.settings import GmpeSettings
-from sgp.engines.distributions.space import EXTRA, RULE, WALKED, Space, new_frames, walk_on
+from sgp.engines.distributions.language import SampledLanguage
+from sgp.engines.distributions.merging import DraftGrammar
+from sgp.engines.distributions.space import EXTRA, RULE, WALKED, SamplingSpace, new_frames, walk_on
 from sgp.engines.grammars.growth import first_above
 from sgp.engines.grammars.nodes import alternative_of, alternatives_in
 from sgp.programs.forest import Forest, with_room
@@ -23,7 +22,9 @@ _ORIGINAL = -1  # as a nonterminal: the original grammar's rule
 _DRAWS = 8
 
 
-class Induced(NamedTuple):
+class InducedGrammar(NamedTuple):
+    """A learned grammar, as the sampling kernel reads it."""
+
     firsts: np.ndarray  # by nonterminal, and one more: its first production
     before: np.ndarray  # by production, and one more: the counts of all earlier ones
     nodes: np.ndarray  # this and the next are by production
@@ -32,14 +33,12 @@ class Induced(NamedTuple):
 
 
 class Induction(Distribution):
-    def __init__(self, settings: GmpeSettings, derivations: Derivations) -> None:
-        super().__init__(settings, derivations)
-        self._patience, self._exploration, self._weight = (
-            settings.patience,
-            settings.exploration,
-            settings.sample_weight,
-        )
-        self.grammar = Induced(np.zeros(2, np.int64), np.zeros(1, np.int64), *np.empty((3, 0), np.int64))
+    """Starts from a grammar of just the training samples, and generalises it by merging nonterminals."""
+
+    def __init__(self, language: SampledLanguage, sample_weight: int, patience: int, exploration: float) -> None:
+        super().__init__(language)
+        self._weight, self._patience, self._exploration = sample_weight, patience, exploration
+        self.grammar = InducedGrammar(np.zeros(2, np.int64), np.zeros(1, np.int64), *np.empty((3, 0), np.int64))
 
     def sample(self, count: int, rng: Stream) -> Forest:
         return Forest(*_sampled(self.space, self.grammar, self._exploration, count, rng))
@@ -51,27 +50,29 @@ class Induction(Distribution):
         merging.generalise(draft, np.argsort(rules, kind="stable"), sizes[sizes > 0], self._patience, rng)
         self.adopt(draft)
 
-    def draft(self, derivations: Forest) -> Draft:
+    def draft(self, derivations: Forest) -> DraftGrammar:
+        """Returns the grammar that derives just these samples."""
         given = derivations.words, derivations.starts, derivations.ends
-        return merging.first_draft(self.space, self._derivations.grammar.rule_of, *given, self._weight)
+        return merging.first_draft(self.space, self.language.grammar.rule_of, *given, self._weight)
 
-    def adopt(self, draft: Draft) -> None:
+    def adopt(self, draft: DraftGrammar) -> None:
+        """Makes the draft the grammar that is sampled."""
         living = draft.productions[draft.productions[:, merging.COUNT] > 0]
         names = draft.mentions[:, merging.NAME].copy()
         living = living[np.argsort(names[living[:, merging.START]], kind="stable")]
         nodes, counts, starts = (living[:, column].copy() for column in (merging.NODE, merging.COUNT, merging.START))
         firsts = np.searchsorted(names[starts], np.arange(len(draft.nonterminals) + 1))
-        self.grammar = Induced(firsts, np.append(0, np.cumsum(counts)), nodes, starts, names)
+        self.grammar = InducedGrammar(firsts, np.append(0, np.cumsum(counts)), nodes, starts, names)
 
     def state(self) -> Arrays:
         return {f"induced_{name}": array for name, array in self.grammar._asdict().items()}
 
     def restore(self, state: Arrays) -> None:
-        self.grammar = Induced(*(state[f"induced_{name}"].copy() for name in Induced._fields))
+        self.grammar = InducedGrammar(*(state[f"induced_{name}"].copy() for name in InducedGrammar._fields))
 
     def contexts(self) -> list[Context]:
         """The start is S, and the others are numbered by their uses."""
-        (firsts, before, nodes, starts, names), grammar = self.grammar, self._derivations.grammar
+        (firsts, before, nodes, starts, names), grammar = self.grammar, self.language.grammar
         counts, uses = np.diff(before), np.diff(before[firsts])
         order = [0, *(1 + np.argsort(-uses[1:], kind="stable")[: np.count_nonzero(uses[1:])]).tolist()]
         labels = {name: f"N{rank}" if rank else "S" for rank, name in enumerate(order)}
@@ -80,7 +81,7 @@ class Induction(Distribution):
 
         def text(first: int, choice: int) -> str:
             children = names[starts[first + choice] + 1 :][: grammar.arity[alternatives[first + choice]]]
-            return self._derivations.text(int(nodes[first + choice]), [labels[child] for child in children.tolist()])
+            return self.language.text(int(nodes[first + choice]), [labels[child] for child in children.tolist()])
 
         for name in order[: RECORDED_CONTEXTS if len(nodes) else 0]:
             own, visits = slice(firsts[name], firsts[name + 1]), int(uses[name]) / roots
@@ -91,9 +92,9 @@ class Induction(Distribution):
 
 @lean
 def _production(
-    space: Space, grammar: Induced, name: int, level: int, spare: int, sums: np.ndarray, rng: Stream
+    space: SamplingSpace, grammar: InducedGrammar, name: int, level: int, spare: int, sums: np.ndarray, rng: Stream
 ) -> int:
-    """One that fits, by its count. A few draws among them all mostly save a look at each."""
+    """Draws a production that fits, by its count. A few draws among them all mostly save a look at each."""
     first, stop, total = grammar.firsts[name], grammar.firsts[name + 1], 0.0
     before = grammar.before
     for _ in range(_DRAWS if stop > first else 0):
@@ -107,7 +108,7 @@ def _production(
 
 
 @kernel
-def _sampled(space: Space, grammar: Induced, exploration: float, count: int, rng: Stream) -> tuple:
+def _sampled(space: SamplingSpace, grammar: InducedGrammar, exploration: float, count: int, rng: Stream) -> tuple:
     """The original grammar derives a subtree by chance, and wherever no learned production fits the limits."""
     nodes, starts, ends = np.empty(space.size, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
     frames, productions = new_frames(space.size), np.empty(space.size, np.int64)

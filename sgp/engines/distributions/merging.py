@@ -12,7 +12,7 @@ from numba import uint64
 from sgp.core.elementary import LN2_PARTS, log
 from sgp.core.jit import kernel, lean
 from sgp.core.simd import lane, splat
-from sgp.engines.distributions.space import ARITY, Space
+from sgp.engines.distributions.space import ARITY, SamplingSpace
 from sgp.engines.grammars.nodes import alternative_of, mixed
 from sgp.randomness import Stream, below
 
@@ -23,8 +23,8 @@ _LENGTH, _SYMBOLS = range(2)
 _NONE = -1
 
 
-class Draft(NamedTuple):
-    """Nonterminal 0 is the start. A production that was pooled has no count, and a merged nonterminal no uses."""
+class DraftGrammar(NamedTuple):
+    """A grammar while it is merged. Nonterminal 0 is the start, and what was merged away has a count of 0."""
 
     productions: np.ndarray  # a derivation's NODE, the START and STOP of its mentions, and its COUNT
     mentions: np.ndarray  # the NAME of each production's own nonterminal, and then those of its children
@@ -35,7 +35,7 @@ class Draft(NamedTuple):
 
 
 @lean
-def _signature(draft: Draft, production: int, skipped: int, kept: int, merged: int) -> int:
+def _signature(draft: DraftGrammar, production: int, skipped: int, kept: int, merged: int) -> int:
     signature = mixed(mixed(1, skipped), draft.productions[production, NODE])
     for mention in range(draft.productions[production, START] + skipped, draft.productions[production, STOP]):
         name = draft.mentions[mention, NAME]
@@ -44,7 +44,7 @@ def _signature(draft: Draft, production: int, skipped: int, kept: int, merged: i
 
 
 @lean
-def _twin(draft: Draft, production: int, signature: int) -> int:
+def _twin(draft: DraftGrammar, production: int, signature: int) -> int:
     """The first production in the hash table with that signature, which may be this one."""
     productions, mask = draft.productions, len(draft.slots) - 1
     slot = signature >> 32 & mask
@@ -58,9 +58,9 @@ def _twin(draft: Draft, production: int, signature: int) -> int:
 
 @kernel
 def first_draft(
-    space: Space, rule_of: np.ndarray, nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray, weight: int
-) -> Draft:
-    """It derives just these, each so many times. Equal subtrees share a nonterminal: that merge costs nothing."""
+    space: SamplingSpace, rule_of: np.ndarray, nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray, weight: int
+) -> DraftGrammar:
+    """Returns a grammar of just these derivations, each counted `weight` times. Equal subtrees share a name."""
     total, size = 0, 4
     for at in range(len(starts)):
         total += ends[at] - starts[at]
@@ -68,7 +68,7 @@ def first_draft(
         size *= 2
     productions, mentions = np.zeros((total, 8), np.int64), np.empty((2 * total, 3), np.int64)
     nonterminals, logs = np.zeros((total + 1, 4), np.int64), np.zeros(total * weight + len(rule_of) + 2)
-    draft = Draft(productions, mentions, nonterminals, np.zeros(2, np.int64), np.full(size, _NONE), logs)
+    draft = DraftGrammar(productions, mentions, nonterminals, np.zeros(2, np.int64), np.full(size, _NONE), logs)
     stack, count, used, names = np.empty(total, np.int64), 0, 0, 1
     for at in range(len(starts)):
         top = 0
@@ -100,7 +100,7 @@ def first_draft(
     for number in range(1, len(logs)):
         logs[number] = lane(log(splat(float(number), 2)), 0) / LN2_PARTS[0]
     draft.totals[_LENGTH], draft.totals[_SYMBOLS] = count + used, names + len(rule_of)
-    return Draft(productions[:count], mentions[:used], nonterminals[:names], draft.totals, draft.slots, logs)
+    return DraftGrammar(productions[:count], mentions[:used], nonterminals[:names], draft.totals, draft.slots, logs)
 
 
 @lean
@@ -109,7 +109,7 @@ def _own_bits(logs: np.ndarray, uses: int, choices: int) -> float:
 
 
 @lean
-def _tried(draft: Draft, kept: int, merged: int) -> tuple[float, int, int]:
+def _tried(draft: DraftGrammar, kept: int, merged: int) -> tuple[float, int, int]:
     """The change in bits, the length saved, and the number of productions met, each left with its pooled count."""
     productions, mentions, nonterminals, logs = draft.productions, draft.mentions, draft.nonterminals, draft.logs
     change, saved, met, uses, choices = 0.0, 0, 0, 0, 0
@@ -140,8 +140,8 @@ def _tried(draft: Draft, kept: int, merged: int) -> tuple[float, int, int]:
 
 
 @kernel
-def merge(draft: Draft, kept: int, merged: int, limit: float) -> float:
-    """Returns the change in bits. It merges them only if that is below the limit."""
+def merge(draft: DraftGrammar, kept: int, merged: int, limit: float) -> float:
+    """Returns the change in bits from merging two nonterminals, and merges them if that is below the limit."""
     productions, mentions, nonterminals = draft.productions, draft.mentions, draft.nonterminals
     change, saved, met = _tried(draft, kept, merged)
     for at in range(met):
@@ -167,8 +167,8 @@ def merge(draft: Draft, kept: int, merged: int, limit: float) -> float:
 
 
 @kernel
-def generalise(draft: Draft, members: np.ndarray, sizes: np.ndarray, patience: int, rng: Stream) -> None:
-    """Tries random pairs. `members` has the nonterminals of each original rule in turn, and `sizes` their numbers."""
+def generalise(draft: DraftGrammar, members: np.ndarray, sizes: np.ndarray, patience: int, rng: Stream) -> None:
+    """Merges random pairs. `members` has each original rule's nonterminals in turn, and `sizes` their numbers."""
     living, spare, failures = sizes.copy(), len(members) - len(sizes), 0
     while spare and failures < patience:
         point, group, first = below(rng, spare), 0, 0

@@ -5,20 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.core.jit import kernel, lean
-from sgp.engines.distributions.space import FIRST, RULE, Space, new_frames
+from sgp.engines.distributions.space import FIRST, RULE, SamplingSpace, new_frames
 from sgp.engines.distributions.tables import CHOICE, CHOICE_COLUMNS, CLOCK, TABLE, Tables, catch_up, list_choices
 
 _LEAST_PRIOR = 0.05  # for a deposit; or else, among hundreds of inputs, no pheromone could hold a choice
 
 
 class Colony(NamedTuple):
+    """The ants' settings, as kernels read them."""
+
     ceiling: float
     follows_the_best: bool
 
 
 @kernel
 def ants_step(
-    space: Space,
+    space: SamplingSpace,
     tables: Tables,
     colony: Colony,
     nodes: np.ndarray,
@@ -49,7 +51,9 @@ def ants_step(
 
 
 @lean
-def _lay(space: Space, tables: Tables, made: np.ndarray, deposit: float, ceiling: float, laid: np.ndarray) -> None:
+def _lay(
+    space: SamplingSpace, tables: Tables, made: np.ndarray, deposit: float, ceiling: float, laid: np.ndarray
+) -> None:
     """The tables that these choices did not use evaporate when they are next read."""
     weights, records = tables.weights, tables.records
     tables.counters[CLOCK] += 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from sgp.core.jit import helper, kernel, lean
 from sgp.core.simd import lane, splat, sqrt
-from sgp.engines.distributions.space import ARITY, COUNT, FIRST, PLACE, RULE, Space
+from sgp.engines.distributions.space import ARITY, COUNT, FIRST, PLACE, RULE, SamplingSpace
 from sgp.engines.distributions.tables import (
     CHOICE,
     CLOCK,
@@ -25,6 +25,8 @@ _DOUBLINGS = 62
 
 
 class PipeRates(NamedTuple):
+    """PIPE's settings of the same names, as kernels read them."""
+
     learning_rate: float
     increment: float
     error_offset: float
@@ -36,7 +38,7 @@ class PipeRates(NamedTuple):
 
 @kernel
 def pipe_step(
-    space: Space,
+    space: SamplingSpace,
     tables: Tables,
     rates: PipeRates,
     nodes: np.ndarray,
@@ -52,19 +54,19 @@ def pipe_step(
     for at in range(len(errors)):
         is_smaller = ends[at] - starts[at] < ends[best] - starts[best]
         best = at if errors[at] < errors[best] or (errors[at] == errors[best] and is_smaller) else best
-    pupil, error, is_elitist = nodes[starts[best] : ends[best]].copy(), errors[best], False
-    if error < least or (error == least and len(pupil) < len(elite)):
-        elite, least = pupil, error
+    teacher, error, is_elitist = nodes[starts[best] : ends[best]].copy(), errors[best], False
+    if error < least or (error == least and len(teacher) < len(elite)):
+        elite, least = teacher, error
     while error < np.inf:
         tables.counters[CLOCK] += 1
-        made = choices_in(space, tables, pupil, np.zeros(1, np.int64), np.full(1, len(pupil)))
+        made = choices_in(space, tables, teacher, np.zeros(1, np.int64), np.full(1, len(teacher)))
         offset = rates.error_offset - 2 * min(least, 0.0)  # a user's measure may be negative
         _reinforce(space, tables, rates, made, rates.learning_rate * (offset + least) / (offset + error))
         if not is_elitist:
             _mutate(space, tables, rates, made, rng)
         if uniform(rng) >= rates.elitist_rate:
             break
-        pupil, error, is_elitist = elite, least, True
+        teacher, error, is_elitist = elite, least, True
     return elite, least
 
 
@@ -97,7 +99,7 @@ def _remaining(lacking: np.ndarray, rate: float, factor: float) -> float:
 
 
 @helper
-def _reinforce(space: Space, tables: Tables, rates: PipeRates, made: np.ndarray, rate: float) -> None:
+def _reinforce(space: SamplingSpace, tables: Tables, rates: PipeRates, made: np.ndarray, rate: float) -> None:
     weights, lacking = tables.weights, np.empty(len(made))
     for at in range(len(made)):
         lacking[at] = 1 - weights[made[at, TABLE], made[at, CHOICE]]
@@ -115,7 +117,7 @@ def _reinforce(space: Space, tables: Tables, rates: PipeRates, made: np.ndarray,
 
 
 @lean
-def _prune(space: Space, tables: Tables, place: int, arity: int) -> None:
+def _prune(space: SamplingSpace, tables: Tables, place: int, arity: int) -> None:
     first_unused, last = place * space.branching + arity + 1, (place + 1) * space.branching
     for table in range(1, tables.counters[USED]):
         ancestor = tables.records[table, PLACE]
@@ -126,7 +128,7 @@ def _prune(space: Space, tables: Tables, place: int, arity: int) -> None:
 
 
 @lean
-def _mutate(space: Space, tables: Tables, rates: PipeRates, made: np.ndarray, rng: Stream) -> None:
+def _mutate(space: SamplingSpace, tables: Tables, rates: PipeRates, made: np.ndarray, rng: Stream) -> None:
     weights, chance = tables.weights, rates.mutation_chance / lane(sqrt(splat(float(len(made)), 2)), 0)
     for at in range(len(made)):
         table, total = made[at, TABLE], 0.0

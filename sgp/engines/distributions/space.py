@@ -15,7 +15,9 @@ DEPTH, EXTRA, ARITY, FIRST_CHILD = range(4)
 RULE, PLACE, ALTERNATIVE, WALKED = range(4)
 
 
-class Space(NamedTuple):
+class SamplingSpace(NamedTuple):
+    """The choices that a sample may make."""
+
     rules: np.ndarray  # FIRST, COUNT and SMALLEST of each one's alternatives
     alternatives: np.ndarray  # each one's least DEPTH, EXTRA nodes beyond its rule's smallest, ARITY and FIRST_CHILD
     children: np.ndarray
@@ -30,11 +32,11 @@ class Space(NamedTuple):
     high: float
 
 
-def space_of(grammar: Grammar, weights: np.ndarray, depth: int, size: int) -> Space:
+def space_of(grammar: Grammar, weights: np.ndarray, depth: int, size: int) -> SamplingSpace:
     extra = grammar.sizes - grammar.least_size[grammar.rule_of]
     is_offered = np.arange(len(weights)) < (grammar.first + grammar.count)[grammar.rule_of]
     totals = np.bincount(grammar.rule_of, weights * is_offered)[grammar.rule_of]
-    return Space(
+    return SamplingSpace(
         np.column_stack([grammar.first, grammar.count, grammar.smallest_choice]),
         np.column_stack([grammar.depths, extra, grammar.arity, grammar.first_child]),
         grammar.children,
@@ -50,7 +52,7 @@ def space_of(grammar: Grammar, weights: np.ndarray, depth: int, size: int) -> Sp
 
 
 def path_of(place: int, branching: int) -> list[int]:
-    """The arguments, counted from 1, that lead there from the root."""
+    """Returns the arguments, counted from 1, that lead from the root to a place."""
     path = []
     while place:
         place, argument = divmod(place - 1, branching)
@@ -66,7 +68,7 @@ def new_frames(nodes: int) -> np.ndarray:
 
 
 @lean
-def walk_on(space: Space, frames: np.ndarray, level: int, alternative: int) -> int:
+def walk_on(space: SamplingSpace, frames: np.ndarray, level: int, alternative: int) -> int:
     """Given the alternative at this level, finds the next node in preorder. Returns its level, or 0 at the end."""
     at, walked = uint64(level), 0
     frames[at, ALTERNATIVE] = alternative

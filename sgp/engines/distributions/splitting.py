@@ -6,19 +6,20 @@ from sgp.core.elementary import log
 from sgp.core.jit import kernel
 from sgp.core.simd import lane, splat
 from sgp.engines.distributions.frequencies import Frequencies
-from sgp.engines.distributions.language import Derivations
-from sgp.engines.distributions.settings import PeelSettings
+from sgp.engines.distributions.language import SampledLanguage
 from sgp.engines.distributions.space import PLACE, RULE, path_of
 from sgp.engines.distributions.tables import BAND, CLOCK, USED
 
 
-class Splitting(Frequencies):
-    def __init__(self, settings: PeelSettings, derivations: Derivations) -> None:
-        super().__init__(settings, derivations, by_depth=False, further=settings.max_tables, by_prefix=True)
-        self._interval, self._most = settings.split_interval, min(settings.max_tables, len(self.tables.records) - 1)
+class SplittingFrequencies(Frequencies):
+    """Every few generations it splits the table with the most uses times entropy."""
+
+    def __init__(self, language: SampledLanguage, rate: float, exploration: float, interval: int, most: int) -> None:
+        super().__init__(language, rate, exploration, by_depth=False, splits=most)
+        self._interval, self._most = interval, min(most, len(self.tables.records) - 1)
 
     def split(self, table: int) -> bool:
-        """Halves its depths or, at one depth, tells apart the arguments on its path, if it can. Copies take over."""
+        """Halves a table's depths or, at one depth, tells apart the arguments on its path. Returns whether it could."""
         tables, levels, branching = self.tables, self._levels(table), self.space.branching
         used, place = tables.counters[USED], int(tables.records[table, PLACE])
         copies = np.full(1 if len(levels) > 1 else branching, table)
@@ -35,8 +36,8 @@ class Splitting(Frequencies):
 
     def _adapt(self, uses: np.ndarray) -> None:
         if self.tables.counters[CLOCK] % self._interval == 0:
-            doubts = uses * _entropies(self.tables.weights[: len(uses)])
-            for table in np.argsort(-doubts, kind="stable")[: np.count_nonzero(doubts > 0)].tolist():
+            uncertainty = uses * _entropies(self.tables.weights[: len(uses)])
+            for table in np.argsort(-uncertainty, kind="stable")[: np.count_nonzero(uncertainty > 0)].tolist():
                 if self.split(table):
                     break
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sgp.engines.distributions.engine import Estimation
-from sgp.engines.distributions.foraging import forager_for
-from sgp.engines.distributions.incremental import Incremental, Scoring
-from sgp.engines.distributions.language import Derivations, Symbols
-from sgp.engines.distributions.settings import StepSettings
+from sgp.engines.distributions.ant_scoring import ant_scorer_for
+from sgp.engines.distributions.distribution import Distribution
+from sgp.engines.distributions.incremental import IncrementalDistribution, StepScorers
+from sgp.engines.distributions.language import SymbolTranslator
+from sgp.engines.distributions.strategies import EstimationStrategy
 from sgp.genomes import individuals
 from sgp.problems.problem import BaseProblem
 from sgp.problems.tree_scoring import evaluator_for
@@ -20,19 +20,21 @@ _LONGEST_STRETCH = 1024  # programs between looks at the clock
 _COMPILED_ROWS, _COMPILED_NODES = 4096, 200_000  # in a step; beyond them a call from Python costs little
 
 
-class Stepwise(Estimation):
-    distribution: Incremental
+class Stepwise(EstimationStrategy):
+    """Takes steps in compiled code where it can, and through the search's stages where it must."""
 
-    def __init__(self, settings: StepSettings, problem: BaseProblem, derivations: Derivations) -> None:
-        super().__init__(settings, derivations)
-        self._batch = min(settings.batch, settings.population)
+    distribution: IncrementalDistribution
+
+    def __init__(self, distribution: Distribution, problem: BaseProblem, batch: int, rejects_undefined: bool) -> None:
+        super().__init__(distribution)
+        self._batch = batch
         nodes = self._batch * self.distribution.space.size
         self._stretch = self._batch * min(_LONGEST_STRETCH // self._batch, BATCH_OPERATIONS // (problem.cost * nodes))
         # Samples of the single rule keep to the limits, so they need not be checked step by step.
-        self._symbols = derivations.symbols if self._stretch and not settings.reject_undefined else None
-        self._scoring: Scoring = None, None
+        self._symbols = distribution.language.symbols if self._stretch and not rejects_undefined else None
+        self._scoring: StepScorers = None, None
         if self._symbols and nodes <= _COMPILED_NODES:
-            self._scoring = evaluator_for(problem, self._symbols.functions, _COMPILED_ROWS), forager_for(problem)
+            self._scoring = evaluator_for(problem, self._symbols.functions, _COMPILED_ROWS), ant_scorer_for(problem)
 
     def _next_population(self, search: Search) -> Population:
         """Each immigrant is learned from as a step of its own."""
@@ -51,7 +53,7 @@ class Stepwise(Estimation):
         self.distribution.learn(samples.genomes, samples.errors, search.rng)
         return samples
 
-    def _steps(self, search: Search, symbols: Symbols, count: int) -> Population:
+    def _steps(self, search: Search, symbols: SymbolTranslator, count: int) -> Population:
         """Takes many steps, which the budget is known to allow, and counts them afterwards."""
         if any(self._scoring):
             derivations, errors = self.distribution.compiled_steps(
@@ -66,7 +68,7 @@ class Stepwise(Estimation):
         samples.errors = search.evaluator.record(samples, programs, errors, programs.nodes)
         return samples
 
-    def _steps_in_python(self, search: Search, symbols: Symbols, count: int) -> tuple[Forest, np.ndarray]:
+    def _steps_in_python(self, search: Search, symbols: SymbolTranslator, count: int) -> tuple[Forest, np.ndarray]:
         nodes, sizes, errors = [], [], []
         for first in range(0, count, self._batch):
             derivations = self.distribution.sample(min(self._batch, count - first), search.rng)

@@ -7,7 +7,17 @@ from numba import uint64
 
 from sgp.core.jit import kernel, lean
 from sgp.engines.distributions.drawing import fits, fresh_node, from_prior, picked
-from sgp.engines.distributions.space import ALTERNATIVE, COUNT, EXTRA, FIRST, PLACE, RULE, Space, new_frames, walk_on
+from sgp.engines.distributions.space import (
+    ALTERNATIVE,
+    COUNT,
+    EXTRA,
+    FIRST,
+    PLACE,
+    RULE,
+    SamplingSpace,
+    new_frames,
+    walk_on,
+)
 from sgp.engines.grammars.nodes import alternative_of
 from sgp.programs.forest import longest, with_room
 from sgp.randomness import Stream
@@ -19,6 +29,8 @@ NONE, ANY = 0, -1  # as a table, and as a parent
 
 
 class Tables(NamedTuple):
+    """All of a distribution's tables, and what counts as a context."""
+
     records: np.ndarray  # each one's context, the time when it was last TRAINED, and a learned CONSTANT's node or 0
     weights: np.ndarray
     slots: np.ndarray  # a hash table of them
@@ -68,13 +80,14 @@ def _power(base: float, exponent: int) -> float:
 
 
 @lean
-def _weight(space: Space, tables: Tables, table: int, first: int, choice: int, retained: float) -> float:
+def _weight(space: SamplingSpace, tables: Tables, table: int, first: int, choice: int, retained: float) -> float:
     weight, floor = tables.weights[uint64(table), choice] * retained, tables.floor * space.prior[uint64(first + choice)]
     return weight if weight > floor else floor
 
 
 @lean
-def catch_up(space: Space, tables: Tables, table: int) -> None:
+def catch_up(space: SamplingSpace, tables: Tables, table: int) -> None:
+    """Applies the evaporation that is due since the table was last trained."""
     rule, clock = tables.records[uint64(table), RULE], tables.counters[CLOCK]
     retained = _power(tables.retention, clock - tables.records[uint64(table), TRAINED])
     tables.records[uint64(table), TRAINED], first = clock, space.rules[uint64(rule), FIRST]
@@ -83,7 +96,8 @@ def catch_up(space: Space, tables: Tables, table: int) -> None:
 
 
 @lean
-def reset(space: Space, tables: Tables, table: int) -> None:
+def reset(space: SamplingSpace, tables: Tables, table: int) -> None:
+    """Gives a table its probabilities before any learning."""
     rule = tables.records[table, RULE]
     tables.records[table, TRAINED] = tables.records[table, CONSTANT] = 0
     for choice in range(space.rules[rule, COUNT]):
@@ -94,7 +108,7 @@ def reset(space: Space, tables: Tables, table: int) -> None:
 
 @kernel
 def reindex(tables: Tables) -> None:
-    """After records have been written from outside."""
+    """Rebuilds the hash table, after records have been written from outside."""
     for slot in range(len(tables.slots)):
         tables.slots[slot] = NONE
     records = tables.records
@@ -104,7 +118,13 @@ def reindex(tables: Tables) -> None:
 
 @lean
 def _derive(
-    space: Space, tables: Tables, nodes: np.ndarray, used: int, frames: np.ndarray, sums: np.ndarray, rng: Stream
+    space: SamplingSpace,
+    tables: Tables,
+    nodes: np.ndarray,
+    used: int,
+    frames: np.ndarray,
+    sums: np.ndarray,
+    rng: Stream,
 ) -> int:
     """Each choice is among the alternatives that can finish within the limits. Returns the nodes then in use."""
     level, spare = 0, space.spare
@@ -133,7 +153,8 @@ def _derive(
 
 
 @kernel
-def sampled(space: Space, tables: Tables, count: int, rng: Stream) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def sampled(space: SamplingSpace, tables: Tables, count: int, rng: Stream) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns the words, starts and ends of a forest of random derivations."""
     nodes, starts, ends = np.empty(space.size, np.int64), np.empty(count, np.int64), np.empty(count, np.int64)
     frames, sums, used = new_frames(space.size), np.empty(space.width), 0
     for at in range(count):
@@ -143,7 +164,7 @@ def sampled(space: Space, tables: Tables, count: int, rng: Stream) -> tuple[np.n
 
 
 @lean
-def _table_for(space: Space, tables: Tables, rule: int, place: int, band: int, parent: int) -> int:
+def _table_for(space: SamplingSpace, tables: Tables, rule: int, place: int, band: int, parent: int) -> int:
     slot, records, new = _slot(tables, rule, place, band, parent), tables.records, tables.counters[USED]
     if not tables.slots[slot] and new < len(records):
         records[new, RULE], records[new, PLACE], records[new, BAND], records[new, PARENT] = rule, place, band, parent
@@ -153,7 +174,7 @@ def _table_for(space: Space, tables: Tables, rule: int, place: int, band: int, p
 
 
 @lean
-def list_choices(space: Space, tables: Tables, nodes: np.ndarray, frames: np.ndarray, made: np.ndarray) -> int:
+def list_choices(space: SamplingSpace, tables: Tables, nodes: np.ndarray, frames: np.ndarray, made: np.ndarray) -> int:
     """Writes the TABLE, CHOICE, NODE, LEVEL and SPARE nodes of each choice in one derivation. Returns their number.
 
     Tables that are missing are made while there is room, and all of these are brought up to the clock's time.
@@ -175,7 +196,10 @@ def list_choices(space: Space, tables: Tables, nodes: np.ndarray, frames: np.nda
 
 
 @kernel
-def choices_in(space: Space, tables: Tables, nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def choices_in(
+    space: SamplingSpace, tables: Tables, nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """Returns the rows that `list_choices` writes, for all these derivations."""
     total, count, frames = 0, 0, new_frames(longest(starts, ends))
     for at in range(len(starts)):
         total += ends[at] - starts[at]

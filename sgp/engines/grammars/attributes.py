@@ -15,9 +15,10 @@ _EQUAL, _UNEQUAL, _LESS, _AT_MOST, _GREATER, _AT_LEAST, _AND = range(11, 18)
 
 
 class Attributes:
-    """A child starts with its parent's attributes, the root with 0. A synthesised one defaults to the first child's.
+    """Evaluates attributes. A child starts with its parent's, and the root with 0.
 
-    An alternative has code to run before each child, which sets what that child inherits, and code to run at its end.
+    A synthesised attribute defaults to the first child's. An alternative has code to run before each child, which sets
+    what that child inherits, and code to run at its end.
     """
 
     def __init__(self, grammar: Grammar) -> None:
@@ -35,10 +36,11 @@ class Attributes:
         self._code = table[:, :3].astype(np.int64), table[:, 3].copy(), np.array([*starts, len(code)]), is_synthesised
 
     def admitted(self, derivations: Forest) -> Forest:
+        """Returns the derivations, with those that break a condition made empty."""
         return only(derivations, self._evaluated(derivations)[0]) if self._has_conditions else derivations
 
     def contexts(self, derivations: Forest) -> np.ndarray | int:
-        """By node, a number that is equal where the inherited attributes are."""
+        """Returns a number for each node, which is equal where the inherited attributes are."""
         return self._evaluated(derivations)[1] if self._names else 0
 
     def _evaluated(self, derivations: Forest) -> tuple[np.ndarray, np.ndarray]:
@@ -101,7 +103,7 @@ def _evaluate(
 def _run(
     code: np.ndarray, numbers: np.ndarray, start: int, stop: int, values: np.ndarray, own: int, stack: np.ndarray
 ) -> bool:
-    """Whether the conditions hold."""
+    """Runs one phase's code, and returns whether its conditions hold."""
     top, holds = 0, True
     for step in range(start, stop):
         operation, row, attribute = code[step, 0], own + code[step, 1], code[step, 2]

@@ -41,7 +41,7 @@ class _Draft:
 
 
 def read(text: str, dialect: Dialect = "ponyge2", ranges: Ranges = lambda _: range(1)) -> list[Rule]:
-    """The first rule is the start."""
+    """Returns a grammar's rules, of which the first is the start. A fault is refused with its line."""
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"engine.grammar has more than {MOST_CHARACTERS:,} characters")
     rules: dict[str, Rule] = {}
@@ -70,7 +70,7 @@ def read(text: str, dialect: Dialect = "ponyge2", ranges: Ranges = lambda _: ran
 
 
 def _drafts(text: str, dialect: Dialect) -> list[tuple[Rule, list[_Draft]]]:
-    """As in both peers, any title above the first rule is passed over. In PonyGE2 a comment ends an alternative."""
+    """Splits the text into rules and alternatives, skipping any title. In PonyGE2 a comment ends an alternative."""
     found: list[tuple[Rule, list[_Draft]]] = []
     line, is_open = 1, False
     for match in _TOKENS[dialect].finditer(text):

@@ -23,6 +23,8 @@ _UNSPENT, _NO_BOUNDS, _DRAWS = -1, np.empty(0, np.int64), 30
 
 
 class ChangingMapper:
+    """Does what `Mapper` does, for a grammar with additions."""
+
     def __init__(self, grammar: Grammar, is_eager: bool, wraps: int, codon_size: int) -> None:
         every = grammar.alternatives
         numbers = {id(alternative): number for number, alternative in enumerate(every)}
@@ -44,7 +46,7 @@ class ChangingMapper:
         return Trace(derivations, before[derivations.ends] - before[derivations.starts], spends, notes[:, _GRAMMAR])
 
     def drawn(self, depths: np.ndarray, levels: np.ndarray, most: int, rng: Stream) -> Forest:
-        """Codons for random derivations, as `growth` would make them."""
+        """Returns codons for random derivations of these depths, like those that `Grower` makes."""
         nothing = Forest.packed(np.empty(0, np.int64), np.zeros(len(depths), np.int64))
         derivations, notes = self._derived(nothing, depths, levels, most, rng)
         spends = notes[:, _CODON] != _UNSPENT
@@ -67,7 +69,7 @@ class ChangingMapper:
 
 
 def _without_copies(addition: Alternative) -> Alternative:
-    """What is copied is not drawn, so it takes up no depth."""
+    """Returns the addition without the children that it copies, which are not drawn and so take up no depth."""
     return replace(addition, children=[*compress(addition.children, (copy == FRESH for copy in addition.copies))])
 
 
@@ -183,7 +185,7 @@ def _is_open(
 
 @helper
 def _part(node: int, number: int, notes: np.ndarray) -> int:
-    """$number of a finished node."""
+    """Returns the place of $number of a finished node."""
     part = node + (number > 0)
     for _ in range(number - 1):
         part = notes[part, _END]

@@ -6,17 +6,18 @@ A genome's first word is its reach: how many of the codons after it were read, o
 import numpy as np
 
 from sgp.core.jit import kernel
-from sgp.engines.grammars.nodes import spliced
+from sgp.engines.grammars.splicing import spliced
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, below, uniform, uniforms
 
 
 def codons_of(genomes: Forest) -> Forest:
+    """Returns the genomes without their first words."""
     return Forest(genomes.words, genomes.starts + 1, genomes.ends)
 
 
 def genomes_of(codons: Forest) -> Forest:
-    """Until they are mapped, they reach to their ends."""
+    """Returns genomes for lists of codons. Until one is mapped, its reach is its length."""
     places = np.arange(len(codons))
     return spliced(codons, np.zeros((2, len(codons)), np.int64), Forest(codons.sizes, places, places + 1))
 
@@ -28,7 +29,7 @@ def joined(parts: list[Forest]) -> Forest:
 
 
 def unrolled(codons: Forest, lengths: np.ndarray) -> Forest:
-    """Cut, or repeated as wrapping reads them, to those lengths."""
+    """Returns the codons cut to those lengths, or repeated as wrapping reads them."""
     if (lengths <= codons.sizes).all():
         return Forest(codons.words, codons.starts, codons.starts + lengths)
     places = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
@@ -49,14 +50,14 @@ def one_point(parents: Forest, donors: Forest, rng: Stream, is_aligned: bool = F
 
 
 def redrawn(genomes: Forest, reaches: np.ndarray, rate: float | None, codon_size: int, rng: Stream) -> Forest:
-    """Each codon within reach, with that chance: by default 1 / reach. With a rate of 0, exactly one."""
+    """Redraws each codon within reach with chance `rate`, by default 1 / reach. A rate of 0 redraws exactly one."""
     mutants = genomes.compact()
     _redraw(mutants.words, mutants.starts, reaches, -1.0 if rate is None else rate, codon_size, rng)
     return mutants
 
 
 def duplicated(genomes: Forest, rng: Stream) -> Forest:
-    """With a copy of a random run of its codons at the end."""
+    """Appends to each genome a copy of a random run of its codons."""
     codons, shares = codons_of(genomes), uniforms(rng, 2 * len(genomes)).reshape(2, -1)
     places = codons.starts + (shares * codons.sizes).astype(np.int64)
     runs = Forest(codons.words, places.min(axis=0), np.minimum(places.max(axis=0) + 1, codons.ends))

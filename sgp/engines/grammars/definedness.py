@@ -15,6 +15,8 @@ _BATCH_NODES = 200_000
 
 
 class Definedness:
+    """Tells for each program whether all of its subexpressions are finite on these inputs."""
+
     def __init__(self, inputs: np.ndarray, precision: type = np.float64) -> None:
         self._inputs, self._precision, self._zeros = inputs, precision, padded(np.zeros(inputs.shape[1]))
         # A function that does not propagate a fault can hide it, as 1 / (1 / 0) does.

@@ -9,7 +9,7 @@ from sgp.engines.grammars import codons, subtrees
 from sgp.engines.grammars.codons import genomes_of
 from sgp.engines.grammars.language import Language
 from sgp.engines.grammars.mapping import Mapper
-from sgp.engines.grammars.retry_invalid import insisting
+from sgp.engines.grammars.retry_invalid import retrying
 from sgp.engines.grammars.settings import CodonSettings
 from sgp.errors import InputError
 from sgp.genomes.representation import Crossover, Expressed, Mutation, Representation
@@ -25,6 +25,8 @@ _LEAST_TAIL = 20
 
 
 class Codons(Representation):
+    """A genome is a list of codons, each of which chooses an alternative for the leftmost nonterminal."""
+
     def __init__(self, settings: CodonSettings, problem: BaseProblem, rng: Stream) -> None:
         self.language, self._settings, self._rng = Language(settings, problem), settings, rng
         self.has_programs, grammar = not self.language.is_text, self.language.grammar
@@ -40,20 +42,18 @@ class Codons(Representation):
             "duplication": partial(codons.duplicated, rng=rng),
         }
         if "geometric" in (settings.crossover, *settings.mutation):
-            from sgp.engines.grammars.geometric import Geometric
+            from sgp.engines.grammars.geometric import GeometricOperators
 
-            geometric = Geometric(settings, self.language, self.mapper, problem, rng)
-            crossovers["geometric"], mutations["geometric"] = (
-                geometric.crossed,
-                insisting(geometric.mutated, self._is_valid, 1),
-            )
-        self.crossover = settings.crossover, insisting(crossovers[settings.crossover], self._is_valid, settings.tries)
+            geometric = GeometricOperators(settings, self.language, self.mapper, problem, rng)
+            crossovers["geometric"] = geometric.crossed
+            mutations["geometric"] = retrying(geometric.mutated, self._is_valid, 1)
+        self.crossover = settings.crossover, retrying(crossovers[settings.crossover], self._is_valid, settings.tries)
         self.mutations = [(name, mutations[name]) for name in settings.mutation]
 
     def first_genomes(self, count: int) -> Forest:
         settings, rng = self._settings, self._rng
         if settings.initialisation == "sensible":
-            return self.language.ramped(count, self._sensible, self._is_valid)
+            return self.language.ramped(count, settings.initial_depth, self._sensible, self._is_valid)
         low, high = (min(length, settings.max_codons) for length in settings.initial_codons)
         lengths = low + (uniforms(rng, count) * (high - low + 1)).astype(np.int64)
         return genomes_of(codons.random_codons(lengths, settings.codon_size, rng))

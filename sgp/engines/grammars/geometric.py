@@ -15,25 +15,28 @@ from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.model import graph_of
 from sgp.programs.parser import parse
+from sgp.programs.value_types import BOOLEAN, REAL, value_type
 from sgp.programs.words import constant, index_of, is_constant, symbol
 from sgp.randomness import Stream, uniforms
 
-_CROSSOVERS = {"real": "a * c + b * d", "boolean": "or(and(a, c), and(b, not(c)))"}
-_MUTATIONS = {"real": ["a + d * (b - c)"], "boolean": ["or(a, b)", "and(a, not(b))", "and(a, b)", "not(a)"]}
+_CROSSOVERS = {REAL: "a * c + b * d", BOOLEAN: "or(and(a, c), and(b, not(c)))"}
+_MUTATIONS = {REAL: ["a + d * (b - c)"], BOOLEAN: ["or(a, b)", "and(a, not(b))", "and(a, b)", "not(a)"]}
 _FIRST_HOLE = 1 << 27  # as an input, which no pattern mentions
 _SHARES = [(tenths / 10, (10 - tenths) / 10) for tenths in range(1, 10)]
 
 
-class Geometric:
+class GeometricOperators:
+    """Crossover and mutation that put parents' codons into the codons of a fixed formula."""
+
     def __init__(
         self, settings: CodonSettings, language: Language, mapper: object, problem: BaseProblem, rng: Stream
     ) -> None:
-        if problem.domain not in _CROSSOVERS or not isinstance(mapper, Mapper):
-            raise InputError("geometric operators need a real or Boolean problem, and a grammar that does not change")
+        if not isinstance(mapper, Mapper):
+            raise InputError("geometric operators need a grammar that does not change")
         if any(pattern.is_open for pattern in language.translator.lifter.patterns):
             raise InputError("geometric operators need engine.grammar to have brackets around every operator")
         self._settings, self._language, self._mapper, self._rng = settings, language, mapper, rng
-        self._domain, self._is_real = problem.domain, problem.domain == "real"
+        self._domain, self._is_real = value_type(problem.domain), problem.domain == REAL
         if settings.crossover == "geometric":
             self._crossover = self._skeleton(_CROSSOVERS[self._domain])
             if self._is_real:
@@ -94,7 +97,7 @@ class Geometric:
         return Forest.of(leaves)
 
     def _skeleton(self, formula: str) -> list[np.ndarray | int]:
-        """Runs of codons, and between them the numbers of the genomes that go there."""
+        """Returns a formula's codons as runs, and between them the numbers of the genomes that go there."""
         grammar, rule = self._language.grammar, 0
         rules = [rule]
         while not self._mapper.spends[rule] and len(children := grammar.children_of(grammar.first[rule])) == 1:

@@ -5,9 +5,9 @@ import numpy as np
 from sgp.engines.grammars import subtrees
 from sgp.engines.grammars.growth import GROW
 from sgp.engines.grammars.language import Language
-from sgp.engines.grammars.nodes import spliced
-from sgp.engines.grammars.retry_invalid import insisting
+from sgp.engines.grammars.retry_invalid import retrying
 from sgp.engines.grammars.settings import GggpSettings
+from sgp.engines.grammars.splicing import spliced
 from sgp.genomes.representation import Expressed, Representation
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
@@ -15,15 +15,17 @@ from sgp.programs.graph import Graph
 from sgp.randomness import Stream
 
 
-class Derivations(Representation):
+class DerivationTrees(Representation):
+    """Crossover and mutation replace a subtree with another of the same rule."""
+
     def __init__(self, settings: GggpSettings, problem: BaseProblem, rng: Stream) -> None:
         self.language, self._settings, self._rng = Language(settings, problem), settings, rng
         self.has_programs = not self.language.is_text
-        self.crossover = "subtree", insisting(self._crossed, self.language.is_valid, settings.attempts)
-        self.mutations = [("subtree", insisting(self._regrown, self.language.is_valid, settings.attempts))]
+        self.crossover = "subtree", retrying(self._crossed, self.language.is_valid, settings.attempts)
+        self.mutations = [("subtree", retrying(self._regrown, self.language.is_valid, settings.attempts))]
 
     def first_genomes(self, count: int) -> Forest:
-        return self.language.first_derivations(count, self._rng)
+        return self.language.first_derivations(count, self._settings.initial_depth, self._rng)
 
     def express(self, genomes: Forest) -> Expressed:
         return self.language.express(genomes)

@@ -20,7 +20,7 @@ _LARGEST_SMALLEST = 100_000
 
 
 class Grammar:
-    """Depth is the nonterminals on a derivation's longest path, which is its edges down to the text."""
+    """A grammar's tables. The depth of a derivation is the number of nonterminals on its longest path."""
 
     def __init__(self, rules: list[Rule], constant_range: tuple[float, float] | None = None) -> None:
         """With `constant_range`, the last alternative is any constant, and new ones are drawn from that range."""

@@ -13,8 +13,9 @@ GROW, ROOTED, FULL = 0, 1, 1 << 40  # the levels, from the root, on which recurs
 
 
 class Grower:
+    """Grows random derivations. It sorts each rule's alternatives by depth, so that those that fit come first."""
+
     def __init__(self, grammar: Grammar) -> None:
-        """Each rule's alternatives are sorted by depth, so those that fit come first."""
         self._grammar = grammar
         self._order, self._sums = np.arange(len(grammar.arity)), np.zeros((2, len(grammar.arity)))
         weights = np.stack([grammar.weights, grammar.weights * grammar.is_recursive])
@@ -24,7 +25,7 @@ class Grower:
         self._depths = grammar.depths[self._order]
 
     def __call__(self, rules: np.ndarray, depths: np.ndarray, levels: np.ndarray, most: int, rng: Stream) -> Forest:
-        """A derivation of each rule, which ends in the smallest way near `most` nodes. Too small a depth is raised."""
+        """Returns a derivation of each rule, within its depth if the rule allows. Near `most` nodes it ends soonest."""
         grammar, state = self._grammar, rng.copy()
         choices: tuple = grammar.first, grammar.count, self._order, self._depths, self._sums
         choices += grammar.sizes, grammar.smallest_choice
@@ -88,6 +89,7 @@ def _grow(
 
 @helper
 def first_above(ascending: np.ndarray, start: int, stop: int, value: float) -> int:
+    """Returns the first place from `start` with more than `value`, or else `stop`."""
     while start < stop:
         middle = (start + stop) // 2
         if ascending[uint64(middle)] > value:

@@ -6,11 +6,11 @@ from itertools import chain
 import numpy as np
 
 from sgp.engines.grammars.grammar import Grammar
-from sgp.engines.grammars.reader import Reader
+from sgp.engines.grammars.reader import ExpressionReader
 from sgp.engines.grammars.rules import excerpt, refusal
-from sgp.engines.grammars.shunting import FIRST_PARAMETER, MOST_PARAMETERS
+from sgp.engines.grammars.shunting_yard import FIRST_PARAMETER, MOST_PARAMETERS
 from sgp.engines.grammars.templates import NOTHING, Templates, is_closed
-from sgp.engines.grammars.texts import Writer, decoded, encoded
+from sgp.engines.grammars.texts import SentenceWriter, decoded, encoded
 from sgp.programs.forest import Forest
 from sgp.programs.words import symbol
 
@@ -20,21 +20,27 @@ _MOST_SAMPLED_NODES = 2_000_000
 
 
 def hole_text(number: int) -> str:
+    """Returns a placeholder for a child, which reads as an operand that no grammar uses."""
     return f" c[{_FIRST_HOLE + number}] "
 
 
 def hole_word(number: int) -> int:
+    """Returns the word that `hole_text` reads as."""
     return symbol(FIRST_PARAMETER + _FIRST_HOLE + number, 0)
 
 
-def check(grammar: Grammar, writer: Writer, reader: Reader, admitted: Callable[[Forest], Forest]) -> None:
-    """Refuses the grammar if the smallest sentence with some alternative is not an expression of the problem.
+def checked_samples(
+    grammar: Grammar, writer: SentenceWriter, reader: ExpressionReader, admitted: Callable[[Forest], Forest]
+) -> Forest:
+    """Returns the programs of the smallest sentences that use each alternative.
 
-    A condition that rules the sentence out excuses anything but an unknown name or sign.
+    The grammar is refused if one of them is not an expression of the problem. A condition that rules the sentence out
+    excuses anything but an unknown name or sign.
     """
     samples = _samples(grammar)
     texts = writer(samples)
-    is_read = reader(texts).sizes > 0
+    programs = reader(texts)
+    is_read = programs.sizes > 0
     is_blamed = (admitted(samples).sizes > 0) | reader.have_unknown_words(texts)
     if len(unread := np.flatnonzero(~is_read & (texts.sizes > 0) & is_blamed)):
         worst = unread[samples.sizes[unread].argmin()]
@@ -43,7 +49,8 @@ def check(grammar: Grammar, writer: Writer, reader: Reader, admitted: Callable[[
         suspects = [each for each, node in zip(used, samples[worst].tolist(), strict=True) if node not in sound] or used
         blamed = next((each for each in suspects if "".join(each.texts).strip() or each.meaning), suspects[-1])
         sentence = excerpt(decoded(texts[worst]))
-        raise refusal(blamed.line, f"in {sentence}, {reader.complaint(texts[worst])}")
+        raise refusal(blamed.line, f"in {sentence}, {reader.why_unreadable(texts[worst])}")
+    return programs.compact()
 
 
 def _samples(grammar: Grammar) -> Forest:
@@ -64,8 +71,8 @@ def _samples(grammar: Grammar) -> Forest:
     return Forest.of(samples)
 
 
-def templates_of(grammar: Grammar, reader: Reader) -> Templates | None:
-    """They exist if each alternative is closed and adds at most one word, or is a sign in such an alternative."""
+def templates_of(grammar: Grammar, reader: ExpressionReader) -> Templates | None:
+    """Returns templates if each alternative is closed and adds at most one word, or is a sign in one that is."""
     scripts, rule_of = [alternative.meant for alternative in grammar.alternatives], grammar.rule_of.tolist()
     plain = ["".join(item if isinstance(item, str) else hole_text(item) for item in script) for script in scripts]
     could_be_sign = (reader(encoded(plain)).sizes == 0) & (grammar.arity == 0)

@@ -1,6 +1,7 @@
 """A grammar as one engine uses it on one problem: which derivations are valid, and what they compute."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from sgp.engines.grammars.loading import translator_for
 from sgp.engines.grammars.settings import GrammarSettings
 from sgp.errors import InputError
 from sgp.genomes.representation import Expressed
-from sgp.problems.precision import refusal
+from sgp.problems.capabilities import Capability, Needs, check
 from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
@@ -28,10 +29,12 @@ Draw = Callable[[np.ndarray, np.ndarray], Forest]  # genomes for these depths an
 
 
 class Language:
+    """Takes derivations to programs and back, within the settings' limits."""
+
     def __init__(self, settings: GrammarSettings, problem: BaseProblem) -> None:
         self._settings, self._problem = settings, problem
         self.translator = translator_for(settings, problem)
-        self.grammar, self.is_text = self.translator.grammar, problem.domain == "text"
+        self.grammar, self.is_text = self.translator.grammar, Capability.TEXT in problem.capabilities
         self.max_depth = settings.max_derivation_depth or MOST_NODES  # of derivations
         self.largest_first = max(_LARGEST_FIRST, 4 * int(self.grammar.least_size[0]))
         self._definedness = definedness_for(settings, problem)
@@ -40,7 +43,10 @@ class Language:
             raise InputError(f"engine.max_derivation_depth={self.max_depth} is below the grammar's least, {least}")
 
     def express(self, derivations: Forest, fits: bool = True) -> Expressed:
-        """Invalid if a derivation is empty, breaks a condition or a limit, or has a rejected undefined part."""
+        """Returns the derivations' programs, with any c[i] fitted if `fits`.
+
+        A derivation is invalid if it is empty, breaks a condition or a limit, or has a rejected undefined part.
+        """
         settings = self._settings
         derivations = nodes.only(derivations, derivations.sizes <= MOST_NODES)
         if settings.max_derivation_depth:
@@ -65,6 +71,7 @@ class Language:
         return np.asarray(self.express(derivations, fits=self._definedness is not None).sizes) > 0
 
     def derivation(self, program: Graph) -> np.ndarray | str:
+        """Returns a derivation of a migrant's program, or why there is none."""
         if expanded_size(program) > MAX_NODES:
             return "over engine.max_size"
         found = self.translator.derivation(program)
@@ -73,15 +80,18 @@ class Language:
         return "over engine.max_derivation_depth"
 
     def grown(self, depths: np.ndarray, levels: np.ndarray, rng: Stream) -> Forest:
+        """Returns a random derivation for each depth. Recursive alternatives are preferred on its first `levels`."""
         return self.translator.grown(np.zeros(len(depths), np.int64), depths, levels, self.largest_first, rng)
 
-    def first_derivations(self, count: int, rng: Stream) -> Forest:
-        return self.ramped(count, lambda depths, levels: self.grown(depths, levels, rng), self.is_valid)
+    def first_derivations(self, count: int, depths: tuple[int, int], rng: Stream) -> Forest:
+        return self.ramped(count, depths, partial(self.grown, rng=rng), self.is_valid)
 
-    def ramped(self, count: int, draw: Draw, is_valid: Callable[[Forest], np.ndarray]) -> Forest:
+    def ramped(
+        self, count: int, depths: tuple[int, int], draw: Draw, is_valid: Callable[[Forest], np.ndarray]
+    ) -> Forest:
         """Sensible initialisation (Ryan and Azad 2003). An invalid genome is drawn again, a step smaller."""
         least = int(self.grammar.least_depth[0])
-        low, high = (min(least + depth, self.max_depth) for depth in self._settings.initial_depth)
+        low, high = (min(least + depth, self.max_depth) for depth in depths)
         turns = np.arange(count) % (2 * (high - low + 1)) + 2 * (low - least)
         genomes, lacking = None, np.arange(count)
         for _ in range(_FIRST_ROUNDS):
@@ -97,18 +107,17 @@ class Language:
         return genomes
 
     def _fitted(self, programs: Forest) -> Forest:
-        from sgp.engines.grammars.parameters import Parameters, is_parameter
+        from sgp.engines.grammars.tied_constants import TiedConstantFitter, is_parameter
 
         if not is_parameter(programs.compact().words).any():
             return programs
-        if not isinstance(self._problem, Regression) or self._problem.scores_terms:
+        if not (rows := self._problem.offering(Regression)) or rows.scores_terms:
             raise InputError("engine.grammar has c[i], which is fitted by least squares and so needs a real target")
-        if self._problem.scoring.precision != "float64":
-            raise refusal("fitting the c[i] of engine.grammar")
-        return Parameters(self._problem)(programs)
+        check({"fitting the c[i] of engine.grammar": Needs(cannot_take=Capability.FLOAT32)}, rows.offer())
+        return TiedConstantFitter(rows)(programs)
 
 
 def definedness_for(settings: GrammarSettings, problem: BaseProblem) -> Definedness | None:
-    if not (settings.reject_undefined and isinstance(problem, Regression)):
-        return None
-    return Definedness(problem.inputs, np.dtype(problem.scoring.precision).type)
+    """Returns the check of engine.reject_undefined, if that is set and the problem has real inputs."""
+    rows = problem.offering(Regression) if settings.reject_undefined else None
+    return Definedness(rows.inputs, np.dtype(rows.scoring.precision).type) if rows else None

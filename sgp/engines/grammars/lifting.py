@@ -12,28 +12,34 @@ from sgp.programs.words import arity_of
 
 
 class Hole(NamedTuple):
+    """The place of a child in a pattern."""
+
     number: int
     rule: int
 
 
 class Pattern(NamedTuple):
+    """A piece of program that a rule can derive."""
+
     rule: int
     words: list[int | Hole]  # its program, in postfix
     nodes: list[int | Hole]  # its derivation
     is_open: bool | None  # a neighbour's operator could take a part of it; None if that depends on its one hole
 
 
-class _Cover(NamedTuple):
+class _PartialDerivation(NamedTuple):
     is_open: bool
     size: int
     nodes: list[int | Hole]
-    filling: dict[int, "_Cover"]
+    filling: dict[int, "_PartialDerivation"]
 
 
 Leaves = Callable[[int], dict[int, list[int]]]  # for a leaf's word, further derivations by rule
 
 
 class Lifter:
+    """Finds a small derivation by dynamic programming, from a program's leaves up."""
+
     def __init__(self, patterns: Iterable[Pattern]) -> None:
         self.patterns = list(patterns)
         self._by_root: dict[int, list[Pattern]] = defaultdict(list)
@@ -43,17 +49,20 @@ class Lifter:
             (self._wrappers[root.rule] if isinstance(root, Hole) else self._by_root[root]).append(pattern)
 
     def __call__(self, program: Graph, leaves: Leaves) -> np.ndarray | None:
-        """Brackets are put wherever the grammar allows them. Where it does not, the caller must check the result."""
+        """Returns a derivation, with brackets wherever the grammar allows them. The caller must check its program."""
         words, arguments = program.words.tolist(), program.arguments.tolist()
-        covers: list[dict[int, _Cover]] = [{}]
+        covers: list[dict[int, _PartialDerivation]] = [{}]
         for node, word in enumerate(words[1:], 1):
-            covers.append(best := dict[int, _Cover]())
+            covers.append(best := dict[int, _PartialDerivation]())
             found = [
                 (pattern.rule, _matched(pattern, node, words, arguments, covers))
                 for pattern in self._by_root.get(word, ())
             ]
             if arity_of(word) == 0:
-                found += [(rule, _Cover(False, len(nodes), list(nodes), {})) for rule, nodes in leaves(word).items()]
+                found += [
+                    (rule, _PartialDerivation(False, len(nodes), list(nodes), {}))
+                    for rule, nodes in leaves(word).items()
+                ]
             for rule, cover in found:
                 if cover and (rule not in best or cover[:2] < best[rule][:2]):
                     best[rule] = cover
@@ -63,9 +72,13 @@ class Lifter:
 
 
 def _matched(
-    pattern: Pattern, root: int, words: list[int], arguments: list[list[int]], covers: list[dict[int, _Cover]]
-) -> _Cover | None:
-    pending, filling = [root], dict[int, _Cover]()
+    pattern: Pattern,
+    root: int,
+    words: list[int],
+    arguments: list[list[int]],
+    covers: list[dict[int, _PartialDerivation]],
+) -> _PartialDerivation | None:
+    pending, filling = [root], dict[int, _PartialDerivation]()
     for word in reversed(pattern.words):
         node = pending.pop()
         if isinstance(word, Hole):
@@ -78,16 +91,18 @@ def _matched(
     return _filled(pattern, filling)
 
 
-def _filled(pattern: Pattern, filling: dict[int, _Cover]) -> _Cover:
+def _filled(pattern: Pattern, filling: dict[int, _PartialDerivation]) -> _PartialDerivation:
     size = len(pattern.nodes) + sum(cover.size - 1 for cover in filling.values())
-    return _Cover(filling[0].is_open if pattern.is_open is None else pattern.is_open, size, pattern.nodes, filling)
+    return _PartialDerivation(
+        filling[0].is_open if pattern.is_open is None else pattern.is_open, size, pattern.nodes, filling
+    )
 
 
-def _derivation(root: _Cover) -> np.ndarray:
+def _derivation(root: _PartialDerivation) -> np.ndarray:
     nodes: list[int] = []
-    pending: list[int | _Cover] = [root]
+    pending: list[int | _PartialDerivation] = [root]
     while pending:
-        if isinstance(item := pending.pop(), _Cover):
+        if isinstance(item := pending.pop(), _PartialDerivation):
             pending += [item.filling[node.number] if isinstance(node, Hole) else node for node in reversed(item.nodes)]
         else:
             nodes.append(item)

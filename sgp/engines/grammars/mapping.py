@@ -30,6 +30,8 @@ class Trace(NamedTuple):
 
 
 class Mapper:
+    """Maps codons to derivations, depth first, and derivations back to codons."""
+
     def __init__(self, grammar: Grammar, is_eager: bool, wraps: int, codon_size: int) -> None:
         self._grammar, self._wraps, self._codon_size = grammar, wraps, codon_size
         takes_literals = grammar.has_literals & (np.arange(len(grammar.rules)) == len(grammar.rules) - 1)
@@ -42,7 +44,7 @@ class Mapper:
         self._tables = int(entries[0]), steps, grammar.first_child, children
 
     def __call__(self, codons: Forest) -> tuple[Forest, np.ndarray]:
-        """The derivations, and the codons that each has read, which is 0 if it is unfinished and so empty."""
+        """Returns the derivations and the number of codons that each read. An unfinished one is empty, and read 0."""
         used, given = np.empty(len(codons), np.int64), (codons.words, codons.starts, codons.ends)
         options = self._wraps, self._codon_size, *self._grammar.constant_range
         return filled(_map, len(codons), 2 * codons.nodes + 64, used, *given, *self._tables, *options), used
@@ -53,7 +55,7 @@ class Mapper:
         return Trace(derivations, used, self.spends[rules], 0)
 
     def encoded(self, derivations: Forest, rng: Stream | None = None) -> Forest:
-        """Codons that map to them: the least ones, or with `rng` any."""
+        """Returns codons that map to the derivations: the least such codons, or with `rng` random ones."""
         grammar, derivations = self._grammar, derivations.compact()
         nodes = derivations.words
         alternatives = alternatives_in(nodes, grammar)

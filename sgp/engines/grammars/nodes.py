@@ -1,4 +1,4 @@
-"""Reading derivations, and cutting and joining any runs of words."""
+"""Reading the nodes of derivations, and making forests of unknown size."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,7 @@ from numba import uint64
 from sgp.core.jit import helper, kernel, shared
 from sgp.core.simd import to_bits
 from sgp.engines.grammars.grammar import Grammar
-from sgp.programs.forest import Forest, copy_words, longest
+from sgp.programs.forest import Forest, longest
 
 LITERAL = 1 << 32  # added to a constant's bits, which then look like no alternative, ordinary codon or symbol
 NO_ROOM = -1
@@ -17,20 +17,24 @@ NO_ROOM = -1
 
 @shared
 def is_literal(node: int) -> bool:
+    """Whether a node or codon holds a constant."""
     return node >> 32 != 0
 
 
 @helper
 def alternative_of(node: int, by_alternative: np.ndarray) -> int:
+    """Returns a node's row in a table by alternative. A literal has the last."""
     return min(uint64(node), uint64(len(by_alternative) - 1))
 
 
 def alternatives_in(nodes: np.ndarray, grammar: Grammar) -> np.ndarray:
+    """`alternative_of`, for an array of nodes."""
     return np.minimum(nodes.view(np.uint64), np.uint64(len(grammar.arity) - 1)).view(np.int64)
 
 
 @helper
 def literal_between(low: float, high: float, share: float) -> int:
+    """Returns the literal that lies that share of the way from low to high."""
     return to_bits(min(max(low * (1 - share) + high * share, low), high)) + LITERAL
 
 
@@ -54,7 +58,7 @@ def depths(derivations: Forest, grammar: Grammar) -> np.ndarray:
 
 
 def only(forest: Forest, is_kept: np.ndarray) -> Forest:
-    """The others become empty."""
+    """Returns the forest with the members that are not kept made empty."""
     return Forest(forest.words, forest.starts, np.where(is_kept, forest.ends, forest.starts))
 
 
@@ -64,36 +68,6 @@ def filled(fill: Callable[..., int], count: int, room: int, *arguments: Any, kin
     while (used := fill(words := np.empty(room, kind), starts, ends, *arguments)) == NO_ROOM:
         room *= 3
     return Forest(words[:used], starts, ends)
-
-
-def spliced(parents: Forest, cuts: np.ndarray, grafts: Forest) -> Forest:
-    """Each parent with a graft in place of the words cuts[0] to cuts[1], counted from its start."""
-    return Forest(
-        *_spliced(parents.words, parents.starts, parents.ends, cuts, grafts.words, grafts.starts, grafts.ends)
-    )
-
-
-@kernel
-def _spliced(
-    words: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    cuts: np.ndarray,
-    grafts: np.ndarray,
-    graft_starts: np.ndarray,
-    graft_ends: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    new_starts, new_ends, used = np.empty_like(starts), np.empty_like(starts), 0
-    for at in range(len(starts)):
-        new_starts[at] = used
-        used += ends[at] - starts[at] - cuts[1, at] + cuts[0, at] + graft_ends[at] - graft_starts[at]
-        new_ends[at] = used
-    children = np.empty(used, np.int64)
-    for at in range(len(starts)):
-        used = copy_words(children, new_starts[at], words, starts[at], starts[at] + cuts[0, at])
-        used = copy_words(children, used, grafts, graft_starts[at], graft_ends[at])
-        copy_words(children, used, words, starts[at] + cuts[1, at], ends[at])
-    return children, new_starts, new_ends
 
 
 @kernel

@@ -22,7 +22,7 @@ _OPERATIONS: dict[type, str] = {
 
 
 def apply(note: str, line: int, alternative: Alternative, rule: str) -> None:
-    """Semicolons part a note's statements. An addition takes the rest of the line."""
+    """Adds a note's statements to an alternative. Semicolons separate them, and an addition ends the line."""
     if addition := _ADDITION.search(note):
         alternative.additions.append((addition[1], _added(addition[2].strip(), line, alternative, rule)))
         note = note[: addition.start()]

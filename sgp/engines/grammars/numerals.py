@@ -13,6 +13,8 @@ _MOST_PADDING = 12  # zeros that add nothing
 
 
 class Numerals:
+    """Finds the alternatives that derive only numbers, and with `derivations` spells a constant by them."""
+
     def __init__(self, grammar: Grammar) -> None:
         self._grammar = grammar
         is_numeral = np.array([bool(re.fullmatch(r"[-0-9. ]*", "".join(each.texts))) for each in grammar.alternatives])
@@ -25,12 +27,12 @@ class Numerals:
         self.derivations = functools.lru_cache(4096)(self._derivations)
 
     def _derivations(self, word: int) -> dict[int, list[int]]:
-        """By rule."""
+        """Returns a derivation of the constant for each rule that can spell it."""
         found = {each: self._spelled(each, value_of(word)) for each in sorted(self.alternatives, reverse=True)}
         return {int(self._grammar.rule_of[each]): nodes for each, nodes in found.items() if nodes}
 
     def _spelled(self, first: int, value: float) -> list[int] | None:
-        """Depth first, among the derivations whose text so far could begin that number."""
+        """Searches depth first among the derivations whose text so far could begin that number."""
         sign, digits = "-" * bool(np.signbit(value)), np.format_float_positional(abs(value), trim=".").lstrip("0")
         pending = [("", self._items(first), [first])]
         for _ in range(_MOST_STEPS):
@@ -50,6 +52,6 @@ class Numerals:
         return None
 
     def _items(self, alternative: int) -> list[str | int]:
-        """Text, and rules."""
+        """Returns an alternative's text, with the numbers of rules in place of its children."""
         children, written = self._grammar.children_of(alternative), self._grammar.alternatives[alternative].written
         return [item if isinstance(item, str) else children[item] for item in written]

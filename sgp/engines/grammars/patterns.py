@@ -10,9 +10,9 @@ import numpy as np
 from sgp.engines.grammars.grammar import Grammar
 from sgp.engines.grammars.inference import hole_text, hole_word
 from sgp.engines.grammars.lifting import Hole, Pattern
-from sgp.engines.grammars.reader import Reader
+from sgp.engines.grammars.reader import ExpressionReader
 from sgp.engines.grammars.templates import is_closed
-from sgp.engines.grammars.texts import Writer, encoded
+from sgp.engines.grammars.texts import SentenceWriter, encoded
 from sgp.programs.forest import Forest
 
 _MOST_FORMS = 200_000
@@ -29,8 +29,10 @@ class _Slot:
 _Form = tuple[list[int | _Slot], list[str | _Slot]]  # an unfinished derivation, and its text
 
 
-def patterns_of(grammar: Grammar, writer: Writer, reader: Reader, numerals: set[int]) -> list[Pattern]:
-    """A child that is only a part of an operand, such as a sign or an index, is written out in every way."""
+def patterns_of(
+    grammar: Grammar, writer: SentenceWriter, reader: ExpressionReader, numerals: set[int]
+) -> list[Pattern]:
+    """Returns the patterns. A child that is only part of an operand, such as a sign, is written out in every way."""
     smallest = Forest.of([grammar.smallest(rule) for rule in range(len(grammar.rules))])
     is_operand = (reader(writer(smallest)).sizes > 0).tolist()
     forms: list[tuple[int, _Form]] = []
@@ -63,7 +65,7 @@ def patterns_of(grammar: Grammar, writer: Writer, reader: Reader, numerals: set[
 
 
 def _distinct(grammar: Grammar, rule: int) -> list[int]:
-    """Its alternatives, without those that only repeat an earlier one."""
+    """Returns a rule's alternatives, without those that only repeat an earlier one."""
     alike = {
         (*grammar.alternatives[each].meant, *grammar.children_of(each)): each for each in grammar.choices(rule)[::-1]
     }

@@ -7,10 +7,10 @@ import numpy as np
 from sgp.programs.forest import Forest
 
 
-def insisting(
+def retrying(
     operator: Callable[..., Forest], is_valid: Callable[[Forest], np.ndarray], attempts: int
 ) -> Callable[..., Forest]:
-    """After so many attempts, the child is a copy of its parent. With 0, an invalid child stands."""
+    """Returns the operator with so many attempts, after which a child is its parent. With 0, invalid ones stand."""
 
     def vary(parents: Forest, *donors: Forest) -> Forest:
         children = operator(parents, *donors)

@@ -20,6 +20,8 @@ class Statement(NamedTuple):
 
 @dataclass
 class Alternative:
+    """One right-hand side of a rule, with what its notes say."""
+
     texts: list[str]  # before, between and after the children
     children: list[str]
     line: int = 0
@@ -38,11 +40,14 @@ class Alternative:
 
     @property
     def meant(self) -> list[str | int]:
+        """Like `written`, but for the text that is evaluated."""
         return self.written if self.meaning is None else self.meaning
 
 
 @dataclass
 class Rule:
+    """A nonterminal and its alternatives."""
+
     name: str
     line: int
     alternatives: list[Alternative] = field(default_factory=list)
@@ -50,6 +55,7 @@ class Rule:
 
 
 def refusal(line: int, reason: str) -> InputError:
+    """Returns the error for a fault on that line of the grammar."""
     return InputError(f"engine.grammar, line {line}: {reason}")
 
 

@@ -17,7 +17,7 @@ class Outline(NamedTuple):
 
 
 def with_grammar_read(engine: Any) -> Any:
-    """Settings carry a grammar's text, which so names the run, reaches the workers and stays in the record."""
+    """Adds the file's text to engine settings, so that it names the run, reaches workers and stays in the record."""
     if not isinstance(engine, dict) or not (path := engine.get("grammar")):
         return engine
     if engine.get("rules") is not None:
@@ -31,6 +31,7 @@ def with_grammar_read(engine: Any) -> Any:
 
 @functools.lru_cache(64)
 def outline_of(text: str, dialect: bnf.Dialect) -> Outline:
+    """Checks a grammar, and returns its outline."""
     ranges: set[str] = set()
     grammar = Grammar(bnf.read(text, dialect, lambda name: ranges.add(name) or range(1)))  # type: ignore[func-returns-value]
     lines = [added.line for rule in grammar.rules for added in rule.hidden]

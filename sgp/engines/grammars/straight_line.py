@@ -17,8 +17,9 @@ from sgp.core.jit import helper, kernel
 from sgp.core.simd import from_bits
 from sgp.engines.grammars import codons
 from sgp.engines.grammars.language import definedness_for
+from sgp.engines.grammars.loading import refuse_text
 from sgp.engines.grammars.nodes import LITERAL, is_literal, literal_between, only
-from sgp.engines.grammars.retry_invalid import insisting
+from sgp.engines.grammars.retry_invalid import retrying
 from sgp.engines.grammars.settings import CgeSettings
 from sgp.engines.linear.blocks import block_crossover
 from sgp.errors import InputError
@@ -36,9 +37,10 @@ _SPARE = (1 << 32) - 1  # the codon for an argument that its function does not t
 
 
 class StraightLineGrammar(Representation):
+    """A genome has a fixed number of codons for each instruction: its function, and then its arguments."""
+
     def __init__(self, settings: CgeSettings, problem: BaseProblem, rng: Stream) -> None:
-        if problem.domain == "text":
-            raise InputError("problem=text needs engine.grammar, the file of a grammar")
+        refuse_text(problem)
         constants = settings.constants, settings.random_constants
         self._symbols = alphabet(problem.domain, settings.functions, len(problem.input_names), *constants)
         if (choices := max(self._symbols[0] + settings.length - 1, len(settings.functions))) > settings.codon_size:
@@ -46,7 +48,7 @@ class StraightLineGrammar(Representation):
         self._settings, self._rng, self._definedness = settings, rng, definedness_for(settings, problem)
         self._width = 1 + int(arity_of(self._symbols[FIRST:]).max())
         cross = self._blocks if settings.crossover == "block" else partial(codons.one_point, rng=rng, is_aligned=True)
-        self.crossover = settings.crossover, insisting(cross, self._is_valid, settings.tries)
+        self.crossover = settings.crossover, retrying(cross, self._is_valid, settings.tries)
         rates = {"codon": settings.codon_rate, "one_codon": 0.0}
         self.mutations = [(name, partial(self._redrawn, rates[name])) for name in settings.mutation]
 
@@ -147,7 +149,7 @@ def _argument_codon(word: int, symbols: Alphabet) -> int:
 
 @kernel
 def _keep_spare_codons(children: np.ndarray, parents: np.ndarray, starts: np.ndarray) -> None:
-    """So that a mutation which gives a function another argument finds a random one."""
+    """Gives unused arguments the parent's codons, so that a mutation which needs one finds it random."""
     length = len(children) // max(1, len(starts))
     for at in range(len(starts)):
         for place in range(1, length):

@@ -10,7 +10,8 @@ from sgp.engines.grammars.attributes import Attributes
 from sgp.engines.grammars.codons import codons_of, genomes_of, unrolled
 from sgp.engines.grammars.grammar import Grammar
 from sgp.engines.grammars.mapping import Trace
-from sgp.engines.grammars.nodes import alternative_of, spliced, subtree_end
+from sgp.engines.grammars.nodes import alternative_of, subtree_end
+from sgp.engines.grammars.splicing import spliced
 from sgp.programs.forest import Forest, longest
 from sgp.randomness import Stream, below
 
@@ -25,7 +26,7 @@ def crossed(parents: Forest, donors: Forest, grammar: Grammar, rng: Stream) -> F
 
 
 def anywhere(derivations: Forest, grammar: Grammar, rng: Stream) -> tuple[np.ndarray, np.ndarray]:
-    """The cuts of a random subtree of each, and its rule. An empty derivation has an empty one, of the start."""
+    """Returns the span and the rule of a random subtree of each derivation. An empty one has the start rule."""
     cuts, rules = _anywhere(
         derivations.words, derivations.starts, derivations.ends, grammar.arity, grammar.rule_of, rng
     )

@@ -15,6 +15,8 @@ NOTHING = -1 << 32  # as a word, it is nothing that a program holds
 
 
 class Templates:
+    """Turns derivations into programs without writing their text."""
+
     def __init__(self, grammar: Grammar, words: Sequence[int], signs: Collection[int] = ()) -> None:
         """An alternative's program is its children's and then its word. A sign, such as +, gives its parent's."""
         self.words, self._arity = np.array(words, np.int64), grammar.arity
@@ -22,7 +24,7 @@ class Templates:
 
     def __call__(self, derivations: Forest) -> Forest:
         given = derivations.words, derivations.starts, derivations.ends
-        return Forest(*_programs(*given, self.words, self._arity, self._is_sign))
+        return Forest(*postfix_programs(*given, self.words, self._arity, self._is_sign))
 
 
 def is_closed(text: str) -> bool:
@@ -37,7 +39,7 @@ def is_closed(text: str) -> bool:
 
 
 @kernel
-def _programs(
+def postfix_programs(
     nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray, own: np.ndarray, arity: np.ndarray, is_sign: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     total = 1

@@ -14,8 +14,8 @@ MOST_BYTES = 4_000_000  # in one text
 _END = -1  # in a script, which otherwise has bytes, and _END - n for the nth child
 
 
-class Writer:
-    """Texts are a forest of bytes in which each ends with a 0, so that only an invalid one is empty."""
+class SentenceWriter:
+    """Writes derivations as a forest of bytes. Each text ends with a 0, so that only an invalid one is empty."""
 
     def __init__(self, grammar: Grammar, scripts: Sequence[Sequence[str | int]]) -> None:
         """A script for each alternative: text, and children counted from 0."""
@@ -36,6 +36,7 @@ class Writer:
 
 
 def encoded(texts: Sequence[str]) -> Forest:
+    """Returns strings in the form that `SentenceWriter` gives."""
     parts = [text.encode() + b"\0" for text in texts]
     return Forest.packed(np.frombuffer(bytearray().join(parts), np.uint8), np.array(list(map(len, parts)), np.int64))
 

@@ -42,7 +42,7 @@ def _digits(text: np.ndarray, at: int, value: int) -> tuple[int, int]:
 
 @helper
 def number(text: np.ndarray, start: int) -> tuple[int, int]:
-    """Its end and its bits. Exact digits times or over an exact power of ten are rounded correctly (Clinger 1990)."""
+    """Returns a number's end and bits. Exact digits times or over a power of ten round correctly (Clinger 1990)."""
     at, digits = _digits(text, start, 0)
     exponent = 0
     if text[uint64(at)] == _DOT:
@@ -94,7 +94,7 @@ def subscript(text: np.ndarray, at: int) -> tuple[int, int]:
 
 @helper
 def slot_of(keys: np.ndarray, key: int) -> int:
-    """In a hash table where 0 is free."""
+    """Returns the key's slot in a hash table, or the free slot (one that holds 0) where it would go."""
     slot = key >> 40 & len(keys) - 1
     while keys[uint64(slot)] != key and keys[uint64(slot)]:
         slot = slot + 1 & len(keys) - 1

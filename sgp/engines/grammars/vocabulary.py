@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sgp.programs.primitives import Domain, primitive, primitives_of
+import numpy as np
+
+from sgp.programs.primitives import primitive, primitives_of
+from sgp.programs.value_types import BOOLEAN, DISCRETE, REAL, ValueType
 
 LEAF, CALL, PREFIX, INFIX, ARRAY = range(5)  # the roles of a name
 INPUTS, PARAMETERS = range(2)  # the arrays
@@ -11,7 +14,9 @@ ARGUMENTS = ["a", "b", "c"]
 COMPARISON, POWER = 4, 11
 
 
-class Entry(NamedTuple):
+class NameMeaning(NamedTuple):
+    """What a name or sign means in one role."""
+
     role: int
     name: str
     formula: str  # of a, b and c
@@ -40,9 +45,9 @@ _SIGNS = {  # by Python's precedence
     (PREFIX, "~"): (10, "not_"),
     (INFIX, "**"): (POWER, "pow"),
 }
-# Among real numbers, true is 1 and anything but 0 counts as true.
+# The peers' and NumPy's names that no primitive has. Among real numbers, true is 1 and anything but 0 is true.
 _FORMULAS = {
-    "real": {
+    REAL: {
         "plog": "log1pabs(a)",
         "ppow": "pow(abs(a), b)",
         "ppow2": "if(a, 1, if(neg(a), -1, 0)) * pow(abs(a), b)",
@@ -51,14 +56,12 @@ _FORMULAS = {
         "psin": "sin(a)",
         "pcos": "cos(a)",
         "tan np.tan": "sin(a) / cos(a)",
-        "np.add": "a + b",
         "np.subtract": "a - b",
         "np.multiply": "a * b",
         "np.divide": "a / b",
         "np.power": "pow(a, b)",
         "np.negative": "neg(a)",
         "np.positive": "a",
-        **{f"np.{name}": f"{name}(a)" for name in ("sin", "cos", "tanh", "exp", "log", "sqrt", "square", "abs")},
         "min_ minimum np.minimum": "min(a, b)",
         "max_ maximum np.maximum": "max(a, b)",
         "np.less": "if(b - a, 1, 0)",
@@ -74,7 +77,7 @@ _FORMULAS = {
         "not_ np.logical_not": "if(abs(a), 0, 1)",
         "if_ np.where": "if(abs(a), b, c)",
     },
-    "boolean": {
+    BOOLEAN: {
         "and_ np.logical_and": "and(a, b)",
         "or_ np.logical_or": "or(a, b)",
         "nand_": "nand(a, b)",
@@ -84,7 +87,7 @@ _FORMULAS = {
         "np.equal": "not(xor(a, b))",
         "if_ np.where": "if(a, b, c)",
     },
-    "discrete": {
+    DISCRETE: {
         "np.equal": "eq(a, b)",
         "np.not_equal": "eq(eq(a, b), 0)",
         "and_ np.logical_and": "and(a, b)",
@@ -92,18 +95,20 @@ _FORMULAS = {
         "not_ np.logical_not": "eq(a, 0)",
         "if_ np.where": "if(a, b, c)",
     },
-    "ant": {},
-    "royal": {},
 }
 
 
-def functions(domain: Domain, users_functions: Sequence[str]) -> list[Entry]:
-    """Where a peer and sgp use one name for different things, the peer's wins. sgp.NAME is always sgp's."""
+def functions(domain: ValueType, users_functions: Sequence[str]) -> list[NameMeaning]:
+    """Returns the meanings of names and signs. PonyGE2's and GRAPE's win over sgp's, which sgp.NAME always has."""
     built_in = [name for name in primitives_of(domain) if "." not in name]
     formulas = {}
     for name in [*built_in, *users_functions]:
         formulas[name] = formulas[f"sgp.{name}"] = f"{name}({', '.join(ARGUMENTS[: primitive(domain, name).arity])})"
-    formulas |= {name: formula for names, formula in _FORMULAS[domain].items() for name in names.split()}
-    calls = [Entry(CALL, name, formula) for name, formula in formulas.items()]
-    signs = [Entry(*sign, formulas[name], binding) for sign, (binding, name) in _SIGNS.items() if name in formulas]
+        if domain == REAL and isinstance(getattr(np, name, None), np.ufunc):
+            formulas[f"np.{name}"] = formulas[name]
+    formulas |= {name: formula for names, formula in _FORMULAS.get(domain, {}).items() for name in names.split()}
+    calls = [NameMeaning(CALL, name, formula) for name, formula in formulas.items()]
+    signs = [
+        NameMeaning(*sign, formulas[name], binding) for sign, (binding, name) in _SIGNS.items() if name in formulas
+    ]
     return calls + signs

@@ -27,17 +27,20 @@ class _State(NamedTuple):
     foot: int = NONE  # the rule at which its spine ends
 
 
-class _Choice(NamedTuple):
+class _Expansion(NamedTuple):
     alternative: int
     spine: int  # the child that leads to the foot
     children: list[_State]
 
 
-Choices = dict[_State, list[_Choice]]
+Choices = dict[_State, list[_Expansion]]
 
 
 class ElementaryTrees:
-    """State 0 gives the initial trees. Only `is_derived` grammars are known to add a word for each piece of text."""
+    """The tables from which elementary trees are drawn. State 0 gives the initial trees.
+
+    Only in a grammar that `is_derived` is each piece of text known to add one word to the program.
+    """
 
     def __init__(self, grammar: Grammar, is_derived: bool, adjoins_at_foot: bool) -> None:
         self.grammar = grammar
@@ -94,10 +97,10 @@ class _States:
                 pending.append(_State(OPEN, state.rule))
         return choices
 
-    def _choices(self, state: _State) -> Iterator[_Choice]:
+    def _choices(self, state: _State) -> Iterator[_Expansion]:
         role, rule, above, foot = state
         if role >= FOOT:
-            yield _Choice(NONE, NONE, [_State(SPINE, rule, 0, rule), _State(CLOSE)] if role == OPEN else [])
+            yield _Expansion(NONE, NONE, [_State(SPINE, rule, 0, rule), _State(CLOSE)] if role == OPEN else [])
             return
         above, group = above | 1 << rule, self._groups[rule]
         for alternative in range(self._grammar.first[rule], self._stops[rule]):
@@ -106,13 +109,13 @@ class _States:
             if role == LEXEME:
                 if not any(above >> child & 1 for child in children):
                     below = [_State(LEXEME, child, above * (self._groups[child] == group)) for child in children]
-                    yield _Choice(alternative, NONE, below)
+                    yield _Expansion(alternative, NONE, below)
                 continue
             for spine, child in enumerate(children):
                 if child == foot or (self._groups[child] == group and not above >> child & 1):
                     below = [_State(LEXEME, each) for each in children]
                     below[spine] = _State(FOOT, foot) if child == foot else _State(SPINE, child, above, foot)
-                    yield _Choice(alternative, spine, below)
+                    yield _Expansion(alternative, spine, below)
 
     def _check(self, alternative: int, rule: int, children: list[int]) -> None:
         """Every elementary tree must add some text."""

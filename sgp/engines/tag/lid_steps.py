@@ -6,7 +6,7 @@ from numba import int64, uint64
 from sgp.core.borrowing import borrowed
 from sgp.core.jit import helper, kernel
 from sgp.engines.grammars.nodes import alternative_of
-from sgp.engines.tag.operators import Scratch, lent, vary
+from sgp.engines.tag.operators import Scratch, borrowed_views, vary
 from sgp.engines.tag.tokens import ARITY, CLOSE, COUNTS, FOOT, OPEN, ROLE, Tables
 from sgp.problems.built_in.lid import lid_error
 from sgp.programs.forest import copy_words, with_room
@@ -29,7 +29,7 @@ def climb(
     rng: Stream,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """The last genome, whose error goes in errors[0]; the first best mutant; each mutant's error; and their nodes."""
-    tables, scratch = lent(tables, scratch)
+    tables, scratch = borrowed_views(tables, scratch)
     limits, rng = borrowed(limits), borrowed(rng)
     zero, length, nodes = int64(0), len(genome), 0
     parent, child, best = np.empty(length, np.int64), np.empty(0, np.int64), np.empty(0, np.int64)

@@ -12,7 +12,7 @@ from sgp.engines.tag.tokens import ARITY, FIRST_CHILD, NONE
 
 @dataclass(slots=True)
 class _Node:
-    """Of an elementary tree. With the defaults it is a foot, or a bracket."""
+    """A node of an elementary tree. With the defaults it is a foot, or a bracket."""
 
     word: int = 0
     alternative: int = NONE
@@ -24,7 +24,7 @@ class _Node:
 
 
 def genome_of(derivation: np.ndarray, trees: ElementaryTrees) -> np.ndarray:
-    """It never adjoins at a foot, so it suits either rule on that."""
+    """Returns a genome for the derivation. It never adjoins at a foot, so it suits either engine.adjoin_at_foot."""
     grammar, finished = trees.grammar, list[_Node]()
     alternatives = alternatives_in(derivation, grammar)
     columns = derivation, alternatives, grammar.rule_of[alternatives], grammar.arity[alternatives]

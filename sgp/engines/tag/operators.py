@@ -14,14 +14,14 @@ from sgp.randomness import Stream, below, uniform
 
 # The first four draw their grafts, the next two have none, and the last four need a second site.
 OPERATORS = [
-    *("founding", "subtree", "insertion", "lexeme", "deletion", "truncation"),
+    *("initialisation", "subtree", "insertion", "lexeme", "deletion", "truncation"),
     *("crossover", "duplication", "relocation", "transposition"),
 ]
-_FOUNDING, _SUBTREE, _INSERTION, _LEXEME, _DELETION, _, _CROSSOVER, _DUPLICATION, _RELOCATION, _ = range(10)
+_INITIALISATION, _SUBTREE, _INSERTION, _LEXEME, _DELETION, _, _CROSSOVER, _DUPLICATION, _RELOCATION, _ = range(10)
 _FIRST_SITES = np.full(len(OPERATORS), tokens.SUBTREE)
 _FIRST_SITES[[_INSERTION, _LEXEME, _DELETION]] = tokens.FREE_ADDRESS, tokens.BARE_LEXEME, tokens.CHILDLESS
 
-# Places in `limits`. Founding and subtree mutation grow FEWEST_NEW to MOST_NEW trees, each of at most LARGEST tokens.
+# Places in `limits`. Initialisation and subtree mutation grow FEWEST_NEW to MOST_NEW trees of up to LARGEST tokens.
 ATTEMPTS, FEWEST_TREES, MOST_TREES, MOST_WORDS, FEWEST_NEW, MOST_NEW, LARGEST = range(7)
 
 Scratch = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -41,9 +41,9 @@ def children_of(
     scratch: Scratch,
     rng: Stream,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """In a mutation each genome is its own donor. Founding takes empty genomes."""
+    """Applies an operator to each genome. A mutant is its own donor, and initialisation takes empty genomes."""
     words, donors, limits, rng = borrowed(words), borrowed(donors), borrowed(limits), borrowed(rng)
-    tables, scratch = lent(tables, scratch)
+    tables, scratch = borrowed_views(tables, scratch)
     new_starts, new_ends = np.empty(len(starts), np.int64), np.empty(len(ends), np.int64)
     total, used = 0, int64(0)
     for at in range(len(starts)):
@@ -60,13 +60,13 @@ def children_of(
 
 
 def new_scratch(limits: np.ndarray) -> Scratch:
-    """For a graft, an elementary tree, and the states that it still lacks."""
+    """Returns room for a graft, for an elementary tree, and for the states that the tree still lacks."""
     largest = limits[LARGEST]
     return np.empty(largest * limits[MOST_NEW], np.int64), np.empty(largest, np.int64), np.empty(largest, np.int64)
 
 
 @helper
-def lent(tables: Tables, scratch: Scratch) -> tuple[Tables, Scratch]:
+def borrowed_views(tables: Tables, scratch: Scratch) -> tuple[Tables, Scratch]:
     views = borrowed(tables[0]), borrowed(tables[1]), borrowed(tables[2]), borrowed(tables[3]), borrowed(tables[4])
     return views, (borrowed(scratch[0]), borrowed(scratch[1]), borrowed(scratch[2]))
 
@@ -92,7 +92,7 @@ def vary(
     own = _counted(words, parent if may_break_a_bound else (zero, zero), table)
     for _ in range(limits[ATTEMPTS]):
         cut, graft, state = parent, (zero, zero), zero
-        if operator != _FOUNDING:
+        if operator != _INITIALISATION:
             cut = site(words, parent, kind, int64(NONE), graft, table, rng)
             if cut[0] == NONE:
                 break
@@ -123,7 +123,7 @@ def vary(
 
 @helper
 def _counted(words: np.ndarray, span: Span, table: np.ndarray) -> tuple[int, int]:
-    """Its adjunctions, and the words that it is known to give a program."""
+    """Returns a span's adjunctions, and the words that it is known to give a program."""
     total = int64(0)
     for at in range(span[0], span[1]):
         total += table[alternative_of(words[uint64(at)], table), COUNTS]
@@ -132,7 +132,7 @@ def _counted(words: np.ndarray, span: Span, table: np.ndarray) -> tuple[int, int
 
 @helper
 def _grow(scratch: Scratch, state: int, trees: int, tables: Tables, rng: Stream) -> int:
-    """A tree of that state, and then others at random free addresses. Returns the graft's length."""
+    """Grows a graft from a tree of that state and then others at random free addresses. Returns its length."""
     graft, tree, pending = scratch
     table, zero = tables[0], int64(0)
     length = place = zero

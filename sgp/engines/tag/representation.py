@@ -1,6 +1,7 @@
 """A genome says which auxiliary trees adjoin where, so whatever subtree it loses, it still makes a whole program."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -29,23 +30,32 @@ _FIRST_ROUNDS = 30
 
 
 class Adjunctions(Representation):
-    def __init__(self, settings: TagSettings, problem: BaseProblem, rng: Stream) -> None:
-        self.language, self._settings, self._rng = Language(settings, problem), settings, rng
+    """TAG3P's derivation trees, as `tokens` describes them."""
+
+    def __init__(
+        self,
+        settings: TagSettings,
+        problem: BaseProblem,
+        rng: Stream,
+        mutations: Sequence[str],
+        first_trees: tuple[int, int],
+    ) -> None:
+        self.language, self._first_trees, self._rng = Language(settings, problem), first_trees, rng
         self.trees = elementary_trees(self.language.grammar, settings.rules is None, settings.adjoin_at_foot)
         bounds = settings.min_trees, settings.max_trees or MOST_NODES, settings.max_size or MAX_NODES
         self.limits = np.array([settings.attempts, *bounds, 1, settings.mutation_trees, self.trees.largest])
         self.has_programs = not self.language.is_text
         self.crossover = "subtree", functools.partial(self.varied, "crossover")
-        self.mutations = [(name, functools.partial(self.varied, name)) for name in settings.mutations]
+        self.mutations = [(name, functools.partial(self.varied, name)) for name in mutations]
 
     def first_genomes(self, count: int) -> Forest:
         """An invalid genome is drawn again, from smaller sizes."""
         genomes, lacking = Forest.packed(np.empty(0, np.int64), np.zeros(count, np.int64)), np.arange(count)
-        nothing, sizes = genomes.take(lacking), np.array(self._settings.first_trees)
+        nothing, sizes = genomes.take(lacking), np.array(self._first_trees)
         for _ in range(_FIRST_ROUNDS):
             limits = self.limits.copy()
             limits[[FEWEST_NEW, MOST_NEW]] = sizes.clip(limits[FEWEST_TREES], limits[MOST_TREES])
-            drawn = self.varied("founding", nothing.take(lacking), limits=limits)
+            drawn = self.varied("initialisation", nothing.take(lacking), limits=limits)
             genomes.put(lacking, drawn)
             if not len(lacking := lacking[~self.language.is_valid(self.derivations(drawn))]):
                 break

@@ -63,7 +63,7 @@ def site(words: np.ndarray, genome: Span, kind: int, state: int, avoided: Span, 
 
 @helper
 def _end_of(words: np.ndarray, root: int, must_be_bare: bool, table: np.ndarray) -> int:
-    """NONE if it must be bare and holds an adjunction."""
+    """Returns the end of a subtree, or NONE if it must be bare and holds an adjunction."""
     missing, at = table[alternative_of(words[uint64(root)], table), ARITY], root + 1
     while missing:
         row = alternative_of(words[uint64(at)], table)

@@ -1,10 +1,14 @@
-"""Fits a grammar's constants c[i] by least squares. All of a program's uses of one c[i] share a value."""
+"""Fits a grammar's constants c[i] by least squares. All of a program's uses of one c[i] share a value.
+
+`sgp.fitting.fitter` cannot do this: it frees each place of a constant separately, and rewrites the program as a
+weighted sum, which the grammar may not derive. The two share `sgp.fitting.least_squares`.
+"""
 
 import numpy as np
 
 from sgp.core.jit import kernel
 from sgp.core.simd import WIDTH
-from sgp.engines.grammars.shunting import FIRST_PARAMETER
+from sgp.engines.grammars.shunting_yard import FIRST_PARAMETER
 from sgp.fitting.least_squares import BLOCK, LEAST_PIVOT, products, sweep
 from sgp.fitting.rows import sampled
 from sgp.problems.regression import Regression
@@ -23,8 +27,8 @@ def is_parameter(words: np.ndarray) -> np.ndarray:
     return ~is_constant(words) & (index_of(words) >= FIRST_PARAMETER)
 
 
-class Parameters:
-    """Gauss and Newton's method with finite differences. A step that does not help is cut to a quarter."""
+class TiedConstantFitter:
+    """The Gauss-Newton method with finite differences. A step that does not help is cut to a quarter."""
 
     def __init__(self, problem: Regression) -> None:
         self._problem = problem = sampled(problem, _MOST_ROWS, 0)
@@ -47,7 +51,7 @@ class Parameters:
         return programs
 
     def _fit(self, programs: Forest, labels: np.ndarray, counts: np.ndarray) -> None:
-        """In place."""
+        """Fits the programs in place. `labels` has the number of each word's parameter in its program, or -1."""
         problem, given = self._problem, (programs.words, programs.starts, programs.ends, labels)
         best, errors = np.full((len(counts), counts.max()), _FIRST_VALUE), np.full(len(counts), np.inf)
         steps, sizes = np.zeros_like(best), np.repeat(programs.sizes, counts + 1)

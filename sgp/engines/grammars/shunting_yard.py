@@ -13,8 +13,8 @@ from sgp.programs.forest import copy_words, longest
 from sgp.programs.words import MAX_NODES, arity_of, index_of, is_constant, symbol
 
 FIRST_PARAMETER, MOST_PARAMETERS = 1 << 28, 1 << 20  # c[i] is read as the input FIRST_PARAMETER + i
-ARITY, BINDING, RECIPE_START, RECIPE_END, KIND = range(5)  # the columns of a function
-APPENDS, NEGATES, REARRANGES = range(3)  # the kinds of recipe
+ARITY, BINDING, BODY_START, BODY_END, KIND = range(5)  # the columns of a function
+APPENDS, NEGATES, REARRANGES = range(3)  # the kinds of body
 NO_NUMBERS, WHOLE_NUMBERS, ANY_NUMBERS = range(3)
 SYNTAX, UNKNOWN_FUNCTION, UNKNOWN_INPUT, UNKNOWN_SIGN, INDEX, ARGUMENT_COUNT, NUMBER, TOO_LARGE = range(-2, -10, -1)
 
@@ -34,14 +34,14 @@ def read(
     keys: np.ndarray,
     roles: np.ndarray,
     functions: np.ndarray,
-    recipes: np.ndarray,
+    bodies: np.ndarray,
     inputs: int,
     numbers: int,
 ) -> int:
     """A text that cannot be read gives an empty program, and in `faults` a cause and the place of its token."""
     room, used = longest(text_starts, text_ends) + 2, 0
     waiting, operands = np.empty((room, 3), np.int64), np.empty(room, np.int64)
-    tables = borrowed(keys), borrowed(roles), borrowed(functions), borrowed(recipes)
+    tables = borrowed(keys), borrowed(roles), borrowed(functions), borrowed(bodies)
     for at in range(len(starts)):
         starts[at], end, faults[at, 1] = used, TOO_LARGE, text_starts[at]
         if text_ends[at] > text_starts[at]:
@@ -68,7 +68,7 @@ def _expression(
     numbers: int,
 ) -> tuple[int, int]:
     """`waiting` holds a function, its binding (0 for a bracket) and the operands before it. `operands` are starts."""
-    keys, roles, functions, recipes = tables
+    keys, roles, functions, bodies = tables
     used, top, count, wants_operand = start, 0, 0, True
     waiting[0, 1] = 0
     while True:
@@ -131,7 +131,7 @@ def _expression(
                 top -= 1
                 if finished != _NONE:
                     count -= functions[uint64(finished), ARITY] - 1
-                    used = _applied(words, start, used, operands, count - 1, functions, uint64(finished), recipes)
+                    used = _applied(words, start, used, operands, count - 1, functions, uint64(finished), bodies)
                     if used < 0:
                         return used, token
             if function == _NONE:
@@ -155,16 +155,16 @@ def _applied(
     first: int,
     functions: np.ndarray,
     function: int,
-    recipes: np.ndarray,
+    bodies: np.ndarray,
 ) -> int:
-    """A recipe is a postfix tree whose inputs are the arguments. If they simply lead it, they are left out."""
+    """A body is a postfix tree whose inputs are the arguments. If they simply lead it, they are left out."""
     kind, end = functions[function, KIND], used
     if kind == NEGATES and is_constant(words[uint64(used - 1)]):
         words[uint64(used - 1)] ^= -1 << 63
         return used
     operands[uint64(first + functions[function, ARITY])] = used
-    for place in range(functions[function, RECIPE_START], functions[function, RECIPE_END]):
-        word, low, high = recipes[uint64(place)], 0, 1
+    for place in range(functions[function, BODY_START], functions[function, BODY_END]):
+        word, low, high = bodies[uint64(place)], 0, 1
         is_argument = kind == REARRANGES and not is_constant(word) and arity_of(word) == 0
         if is_argument:
             low, high = operands[first + index_of(word)], operands[first + index_of(word) + 1]

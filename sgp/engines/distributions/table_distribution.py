@@ -6,8 +6,7 @@ import numpy as np
 
 from sgp.core.context import Arrays
 from sgp.engines.distributions.distribution import RECORDED_CONTEXTS, Context, Distribution
-from sgp.engines.distributions.language import Derivations
-from sgp.engines.distributions.settings import DistributionSettings
+from sgp.engines.distributions.language import SampledLanguage
 from sgp.engines.distributions.space import PLACE, RULE, path_of
 from sgp.engines.distributions.tables import (
     ANY,
@@ -30,13 +29,13 @@ _PLACE_BITS = 62
 _RECORDED_SAMPLES = 500
 
 
-class Tabled(Distribution):
-    def __init__(
-        self, settings: DistributionSettings, derivations: Derivations, most: int, by_depth: bool, **traits: Any
-    ) -> None:
-        """It holds at most so many tables. The traits are those of `Tables`."""
-        super().__init__(settings, derivations)
-        space, rules = self.space, len(derivations.grammar.rules)
+class TableDistribution(Distribution):
+    """A distribution whose contexts are rules, told apart by depth, position or parent."""
+
+    def __init__(self, language: SampledLanguage, most: int, by_depth: bool, **traits: Any) -> None:
+        """Makes room for `most` tables. The traits are the optional fields of `Tables`."""
+        super().__init__(language)
+        space, rules = self.space, len(language.grammar.rules)
         levels = max(n for n in range(1, _PLACE_BITS + 1) if space.branching**n <= 1 << _PLACE_BITS)
         bands = np.tile(np.arange(min(levels, space.depth)) * by_depth, (rules, 1))
         room = 1 + max(1, min(most, _MOST_WEIGHTS // space.width))
@@ -60,7 +59,7 @@ class Tabled(Distribution):
         self._write(1, state["table_records"], state["table_weights"])
 
     def make_room(self) -> None:
-        """If it is full, it keeps the half that was trained most recently."""
+        """Forgets, if there is no room for another table, the half that was trained least recently."""
         records, weights = self.tables.records[1:], self.tables.weights[1:]
         if self.tables.counters[USED] > len(records):
             kept = np.argsort(-records[:, TRAINED], kind="stable")[: (len(records) + 1) // 2]
@@ -71,7 +70,7 @@ class Tabled(Distribution):
         visits = np.bincount(self._choices_in(self.sample(_RECORDED_SAMPLES, stream("recorded")))[:, TABLE])
         busiest = np.argsort(-visits, kind="stable")[: min(RECORDED_CONTEXTS, np.count_nonzero(visits))]
         for table in sorted(busiest.tolist(), key=self._order):
-            offered = np.array(self._derivations.grammar.choices(rule := int(records[table, RULE])))
+            offered = np.array(self.language.grammar.choices(rule := int(records[table, RULE])))
             weights = self.tables.weights[table, : len(offered)].copy()
             contexts.append(Context(rule, self._name(table), int(visits[table]) / _RECORDED_SAMPLES, weights, offered))
         self.restore(state)
@@ -81,7 +80,7 @@ class Tabled(Distribution):
         return choices_in(self.space, self.tables, derivations.words, derivations.starts, derivations.ends)
 
     def _write(self, first: int, records: np.ndarray, weights: np.ndarray) -> None:
-        """These become the tables from `first` on."""
+        """Makes these the tables from `first` on."""
         tables = self.tables
         tables.counters[USED] = stop = first + len(records)
         tables.records[first:stop], tables.weights[first:stop] = records, weights
@@ -100,7 +99,7 @@ class Tabled(Distribution):
         (place, parent), levels = self.tables.records[table, [PLACE, PARENT]].tolist(), self._levels(table)
         path = ".".join(["root", *map(str, path_of(place, self.space.branching))])
         if self.tables.by_place:
-            return path if parent == ANY else f"{path} under {self._derivations.name_of(parent)}"
+            return path if parent == ANY else f"{path} under {self.language.name_of(parent)}"
         if len(levels) == self.tables.bands.shape[1]:
             return "any depth"
         depths = f"depth {levels[0]}" if len(levels) == 1 else f"depths {levels[0]} to {levels[-1]}"
