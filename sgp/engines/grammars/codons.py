@@ -6,9 +6,9 @@ A genome's first word is its reach: how many of the codons after it were read, o
 import numpy as np
 
 from sgp.core.jit import kernel
-from sgp.engines.grammars.splicing import spliced
 from sgp.programs.forest import Forest
 from sgp.randomness import Stream, below, uniform, uniforms
+from sgp.trees.edits import spliced
 
 
 def codons_of(genomes: Forest) -> Forest:

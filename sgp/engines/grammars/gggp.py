@@ -7,12 +7,12 @@ from sgp.engines.grammars.growth import GROW
 from sgp.engines.grammars.language import Language
 from sgp.engines.grammars.retry_invalid import retrying
 from sgp.engines.grammars.settings import GggpSettings
-from sgp.engines.grammars.splicing import spliced
 from sgp.genomes.representation import Expressed, Representation
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
 from sgp.randomness import Stream
+from sgp.trees.edits import spliced
 
 
 class DerivationTrees(Representation):

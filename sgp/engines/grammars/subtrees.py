@@ -11,9 +11,9 @@ from sgp.engines.grammars.codons import codons_of, genomes_of, unrolled
 from sgp.engines.grammars.grammar import Grammar
 from sgp.engines.grammars.mapping import Trace
 from sgp.engines.grammars.nodes import alternative_of, subtree_end
-from sgp.engines.grammars.splicing import spliced
 from sgp.programs.forest import Forest, longest
 from sgp.randomness import Stream, below
+from sgp.trees.edits import spliced
 
 _ANY = np.empty(0, np.int64)
 _DRAWS = 10
