@@ -17,10 +17,6 @@ from sgp.trees.operators import CROSSOVERS, MUTATIONS
 _CROSSOVERS = "subtree", "one_point", "size_fair"
 _MUTATIONS = "subtree", "point", "hoist", "shrink", "constant", "size_fair"
 
-# The built-in operators that need nothing but trees
-_CROSSOVERS = "subtree", "one_point", "size_fair"
-_MUTATIONS = "subtree", "point", "hoist", "shrink", "constant", "size_fair"
-
 
 class Engine(ABC):
     """The short way to write an engine: subclass this, and write `step`. For the full interface, subclass `Recipe`.

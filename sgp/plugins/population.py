@@ -93,5 +93,4 @@ class Population:
     def _cases(self) -> Any:
         from sgp.selection.cases import Cases
 
-        rows: Any = self._problem.require(SupervisedProblem, "a plug-in that reads outputs")
-        return Cases(rows)
+        return Cases(self._problem.require(SupervisedProblem, "a plug-in that reads outputs"))

@@ -65,7 +65,7 @@ class UsersProbe:
         """Returns the probe's rows for the generation that the search has just made."""
         self._resident.stream[:] = stream(*self._name, generation)
         population = search.population
-        trees = getattr(population, "programs", None)
+        trees = population.programs if search.representation.has_programs else None
         errors = search.true_errors(population) if trees else population.errors
         return self._rows(Population(trees, errors, population.sizes, self._problem, self._language, generation))
 

@@ -63,7 +63,7 @@ class Needs(NamedTuple):
 
     any_of: Capability = Capability.NONE  # the problem must have at least one of these
     cannot_take: Capability = Capability.NONE  # the problem must have none of these
-    output_types: tuple[str, ...] = ()  # if any are given, programs must return one of them
+    output_types: tuple[ValueType, ...] = ()  # if any are given, programs must return one of them
     remedy: str = ""  # what the user can type instead, such as "engine=tree"
 
 

@@ -53,7 +53,7 @@ def test_an_entry_may_name_a_config_file(tmp_path):
     [
         ("islands.engines=[tree,slpp]", "did you mean 'slp'"),
         ("islands.engines=[tree,{name:slp,lenght:3}]", "'engine.length'? (for slp in islands.engines)"),
-        ("islands.engines=[tree,gsgp] engine.length=3", "engine.length is for engine=slp"),
+        ("islands.engines=[tree,gsgp] engine.length=3", "engine.length is for engine=cartesian, cge, slp"),
         ("islands.engines=[tree,slp] engine.mutation_rate=0.5", "(for slp in islands.engines)"),
         ("islands.engines=[tree,gsgp] problem=ant", "engine=gsgp needs"),
         ("islands.engines=[tree,3]", "unknown engine '3'"),

@@ -151,9 +151,9 @@ def test_differences_between_built_in_engines_and_settings_that_reach_some_sides
 def test_every_engines_stored_settings_are_listed_as_its_checked_settings_would_be():
     problem = PROBLEMS["parity"](name="parity")
     settings = {name: settings_for(name, problem) for name in ENGINES}
-    configs = [json.dumps({"engine": each.model_dump(mode="json")}) for each in settings.values()]
-    for name, config in zip(ENGINES, configs, strict=True):
-        found = {each.setting for each in differences({"": [configs[0], config]}, ["engine"])}
+    configs = {name: json.dumps({"engine": each.model_dump(mode="json")}) for name, each in settings.items()}
+    for name, config in configs.items():
+        found = {each.setting for each in differences({"": [configs["tree"], config]}, ["engine"])}
         for key in type(settings[name]).model_fields.keys() - ENGINES["tree"].model_fields.keys():
             value = getattr(settings[name], key)
             assert (f"engine.{key}" in found) == bool(value and key not in settings[name].unused()), (name, key)

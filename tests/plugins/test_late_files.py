@@ -8,6 +8,7 @@ from running import INLINE, SMALL, assert_same_record, files_in, refusal, rows_i
 
 from islands import RunsFailed
 from islands.clusters.session import ray_session
+from sgp.plugins.fingerprints import Fingerprint
 
 BRIEF = [*SMALL, "budget.generations=1"]
 LOSS = [*BRIEF, "problem.error=mine.loss"]
@@ -64,7 +65,8 @@ class Level(Problem):
 @pytest.fixture(autouse=True)
 def out_of_reach_of_trials(monkeypatch):
     """These short plug-ins would show their data to a fingerprint, so it is kept from looking."""
-    monkeypatch.setattr("sgp.plugins.fingerprints._observed", lambda *_, **__: {})
+    for module in ("probes", "fingerprints"):
+        monkeypatch.setattr(f"sgp.plugins.{module}.fingerprint", lambda _: Fingerprint("", {}))
 
 
 @pytest.fixture

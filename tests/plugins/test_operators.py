@@ -8,6 +8,7 @@ import pytest
 from evolving import Run
 from running import INLINE, SMALL, run, sgp
 
+from islands import RunsFailed
 from sgp.plugins import Language, Node
 from sgp.plugins.code import asking
 from sgp.plugins.saving import Saver, restored
@@ -66,7 +67,7 @@ def test_children_are_what_the_operator_returns(module):
     language, children = Language.of(mutating.settings, mutating.problem), []
     for search in (mutating, crossing):
         search.advance(2)
-        children.append(set(map(str, language.trees(search.engine.population))))
+        children.append(set(map(str, language.trees(search.engine.population.programs))))
     assert children == [{"sin(x) - x"}, {"x", "sin(x)", "x - x", "x - sin(x)"}]  # larger ones break the limit
 
 
@@ -145,3 +146,22 @@ def test_a_plug_in_that_fails_its_trial_is_refused_before_the_run(write, folder,
     reply = sgp("run", *SMALL, *INLINE, "islands.count=2", setting)
     assert reply.status == 2 and expected in reply.err, reply.err
     assert not (folder / "results").exists()
+
+
+def test_under_gsgp_a_probe_gets_errors_but_no_programs(write):
+    write("""
+        from sgp.plugins import probe
+
+        @probe(least=float)
+        def least(population):
+            return {"least": min(population.errors)}
+
+        @probe(first=float)
+        def first(population):
+            return {"first": population.outputs[0, 0]}
+    """)
+    given = "problem=sextic", "engine=gsgp", "engine.population=10", "budget.generations=2"
+    record = run("out", *given, "probes=[mine.least]")
+    assert record["mine.least"]["least"].tolist() == record.generations.best_error.tolist()
+    with pytest.raises(RunsFailed, match="only errors and sizes"):
+        run("other", *given, "probes=[mine.first]")
