@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from sgp.core.borrowing import borrowed
+from sgp.core.borrowing import all_borrowed, borrowed
 from sgp.core.jit import helper, kernel, shared
 from sgp.core.simd import WIDTH, call, from_bits
-from sgp.fitting.borrowing import all_borrowed
 from sgp.fitting.rules import ADD_WORD, ALLOWED, DIV_WORD, MUL_WORD, SUB_WORD, Rules, has_trait
 from sgp.programs.tiles import BLOCK_BYTES
 from sgp.programs.words import arity_of, index_of, is_constant

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.borrowing import all_borrowed
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import from_bits, to_bits
 from sgp.fitting.backward_elimination import CONSTANTS, FIRST_TERM, POLES, REACH, WEIGHT, SumLimits, prune
-from sgp.fitting.borrowing import all_borrowed
 from sgp.fitting.design_matrix import Columns
 from sgp.fitting.intervals import bounds
 from sgp.fitting.normal_equations import NormalEquations, keep_all, project, propose, set_up

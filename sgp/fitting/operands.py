@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.core.borrowing import borrowed
+from sgp.core.borrowing import all_borrowed, borrowed
 from sgp.core.jit import helper, kernel, shared
 from sgp.core.simd import from_bits, to_bits
-from sgp.fitting.borrowing import all_borrowed
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, NEG_WORD, SQRT_WORD, SQUARE_WORD, SUB_WORD
 from sgp.programs.forest import copy_words, subtree_start
 from sgp.programs.words import arity_of, index_of, is_constant

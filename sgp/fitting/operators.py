@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sgp.core.borrowing import all_borrowed
 from sgp.core.jit import kernel
-from sgp.fitting.borrowing import all_borrowed
 from sgp.fitting.intervals import new_stack
 from sgp.fitting.operands import appended
 from sgp.fitting.rules import ADD_WORD, ALLOWED, MUL_WORD, Rules, has_trait

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sgp.core.borrowing import all_borrowed
 from sgp.core.jit import kernel
-from sgp.fitting.borrowing import all_borrowed
 from sgp.fitting.intervals import HIGH, LOW, POLES, enclosure, new_stack, push
 from sgp.fitting.rules import Rules
 from sgp.programs.forest import Forest, longest

@@ -5,9 +5,9 @@ Constants are folded, like terms and like factors are collected or cancelled, an
 
 import numpy as np
 
+from sgp.core.borrowing import all_borrowed
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import from_bits, to_bits
-from sgp.fitting.borrowing import all_borrowed
 from sgp.fitting.intervals import apply_to_blocks
 from sgp.fitting.operands import (
     DIVIDES,

@@ -82,7 +82,7 @@ class IndirectMap(GenotypeMap):
         is_new = np.zeros(len(stored), bool)
         for places in changed:
             is_new[places] = True
-        new = np.flatnonzero(is_new)
+        new = is_new.nonzero()[0]
         return individuals.replaced(stored, new, self.express(genomes.take(new))) if len(new) else stored
 
     def genomes(self, stored: Forest) -> Forest:

@@ -24,7 +24,8 @@ def genomes_of(individuals: Forest) -> Forest:
 
 
 def programs_of(individuals: Forest) -> Forest:
-    return Forest(individuals.words, genomes_of(individuals).ends, individuals.ends.copy())
+    words, starts = individuals.words, individuals.starts
+    return Forest(words, starts + _HEAD + words[starts + 1], individuals.ends.copy())
 
 
 def sizes_of(individuals: Forest) -> np.ndarray:

@@ -1,29 +1,13 @@
 """The probe `geometry`: how far each child's outputs lie from its parents', and all of them from the target."""
 
-from collections.abc import Collection
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sgp.core.jit import kernel
-from sgp.problems.problem import BaseProblem
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.programs.value_types import value_type
 
-if TYPE_CHECKING:
-    from sgp.semantic.guided.probe import Semantics
-
 _BATCH_VALUES = 1 << 18
-
-
-def semantics_probe(problem: BaseProblem, tables: Collection[str]) -> "Semantics | None":
-    """For one generation, if it is asked for and programs have outputs."""
-    if "semantics" not in tables or not (supervised := problem.offering(SupervisedProblem)):
-        return None
-    from sgp.semantic.guided.probe import Semantics
-
-    return Semantics(supervised)
 
 
 def rows(

@@ -61,7 +61,9 @@ class Forest:
 
     def take(self, chosen: np.ndarray | slice) -> "Forest":
         """The chosen trees, without copying their words."""
-        return Forest(self.words, self.starts[chosen].copy(), self.ends[chosen].copy())
+        if isinstance(chosen, slice):  # indexing by it gives views, which `put` would write through
+            return Forest(self.words, self.starts[chosen].copy(), self.ends[chosen].copy())
+        return Forest(self.words, self.starts[chosen], self.ends[chosen])
 
     def batches(self, nodes: int) -> Iterator["Forest"]:
         """Splits it into consecutive forests, each of at most so many nodes and one more tree."""

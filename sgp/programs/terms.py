@@ -90,6 +90,7 @@ def standardise(outputs: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, n
     return means, factors
 
 
+# Unlike sgp.fitting.ridge, which chooses inputs and a penalty for one regression, this scores a whole population.
 @kernel
 def explained(
     outputs: np.ndarray,

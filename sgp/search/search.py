@@ -149,6 +149,11 @@ class BirthCounts:
     invalid: int = 0
     sizes: list[np.ndarray] = field(default_factory=list)  # in the order of their evaluation
 
+    def add(self, births: int, invalid: int, scored_sizes: np.ndarray) -> None:
+        """Invalid genomes spend their evaluations after the others of their batch."""
+        self.births, self.invalid = self.births + births, self.invalid + invalid
+        self.sizes += [scored_sizes, np.zeros(invalid)] if invalid else [scored_sizes]
+
 
 class Search:
     """A population and the parts that evolve it. Its methods are the steps that a strategy puts in order."""
@@ -249,24 +254,27 @@ class Search:
 
     def score(self, individuals: Population, culled: np.ndarray | None = None) -> None:
         """Gives the individuals their errors. An invalid one spends an evaluation, and a culled one does not."""
-        skipped, invalid = NOBODY if culled is None else culled, NOBODY
-        if individuals.genotype_map.can_fail:
-            sizes = individuals.sizes
-            invalid = np.flatnonzero(sizes == 0)
-            skipped = np.concatenate([skipped, invalid])
-            self.counts.births += len(sizes)
-            self.counts.invalid += len(invalid)
-            self.counts.sizes += [np.delete(sizes, skipped), sizes[invalid]] if len(skipped) else [sizes]
-        if not len(skipped):
+        if culled is None and not individuals.genotype_map.can_fail:
             individuals.errors = self._errors_of(individuals)
             return
-        individuals.errors = np.full(len(individuals), np.inf)
-        if len(places := np.delete(np.arange(len(individuals)), skipped)):
+        sizes = individuals.sizes
+        is_scored = sizes > 0
+        invalid = len(sizes) - int(np.count_nonzero(is_scored))
+        if culled is not None:
+            is_scored[culled] = False
+        places = is_scored.nonzero()[0]
+        if individuals.genotype_map.can_fail:
+            self.counts.add(len(sizes), invalid, sizes[places])
+        if len(places) == len(sizes):
+            individuals.errors = self._errors_of(individuals)
+            return
+        individuals.errors = np.full(len(sizes), np.inf)
+        if len(places):
             scored = individuals.take(places)
             individuals.errors[places] = self._errors_of(scored)
             if self.local_search:
                 individuals.stored.put(places, scored.stored)
-        self.evaluator.charge(len(invalid), size=0)
+        self.evaluator.charge(invalid, size=0)
 
     def review(self, offspring: Offspring) -> None:
         """Shows the probes, and then the stages, children that have their errors."""

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from oracles import arguments, trees_of
-from running import INLINE, assert_same_run, refusal, run, sgp
+from running import INLINE, assert_same_run, refusal, run
 from searching import search_on
 
 from sgp.engines.population import ExpressionRecipe
@@ -127,11 +127,10 @@ def test_every_engine_of_expressions_finds_a_line_among_outliers(tmp_path, chose
     assert error_of(run(tmp_path / "out", *given).model(), 3 * A - 2 * B) < 0.02
 
 
-def test_a_users_grammar_is_fitted_once_its_functions_are_listed(tmp_path):
+def test_a_users_grammar_is_fitted_with_its_own_functions(tmp_path):
     (grammar := tmp_path / "own.bnf").write_text("<e> ::= (<e> + <e>) | (<e> * <e>) | exp(<e>) | a | b | 0.5")
     given = [*table(tmp_path, LAW), "engine=ge", f"engine.grammar={grammar}", "budget.generations=10"]
-    assert run(tmp_path / "listed", *given, *FITTING, "engine.functions=[add,mul,exp]").runs.best_error[0] < 1e-9
-    assert "add exp to engine.functions" in sgp("run", *INLINE, *given, *FITTING, f"out={tmp_path / 'out'}").err
+    assert run(tmp_path / "listed", *given, *FITTING).runs.best_error[0] < 1e-9
     assert len(run(tmp_path / "front", *given, "engine.front=true", "engine.nesting=[exp]").front) > 1
 
 

@@ -9,13 +9,15 @@ from analysis.studies.semantic_methods.pairing import contests, longer
 from analysis.studies.support.cases import Case
 from sgp.selection.settings import SELECTIONS
 from sgp.semantic.guided.settings import INITIALISATIONS, TRIES, WITH_LIBRARY
+from sgp.trees.operators import CROSSOVERS, MUTATIONS
 
 
 def test_every_semantic_method_takes_part():
     def used(key):
         return {name for engine in METHODS.values() for name in np.atleast_1d(engine.get(key, []))}
 
-    assert used("crossover") == (WITH_LIBRARY | set(TRIES)) and used("mutation") >= (WITH_LIBRARY | set(TRIES))
+    guided = WITH_LIBRARY | set(TRIES)
+    assert used("crossover") == guided & set(CROSSOVERS) and used("mutation") >= guided & set(MUTATIONS)
     assert used("initialisation") == set(INITIALISATIONS)
     assert used("selection") == {name for name, method in SELECTIONS.items() if method.case_share}
 
