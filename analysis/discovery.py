@@ -8,7 +8,7 @@ from typing import Any
 from sgp.core.registry import is_plugin
 from sgp.errors import unknown
 from sgp.plugins.classes import subclass_at
-from sgp.plugins.code import asking
+from sgp.plugins.code import user_request
 
 
 def summaries(package: str) -> dict[str, str]:
@@ -32,7 +32,7 @@ def _first_paragraph(text: str) -> str:
 def subclass_in(package: str, name: str, base: type) -> Any:
     """Returns the subclass of `base` in the package's member `name`, which may also be a user's import path."""
     if is_plugin(name):
-        with asking():
+        with user_request():
             return subclass_at(name, base)
     if name not in summaries(package):
         raise unknown(base.__name__.lower(), name, summaries(package))

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from sgp.engines.grammars.grammar import Grammar
-from sgp.engines.grammars.language import Language
+from sgp.engines.grammars.language import GrammarLanguage
 from sgp.engines.grammars.mapping import Mapper
 from sgp.engines.grammars.settings import GggpSettings
 from sgp.errors import InputError, unknown
@@ -55,7 +55,7 @@ def probe(
     chosen = PROBLEMS[problem](name=problem)
     if not (built := chosen.build(chosen.load(), 0).offering(SupervisedProblem)):
         raise InputError(f"programs have no outputs to compare on problem={problem}")
-    language = Language(GggpSettings.model_validate({"rules": rules, "max_depth": None}), built)
+    language = GrammarLanguage(GggpSettings.model_validate({"rules": rules, "max_depth": None}), built)
     derivations, steps = _codons(language.grammar, size) if engine == "ge" else _trees(language.grammar, size, step)
     programs = language.express(derivations).programs
     phenotypes, valid = np.full(len(programs), INVALID), np.flatnonzero(programs.sizes)

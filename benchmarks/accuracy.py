@@ -11,7 +11,7 @@ from benchmarks.support import operon_fit, ours
 from benchmarks.support.accuracy_tables import show_formulas, show_tables
 from benchmarks.support.clocks import stopwatch
 from benchmarks.support.options import Options
-from benchmarks.support.trials import UNSTANDARDISED, Fit, Results, Trial, digest_of, planned, table_of
+from benchmarks.support.trials import UNSTANDARDISED, AccuracyTrial, FinishedTrials, Fit, digest_of, planned, table_of
 from sgp.problems.built_in.tabular import CsvSettings
 from sgp.tables.dataset import Dataset
 
@@ -22,7 +22,7 @@ _ATTEMPTS = 3
 def main(options: Options) -> None:
     trials = planned(options)
     with ours.scratch() as scratch:
-        results = Results(options.results or scratch)
+        results = FinishedTrials(options.results or scratch)
         missing = [trial for trial in trials if trial not in results.rows and not options.finished]
         if first := next((trial for trial in missing if trial.side == "sgp"), None):
             _run(first._replace(budget=1), table_of(first, options.data, scratch))  # compiles or loads the kernels
@@ -49,7 +49,7 @@ def r_squared(predictions: np.ndarray, target: np.ndarray) -> float:
     return -math.inf if math.isnan(score) else score
 
 
-def _fair_fit(trial: Trial, table: dict[str, Any], split: Dataset) -> Fit:
+def _fair_fit(trial: AccuracyTrial, table: dict[str, Any], split: Dataset) -> Fit:
     for _ in range(_ATTEMPTS):
         if trial.side == "sgp":
             fit = _own_fit(trial, table, split)
@@ -60,7 +60,7 @@ def _fair_fit(trial: Trial, table: dict[str, Any], split: Dataset) -> Fit:
     return fit
 
 
-def _own_fit(trial: Trial, table: dict[str, Any], split: Dataset) -> Fit:
+def _own_fit(trial: AccuracyTrial, table: dict[str, Any], split: Dataset) -> Fit:
     model, test_error, elapsed = _run(trial, table)
     predictions = model.predict(split.test_inputs.T)
     error = math.sqrt(np.mean((predictions - split.test_target) ** 2))
@@ -69,7 +69,7 @@ def _own_fit(trial: Trial, table: dict[str, Any], split: Dataset) -> Fit:
     return Fit(predictions, model.formula, model.size, model.size, elapsed.wall, elapsed.cpu)
 
 
-def _run(trial: Trial, table: dict[str, Any]) -> tuple[Any, float, Any]:
+def _run(trial: AccuracyTrial, table: dict[str, Any]) -> tuple[Any, float, Any]:
     """Every setting of the search is at its default."""
     config = {"problem": {"name": "csv", **table}, "budget": {"seconds": trial.budget}}
     with ours.scratch() as out:

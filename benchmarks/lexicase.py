@@ -14,7 +14,7 @@ from benchmarks.support.options import Options
 from benchmarks.support.tables import show, times
 from sgp.randomness import stream
 from sgp.search.search import Search
-from sgp.selection.cases import Cases
+from sgp.selection.cases import TrainingCases
 from sgp.selection.lexicase import select
 from sgp.selection.medians import epsilons
 from sgp.selection.settings import SELECTIONS
@@ -41,11 +41,11 @@ def against_peers(domain: str, epsilon: str | None, cases: int, options: Options
     engine = _engine(domain, cases, {"population": count, **selection})
     for _ in range(options.pick(21, 2)):
         engine.next_generation()
-    seen = Cases(engine.selector.problem)  # type: ignore[arg-type]
+    seen = TrainingCases(engine.selector.problem)  # type: ignore[arg-type]
     errors, rng = seen.errors(seen.outputs(engine.population.programs)), stream(0)
     own = cpu_per_call(lambda: select(errors, seen.weights, epsilon, count, rng), options.pick(0.3, 0.01))
     deap = _extrapolated(_deap(errors, epsilon), count)
-    row: dict[str, object] = {"Errors": domain, "ε": epsilon or "none", "Cases": cases}
+    row: dict[str, object] = {"Errors": domain, "ε": epsilon or "none", "TrainingCases": cases}
     row |= {"Distinct": len(np.unique(errors, axis=0)), "sgp": 1000 * own}
     row |= {"DEAP": 1000 * deap, "DEAP / sgp": times(deap / own), "50x": deap / own >= 50}
     if epsilon == "dynamic":  # which the package lacks

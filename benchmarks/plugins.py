@@ -17,7 +17,7 @@ from benchmarks.support.tables import show, times
 from islands.gc_tuning import infrequent_gc
 from sgp.core.context import IslandContext
 from sgp.engines.recipes.tree import TreeRecipe
-from sgp.plugins.code import asking
+from sgp.plugins.code import user_request
 from sgp.plugins.program import Program
 from sgp.plugins.trees import Language, Tree
 from sgp.problems.registry import PROBLEMS
@@ -54,7 +54,7 @@ _FUNCTIONS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 
 def main(options: Options) -> None:
     compare = functools.partial(_medians, options.pick(0.1, 0.002), options.pick(5, 1))
-    with asking(), infrequent_gc():
+    with user_request(), infrequent_gc():
         show("Nanoseconds for one function on one row", [_primitive(name, compare) for name in _PRIMITIVES])
         rows = [row for size in options.pick([15, 50, 200], [15]) for row in _operators(size, compare)]
         show(f"Microseconds for one child, parent or call, in a population of {_TREES:,}", rows)

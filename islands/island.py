@@ -9,10 +9,10 @@ import numpy as np
 
 from islands import migration
 from islands.lineage import Routes
-from islands.migration import Admission, Arrivals, Delegation, Entry
+from islands.migration import Admission, Arrivals, Entry, MigrantBatch
 from islands.setup import SetupSettings
 from sgp.core.context import Arrays, IslandContext
-from sgp.plugins.residents import housing
+from sgp.plugins.instances import collecting_instances
 from sgp.probes import convergence
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
@@ -50,7 +50,7 @@ class Island:
         self._rng = stream(seed, "island", 0 if settings.islands.shared_stream else index)
         self.recipe = recipe = settings.engine_of(index)
         context = IslandContext(seed, index, self._rng, ["breeding", *probes])
-        with housing() as self._plugins:
+        with collecting_instances() as self._plugins:
             self.search = recipe.build(problem.on_island(self._rng), context)
             self._users_probes = []
             for table in filter(is_users_table, probes):
@@ -118,24 +118,24 @@ class Island:
                 rows[table] += [(self.index, self.generation, *row) for row in measured]
         return self._is_whole
 
-    def emigrants(self) -> Delegation:
+    def emigrants(self) -> MigrantBatch:
         """Returns copies of those who leave. They are chosen with a stream of their own, so nothing changes here."""
         population, islands = self.search.population, self._settings.islands
         rng, errors = stream(self._seed, "emigrants", self.index, self.generation), population.errors
         chosen = migration.emigrants(islands.emigrants, errors, islands.migrants_from(len(errors)), rng)
         routes = [self._routes[lineage_id] for lineage_id in population.lineage_ids[chosen]]
         programs = migration.graphs_for(self._foreign_engines, self.migration, chosen)
-        return Delegation(self.migration.emigrants(chosen), routes, self.recipe.name, programs)
+        return MigrantBatch(self.migration.emigrants(chosen), routes, self.recipe.name, programs)
 
     def requests(self, arrivals: Arrivals) -> dict[int, Arrays]:
         """Returns what the search still needs from each source, for the arrivals that the next step will admit."""
         natives = {
             source for source, batch in arrivals.items() if migration.is_native(batch, self.migration, self.recipe.name)
         }
-        if all(arrivals[source].party.is_whole for source in natives):
+        if all(arrivals[source].migrants.is_whole for source in natives):
             return {}
         admitted = {
-            source: (arrivals[source].party, admission.members)
+            source: (arrivals[source].migrants, admission.members)
             for source, admission in self._admissions(arrivals, self._rng.copy()).items()
             if source in natives and len(admission.members)
         }
@@ -204,10 +204,10 @@ class Island:
             batch = arrivals[source]
             routes += [batch.routes[member] for member in members]
             if entries[members[0]] is None:
-                self.migration.admit(batch.party, members, places)
+                self.migration.admit(batch.migrants, members, places)
             else:
                 lifted = Forest.of([entries[member] for member in members])
-                self.migration.admit_lifted(lifted, batch.party.errors[members], places)
+                self.migration.admit_lifted(lifted, batch.migrants.errors[members], places)
         taken = np.concatenate([admission.places for admission in admissions.values()])
         self._routes.relabel(population.lineage_ids, taken, routes, self.index, self.generation + 1)
         return rows

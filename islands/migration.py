@@ -20,16 +20,16 @@ _TOURNAMENT_SIZE = 5
 Entry = np.ndarray | str | None
 
 
-class Delegation(NamedTuple):
+class MigrantBatch(NamedTuple):
     """The migrants that one island sends after an epoch, with all that any receiver needs to know of them."""
 
-    party: Migrants
+    migrants: Migrants
     routes: list[Route]
     engine: str  # the name of the sender's
     programs: list[Graph | str]  # each one's graph, or why it has none; empty if no receiver would lift them
 
 
-Arrivals = dict[int, Delegation]  # by the island that sent them
+Arrivals = dict[int, MigrantBatch]  # by the island that sent them
 
 
 class Admission(NamedTuple):
@@ -56,15 +56,15 @@ def graphs_for(receivers: list[Recipe], sender: Migration, chosen: np.ndarray) -
     return [sender.graph_of(each) if sizes[each] <= largest else "over engine.max_size" for each in chosen.tolist()]
 
 
-def is_native(batch: Delegation, receiver: Migration, engine: str) -> bool:
+def is_native(batch: MigrantBatch, receiver: Migration, engine: str) -> bool:
     """Whether the receiver, whose engine has that name, takes the batch's genomes without lifting them."""
-    return batch.party.form == receiver.form or (batch.engine == engine and not receiver.lifts_own_engine)
+    return batch.migrants.form == receiver.form or (batch.engine == engine and not receiver.lifts_own_engine)
 
 
-def entries_of(batch: Delegation, receiver: Migration, engine: str) -> Sequence[Entry]:
+def entries_of(batch: MigrantBatch, receiver: Migration, engine: str) -> Sequence[Entry]:
     """Returns how each migrant of the batch can enter the receiver, whose engine has that name."""
     if is_native(batch, receiver, engine):
-        return receiver.refusals(batch.party)
+        return receiver.refusals(batch.migrants)
     return [program if isinstance(program, str) else receiver.lift(program) for program in batch.programs]
 
 
@@ -75,7 +75,7 @@ def admissions(
 
     `entries` has those of one batch after another. `policy` is a value of islands.replacement.
     """
-    errors = np.concatenate([receiver.errors_of(batch.party) for batch in arrivals.values()])
+    errors = np.concatenate([receiver.errors_of(batch.migrants) for batch in arrivals.values()])
     eligible = np.flatnonzero([not isinstance(entry, str) for entry in entries])
     residents = receiver.search.population.errors
     admitted, places, surplus = placement(policy, residents, receiver.elite_count, errors[eligible], rng)
@@ -108,10 +108,10 @@ def placement(
     return admitted, places, surplus
 
 
-def outcome_rows(batch: Delegation, admission: Admission, resident_sizes: np.ndarray) -> list[tuple]:
+def outcome_rows(batch: MigrantBatch, admission: Admission, resident_sizes: np.ndarray) -> list[tuple]:
     """Returns each migrant's `accepted`, `refusal`, `error`, `size` and `displaced_size`, for the record."""
     displaced = dict(zip(admission.members.tolist(), resident_sizes[admission.places].tolist(), strict=True))
-    errors, sizes = batch.party.errors.tolist(), map(countable, batch.party.sizes.tolist())
+    errors, sizes = batch.migrants.errors.tolist(), map(countable, batch.migrants.sizes.tolist())
     return [
         (True, None, error, size, countable(displaced[member]))
         if member in displaced

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from islands import migration, topology
-from islands.migration import Delegation
+from islands.migration import MigrantBatch
 from islands.setup import SetupSettings
 from sgp.core.context import IslandContext
 from sgp.problems.problem import BaseProblem
@@ -43,7 +43,7 @@ def blocked_migration_notes(settings: SetupSettings, problem: BaseProblem, seed:
     return lines
 
 
-def _bred(settings: Recipe, problem: BaseProblem, seed: int) -> list[Delegation]:
+def _bred(settings: Recipe, problem: BaseProblem, seed: int) -> list[MigrantBatch]:
     """Returns the new programs of a few generations. Generation 0 and lone terminals say nothing of the operators."""
     rng = stream("trial")
     settings = settings.for_warmup()
@@ -61,5 +61,5 @@ def _bred(settings: Recipe, problem: BaseProblem, seed: int) -> list[Delegation]
                 programs.append(program)
             seen.add(key)
         if chosen:
-            batches.append(Delegation(way_out.emigrants(np.array(chosen)), [], settings.name, programs))
+            batches.append(MigrantBatch(way_out.emigrants(np.array(chosen)), [], settings.name, programs))
     return batches

@@ -18,7 +18,7 @@ from sgp.core.settings import Settings
 from sgp.differences import differences
 from sgp.errors import InputError
 from sgp.plugins.code import pinned
-from sgp.plugins.shipping import Shipment
+from sgp.plugins.payload import PluginPayload
 from sgp.problems.capabilities import Capability
 from sgp.problems.problem import BaseProblem
 from sgp.randomness import stream
@@ -164,7 +164,7 @@ class Sweep:
         plugins = None
         if self._has_plugins(setup):
             functions, answers = settings.users_functions(), self._answers[setup.setup_id]
-            plugins = Shipment.of(settings.plugins, functions, probes, self._named_files, answers)
+            plugins = PluginPayload.of(settings.plugins, functions, probes, self._named_files, answers)
         return Task(
             setup.setup_id, setup.trajectory, setup.config, self._data_of(settings), fetch, self.recording, plugins
         )

@@ -11,7 +11,7 @@ from analysis.report.page import ReportTable, Section
 from analysis.statistics.comparison import ALPHA, compare, holm
 from analysis.statistics.estimates import median
 from analysis.statistics.success import success_rate
-from analysis.studies.support.contests import engine_keys, only_setup, outcomes
+from analysis.studies.support.engine_comparison import engine_keys, only_setup, outcomes
 from analysis.studies.support.names import among
 from analysis.studies.support.study import Study
 from sgp.core.settings import Count

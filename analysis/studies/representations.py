@@ -13,7 +13,7 @@ from analysis.statistics import locality
 from analysis.statistics.comparison import ALPHA, pairwise
 from analysis.statistics.estimates import median
 from analysis.statistics.success import expected_running_time, hitting_times, success_rate
-from analysis.studies.support.contests import engine_keys, only_setup, outcomes
+from analysis.studies.support.engine_comparison import engine_keys, only_setup, outcomes
 from analysis.studies.support.names import among
 from analysis.studies.support.study import Study
 from sgp.engines.suitability import suits

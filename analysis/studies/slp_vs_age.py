@@ -16,7 +16,7 @@ from analysis.report.page import Parts, Picture, ReportTable, Section
 from analysis.statistics.comparison import ALPHA, compare, holm
 from analysis.statistics.estimates import median
 from analysis.statistics.success import median_time, success_curve, success_rate
-from analysis.studies.support.contests import only_setup, outcomes
+from analysis.studies.support.engine_comparison import only_setup, outcomes
 from analysis.studies.support.study import Study
 from sgp.problems.registry import PROBLEMS
 from sgp.programs.primitives import primitive

@@ -12,7 +12,7 @@ from analysis.statistics import estimates
 from benchmarks.support import feynman
 from benchmarks.support.exactness import is_exact
 from benchmarks.support.tables import show, times
-from benchmarks.support.trials import TABLES, Trial
+from benchmarks.support.trials import TABLES, AccuracyTrial
 from sgp.record.plans import digest
 
 Row = dict[str, Any]
@@ -71,7 +71,7 @@ def show_formulas(rows: list[Row], folder: Path) -> None:
     show("Exact formulas found.", by_law)
     both = [
         runs
-        for runs in _grouped(rows, *Trial._fields[1:]).values()
+        for runs in _grouped(rows, *AccuracyTrial._fields[1:]).values()
         if {"sgp", "operon"} <= {run["side"] for run in runs}
     ]
     ratios = []

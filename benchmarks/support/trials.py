@@ -26,7 +26,7 @@ SIDES = ["sgp", "operon"]
 UNSTANDARDISED = "operon-raw"  # run only when asked for
 
 
-class Trial(NamedTuple):
+class AccuracyTrial(NamedTuple):
     side: str
     suite: str
     case: str
@@ -43,20 +43,20 @@ class Fit(NamedTuple):
     cpu_seconds: float
 
 
-def planned(options: Options) -> list[Trial]:
+def planned(options: Options) -> list[AccuracyTrial]:
     """Those that `--only` and `--tuning` leave, a seed at a time, so that an unfinished benchmark shows every case."""
     laws = [name for name in feynman.LAWS if not (options.tuning and name in feynman.HELD_OUT)]
     suites = [("tables", list(TABLES), 20)] * bool(options.data) + [(suite, laws, 5) for suite in NOISES]
     trials = [
-        Trial(side, suite, case, budget, seed)
+        AccuracyTrial(side, suite, case, budget, seed)
         for suite, cases, seeds in suites
         for seed, case in product(range(options.pick(seeds, 1)), options.pick(cases, cases[:1]))
         for budget, side in product(options.pick([2, 8], [1]), [*SIDES, UNSTANDARDISED])
     ]
     wanted = {"side": SIDES, **dict(_selections(options.only))}
     for key, values in wanted.items():
-        if key not in Trial._fields:
-            raise unknown("key of --only", key, Trial._fields)
+        if key not in AccuracyTrial._fields:
+            raise unknown("key of --only", key, AccuracyTrial._fields)
         for value in set(values) - (known := {str(getattr(trial, key)) for trial in trials}):
             raise unknown(key, value, known)
     return [trial for trial in trials if all(str(getattr(trial, key)) in values for key, values in wanted.items())]
@@ -69,7 +69,7 @@ def _selections(only: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
         yield key, list(map(str, range(int(first), int(last) + 1))) if is_range else text.split(",")
 
 
-def table_of(trial: Trial, data: Path | None, scratch: Path) -> dict[str, Any]:
+def table_of(trial: AccuracyTrial, data: Path | None, scratch: Path) -> dict[str, Any]:
     """The settings of `problem=csv` that name the table. A formula's sample is written into `scratch`."""
     if trial.suite == "tables":
         assert data
@@ -89,27 +89,27 @@ def digest_of(split: Dataset) -> str:
     return digest.hexdigest()[:16]
 
 
-class Results:
+class FinishedTrials:
     """A line of JSON for each finished run, in a file for each side."""
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder, self._splits = folder, dict[tuple[str, str, int], str]()
-        self.rows: dict[Trial, dict[str, Any]] = {}
+        self.rows: dict[AccuracyTrial, dict[str, Any]] = {}
         for path in (folder / f"{side}.jsonl" for side in [*SIDES, UNSTANDARDISED]):
             for row in map(json.loads, path.read_text("utf-8").splitlines() if path.exists() else []):
-                trial = Trial(*(row[key] for key in Trial._fields))
+                trial = AccuracyTrial(*(row[key] for key in AccuracyTrial._fields))
                 self.check_split(trial, row["split"])
                 self.rows[trial] = row
 
-    def check_split(self, trial: Trial, digest: str) -> None:
+    def check_split(self, trial: AccuracyTrial, digest: str) -> None:
         if self._splits.setdefault((trial.suite, trial.case, trial.seed), digest) != digest:
             raise InputError(
                 f"{self._folder} has runs on another split of {trial.case} for seed {trial.seed}; "
                 "remove them, or give another --results"
             )
 
-    def add(self, trial: Trial, **figures: Any) -> None:
+    def add(self, trial: AccuracyTrial, **figures: Any) -> None:
         self.rows[trial] = {**trial._asdict(), **figures}
         with (self._folder / f"{trial.side}.jsonl").open("a", encoding="utf-8") as file:
             file.write(json.dumps(self.rows[trial]) + "\n")

@@ -14,7 +14,7 @@ from islands.config.schema import described
 from sgp.core.settings import Settings
 from sgp.engines.suitability import kinds_taken_by
 from sgp.errors import unknown
-from sgp.plugins.code import asking
+from sgp.plugins.code import user_request
 from sgp.problems.kinds import problem_kinds
 from sgp.programs.primitives import PRIMITIVES
 from sgp.search.recipe import ENGINES
@@ -29,7 +29,7 @@ _SYNONYMS = {
 }
 
 
-@asking()
+@user_request()
 def main(options: Namespace) -> int:
     files = ConfigFiles(options.config_dir)
     topic, _, name = (options.topic or "").partition("=")

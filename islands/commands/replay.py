@@ -12,7 +12,7 @@ from islands.config.overrides import split_override, values_of
 from islands.replay import differences, replayed, sweep_of
 from islands.settings import Recording
 from sgp.errors import InputError
-from sgp.plugins.code import asking
+from sgp.plugins.code import user_request
 from sgp.record.claims import open_claims
 from sgp.record.lost_rows import lost_rows
 from sgp.record.models import find_run
@@ -28,7 +28,7 @@ def main(options: Namespace) -> int:
     asked = given.pop("probes", [])
     if others := [key for key in given if not key.startswith("problem.")]:
         raise InputError(f"a replay takes probes=[...] and the problem's paths, not {others[0]}")
-    with asking():
+    with user_request():
         recording = checked(
             "", Recording, {"probes": asked if isinstance(asked, list) else [asked], "checkpoint_seconds": 1e18}
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from analysis.discovery import summary_of
 from analysis.experiments import Arms
 from analysis.studies import questions, study_named
-from analysis.studies.support.results import Results
+from analysis.studies.support.results import StudyResults
 from analysis.studies.support.study import Study
 from islands.commands.experiments import Unfinished, read_overrides, run_experiment
 from islands.progress import Display
@@ -24,7 +24,7 @@ def main(options: Namespace) -> int:
     except Unfinished as unfinished:
         print(json.dumps({"study": name, "tables": {}, "notes": [str(unfinished)]}) if options.json else unfinished)
         return unfinished.status
-    results, folder = Results(study, out, arms), out / "_studies" / name
+    results, folder = StudyResults(study, out, arms), out / "_studies" / name
     question = questions().get(name) or summary_of(type(study))
     results.write(folder, f"Study: {name}")
     if options.json:

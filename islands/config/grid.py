@@ -30,7 +30,7 @@ from islands.setup import SetupSettings
 from islands.sweep import Sweep
 from sgp.core.registry import is_plugin
 from sgp.errors import InputError
-from sgp.plugins.code import asking
+from sgp.plugins.code import user_request
 
 _LISTED_OWNERS = 3
 Values = dict[str, list[Any]]  # by key, its one value or its sweep
@@ -79,7 +79,7 @@ def _depth(key: str, value: Any) -> int:
     return depth
 
 
-@asking()
+@user_request()
 def request(typed: Values, config_folders: list[Path], now: datetime | None = None) -> Request:
     """Combines what was typed with the config files, and returns the checked set-ups and launch settings.
 

@@ -13,7 +13,7 @@ from islands.config.overrides import check_key, may_be_a_plugins
 from islands.settings import Launch
 from islands.setup import SetupSettings
 from sgp.errors import InputError
-from sgp.plugins.code import asking
+from sgp.plugins.code import user_request
 from sgp.tables.settings import TableSettings
 
 _SETTING_OF = {
@@ -87,7 +87,7 @@ class EstimatorParameters(BaseEstimator):
         for key, value in given.items():
             group, _, field = key.partition(".")
             config[group][field] = value.tolist() if hasattr(value, "tolist") else value
-        with asking():
+        with user_request():
             return SetupSettings.from_config(config)
 
     def _seed(self) -> int:

@@ -18,7 +18,7 @@ from islands.execution.island_pool import Hosts, IslandPool
 from islands.execution.jobs import Checkpoint, Job
 from islands.execution.plugin_files import answer_checks, file_rows
 from islands.island import Rows, Status
-from islands.migration import Delegation
+from islands.migration import MigrantBatch
 from sgp.record.schema import PER_GENERATION, TABLES, is_per_generation
 
 SPAN_SECONDS = 0.5  # how long a span should take
@@ -63,7 +63,7 @@ class Coordinator:
         self.statuses = self._pool.start(
             job.stops or self._quotas, checkpoint.islands if checkpoint else [None] * count
         )
-        self._in_transit: dict[int, Delegation] = {}
+        self._in_transit: dict[int, MigrantBatch] = {}
         if self._has_migration_after(self.generation):
             for emigrants in self._pool.call_all("emigrants", self.generation):
                 self._in_transit.update(emigrants)

@@ -24,7 +24,7 @@ from islands.execution.worker_feeder import Event, InlineWorker, WorkerFeeder, W
 from islands.gc_tuning import infrequent_gc
 from islands.progress import Display
 from islands.sweep import Sweep
-from sgp.plugins.code import asking
+from sgp.plugins.code import user_request
 from sgp.record.claims import open_claims
 from sgp.record.plans import read_plan
 from sgp.record.writer import SegmentWriter
@@ -74,7 +74,7 @@ def execute_saved_plan(
     out: Path, plan_id: str, cluster: Inline | Local | Ray, share: tuple[int, int] = (0, 1)
 ) -> SweepOutcome:
     """Executes a plan that is already in the record, as a SLURM job does. Paths are taken from the working folder."""
-    with asking():  # the user asked for the plan's plug-ins by submitting the job
+    with user_request():  # the user asked for the plan's plug-ins by submitting the job
         sweep = Sweep.of_plan(read_plan(out, plan_id))
     return execute(sweep, out, cluster, Display(), share)
 

@@ -11,7 +11,7 @@ from islands.execution.jobs import Task
 from islands.execution.plugin_files import file_rows
 from islands.island import Island, Rows, State, Status
 from islands.memory import check_memory
-from islands.migration import Arrivals, Delegation
+from islands.migration import Arrivals, MigrantBatch
 from sgp.core.context import Arrays, IslandContext
 from sgp.errors import InputError
 from sgp.problems.problem import BaseProblem
@@ -47,7 +47,7 @@ class SpanReport(NamedTuple):
     rows: Rows
     statuses: list[Status]
     seconds: list[float]
-    emigrants: dict[int, Delegation]
+    emigrants: dict[int, MigrantBatch]
 
 
 class Host:
@@ -114,7 +114,7 @@ class Host:
         emigrants = self.emigrants(span.last_generation) if span.ends_epoch else {}
         return SpanReport(dict(rows), statuses, list(seconds.values()), emigrants)
 
-    def emigrants(self, generation: int) -> dict[int, Delegation]:
+    def emigrants(self, generation: int) -> dict[int, MigrantBatch]:
         """Returns the emigrants of each island that has completed that generation."""
         present = [island for island in self._islands.values() if island.status[:2] == (generation, True)]
         return {island.index: island.emigrants() for island in present}

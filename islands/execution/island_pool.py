@@ -10,7 +10,7 @@ from islands.execution.host import IslandSpec, Messages
 from islands.execution.jobs import Job
 from islands.execution.load_balancer import LoadBalancer
 from islands.island import State, Status
-from islands.migration import Delegation
+from islands.migration import MigrantBatch
 
 
 class Hosts(Protocol):
@@ -68,14 +68,14 @@ class IslandPool:
         self.hosts.call("adopt", {host: (*self._task_and_seed, specs) for host, specs in arriving.items()})
         self._update_blocks()
 
-    def arrivals(self, in_transit: dict[int, Delegation]) -> list[dict[int, Delegation]]:
+    def arrivals(self, in_transit: dict[int, MigrantBatch]) -> list[dict[int, MigrantBatch]]:
         """Sorts the migrants in transit by receiving host, and then by source island.
 
         Some migrants refer to data that only their source holds. Receivers fetch it here, before any source evolves
         further.
         """
         arrivals = [{source: in_transit[source] for source in own if source in in_transit} for own in self._senders]
-        if not all(migrants.party.is_whole for migrants in in_transit.values()):
+        if not all(batch.migrants.is_whole for batch in in_transit.values()):
             requests = self.hosts.call("requests", {host: (own,) for host, own in enumerate(arrivals)})
             while supplies := self._deliver("supplies", requests):
                 requests = self._deliver("further_requests", supplies)

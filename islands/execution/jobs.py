@@ -11,7 +11,7 @@ import numpy as np
 from islands.island import State
 from islands.settings import Recording
 from islands.setup import SetupSettings
-from sgp.plugins.shipping import Shipment
+from sgp.plugins.payload import PluginPayload
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Task:
     data: str  # names the problem and all that it loaded
     fetch_source: Callable[[], Any]  # returns what the problem loaded, such as a table
     recording: Recording
-    plugins: Shipment | None = None
+    plugins: PluginPayload | None = None
 
     @property
     def settings(self) -> SetupSettings:

@@ -29,7 +29,7 @@ def file_rows(task: Task) -> set[tuple]:
     Reads made for other runs count too, since a module may have kept the data.
     """
     from sgp.plugins import importing
-    from sgp.plugins.watching import SEARCH
+    from sgp.plugins.file_reads import SEARCH
 
     assert task.plugins
     rows: set[tuple] = set()
@@ -74,7 +74,7 @@ def refuse_edited(out: Path, tasks: Iterable[Task]) -> None:
     """
     if not (watched := {task.trajectory: task.plugins for task in tasks if task.plugins}):
         return
-    from sgp.plugins.watching import file_digest
+    from sgp.plugins.file_reads import file_digest
 
     digest_of = functools.cache(lambda path: file_digest(path) if path.is_file() else None)
     rows: set[tuple] = set()

@@ -13,7 +13,7 @@ from islands.execution.host import Host
 from islands.execution.island_pool import Hosts
 from islands.execution.jobs import Checkpoint, Job
 from sgp.errors import InputError
-from sgp.plugins.blame import PluginError
+from sgp.plugins.failures import PluginError
 from sgp.record.schema import ENDINGS, schema_of
 from sgp.record.score_direction import ScoreDirection
 

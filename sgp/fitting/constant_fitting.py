@@ -7,7 +7,7 @@ import numpy as np
 from sgp.core.context import Arrays
 from sgp.fitting.archive import FrontArchive
 from sgp.fitting.duplicates import distinct
-from sgp.fitting.finish import finalists
+from sgp.fitting.finalists import finalists
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.front_refitting import FrontRefitter, refits_front
 from sgp.fitting.losses import Losses
@@ -20,7 +20,7 @@ from sgp.fitting.success import ConfirmedOnAllRows
 from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
-from sgp.search.evaluator import BATCH_OPERATIONS, Scoring
+from sgp.search.evaluator import BATCH_OPERATIONS, Scorer
 from sgp.search.population import Population
 from sgp.search.search import Finalist, LocalSearch, Search, Stage
 
@@ -61,7 +61,7 @@ class ConstantFitting(LocalSearch):
         """Whether fitting shortens a program that is over engine.max_size."""
         return bool(self._fitter and self._fitter.is_scaled)
 
-    def scoring(self, scored: Scoring) -> Scoring:
+    def scoring(self, scored: Scorer) -> Scorer:
         return ConfirmedOnAllRows(scored, self._whole) if self._is_sampled else scored
 
     def __call__(self, search: Search, individuals: Population) -> np.ndarray:

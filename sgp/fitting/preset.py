@@ -49,13 +49,7 @@ def fitted_defaults(choices: list[Given], is_suggested: bool, is_error_given: bo
 def _can_fit(given: Given) -> bool:
     functions = given.get("functions", _SEARCH["functions"])
     has_sums = isinstance(functions, list | tuple) and "add" in functions and "mul" in functions
-    is_same_engine = given.get("name", "tree") == "tree"
-    return (
-        is_same_engine
-        and has_sums
-        and bool(given.get("random_constants", True))
-        and not any(map(given.get, _STEER_SIZES))
-    )
+    return has_sums and bool(given.get("random_constants", True)) and not any(map(given.get, _STEER_SIZES))
 
 
 def _suits_nsga2(given: Given) -> bool:

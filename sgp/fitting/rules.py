@@ -7,9 +7,9 @@ import numpy as np
 
 from sgp.core.jit import helper
 from sgp.core.simd import WIDTH
-from sgp.programs.primitives import DIV, PRIMITIVES, Domain, primitive
+from sgp.programs.primitives import DIV, PRIMITIVES, primitive
 from sgp.programs.tiles import tile_loop
-from sgp.programs.value_types import REAL
+from sgp.programs.value_types import REAL, ValueType
 from sgp.programs.words import MAX_ARITY, index_of
 
 ADD_WORD, SUB_WORD, MUL_WORD, DIV_WORD = (function.word for function in PRIMITIVES[: DIV + 1])
@@ -36,7 +36,7 @@ class Rules(NamedTuple):
 
 
 def rules_for(
-    domain: Domain,
+    domain: ValueType,
     functions: Sequence[str],
     nesting: Nesting,
     box: np.ndarray,

@@ -4,13 +4,13 @@ import numpy as np
 
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
-from sgp.search.evaluator import Scoring
+from sgp.search.evaluator import Scorer
 
 
 class ConfirmedOnAllRows:
     """Scores on the sample, and checks each solution on the whole problem."""
 
-    def __init__(self, sampled: Scoring, whole: BaseProblem) -> None:
+    def __init__(self, sampled: Scorer, whole: BaseProblem) -> None:
         self._sampled, self._whole, self.cost = sampled, whole, sampled.cost
 
     def errors(self, programs: Forest) -> np.ndarray:

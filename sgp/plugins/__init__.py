@@ -4,15 +4,16 @@ import importlib
 from typing import Any
 
 _NAMES_BY_MODULE = {
-    "sgp.plugins.blame": ["PluginError"],
+    "sgp.plugins.failures": ["PluginError"],
     "sgp.plugins.code": ["trust"],
     "sgp.plugins.decorators": ["error", "kernel", "primitive", "probe"],
     # The short forms of a problem and an engine, and what plug-ins in plain Python are given
     "sgp.plugins.problem": ["Problem"],
     "sgp.plugins.engine": ["Engine"],
     "sgp.plugins.nodes": ["Node"],
+    "sgp.plugins.population": ["PopulationView"],
     "sgp.plugins.program": ["Program"],
-    "sgp.plugins.residents": ["Rng"],
+    "sgp.plugins.instances": ["Rng"],
     "sgp.plugins.trees": ["Language", "Tree"],
     # The parts that built-in engines and problems are made of
     "sgp.engines.population": ["ExpressionRecipe", "PopulationRecipe"],

@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Literal
 from pydantic import create_model
 
 from sgp.core.settings import Settings
-from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.code import load
+from sgp.plugins.failures import PluginError, calling_plugin
 
 
 def subclass_at(path: str, base: type) -> Any:
@@ -30,7 +30,7 @@ def settings_class(path: str, base: type, settings: type[Settings], own_meanings
     An attribute with the name of an existing field changes that field's default, unless it is in `own_meanings`.
     """
     kind = subclass_at(path, base)
-    with blamed(path):
+    with calling_plugin(path):
         fields: dict[str, Any] = {
             name: (hint, getattr(kind, name, ...))
             for name, hint in typing.get_type_hints(kind, include_extras=True).items()

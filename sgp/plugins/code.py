@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 from sgp.core.name_clashes import OUR_PACKAGES, clashes, explanation
 from sgp.core.registry import is_plugin
 from sgp.errors import InputError, unknown
-from sgp.plugins.blame import PluginError, blamed
+from sgp.plugins.failures import PluginError, calling_plugin
 
 if TYPE_CHECKING:
     from sgp.plugins.sources import Sources
@@ -51,7 +51,7 @@ def trust(*modules: str) -> None:
 
 
 @contextmanager
-def asking() -> Iterator[None]:
+def user_request() -> Iterator[None]:
     """Surrounds the reading of what a user typed: plug-ins named there are trusted, and their files are read anew."""
     if not _is_requested.get():
         _begin_request()
@@ -263,7 +263,7 @@ def _import(module: str, path: str) -> Any:
 
     from sgp.plugins import importing
 
-    with blamed(path, "on import"):
+    with calling_plugin(path, "on import"):
         imported = importing.imported(module)
     # Numba's disk cache would miss an edit to a function that a user's kernel calls in another file.
     own = {name for name, source in _pinned[module].sources.items() if source.travels and name in sys.modules}

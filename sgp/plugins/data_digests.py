@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from sgp.core.name_clashes import OUR_PACKAGES
-from sgp.plugins.residents import attributes_of
+from sgp.plugins.instances import attributes_of
 from sgp.plugins.static_analysis import ModuleAnalysis
 from sgp.plugins.trees import Tree
 

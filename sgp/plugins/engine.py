@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sgp.errors import InputError, unknown
-from sgp.plugins.residents import Rng
+from sgp.plugins.instances import Rng
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.programs.forest import Forest
 from sgp.trees.edits import splice

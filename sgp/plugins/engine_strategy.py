@@ -8,10 +8,10 @@ from sgp.core.context import Arrays, IslandContext
 from sgp.engines.borrowed_trees import BorrowedTreesRecipe
 from sgp.errors import InputError
 from sgp.genomes.genotype_map import GenotypeMap
-from sgp.plugins.blame import PluginError
 from sgp.plugins.classes import instance
 from sgp.plugins.constraints import ConstrainedScoring, TreeConstraints
-from sgp.plugins.residents import Resident, Rng
+from sgp.plugins.failures import PluginError
+from sgp.plugins.instances import PluginInstance, Rng
 from sgp.plugins.trees import Language, Tree, forest_of
 from sgp.plugins.trials import try_once
 from sgp.probes.individuals import IndividualsProbe
@@ -23,22 +23,22 @@ from sgp.search.search import Search, Strategy
 
 def checked_search(settings: BorrowedTreesRecipe, problem: BaseProblem, island: IslandContext) -> Search:
     """Returns the search of a user's engine. It refuses one that fails in its first generations, or does not repeat."""
-    searches: dict[Resident, tuple[Search, UsersStrategy]] = {}
+    searches: dict[PluginInstance, tuple[Search, UsersStrategy]] = {}
 
-    def make(rng: Stream) -> Resident:
+    def make(rng: Stream) -> PluginInstance:
         strategy = UsersStrategy(settings, problem.for_warmup(), island._replace(rng=rng, tables=()))
-        searches[strategy.resident] = strategy.search, strategy
-        return strategy.resident
+        searches[strategy.plugin] = strategy.search, strategy
+        return strategy.plugin
 
-    def act(resident: Resident) -> list[Tree]:
+    def act(plugin: PluginInstance) -> list[Tree]:
         """Makes a generation, after generation 0 unless the engine was restored with trees."""
-        search, strategy = searches[resident]
-        if hasattr(resident.code, "trees"):
+        search, strategy = searches[plugin]
+        if hasattr(plugin.code, "trees"):
             strategy.restore(search, {})
         else:
             search.next_generation()
         search.next_generation()
-        return list(resident.code.trees)
+        return list(plugin.code.trees)
 
     try_once(settings.name, Language.of(settings, problem), act, settings.model_dump_json(), make)
     return UsersStrategy(settings, problem, island).search
@@ -65,8 +65,8 @@ class UsersStrategy(Strategy):
         def make(kind: type, rng: Rng) -> Any:
             return instance(kind, settings, rng=rng, language=language, generation=-1, _search=self)
 
-        self.resident = Resident(settings.name, island.rng, language, make)
-        self._engine = self.resident.code
+        self.plugin = PluginInstance(settings.name, island.rng, language, make)
+        self._engine = self.plugin.code
 
     def initialise(self, search: Search) -> None:
         self.step(search)
@@ -74,7 +74,7 @@ class UsersStrategy(Strategy):
     def step(self, search: Search) -> None:
         self._evaluated, before = [], search.evaluator.totals.evaluations
         try:
-            with self.resident.running() as (engine, _):
+            with self.plugin.running() as (engine, _):
                 engine.generation += 1
                 engine.step() if engine.generation else engine.start()
         finally:

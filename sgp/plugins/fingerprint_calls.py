@@ -10,11 +10,11 @@ from typing import Any
 
 from sgp.plugins.code import load
 from sgp.plugins.fingerprints import FingerprintCalls
+from sgp.plugins.instances import PluginInstance, takes_rng
 from sgp.plugins.kernels import is_kernel
-from sgp.plugins.population import Population
-from sgp.plugins.residents import Resident, takes_rng
+from sgp.plugins.population import PopulationView
 from sgp.plugins.trees import Language
-from sgp.plugins.trials import awkward_trees
+from sgp.plugins.trials import edge_case_trees
 from sgp.plugins.validation import ordinary_points
 from sgp.problems.problem import BaseProblem
 from sgp.randomness import stream
@@ -28,24 +28,24 @@ def for_primitive(path: str, arity: int) -> FingerprintCalls:
 
 
 def for_text_error(path: str) -> FingerprintCalls:
-    return _calls(Resident(path, stream("trial")), [(text,) for text in _TEXTS])
+    return _calls(PluginInstance(path, stream("trial")), [(text,) for text in _TEXTS])
 
 
 def for_topology(path: str, count: int) -> FingerprintCalls:
     from sgp.plugins.topology import edges_of
 
-    return Resident(path, stream("trial")).code, [lambda: set(edges_of(path, count, 0))]
+    return PluginInstance(path, stream("trial")).code, [lambda: set(edges_of(path, count, 0))]
 
 
 def for_operator(path: str, language: Language, parents: int) -> FingerprintCalls:
-    trees = awkward_trees(language)
+    trees = edge_case_trees(language)
     arguments = [(tree,) for tree in trees] if parents == 1 else list(itertools.pairwise(trees))
-    return _calls(Resident(path, stream("trial"), language), arguments, always_takes_rng=True)
+    return _calls(PluginInstance(path, stream("trial"), language), arguments, always_takes_rng=True)
 
 
 def for_selection(path: str, language: Language, problem: BaseProblem, count: int) -> FingerprintCalls:
-    arguments = [(population, len(population)) for population in Population.awkward(count, problem, language)]
-    return _calls(Resident(path, stream("trial"), language), arguments, always_takes_rng=True)
+    arguments = [(population, len(population)) for population in PopulationView.edge_cases(count, problem, language)]
+    return _calls(PluginInstance(path, stream("trial"), language), arguments, always_takes_rng=True)
 
 
 def for_probe(path: str) -> FingerprintCalls:
@@ -56,7 +56,9 @@ def for_probe(path: str) -> FingerprintCalls:
     settings = PROBLEMS["quartic"](name="quartic")
     problem = settings.build(settings.load(), 0)
     language = Language.of(settings_for("tree", settings), problem)
-    return _calls(Resident(path, stream("trial"), language), [(Population.awkward(20, problem, language)[0],)])
+    return _calls(
+        PluginInstance(path, stream("trial"), language), [(PopulationView.edge_cases(20, problem, language)[0],)]
+    )
 
 
 def for_any_other(path: str) -> FingerprintCalls:
@@ -64,13 +66,13 @@ def for_any_other(path: str) -> FingerprintCalls:
     return load(path), []
 
 
-def _calls(resident: Resident, arguments: list[tuple], always_takes_rng: bool = False) -> FingerprintCalls:
+def _calls(plugin: PluginInstance, arguments: list[tuple], always_takes_rng: bool = False) -> FingerprintCalls:
     def answer(given: tuple) -> Any:
-        with resident.running() as (function, rng):
+        with plugin.running() as (function, rng):
             if always_takes_rng:
                 return function(*given, rng)
             found = function(*given, rng=rng) if takes_rng(function) else function(*given)
             return list(found) if hasattr(found, "__next__") else found
 
     # A kernel can read nothing but its module's variables, and each new import would compile it again.
-    return resident.code, [] if is_kernel(resident.code) else [partial(answer, given) for given in arguments]
+    return plugin.code, [] if is_kernel(plugin.code) else [partial(answer, given) for given in arguments]

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
-from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.code import LOCK, once_per_version, pinned, private_copy
 from sgp.plugins.data_digests import DataDigester
-from sgp.plugins.residents import housing
+from sgp.plugins.failures import PluginError, calling_plugin
+from sgp.plugins.file_reads import watching
+from sgp.plugins.instances import collecting_instances
 from sgp.plugins.sources import Sources
 from sgp.plugins.static_analysis import analysis_of
-from sgp.plugins.watching import watching
 from sgp.record.plans import digest
 
 _ANSWERS = "answers"
@@ -108,10 +108,10 @@ def _observed(trial: Trial, with_data: bool = True, from_spare: bool = False) ->
         _fixed_seeds(),
         watching(),
         private_copy(trial.path, from_spare),
-        housing(),
+        collecting_instances(),
         np.errstate(all="ignore"),
         suppress(PluginError),  # the checks before a run report a plug-in that fails
-        blamed(trial.path),
+        calling_plugin(trial.path),
     ):
         plugin, calls = trial.begin()
         note("at first", plugin)

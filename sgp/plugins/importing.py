@@ -11,9 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from sgp.plugins.file_reads import SEARCH, calling, watching
 from sgp.plugins.sources import Source, Sources, digest_of
 from sgp.plugins.static_analysis import analysis_of
-from sgp.plugins.watching import SEARCH, calling, watching
 
 
 class _Loader(importlib.abc.SourceLoader):

@@ -4,12 +4,12 @@ import itertools
 
 import numpy as np
 
-from sgp.plugins.blame import PluginError, bad_answer, check_takes
 from sgp.plugins.code import load
+from sgp.plugins.failures import PluginError, bad_result, check_signature
+from sgp.plugins.instances import PluginInstance
 from sgp.plugins.kernels import is_kernel, is_well_formed, occasion_of, offspring
-from sgp.plugins.residents import Resident
 from sgp.plugins.trees import Language, Tree, forest_of
-from sgp.plugins.trials import awkward_trees, try_once
+from sgp.plugins.trials import edge_case_trees, try_once
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.value_types import value_type
@@ -37,30 +37,30 @@ class _UsersOperator:
         self._language = language = Language(problem, variation.symbols, variation.limits)
         self._takes_constants = value_type(problem.domain).takes_constants
         try_once(self.path, language, self._trial, self.parents)
-        self._resident = Resident(self.path, variation.rng, language)
+        self._plugin_instance = PluginInstance(self.path, variation.rng, language)
 
-    def _trial(self, resident: Resident) -> list[Tree]:
-        check_takes(resident.path, resident.code, *self.parents, *["symbols"] * is_kernel(resident.code), "rng")
-        trees, children = awkward_trees(self._language), []
+    def _trial(self, plugin: PluginInstance) -> list[Tree]:
+        check_signature(plugin.path, plugin.code, *self.parents, *["symbols"] * is_kernel(plugin.code), "rng")
+        trees, children = edge_case_trees(self._language), []
         pairs = [*zip(trees, trees, strict=True), *itertools.pairwise([*trees, trees[0]])]
         for parents in [(tree,) for tree in trees] if len(self.parents) == 1 else pairs:
             occasion = "when tried on " + " and ".join(repr(tree)[:60] for tree in parents)
             forests = [forest_of([tree]) for tree in parents]
-            children += self._language.trees(self._children(resident, forests, occasion))
+            children += self._language.trees(self._children(plugin, forests, occasion))
         return children
 
-    def _children(self, resident: Resident, parents: list[Forest], occasion: str = "") -> Forest:
-        if is_kernel(resident.code):
-            with resident.running(occasion_of(resident.code, occasion)) as (function, _):
-                children = offspring(function, parents, self._language.symbols, resident.stream)
+    def _children(self, plugin: PluginInstance, parents: list[Forest], occasion: str = "") -> Forest:
+        if is_kernel(plugin.code):
+            with plugin.running(occasion_of(plugin.code, occasion)) as (function, _):
+                children = offspring(function, parents, self._language.symbols, plugin.stream)
             if not is_well_formed(children, self._language.symbols, self._takes_constants):
-                raise PluginError(f"{resident.path} must return the words of one postfix tree of the run's symbols")
+                raise PluginError(f"{plugin.path} must return the words of one postfix tree of the run's symbols")
             return children
-        with resident.running(occasion) as (function, rng):
+        with plugin.running(occasion) as (function, rng):
             trees = list(map(function, *map(self._language.trees, parents), itertools.repeat(rng)))
         for tree in trees:
             if not isinstance(tree, Tree):
-                raise bad_answer(resident.path, tree, "one tree")
+                raise bad_result(plugin.path, tree, "one tree")
         return forest_of(trees)
 
 
@@ -68,7 +68,7 @@ class _UsersMutation(_UsersOperator):
     parents = ("tree",)
 
     def __call__(self, parents: Forest, variation: Variation) -> Edits:
-        children = self._children(self._resident, [parents])
+        children = self._children(self._plugin_instance, [parents])
         return Edits(_whole(parents, children), children.words)
 
 
@@ -77,7 +77,7 @@ class _UsersCrossover(_UsersOperator):
 
     def __call__(self, parents: Forest, crossing: np.ndarray, donors: Forest, variation: Variation) -> Edits:
         roots, spans = parents.take(crossing), no_edits(parents.starts)
-        children = self._children(self._resident, [roots, donors])
+        children = self._children(self._plugin_instance, [roots, donors])
         spans[crossing] = _whole(roots, children)
         return Edits(spans, children.words)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgp.errors import InputError
 from sgp.plugins.trees import Language, Tree, forest_of
-from sgp.plugins.trials import awkward_trees
+from sgp.plugins.trials import edge_case_trees
 from sgp.problems.problem import BaseProblem
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
@@ -18,7 +18,7 @@ _MOST_TRIED = 1000
 _MOST_NODES = 100_000_000
 
 
-class Population:
+class PopulationView:
     """A read-only population, with its `generation` and its `language`.
 
     Its lists and arrays have an entry for each individual, and are made when they are first asked for.
@@ -37,10 +37,10 @@ class Population:
         self.language, self.generation = language, generation
 
     @classmethod
-    def awkward(cls, count: int, problem: BaseProblem, language: Language) -> list["Population"]:
+    def edge_cases(cls, count: int, problem: BaseProblem, language: Language) -> list["PopulationView"]:
         """Returns populations for trials: one with infinite and zero errors, one all tied, and one all infinite."""
         count = min(count, _MOST_TRIED)
-        trees = awkward_trees(language) if language.inputs else []
+        trees = edge_case_trees(language) if language.inputs else []
         programs = forest_of(trees).take(np.arange(count) % len(trees)) if trees else None
         sizes = programs.sizes if programs else np.arange(count) % 7 + 1
         patterns = [1.5, math.inf, 0.0, 1.5, 0.25, 1e300], [1.0], [math.inf]
@@ -91,6 +91,6 @@ class Population:
 
     @cached_property
     def _cases(self) -> Any:
-        from sgp.selection.cases import Cases
+        from sgp.selection.cases import TrainingCases
 
-        return Cases(self._problem.require(SupervisedProblem, "a plug-in that reads outputs"))
+        return TrainingCases(self._problem.require(SupervisedProblem, "a plug-in that reads outputs"))

@@ -10,15 +10,15 @@ import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from sgp.plugins import vectors
-from sgp.plugins.blame import PluginError, blamed
-from sgp.plugins.code import asking, load, module_of, once_per_version, pinned
+from sgp.plugins.code import load, module_of, once_per_version, pinned, user_request
 from sgp.plugins.decorators import PrimitiveMark, kernel, mark_of
 from sgp.plugins.expansion import expansion_of
+from sgp.plugins.failures import PluginError, calling_plugin
+from sgp.plugins.file_reads import calling
 from sgp.plugins.fingerprints import module_data
 from sgp.plugins.rebinding import rebound
 from sgp.plugins.tracing import trace
 from sgp.plugins.validation import checked_values, disagreement, ordinary_points
-from sgp.plugins.watching import calling
 from sgp.programs.definition import Primitive
 from sgp.programs.graph import Graph
 from sgp.programs.interpreter import Batch, padded
@@ -95,7 +95,7 @@ class UsersFunction:
     @staticmethod
     def unpickle_model(text: str) -> Model:
         """Opens a pickled model. Whoever loads a pickle has already agreed to run the code that it names."""
-        with asking():
+        with user_request():
             return Model.from_json(text)
 
     def _partial_kernels(self, role: str, functions: Sequence[Any]) -> list[_CheckedKernel]:
@@ -126,7 +126,7 @@ class UsersFunction:
     def _expansion(self) -> Graph | None:
         if self._mark.formula is None:
             return expansion_of(self._compiled.steps) if self._compiled.steps else None
-        with blamed(self._path):
+        with calling_plugin(self._path):
             graph = without_plugins(graph_of(parse(self._mark.formula, REAL, self._arguments)))
         outputs = Batch(graph, ordinary_points(self.arity)).outputs()[0]
         if found := disagreement(self._compiled.values, outputs, self.arity):
@@ -154,7 +154,7 @@ def users_primitive(path: str) -> Primitive:
 def _arguments_of(path: str, function: Any) -> list[str]:
     if isinstance(function, np.ufunc):
         return list("abc"[: function.nin])
-    with blamed(path):
+    with calling_plugin(path):
         parameters = inspect.signature(function).parameters.values()
     names = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
     if not 1 <= len(names) <= MAX_ARITY or any(parameter.kind == parameter.VAR_POSITIONAL for parameter in parameters):

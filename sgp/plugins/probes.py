@@ -8,13 +8,13 @@ from typing import Any
 import pyarrow as pa
 
 from sgp.errors import InputError
-from sgp.plugins.blame import PluginError, bad_answer
 from sgp.plugins.code import load, pinned
 from sgp.plugins.decorators import mark_of
+from sgp.plugins.failures import PluginError, bad_result
 from sgp.plugins.fingerprint_calls import for_probe
 from sgp.plugins.fingerprints import Trial, fingerprint
-from sgp.plugins.population import Population
-from sgp.plugins.residents import Resident, housing, takes_rng
+from sgp.plugins.instances import PluginInstance, collecting_instances, takes_rng
+from sgp.plugins.population import PopulationView
 from sgp.plugins.trees import Language
 from sgp.problems.problem import BaseProblem
 from sgp.randomness import stream
@@ -57,20 +57,20 @@ class UsersProbe:
 
     def __init__(self, table: str, settings: Recipe, problem: BaseProblem, seed: int, island: int) -> None:
         self.table, self._problem, self._language = declared(table), problem, Language.of(settings, problem)
-        self._resident = Resident(path_of(table), stream(seed, "probe", island), self._language)
+        self._plugin_instance = PluginInstance(path_of(table), stream(seed, "probe", island), self._language)
         self._columns = mark_of(load(path_of(table)), {})
-        self._takes_rng, self._name = takes_rng(self._resident.code), (seed, "probe", island)
+        self._takes_rng, self._name = takes_rng(self._plugin_instance.code), (seed, "probe", island)
 
     def rows(self, search: Search, generation: int) -> list[tuple]:
         """Returns the probe's rows for the generation that the search has just made."""
-        self._resident.stream[:] = stream(*self._name, generation)
+        self._plugin_instance.stream[:] = stream(*self._name, generation)
         population = search.population
         trees = population.programs if search.representation.has_programs else None
         errors = search.true_errors(population) if trees else population.errors
-        return self._rows(Population(trees, errors, population.sizes, self._problem, self._language, generation))
+        return self._rows(PopulationView(trees, errors, population.sizes, self._problem, self._language, generation))
 
-    def _rows(self, population: Population, occasion: str = "") -> list[tuple]:
-        with self._resident.running(occasion) as (function, rng):
+    def _rows(self, population: PopulationView, occasion: str = "") -> list[tuple]:
+        with self._plugin_instance.running(occasion) as (function, rng):
             answer = function(population, rng=rng) if self._takes_rng else function(population)
             rows = [] if answer is None else [answer] if isinstance(answer, Mapping) else list(answer)
         return [self._cells(row) for row in rows]
@@ -80,20 +80,20 @@ class UsersProbe:
             f"a dict, or several, of {', '.join(f'{name}: {kind.__name__}' for name, kind in self._columns.items())}"
         )
         if not isinstance(row, Mapping) or row.keys() != self._columns.keys():
-            raise bad_answer(self._resident.path, row, expected)
+            raise bad_result(self._plugin_instance.path, row, expected)
         try:
             return tuple(_cell(row[name], kind) for name, kind in self._columns.items())
         except (TypeError, ValueError, OverflowError):
-            raise bad_answer(self._resident.path, row, expected) from None
+            raise bad_result(self._plugin_instance.path, row, expected) from None
 
 
 def try_probe(table: str, settings: Recipe, problem: BaseProblem) -> None:
     """Refuses a probe that fails on a population of edge cases, or whose state cannot be saved."""
-    with housing():
+    with collecting_instances():
         probe = UsersProbe(table, settings, problem, 0, 0)
-    population = Population.awkward(settings.individuals, problem, probe._language)[0]
+    population = PopulationView.edge_cases(settings.individuals, problem, probe._language)[0]
     probe._rows(population, f"when tried on errors such as {population.errors[:4]}")
-    probe._resident.state()
+    probe._plugin_instance.state()
 
 
 def _cell(value: Any, kind: type) -> Any:

@@ -12,15 +12,15 @@ import numpy as np
 from pydantic import create_model
 
 from sgp.errors import InputError
-from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.classes import instance, settings_class, subclass_at
 from sgp.plugins.code import load, once_per_version, pinned, private_copy
 from sgp.plugins.decorators import ErrorMark, is_maximised, mark_of
+from sgp.plugins.failures import PluginError, calling_plugin
+from sgp.plugins.file_reads import absolute, file_digest, watching
 from sgp.plugins.fingerprints import FingerprintCalls
+from sgp.plugins.instances import UNREPEATABLE, PluginInstance, collecting_instances, repeats, takes_rng
 from sgp.plugins.program import NotFinite, Program
-from sgp.plugins.residents import UNREPEATABLE, Resident, housing, repeats, takes_rng
 from sgp.plugins.scores import as_error, error_name, first_to_reach
-from sgp.plugins.watching import absolute, file_digest, watching
 from sgp.problems import problem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.forest import Forest
@@ -62,9 +62,9 @@ class UsersProblem(problem.BaseProblem):
 
     def __init__(self, settings: "UsersProblemSettings") -> None:
         self._settings, self._path, self._is_warmup = settings, settings.name, False
-        with housing():
-            self._resident = self._new_instance(stream("problem"))
-        own = self._resident.code
+        with collecting_instances():
+            self._plugin_instance = self._new_instance(stream("problem"))
+        own = self._plugin_instance.code
         names = getattr(own, "inputs", None)
         are_names = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
         if not (are_names and names and len(set(names)) == len(names)):
@@ -81,7 +81,7 @@ class UsersProblem(problem.BaseProblem):
 
     def on_island(self, rng: Stream) -> "UsersProblem":
         other = copy.copy(self)
-        other._resident = self._new_instance(rng)
+        other._plugin_instance = self._new_instance(rng)
         return other
 
     def for_warmup(self) -> "UsersProblem":
@@ -93,26 +93,26 @@ class UsersProblem(problem.BaseProblem):
         callables = (Program(graph_of(programs[index]), self.input_names) for index in range(len(programs)))
         if self._is_warmup:
             return np.array([float(len(program)) for program in callables])
-        return np.array([self._error(self._resident, "score", program) for program in callables])
+        return np.array([self._error(self._plugin_instance, "score", program) for program in callables])
 
     def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
         return first_to_reach(errors, self._goal, self._is_maximised)
 
     def test_error(self, model: Model) -> float | None:
         """A new instance gives the test error, with the same random numbers for every run's champion."""
-        if not hasattr(self._resident.code, "test"):
+        if not hasattr(self._plugin_instance.code, "test"):
             return None
         return self._error(self._new_instance(stream("test")), "test", Program(model.graph, self.input_names))
 
-    def _new_instance(self, rng: Stream) -> Resident:
-        return _resident(self._settings, rng)
+    def _new_instance(self, rng: Stream) -> PluginInstance:
+        return _plugin_instance(self._settings, rng)
 
-    def _trial(self, resident: Resident) -> list[float]:
+    def _trial(self, plugin: PluginInstance) -> list[float]:
         programs = [Program(graph_of(np.array([word])), self.input_names) for word in _TRIAL_LEAVES]
-        return [self._error(resident, "score", program, f"when tried on the program {program}") for program in programs]
+        return [self._error(plugin, "score", program, f"when tried on the program {program}") for program in programs]
 
-    def _error(self, resident: Resident, method: str, program: Program, occasion: str = "") -> float:
-        with resident.running(occasion) as (own, rng), np.errstate(all="ignore"):
+    def _error(self, plugin: PluginInstance, method: str, program: Program, occasion: str = "") -> float:
+        with plugin.running(occasion) as (own, rng), np.errstate(all="ignore"):
             try:
                 score = getattr(own, method)(program, **({"rng": rng} if method in self._methods_with_rng else {}))
             except (NotFinite, OverflowError):
@@ -157,14 +157,14 @@ class UsersProblemSettings(ProblemSettings):
         """
         if not pinned(self._plugin).may_read_data:
             return {}
-        with private_copy(self._plugin), watching() as watch, blamed(self._plugin):
+        with private_copy(self._plugin), watching() as watch, calling_plugin(self._plugin):
             instance(load(self._plugin), self)
         return watch.inputs()
 
     def fingerprint_calls(self) -> FingerprintCalls:
         """Returns the calls that fingerprint the plug-in: its scores and test scores of a few fixed programs."""
-        resident = _resident(self, stream("trial"))
-        names = list(resident.code.inputs)
+        plugin = _plugin_instance(self, stream("trial"))
+        names = list(plugin.code.inputs)
         inputs = [f"x{place}" for place in range(len(names))]
         weighted = " + ".join(f"{(7 * place % 11 - 4.5) / 7:.3f} * {name}" for place, name in enumerate(inputs[:200]))
         formulas = [weighted, f"0.61 - x0 * {inputs[-1]}", "x0", "0.37"]
@@ -172,18 +172,18 @@ class UsersProblemSettings(ProblemSettings):
         calls = [("score", program) for program in programs] + [("test", program) for program in programs[:2]]
 
         def answer(method: str, program: Program) -> Any:
-            with resident.running() as (own, rng):
+            with plugin.running() as (own, rng):
                 function = getattr(own, method)
                 return function(program, rng=rng) if takes_rng(function) else function(program)
 
-        return resident.code, [functools.partial(answer, *call) for call in calls]
+        return plugin.code, [functools.partial(answer, *call) for call in calls]
 
     def build(self, source: Any, seed: int) -> UsersProblem:
         return UsersProblem(self)
 
 
-def _resident(settings: UsersProblemSettings, rng: Stream) -> Resident:
-    return Resident(settings.name, rng, make=lambda kind, _: instance(kind, settings))
+def _plugin_instance(settings: UsersProblemSettings, rng: Stream) -> PluginInstance:
+    return PluginInstance(settings.name, rng, make=lambda kind, _: instance(kind, settings))
 
 
 class _PluginProblemSettings(ProblemSettings):

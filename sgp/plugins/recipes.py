@@ -11,11 +11,11 @@ from sgp.engines.borrowed_trees import BorrowedTreesRecipe
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.errors import InputError
 from sgp.genomes.language import Bounds, Depth, LanguageSettings, Size
-from sgp.plugins.blame import blamed
 from sgp.plugins.classes import settings_class, subclass_at
 from sgp.plugins.code import load, once_per_version
 from sgp.plugins.engine import Engine
 from sgp.plugins.engine_strategy import UsersStrategy, checked_search
+from sgp.plugins.failures import calling_plugin
 from sgp.plugins.fingerprints import FingerprintCalls
 from sgp.problems.capabilities import Needs, check
 from sgp.problems.problem import BaseProblem
@@ -42,7 +42,7 @@ def users_recipe(path: str) -> type[Recipe]:
 def _as_plugin(path: str) -> Any:
     kind = subclass_at(path, Recipe)  # refuses one that lacks a method
     name: Any = Literal[path], path
-    with blamed(path):
+    with calling_plugin(path):
         made = create_model(path, __base__=(_PluginRecipe, kind), __doc__=kind.__doc__ or path, name=name)
         made.model_rebuild(force=True)
     return made
@@ -52,7 +52,7 @@ class _PluginRecipe(Recipe):
     """What is added to a user's subclass of `Recipe`: reports of its failures, and the calls for its fingerprint."""
 
     def build(self, problem: BaseProblem, island: IslandContext) -> Search:
-        as_users_code = blamed(self.name, passing=InputError)
+        as_users_code = calling_plugin(self.name, passing=InputError)
         search = as_users_code(super().build)(problem, island)  # type: ignore[safe-super]
         search.next_generation = as_users_code(search.next_generation)  # type: ignore[method-assign]
         return search
@@ -153,9 +153,9 @@ class UsersEngineRecipe(BorrowedTreesRecipe):
 
         def next_trees() -> list:
             strategy.search.next_generation()
-            return list(strategy.resident.code.trees)
+            return list(strategy.plugin.code.trees)
 
-        return strategy.resident.code, [next_trees, next_trees]
+        return strategy.plugin.code, [next_trees, next_trees]
 
 
 def _has_own_meaning(kind: type, name: str) -> bool:

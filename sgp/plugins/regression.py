@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sgp.plugins.blame import PluginError, blamed, check_takes
 from sgp.plugins.code import load
 from sgp.plugins.decorators import ErrorMark, is_maximised, mark_of
+from sgp.plugins.failures import PluginError, calling_plugin, check_signature
 from sgp.plugins.fingerprints import FingerprintCalls
 from sgp.plugins.scores import as_error, error_name, first_to_reach
 from sgp.problems.classification import Classification
@@ -38,14 +38,14 @@ class ErrorFunction:
         if inspect.isclass(self._function):
             raise PluginError(f"{path} must be a function of (actual, predicted) to be problem.error")
         self.higher_is_better, self.goal = is_maximised(self._function), mark_of(self._function, ErrorMark()).goal
-        with blamed(path):
+        with calling_plugin(path):
             parameters = inspect.signature(self._function).parameters
         self._weights_name = next((name for name in _WEIGHTS if name in parameters), None)
         self._needs_weights = bool(
             self._weights_name and parameters[self._weights_name].default is inspect.Parameter.empty
         )
         if not self._needs_weights:
-            check_takes(path, self._function, "actual", "predicted")
+            check_signature(path, self._function, "actual", "predicted")
 
     def errors(
         self, actual: np.ndarray, outputs: np.ndarray, weights: np.ndarray | None, occasion: str = ""
@@ -64,7 +64,7 @@ class ErrorFunction:
         elif self._weights_name and (weights is not None or self._needs_weights):
             given[self._weights_name] = _read_only(np.ones(len(actual)) if weights is None else weights)
         actual, are_finite = _read_only(actual), np.isfinite(outputs).reshape(len(outputs), -1).all(axis=1).tolist()
-        with blamed(self.path, occasion), np.errstate(all="ignore"):
+        with calling_plugin(self.path, occasion), np.errstate(all="ignore"):
             return [
                 as_error(self.path, self._function(actual, predicted, **given), self.higher_is_better)
                 if is_finite

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sgp.plugins.blame import bad_answer
+from sgp.plugins.failures import bad_result
 
 _LEAST_ERROR = -1e300  # in place of minus infinity, on which sums and differences of errors would fail
 
@@ -14,7 +14,7 @@ _LEAST_ERROR = -1e300  # in place of minus infinity, on which sums and differenc
 def as_error(path: str, score: Any, higher_is_better: bool) -> float:
     """Returns the score that the plug-in at `path` gave as an error. NaN becomes infinity, which ranks last."""
     if not (isinstance(score, float | Real | np.bool_) or (isinstance(score, np.ndarray) and score.ndim == 0)):
-        raise bad_answer(path, score, "one number")
+        raise bad_result(path, score, "one number")
     error = 0.0 - float(score) if higher_is_better else float(score)
     return math.inf if math.isnan(error) else max(error, _LEAST_ERROR)
 

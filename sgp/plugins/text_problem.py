@@ -35,15 +35,15 @@ class TextProblem(BaseProblem):
         self.error_name = error_name(path, self._is_maximised)
 
     def on_island(self, rng: Stream) -> "TextProblem":
-        from sgp.plugins.residents import Resident  # every run imports this module, and few need that one
+        from sgp.plugins.instances import PluginInstance  # every run imports this module, and few need that one
 
         other: Any = copy.copy(self)
-        other._score = Resident(self._path, rng)
+        other._score = PluginInstance(self._path, rng)
         return other
 
     def errors(self, programs: Forest) -> np.ndarray:
         """Before `on_island`, as in a warm-up, the user's function is not called, and the error is the length."""
-        from sgp.plugins.residents import takes_rng
+        from sgp.plugins.instances import takes_rng
 
         if self._score is None:
             return programs.sizes.astype(np.float64)

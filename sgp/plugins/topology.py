@@ -4,26 +4,26 @@ import functools
 import inspect
 import operator
 
-from sgp.plugins.blame import PluginError, bad_answer
 from sgp.plugins.code import pinned
-from sgp.plugins.residents import UNREPEATABLE, Resident, housing, takes_rng
+from sgp.plugins.failures import PluginError, bad_result
+from sgp.plugins.instances import UNREPEATABLE, PluginInstance, collecting_instances, takes_rng
 from sgp.randomness import stream
 
 
 def edges_of(path: str, count: int, seed: int) -> list[tuple[int, int]]:
     """Returns the pairs (source, destination) that the user's function gives for `count` islands, checked."""
-    with housing():
-        resident = Resident(path, stream(seed, "topology"))
-    with resident.running(f"for {count} islands") as (function, rng):
+    with collecting_instances():
+        plugin = PluginInstance(path, stream(seed, "topology"))
+    with plugin.running(f"for {count} islands") as (function, rng):
         answer = function(count, rng=rng) if takes_rng(function) else function(count)
         answer = list(answer) if inspect.isgenerator(answer) else answer
     expected = f"pairs (source, destination) of islands from 0 to {count - 1}"
     try:
         edges = [(operator.index(source), operator.index(destination)) for source, destination in answer]
     except (TypeError, ValueError):
-        raise bad_answer(path, answer, expected) from None
+        raise bad_result(path, answer, expected) from None
     if strays := [edge for edge in edges if min(edge) < 0 or max(edge) >= count]:
-        raise bad_answer(path, strays[0], expected)
+        raise bad_result(path, strays[0], expected)
     return edges
 
 

@@ -17,7 +17,7 @@ from sgp.programs.parser import parse
 from sgp.programs.primitives import primitive_at
 from sgp.programs.words import MAX_NODES, arity_of, symbol, value_of
 from sgp.randomness import stream
-from sgp.semantic.settings import SemanticSettings
+from sgp.semantic.settings import GeometricSettings
 from sgp.trees import growth
 from sgp.trees.alphabet import FIRST, Alphabet, alphabet
 from sgp.trees.edits import Limits
@@ -130,7 +130,7 @@ class Language:
             bounds,
         )
         language = cls(problem, symbols, Limits(size or MAX_NODES, MAX_NODES if depth is None else depth))
-        language.has_trees = bool(problem.input_names) and not isinstance(settings, SemanticSettings)
+        language.has_trees = bool(problem.input_names) and not isinstance(settings, GeometricSettings)
         return language
 
     def call(self, function: str, *arguments: Tree) -> Tree:

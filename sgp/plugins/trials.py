@@ -4,9 +4,9 @@ import functools
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from sgp.plugins.blame import PluginError
 from sgp.plugins.code import pinned
-from sgp.plugins.residents import UNREPEATABLE, Resident, Rng, repeats
+from sgp.plugins.failures import PluginError
+from sgp.plugins.instances import UNREPEATABLE, PluginInstance, Rng, repeats
 from sgp.plugins.trees import Language, Tree
 
 _RANDOM_TREES = 12
@@ -14,7 +14,7 @@ _CHAIN = 17
 _passed: set[Hashable] = set()
 
 
-def awkward_trees(language: Language) -> list[Tree]:
+def edge_case_trees(language: Language) -> list[Tree]:
     """Returns lone leaves, each function on leaves, chains down to the depth limit, and random trees."""
     rng, leaf = Rng(), language.input(language.inputs[0])
     trees = [leaf, *(language.random_tree(rng, 0) for _ in range(4))]
@@ -31,9 +31,9 @@ def awkward_trees(language: Language) -> list[Tree]:
 def try_once(
     path: str,
     language: Language,
-    act: Callable[[Resident], Any],
+    act: Callable[[PluginInstance], Any],
     circumstances: Hashable,
-    make: Callable[..., Resident] | None = None,
+    make: Callable[..., PluginInstance] | None = None,
 ) -> None:
     """Refuses a plug-in on which `act` fails, or does not repeat.
 
@@ -41,6 +41,6 @@ def try_once(
     """
     key = path, pinned(path).digest, language.symbols.tobytes(), language.max_size, language.max_depth, circumstances
     if key not in _passed:
-        if not repeats(make or functools.partial(Resident, path, language=language), act):
+        if not repeats(make or functools.partial(PluginInstance, path, language=language), act):
             raise PluginError(f"{path} {UNREPEATABLE}")
         _passed.add(key)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from sgp.plugins.blame import PluginError, bad_answer, failure
+from sgp.plugins.failures import PluginError, bad_result, failure
 from sgp.randomness import normals, stream
 
 _PLAIN = (0.0, 1.0, -1.0, 0.5, -2.0, 3.0)
@@ -68,7 +68,7 @@ def _value(path: str, function: Callable[..., Any], point: Any, excused: tuple[t
     if isinstance(value, complex) and ValueError in excused:
         return math.nan
     if not isinstance(value, Real | np.bool_) and not (isinstance(value, np.ndarray) and value.ndim == 0):
-        raise bad_answer(path, value, f"a real number at {', '.join(map(repr, point))}")
+        raise bad_result(path, value, f"a real number at {', '.join(map(repr, point))}")
     return float(value)
 
 

@@ -15,7 +15,7 @@ from sgp.selection import probabilities
 from sgp.selection.mating import Mating
 from sgp.trees.alphabet import FIRST, Alphabet
 from sgp.trees.edits import CUT_END, CUT_START, GRAFT_END, GRAFT_START
-from sgp.trees.price import has_exact_odds
+from sgp.trees.price import has_exact_probabilities
 from sgp.trees.representation import Trees
 
 
@@ -30,7 +30,7 @@ class SelectionProbe(Probe):
 
     def after_variation(self, search: Search, offspring: Offspring) -> None:
         mating, population = offspring.mating, search.population
-        if self._is_due and mating and has_exact_odds(search, mating):
+        if self._is_due and mating and has_exact_probabilities(search, mating):
             if "parents" in search.tables:
                 search.rows["parents"] = parents(mating, search.true_errors(population), offspring.matches)
             if "traits" in search.tables:

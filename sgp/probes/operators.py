@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.probes import geometry, locality
+from sgp.probes.semantics import SemanticsTally
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.search.search import Probe, Search
 from sgp.search.variation import Offspring
-from sgp.semantic.guided.probe import Semantics
 from sgp.trees.representation import Trees
 
 
@@ -67,7 +67,7 @@ class SemanticsProbe(Probe):
         self._problem = problem
 
     def begin_generation(self, search: Search) -> None:
-        self._semantics = Semantics(self._problem)
+        self._semantics = SemanticsTally(self._problem)
 
     def after_variation(self, search: Search, offspring: Offspring) -> None:
         if isinstance(trees := search.representation, Trees) and offspring.mating:

@@ -7,10 +7,9 @@ import numpy as np
 from sgp.core.registry import is_plugin
 from sgp.errors import InputError, unknown
 from sgp.programs.definition import FUNCTIONS, Primitive
-from sgp.programs.value_types import REAL, value_type
+from sgp.programs.value_types import REAL
 from sgp.programs.words import MAX_ARITY, arity_of, index_of, symbol
 
-Domain = str  # a `ValueType`, or its name
 ADD, SUB, MUL, DIV = range(4)  # the indices of the four that the interpreter has inline
 
 # Cached kernels hold the words of some of these as constants, so their indices must not move. Others follow by name.
@@ -46,12 +45,12 @@ def _load_built_ins() -> None:
 _load_built_ins()
 
 
-def primitives_of(domain: Domain) -> dict[str, Primitive]:
+def primitives_of(domain: str) -> dict[str, Primitive]:
     """The built-in primitives with results of that type, by name, without those too wide for a graph."""
     return {name: function for name, function in _BUILT_IN[domain].items() if function.arity <= MAX_ARITY}
 
 
-def primitive(domain: Domain, name: str, wide: bool = False) -> Primitive:
+def primitive(domain: str, name: str, wide: bool = False) -> Primitive:
     """Returns the primitive of that name or import path whose result has that type, or raises `InputError`.
 
     Graphs and listings have room for MAX_ARITY arguments. Code that keeps to trees may allow more, with `wide`.
@@ -80,8 +79,3 @@ def primitive_at(word: int) -> Primitive:
 def primitives_in(words: np.ndarray) -> list[Primitive]:
     """The distinct primitives that these nodes apply."""
     return [primitive_at(word) for word in np.unique(words[arity_of(words) > 0]).tolist()]
-
-
-def takes_constant(domain: Domain, value: float) -> bool:
-    """Whether that number may be a constant in a program of that type."""
-    return value_type(domain).accepts_constant(value)

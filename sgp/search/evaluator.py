@@ -16,7 +16,7 @@ _BATCH_PROGRAMS = 1024
 _BATCH_NODES = 200_000  # keeps the graph's hash table near the cache
 
 
-class Scoring(Protocol):
+class Scorer(Protocol):
     """What the evaluator asks of a problem, or of a part that stands in front of one."""
 
     cost: int
@@ -55,7 +55,7 @@ class BestSolution(NamedTuple):
 class Evaluator:
     """It alone knows the budget, so no other part can depend on it, and a run with a time budget replays."""
 
-    def __init__(self, problem: Scoring, owes_a_champion: bool = False, words_per_node: int = 1) -> None:
+    def __init__(self, problem: Scorer, owes_a_champion: bool = False, words_per_node: int = 1) -> None:
         """One evaluator of a run owes it a champion, and so allows its first batch however late it is."""
         self.problem, self._owes_a_champion, self._words_per_node = problem, owes_a_champion, words_per_node
         self._batch_nodes = max(1, min(_BATCH_NODES, BATCH_OPERATIONS // problem.cost))
@@ -164,7 +164,7 @@ class Evaluator:
 
 
 def find_solutions(
-    problem: Scoring, programs: Forest, errors: np.ndarray, totals: EvaluationTotals
+    problem: Scorer, programs: Forest, errors: np.ndarray, totals: EvaluationTotals
 ) -> tuple[int | None, BestSolution | None]:
     """A batch's first solution, if the island has none yet, and its best one, if that would become the champion."""
     least_error = float(errors.min())

@@ -15,7 +15,7 @@ from sgp.genomes.genotype_map import GenotypeMap
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
 from sgp.programs.model import Model
-from sgp.search.evaluator import Evaluator, Scoring
+from sgp.search.evaluator import Evaluator, Scorer
 from sgp.search.population import Population, empty_population, mean_of_valid
 from sgp.search.settings import StrategySettings
 from sgp.search.variation import NOBODY, Matches, Offspring, draw_matches, vary
@@ -113,7 +113,7 @@ class LocalSearch(Stage, ABC):
         return [self]
 
     @abstractmethod
-    def scoring(self, scored: Scoring) -> Scoring:
+    def scoring(self, scored: Scorer) -> Scorer:
         """Returns what the evaluator is to score with, given what it would without this stage."""
 
     @abstractmethod
@@ -169,7 +169,7 @@ class Search:
         stages: Sequence[Stage] = (),
         probes: Sequence[Probe] = (),
         local_search: LocalSearch | None = None,
-        scoring: Scoring | None = None,
+        scoring: Scorer | None = None,
         survival: Survival | None = None,
     ) -> None:
         """Evaluates nothing yet. `scoring` stands in for the problem in the evaluator."""

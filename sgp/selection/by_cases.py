@@ -9,7 +9,7 @@ from sgp.problems.problem import BaseProblem
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
 from sgp.selection import by_key
-from sgp.selection.cases import Cases, check_cases
+from sgp.selection.cases import TrainingCases, check_cases
 from sgp.selection.memo import Memo
 from sgp.selection.screening import Screening
 from sgp.selection.selector import Pool, Selector
@@ -19,7 +19,7 @@ _FEWEST_CASES = 8  # on fewer, linear scaling fits almost any program
 _BATCH_NODES = 200_000
 
 
-class CaseSample(Cases):
+class CaseSample(TrainingCases):
     """Some of a problem's cases. A program is run on them once, though both screening and selection ask."""
 
     def __init__(self, problem: SupervisedProblem, rows: np.ndarray) -> None:
@@ -45,7 +45,7 @@ class ByCases(Selector):
         self._check_room()
         rows = problem.train_rows
         self.sample_size = min(rows, max(_FEWEST_CASES, round(settings.share_of_cases * rows)))
-        self.all_cases, self._is_due = Cases(self.problem), False
+        self.all_cases, self._is_due = TrainingCases(self.problem), False
         self.samples: list[CaseSample] = []
         self._screening: Screening | None = None
         if self.sample_size < rows:
@@ -53,7 +53,7 @@ class ByCases(Selector):
             self.scored = self._screening = Screening(problem, self._screen, confirmed, self.sample_size / rows)
 
     @property
-    def cases(self) -> Cases:
+    def cases(self) -> TrainingCases:
         """The cases that selection now looks at: this generation's sample, or all."""
         return self.samples[0] if self.samples else self.all_cases
 

@@ -41,7 +41,7 @@ def check_cases(
     return problem
 
 
-class Cases:
+class TrainingCases:
     """The training cases of a problem, and how programs' outputs on them are judged."""
 
     def __init__(self, problem: SupervisedProblem) -> None:

@@ -12,7 +12,7 @@ from sgp.selection.settings import SelectionSettings
 class Mating:
     """Draws parents by tournaments on a key for each individual, where less is better. Subclasses draw otherwise."""
 
-    has_exact_odds = True  # otherwise `weights` means nothing
+    has_exact_probabilities = True  # otherwise `weights` means nothing
     clipped = 0  # the individuals whose weight a penalty on size would have made negative
 
     def __init__(self, settings: SelectionSettings, keys: np.ndarray, sizes: np.ndarray) -> None:
@@ -28,7 +28,7 @@ class Mating:
 
     def weights(self) -> np.ndarray:
         """Returns numbers in proportion to each individual's chance of being drawn. All 0 stands for equal chances."""
-        return probabilities.tournament_odds(self.keys, self.entrants)
+        return probabilities.tournament_probabilities(self.keys, self.entrants)
 
     def expected_size(self) -> float:
         """Returns the mean size of a drawn parent."""
@@ -52,7 +52,7 @@ class RouletteMating(Mating):
 class FunctionMating(Mating):
     """Draws parents by a function of their count and the random stream, so that their chances are not known."""
 
-    has_exact_odds = False
+    has_exact_probabilities = False
 
     def __init__(
         self,

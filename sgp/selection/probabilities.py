@@ -6,15 +6,15 @@ from numba import uint64
 from sgp.core.jit import helper, kernel
 
 
-def tournament_odds(keys: np.ndarray, size: int) -> np.ndarray:
+def tournament_probabilities(keys: np.ndarray, size: int) -> np.ndarray:
     """Returns each individual's chance of winning a tournament of that size."""
     ordered = keys.copy()
     ordered.sort()  # this and a search for each key take half the time of argsort
-    return _tournament_odds(keys, ordered, size)
+    return _tournament_probabilities(keys, ordered, size)
 
 
 @kernel
-def _tournament_odds(keys: np.ndarray, ordered: np.ndarray, size: int) -> np.ndarray:
+def _tournament_probabilities(keys: np.ndarray, ordered: np.ndarray, size: int) -> np.ndarray:
     count = len(keys)
     shares, groups = np.empty(count), 0  # `ordered` is reused for each group's key
     first, none_better = 0, 1.0  # the chance that no entrant beats the group that starts at `first`

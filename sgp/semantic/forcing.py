@@ -12,7 +12,7 @@ from sgp.randomness import uniforms
 from sgp.semantic.blocks import Blocks, labels_of
 from sgp.semantic.logic import logic_of
 from sgp.semantic.operators import GeometricOperators
-from sgp.semantic.settings import SemanticSettings
+from sgp.semantic.settings import GeometricSettings
 from sgp.semantic.templates import concatenated, written
 
 _MOST_TABLE_ENTRIES = 1 << 16
@@ -23,7 +23,7 @@ _AND, _OR, _NOT = (primitive(BOOLEAN, name).word for name in ("and", "or", "not"
 class ForcingOperators(GeometricOperators):
     """For classifiers. Mutation forces one class on a block, and crossover chooses a parent by testing one input."""
 
-    def __init__(self, settings: SemanticSettings, problem: FiniteValuedProblem, island: IslandContext) -> None:
+    def __init__(self, settings: GeometricSettings, problem: FiniteValuedProblem, island: IslandContext) -> None:
         super().__init__(settings, problem, island)
         self.blocks = Blocks(settings.block, settings.block_variables, problem, island.seed)
         self.logic, self._classes = logic_of(problem.domain, self._inputs, problem.values), problem.classes
@@ -83,7 +83,7 @@ class BooleanOperators(ForcingOperators):
     _endings = Forest.of([[_NOT, _AND], [_OR]])  # of "a and not m" and "a or m"
 
     def __init__(
-        self, settings: SemanticSettings, problem: FiniteValuedProblem, island: IslandContext, has_minterm_masks: bool
+        self, settings: GeometricSettings, problem: FiniteValuedProblem, island: IslandContext, has_minterm_masks: bool
     ) -> None:
         super().__init__(settings, problem, island)
         self._minterms = Blocks("multiple_size", None, problem, island.seed) if has_minterm_masks else None
@@ -104,7 +104,7 @@ class BooleanOperators(ForcingOperators):
 
 
 def forcing_operators(
-    settings: SemanticSettings,
+    settings: GeometricSettings,
     problem: FiniteValuedProblem,
     island: IslandContext,
     individuals: int,

@@ -7,7 +7,7 @@ import numpy as np
 from sgp.core.context import IslandContext
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
-from sgp.semantic.settings import SemanticSettings
+from sgp.semantic.settings import GeometricSettings
 from sgp.trees import growth
 from sgp.trees.alphabet import alphabet
 
@@ -23,7 +23,7 @@ class GeometricOperators(ABC):
     form = "templates"  # islands exchange migrants only if they agree on it
     points_at_parents = True  # otherwise a parent is given as its own template, and its child needs no ancestry
 
-    def __init__(self, settings: SemanticSettings, problem: SupervisedProblem, island: IslandContext) -> None:
+    def __init__(self, settings: GeometricSettings, problem: SupervisedProblem, island: IslandContext) -> None:
         self._settings, self._rng, self._inputs = settings, island.rng, len(problem.input_names)
         self._symbols = alphabet(
             problem.domain, settings.functions, self._inputs, settings.constants, settings.random_constants

@@ -12,14 +12,14 @@ from sgp.programs.value_types import REAL
 from sgp.programs.words import is_constant
 from sgp.randomness import uniforms
 from sgp.semantic.operators import GeometricOperators
-from sgp.semantic.settings import SemanticSettings
+from sgp.semantic.settings import GeometricSettings
 from sgp.semantic.templates import written
 
 
 class RealOperators(GeometricOperators):
     """Crossover is a convex combination of the parents, and mutation adds a small random function."""
 
-    def __init__(self, settings: SemanticSettings, problem: SupervisedProblem, island: IslandContext) -> None:
+    def __init__(self, settings: GeometricSettings, problem: SupervisedProblem, island: IslandContext) -> None:
         if settings.block != "point" or settings.founders == "table":
             given = "founders=table" if settings.block == "point" else f"block={settings.block}"
             raise InputError(f"engine.{given} is for Boolean and classifier problems, not for real ones")
@@ -58,7 +58,7 @@ class PolynomialOperators(RealOperators):
 
     points_at_parents = False
 
-    def __init__(self, settings: SemanticSettings, problem: SupervisedProblem, island: IslandContext) -> None:
+    def __init__(self, settings: GeometricSettings, problem: SupervisedProblem, island: IslandContext) -> None:
         if len(problem.input_names) != 1:
             raise InputError(f"engine.variant=polynomial needs a problem of one input, not {len(problem.input_names)}")
         super().__init__(settings, problem, island)
@@ -95,6 +95,6 @@ class PolynomialOperators(RealOperators):
         return 2 * self._shares(count * len(self._places)).reshape(count, len(self._places)) - 1
 
 
-def real_operators(settings: SemanticSettings, problem: SupervisedProblem, island: IslandContext) -> RealOperators:
+def real_operators(settings: GeometricSettings, problem: SupervisedProblem, island: IslandContext) -> RealOperators:
     """Returns the operators of engine.variant."""
     return (PolynomialOperators if settings.variant == "polynomial" else RealOperators)(settings, problem, island)

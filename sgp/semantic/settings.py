@@ -10,7 +10,7 @@ from sgp.genomes.language import Bounds
 Depth = Annotated[int, Field(ge=0, le=12)]
 
 
-class SemanticSettings(Settings):
+class GeometricSettings(Settings):
     """What the geometric operators read, under either engine that uses them."""
 
     functions: list[str] = Field(min_length=1)

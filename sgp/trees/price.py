@@ -31,30 +31,30 @@ class PriceProbe(Probe):
 
     def after_variation(self, search: Search, offspring: Offspring) -> None:
         if mating := offspring.mating:
-            self.terms(mating, has_exact_odds(search, mating)).add(offspring, mating.sizes, self._trees)
+            self.terms(mating, has_exact_probabilities(search, mating)).add(offspring, mating.sizes, self._trees)
 
     def end_generation(self, search: Search) -> None:
         if self._terms:
             search.rows["breeding"].append(self._terms.row())
 
-    def terms(self, mating: Mating, has_exact_odds: bool) -> "PriceTerms":
+    def terms(self, mating: Mating, has_exact_probabilities: bool) -> "PriceTerms":
         """Returns this generation's terms, which begin with its first mating."""
-        self._terms = self._terms or PriceTerms(mating, has_exact_odds)
+        self._terms = self._terms or PriceTerms(mating, has_exact_probabilities)
         return self._terms
 
 
-def has_exact_odds(search: Search, mating: Mating) -> bool:
+def has_exact_probabilities(search: Search, mating: Mating) -> bool:
     """Whether each individual's chance of being a parent is known. In a steady state it keeps changing."""
-    return mating.has_exact_odds and search.settings.replacement != "steady_state"
+    return mating.has_exact_probabilities and search.settings.replacement != "steady_state"
 
 
 class PriceTerms:
     """One generation's sums, and what selection predicts for them."""
 
-    def __init__(self, mating: Mating, has_exact_odds: bool) -> None:
+    def __init__(self, mating: Mating, has_exact_probabilities: bool) -> None:
         self._before = len(mating.sizes), _total(mating.sizes)
         self._predicted = (
-            probabilities.moments(mating.weights(), mating.sizes) if has_exact_odds else (math.nan, math.nan)
+            probabilities.moments(mating.weights(), mating.sizes) if has_exact_probabilities else (math.nan, math.nan)
         )
         self._counts, self._sums = np.zeros(_MUTATION_CHANGE + 1, np.int64), np.zeros(_MUTATION_SQUARES + 1)
         self.totals = self._counts, self._sums  # kernels add to these

@@ -24,7 +24,7 @@ from sgp.trees.mutation import per_node
 from sgp.trees.operators import Mutation, crossover_named, mutation_named
 from sgp.trees.settings import BY_SIZE, TreeOperatorSettings
 from sgp.trees.variation import Variation
-from sgp.trees.vocabulary import foreign
+from sgp.trees.vocabulary import missing_function
 
 _MOST_FIRST_NODES = 500_000_000  # 4 GB
 
@@ -174,7 +174,7 @@ class Trees(Representation):
             elif depth > self._limits.depth:
                 reasons.append("over engine.max_depth")
             else:
-                reasons.append(foreign(self._symbols, trees[index]))
+                reasons.append(missing_function(self._symbols, trees[index]))
         return reasons
 
     def lift(self, program: Graph) -> np.ndarray | str:

@@ -65,7 +65,7 @@ class CompiledSteadyState(SteadyState):
         if search.stages or len(population.columns) > 2:  # compiled code knows nothing of them
             return super().step(search)
         price = next((probe for probe in search.probes if isinstance(probe, PriceProbe)), None)
-        totals = (price.terms if price else PriceTerms)(search.select(), has_exact_odds=False).totals
+        totals = (price.terms if price else PriceTerms)(search.select(), has_exact_probabilities=False).totals
         count, used = len(population), population.stored.nodes
         stride = min(_MOST_BIRTHS, 1 + BATCH_OPERATIONS * count // (used * self._evaluator.inputs.shape[1]))
         trees = population.stored = population.stored.compact(spare=used * 3 // 2)

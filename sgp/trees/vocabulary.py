@@ -7,7 +7,7 @@ from sgp.programs.words import arity_of
 from sgp.trees.alphabet import FIRST, Alphabet
 
 
-def foreign(symbols: Alphabet, words: np.ndarray) -> str | None:
+def missing_function(symbols: Alphabet, words: np.ndarray) -> str | None:
     """Returns the reason to refuse these words, if they use a function that is not among the symbols."""
     lacking = set(words[arity_of(words) > 0].tolist()) - set(symbols[FIRST:].tolist())
     return f"{min(primitive_at(word).name for word in lacking)} is not in engine.functions" if lacking else None

@@ -150,8 +150,8 @@ def test_the_chance_of_one_program():
     ("weights", "expected"),
     [
         (lambda: FITNESS, 39 / 11),
-        (lambda: probabilities.tournament_odds(-FITNESS, 2), 29 / 8),
-        (lambda: probabilities.tournament_odds(-FITNESS, 3), 123 / 32),
+        (lambda: probabilities.tournament_probabilities(-FITNESS, 2), 29 / 8),
+        (lambda: probabilities.tournament_probabilities(-FITNESS, 3), 123 / 32),
         (lambda: by_key.truncation_weights(-FITNESS, 1), 4),
         (lambda: by_key.truncation_weights(-FITNESS, 3), 11 / 3),
     ],

@@ -39,7 +39,7 @@ def test_tournament_odds_match_enumeration(entrants):
     rng = np.random.default_rng(entrants)
     for count in [1, 2, 5, 6, 6, 6]:
         keys = rng.choice([-0.0, 0.0, 1.0, 2.5, np.inf], count)
-        assert probabilities.tournament_odds(keys, entrants) == pytest.approx(enumerated_odds(keys, entrants))
+        assert probabilities.tournament_probabilities(keys, entrants) == pytest.approx(enumerated_odds(keys, entrants))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from running import assert_same_run, run
 
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.engines.suitability import suits
-from sgp.fitting import finish
+from sgp.fitting.finalists import finalists
 from sgp.fitting.rules import rules_for
 from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Scoring
@@ -113,10 +113,10 @@ def test_a_front_whose_choice_misses_the_tolerance_gives_way_to_a_solution(spike
     trees = Forest.of([parse(text, "real", ["x"]) for text in front])
     settings = TreeRecipe(functions=["add", "mul"], front=True)
     rules = rules_for("real", settings.functions, (), problem.input_box())
-    finalists = finish.finalists(trees, problem.errors(trees), parse("0.5", "real", ["x"]), problem, settings, rules, 0)
-    assert [each.model.formula for each in finalists if each.is_chosen] == [models[chosen].formula]
-    assert len({each.model.size for each in finalists}) == len(finalists)
-    assert all(each.error == problem.train_error(each.model) for each in finalists)
+    found = finalists(trees, problem.errors(trees), parse("0.5", "real", ["x"]), problem, settings, rules, 0)
+    assert [each.model.formula for each in found if each.is_chosen] == [models[chosen].formula]
+    assert len({each.model.size for each in found}) == len(found)
+    assert all(each.error == problem.train_error(each.model) for each in found)
 
 
 def test_a_checkpoint_keeps_the_solution(tmp_path, spike):

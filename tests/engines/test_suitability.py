@@ -7,7 +7,7 @@ import sys
 import pytest
 from running import INLINE, rows_in, sgp
 
-from analysis.studies.support.contests import engine_keys
+from analysis.studies.support.engine_comparison import engine_keys
 from sgp.engines.suitability import kinds_taken_by, suits
 from sgp.problems.kinds import problem_kinds
 from sgp.problems.registry import PROBLEMS

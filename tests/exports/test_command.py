@@ -13,7 +13,7 @@ from running import refusal, run, sgp
 
 from sgp.engines.suitability import FITS
 from sgp.plugins import trust
-from sgp.problems.predictions import SAMPLE_ROWS
+from sgp.problems.regression import SAMPLE_ROWS
 from sgp.programs.exports import FORMATS
 
 SHORT = ["budget.generations=4", "budget.stop_on_success=false"]

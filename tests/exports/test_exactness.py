@@ -5,7 +5,7 @@ import pytest
 from benchmarks.support.exactness import is_exact
 from benchmarks.support.feynman import HELD_OUT, LAWS
 from benchmarks.support.options import Options
-from benchmarks.support.trials import Results, Trial, planned
+from benchmarks.support.trials import AccuracyTrial, FinishedTrials, planned
 from sgp.errors import InputError
 
 
@@ -35,9 +35,9 @@ def test_tuning_leaves_out_half_of_the_formulas():
 
 
 def test_results_resume_and_refuse_another_split(tmp_path):
-    trial = Trial("operon", "tables", "yacht", 2, 0)
-    Results(tmp_path).add(trial, split="abc", r2=float("-inf"))
-    again = Results(tmp_path)
+    trial = AccuracyTrial("operon", "tables", "yacht", 2, 0)
+    FinishedTrials(tmp_path).add(trial, split="abc", r2=float("-inf"))
+    again = FinishedTrials(tmp_path)
     assert again.rows[trial]["r2"] == float("-inf")
     with pytest.raises(InputError, match="another split of yacht"):
         again.check_split(trial._replace(side="sgp", budget=8), "abd")

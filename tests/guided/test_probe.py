@@ -13,8 +13,8 @@ from scipy.stats import spearmanr
 from analysis import semantics
 from analysis.studies.rdo_2013.comparison import mean_ranks
 from analysis.studies.rdo_2013.setups import SETUPS
+from sgp.probes.semantics import SemanticsTally, rank_correlation
 from sgp.record.schema import TABLES
-from sgp.semantic.guided.probe import Semantics, rank_correlation
 
 
 def row_of(probe, programs, errors):
@@ -23,7 +23,7 @@ def row_of(probe, programs, errors):
 
 def test_clones_and_geometric_children_are_counted():
     bench = Bench(table([1, 1], a=[0, 0], b=[2, 0], c=[0, 2]))
-    probe, children = Semantics(bench.problem), ["a*1", "b + a", "b*0.25", "c", "a/a"]
+    probe, children = SemanticsTally(bench.problem), ["a*1", "b + a", "b*0.25", "c", "a/a"]
     probe.add_crossovers(*map(bench.forest, (children, ["a"] * 5, ["b"] * 5)))
     probe.add_mutations(*map(bench.forest, (["a", "c + a", "a"], ["a", "c", "b"])))
     row = row_of(probe, bench.forest(["a", "b", "c", "c*1", "a/a"]), [3, 1, 2, 2, np.inf])
@@ -36,7 +36,7 @@ def test_clones_and_geometric_children_are_counted():
 
 def test_a_boolean_hull_holds_the_target_if_someone_is_right_on_each_row():
     bench = Bench(truth_table(2))
-    probe = Semantics(bench.problem)
+    probe = SemanticsTally(bench.problem)
     assert not row_of(probe, bench.forest(["x1", "x2"]), [2, 2])["hull_holds_target"]
     assert row_of(probe, bench.forest(["x1", "x2", "nor(x1, x2)"]), [2, 2, 3])["hull_holds_target"]
 

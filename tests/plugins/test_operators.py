@@ -10,7 +10,7 @@ from running import INLINE, SMALL, run, sgp
 
 from islands import RunsFailed
 from sgp.plugins import Language, Node
-from sgp.plugins.code import asking
+from sgp.plugins.code import user_request
 from sgp.plugins.saving import Saver, restored
 
 
@@ -59,7 +59,7 @@ def test_attributes_come_back_as_they_were(language):
 @pytest.mark.parametrize("module", ["operators", pytest.param("kernels", marks=pytest.mark.long)])
 def test_children_are_what_the_operator_returns(module):
     given = {"initial_programs": ["x - sin(x)"], "elites": 0, "functions": ["sub", "sin"]}
-    with asking():
+    with user_request():
         mutating = Run(**given, mutation=[f"{module}.swap"], mutation_rate=1, crossover_rate=0)
         crossing = Run(
             **given, crossover=f"{module}.graft", mutation_rate=0, crossover_rate=1, max_size=4, population=300

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from running import INLINE, SMALL, refusal, run, sgp
 
-from sgp.plugins.code import asking
+from sgp.plugins.code import user_request
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
 from sgp.programs.primitives import primitive
@@ -76,7 +76,7 @@ POINTS = np.array([(a, b, c) for a in (-7.5, -1, 0, 0.3, 1, 40) for b in (-2, 0,
 
 
 def model_of(formula):
-    with asking():
+    with user_request():
         return Model("real", parse(formula, "real", "abc"), list("abc"), "y")
 
 

@@ -5,14 +5,14 @@ import pytest
 from selecting import KINDS, engine_on, evolved, pool_of, programs, table
 from sklearn.linear_model import Ridge
 
-from sgp.selection.cases import Cases
+from sgp.selection.cases import TrainingCases
 from sgp.selection.matrices import WORST
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "three classes"])
 def test_the_errors_of_cases_add_up_to_the_programs(kind):
     task = KINDS[kind]()
-    engine, cases = evolved(engine_on(task, population=1100), 1), Cases(task[0])
+    engine, cases = evolved(engine_on(task, population=1100), 1), TrainingCases(task[0])
     totals, is_fit = cases.totals(cases.outputs(engine.population.programs)), engine.population.errors < np.inf
     expected = np.sqrt(totals / len(cases.target)) if "RMSE" in task[0].error_name else totals
     assert expected[is_fit] == pytest.approx(engine.population.errors[is_fit])
@@ -28,13 +28,13 @@ def test_many_classes_are_predicted_by_ridge_regression_on_the_terms():
     expected = (
         Ridge(problem.ridge).fit(terms, np.eye(3)[problem.target.astype(int)], weights).predict(terms).argmax(axis=1)
     )
-    labels, undefined = Cases(problem).outputs(programs(problem, "a * b + c - c * c", "a / (b - b)"))
+    labels, undefined = TrainingCases(problem).outputs(programs(problem, "a * b + c - c * c", "a / (b - b)"))
     assert labels.tolist() == expected.tolist() and np.isnan(undefined).all()
 
 
 def test_what_passes():
     def passed(task, outputs):
-        cases = Cases(task[0])
+        cases = TrainingCases(task[0])
         return cases.passed(cases.marks(outputs(cases.target))).T.tolist()
 
     misses = np.array([[0.1], [0.3], [0.4], [2], [np.inf]])

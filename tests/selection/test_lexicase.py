@@ -11,7 +11,7 @@ from scipy.stats import median_abs_deviation
 from sgp.problems.built_in.boolean import RandomTable
 from sgp.randomness import stream
 from sgp.selection import sum_tree
-from sgp.selection.cases import Cases
+from sgp.selection.cases import TrainingCases
 from sgp.selection.lexicase import select
 from sgp.selection.matrices import WORST
 from sgp.selection.medians import epsilons, within_epsilon
@@ -101,7 +101,7 @@ def test_programs_within_epsilon_of_each_other_tie_however_often_they_meet():
 def test_boolean_errors_from_bits_are_those_from_outputs(bits, rows):
     problem = RandomTable(name="random_boolean", bits=bits, rows=rows).build(None, 0)
     programs = growth.ramped(alphabet("boolean", ["nand", "or"], bits, [], None), 90, "ramped", (1, 3), 99, stream(0))
-    is_unfit, cases = np.arange(90) % 7 == 3, Cases(problem)
+    is_unfit, cases = np.arange(90) % 7 == 3, TrainingCases(problem)
     expected = np.where(is_unfit[:, None], WORST, cases.errors(cases.outputs(programs)))
     kinds, errors = misses_by_case(problem, programs, is_unfit)
     assert errors.T[kinds.of_row].tolist() == expected.tolist()

@@ -9,7 +9,7 @@ from selecting import ARCHIVING, KINDS, engine_on, evolved, pool_of, programs, s
 from sgp.programs.distinct_subtrees import DistinctSubtrees
 from sgp.programs.forest import Forest
 from sgp.randomness import stream
-from sgp.selection.cases import Cases
+from sgp.selection.cases import TrainingCases
 from sgp.selection.methods.behavioural import SubtreeArchive, appraisals
 from sgp.selection.methods.doc import pass_rates
 from sgp.selection.methods.dof import loadings
@@ -132,7 +132,7 @@ def test_a_subtree_that_is_the_opposite_of_the_target_makes_a_perfect_model():
     problem, _ = shipped("parity", bits=2)
     a, b = problem.input_names
     tree = programs(problem, f"and({a}, and(or({a}, {b}), nand({a}, {b})))")
-    ((error, complexity, parts),) = appraisals(Cases(problem), tree)
+    ((error, complexity, parts),) = appraisals(TrainingCases(problem), tree)
     assert (error, complexity) == (0, 1 - 1 / 3)
     assert (problem.by_row(problem.vectors(DistinctSubtrees(tree).trees.take(parts))) != problem.target).all()
 

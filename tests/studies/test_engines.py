@@ -8,7 +8,7 @@ from running import refusal, sgp
 
 from analysis.studies.mixed_islands import MixedIslands
 from analysis.studies.representations import Representations, summary
-from analysis.studies.support.contests import outcomes
+from analysis.studies.support.engine_comparison import outcomes
 from sgp import load
 from sgp.search.recipe import ENGINES
 

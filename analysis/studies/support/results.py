@@ -24,7 +24,7 @@ from sgp.record.plans import Plan
 _LINE = 110
 
 
-class Results:
+class StudyResults:
     """The sections that a study makes of the record `out`, after one on any failed and missing runs."""
 
     def __init__(self, study: Study, out: Path, arms: Arms) -> None:

@@ -27,7 +27,7 @@ from sgp.randomness import Stream
 from sgp.trees import growth
 from sgp.trees.alphabet import alphabet
 from sgp.trees.subtrees import subtree_sizes
-from sgp.trees.vocabulary import foreign
+from sgp.trees.vocabulary import missing_function
 
 _READ, _FEED, _JOIN = range(3)  # a task reads an edit, or first takes a new link, or joins finished cells
 
@@ -66,7 +66,7 @@ class CellularEncoding(TreeGenomes):
         """A program's tree is the genome that grows it by parallel divisions alone."""
         if (size := expanded_size(program)) > min(self._max_length, self._settings.max_edits):
             return "over engine.max_length" if size > self._max_length else "over engine.max_edits"
-        return foreign(self._symbols, program.words) or expanded(program)
+        return missing_function(self._symbols, program.words) or expanded(program)
 
 
 @kernel

@@ -19,7 +19,7 @@ from sgp.programs.words import MAX_NODES, arity_of, index_of, is_constant, symbo
 from sgp.randomness import Stream, below, permutation
 from sgp.trees import growth
 from sgp.trees.alphabet import Alphabet, alphabet, draw_terminal
-from sgp.trees.vocabulary import foreign
+from sgp.trees.vocabulary import missing_function
 
 
 class LSystems(TreeGenomes):
@@ -59,7 +59,7 @@ class LSystems(TreeGenomes):
         rest = [0, *[symbol(0, 0)] * self._rules, *(symbol(self._inputs + rule, 0) for rule in range(self._rules))]
         if len(rest) + expanded_size(program) > self._max_length:
             return "over engine.max_length"
-        return foreign(self._symbols, program.words) or np.append(rest, expanded(program))
+        return missing_function(self._symbols, program.words) or np.append(rest, expanded(program))
 
     def _tree_in(self, genomes: Forest, shares: np.ndarray) -> Forest:
         return Forest(genomes.words, *_trees_back(genomes.words, genomes.ends, shares * (self._rules + 1)))

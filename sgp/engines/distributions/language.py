@@ -8,7 +8,7 @@ import numpy as np
 from sgp.engines.distributions.settings import DistributionSettings
 from sgp.engines.distributions.space import space_of
 from sgp.engines.grammars.grammar import Grammar
-from sgp.engines.grammars.language import Language
+from sgp.engines.grammars.language import GrammarLanguage
 from sgp.engines.grammars.nodes import LITERAL, is_literal
 from sgp.engines.grammars.rules import Alternative, Rule
 from sgp.engines.grammars.templates import NOTHING, Templates
@@ -49,7 +49,7 @@ def _alternative(word: int, input_names: Sequence[str]) -> Alternative:
     return Alternative([formula(np.array([word]), input_names)], [])
 
 
-class SampledLanguage(Language):
+class SampledLanguage(GrammarLanguage):
     """A language with its prior probabilities and the limits on a sample, which are in `space`."""
 
     def __init__(self, settings: DistributionSettings, problem: BaseProblem) -> None:

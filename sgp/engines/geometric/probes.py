@@ -7,12 +7,12 @@ import numpy as np
 from sgp.engines.geometric.generational import ParentsAsInputs
 from sgp.engines.geometric.representation import GeometricRepresentation, records_of
 from sgp.probes import geometry, locality
+from sgp.probes.semantics import SemanticsTally
 from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.leaves import input_leaves
 from sgp.search.search import Probe, Search
 from sgp.search.variation import Offspring
-from sgp.semantic.guided.probe import Semantics
 
 _PROBED_MUTANTS = 100  # of a climber, in a generation
 
@@ -58,12 +58,15 @@ class TemplateSemantics(_TemplateProbe):
     """Samples the parents' outputs before the children's take their place, and the children's afterwards."""
 
     def after_variation(self, search: Search, offspring: Offspring) -> None:
-        ((_, _, originals, mutants),), self._semantics = offspring.mutations, Semantics(self._problem)
+        ((_, _, originals, mutants),), self._semantics = offspring.mutations, SemanticsTally(self._problem)
         self._semantics.add_crossovers(*self._crossovers(search, offspring))
         self._semantics.add_mutations(mutants, originals)
 
     def end_generation(self, search: Search) -> None:
-        semantics, population = self._semantics if search.generation else Semantics(self._problem), search.population
+        semantics, population = (
+            self._semantics if search.generation else SemanticsTally(self._problem),
+            search.population,
+        )
         search.rows["semantics"].append(semantics.row(population.programs, population.errors, self._problem))
 
 

@@ -20,7 +20,7 @@ from sgp.programs.leaves import input_leaves
 from sgp.search.evaluator import BestSolution
 from sgp.search.search import Search
 from sgp.semantic.real import PolynomialOperators, RealOperators, real_operators
-from sgp.semantic.settings import SemanticSettings
+from sgp.semantic.settings import GeometricSettings
 
 _LONGEST_STRIDE = 1000
 _STRIDE_VALUES = 1 << 18
@@ -150,7 +150,7 @@ class PolynomialClimb(RealClimb):
 
 
 def real_climb(
-    settings: SemanticSettings, problem: Regression, island: IslandContext, stops_when_stuck: bool
+    settings: GeometricSettings, problem: Regression, island: IslandContext, stops_when_stuck: bool
 ) -> GeometricClimb:
     """Returns the steps that engine.variant asks for."""
     operators = real_operators(settings, problem, island)

@@ -6,10 +6,10 @@ from sgp.problems.capabilities import BEYOND_GRAPHS, Capability, Needs
 from sgp.search.migration import Migration
 from sgp.search.recipe import Recipe
 from sgp.search.search import Search
-from sgp.semantic.settings import SemanticSettings
+from sgp.semantic.settings import GeometricSettings
 
 
-class GeometricRecipe(SemanticSettings, Recipe):
+class GeometricRecipe(GeometricSettings, Recipe):
     """An engine whose individuals are records of an ancestry, with their outputs."""
 
     size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "random_depth", "degree")

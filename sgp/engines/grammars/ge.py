@@ -7,7 +7,7 @@ import numpy as np
 
 from sgp.engines.grammars import codons, subtrees
 from sgp.engines.grammars.codons import genomes_of
-from sgp.engines.grammars.language import Language
+from sgp.engines.grammars.language import GrammarLanguage
 from sgp.engines.grammars.mapping import Mapper
 from sgp.engines.grammars.retry_invalid import retrying
 from sgp.engines.grammars.settings import CodonSettings
@@ -28,7 +28,7 @@ class Codons(Representation):
     """A genome is a list of codons, each of which chooses an alternative for the leftmost nonterminal."""
 
     def __init__(self, settings: CodonSettings, problem: BaseProblem, rng: Stream) -> None:
-        self.language, self._settings, self._rng = Language(settings, problem), settings, rng
+        self.language, self._settings, self._rng = GrammarLanguage(settings, problem), settings, rng
         self.has_programs, grammar = not self.language.is_text, self.language.grammar
         if grammar.count.max() > settings.codon_size:
             rule = grammar.rules[int(grammar.count.argmax())]
@@ -42,9 +42,9 @@ class Codons(Representation):
             "duplication": partial(codons.duplicated, rng=rng),
         }
         if "geometric" in (settings.crossover, *settings.mutation):
-            from sgp.engines.grammars.geometric import GeometricOperators
+            from sgp.engines.grammars.geometric import GeometricCodonOperators
 
-            geometric = GeometricOperators(settings, self.language, self.mapper, problem, rng)
+            geometric = GeometricCodonOperators(settings, self.language, self.mapper, problem, rng)
             crossovers["geometric"] = geometric.crossed
             mutations["geometric"] = retrying(geometric.mutated, self._is_valid, 1)
         self.crossover = settings.crossover, retrying(crossovers[settings.crossover], self._is_valid, settings.tries)

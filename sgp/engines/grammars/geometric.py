@@ -7,7 +7,7 @@ import numpy as np
 
 from sgp.engines.grammars.codons import codons_of, genomes_of, joined, unrolled
 from sgp.engines.grammars.growth import ROOTED
-from sgp.engines.grammars.language import Language
+from sgp.engines.grammars.language import GrammarLanguage
 from sgp.engines.grammars.mapping import Mapper
 from sgp.engines.grammars.settings import CodonSettings
 from sgp.errors import InputError
@@ -25,11 +25,11 @@ _FIRST_HOLE = 1 << 27  # as an input, which no pattern mentions
 _SHARES = [(tenths / 10, (10 - tenths) / 10) for tenths in range(1, 10)]
 
 
-class GeometricOperators:
+class GeometricCodonOperators:
     """Crossover and mutation that put parents' codons into the codons of a fixed formula."""
 
     def __init__(
-        self, settings: CodonSettings, language: Language, mapper: object, problem: BaseProblem, rng: Stream
+        self, settings: CodonSettings, language: GrammarLanguage, mapper: object, problem: BaseProblem, rng: Stream
     ) -> None:
         if not isinstance(mapper, Mapper):
             raise InputError("geometric operators need a grammar that does not change")

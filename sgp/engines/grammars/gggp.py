@@ -4,7 +4,7 @@ import numpy as np
 
 from sgp.engines.grammars import subtrees
 from sgp.engines.grammars.growth import GROW
-from sgp.engines.grammars.language import Language
+from sgp.engines.grammars.language import GrammarLanguage
 from sgp.engines.grammars.retry_invalid import retrying
 from sgp.engines.grammars.settings import GggpSettings
 from sgp.genomes.representation import Expressed, Representation
@@ -19,7 +19,7 @@ class DerivationTrees(Representation):
     """Crossover and mutation replace a subtree with another of the same rule."""
 
     def __init__(self, settings: GggpSettings, problem: BaseProblem, rng: Stream) -> None:
-        self.language, self._settings, self._rng = Language(settings, problem), settings, rng
+        self.language, self._settings, self._rng = GrammarLanguage(settings, problem), settings, rng
         self.has_programs = not self.language.is_text
         self.crossover = "subtree", retrying(self._crossed, self.language.is_valid, settings.attempts)
         self.mutations = [("subtree", retrying(self._regrown, self.language.is_valid, settings.attempts))]

@@ -28,7 +28,7 @@ _LARGEST_FIRST = 2000  # nodes in a first derivation, unless the grammar needs m
 Draw = Callable[[np.ndarray, np.ndarray], Forest]  # genomes for these depths and levels of `growth`
 
 
-class Language:
+class GrammarLanguage:
     """Takes derivations to programs and back, within the settings' limits."""
 
     def __init__(self, settings: GrammarSettings, problem: BaseProblem) -> None:

@@ -31,7 +31,7 @@ from sgp.programs.listings import WIDTH, effective, listing_of, measured
 from sgp.programs.words import arity_of, index_of, is_constant
 from sgp.randomness import Stream, stream
 from sgp.trees.alphabet import FIRST, RANDOM_CONSTANT, Alphabet, alphabet, first_function
-from sgp.trees.vocabulary import foreign
+from sgp.trees.vocabulary import missing_function
 
 _SPARE = (1 << 32) - 1  # the codon for an argument that its function does not take
 
@@ -66,7 +66,7 @@ class StraightLineGrammar(Representation):
             return "over engine.length"
         code[is_reference(code)] += reference(spare) - reference(0)
         unused = self.listings(self._random(1, spare, stream("padding")), spare).words
-        return foreign(self._symbols, code) or self.encoded(Forest.of([np.append(unused, code)]))[0]
+        return missing_function(self._symbols, code) or self.encoded(Forest.of([np.append(unused, code)]))[0]
 
     def listings(self, genomes: Forest, length: int | None = None) -> Forest:
         length = self._settings.length if length is None else length

@@ -14,7 +14,7 @@ from sgp.programs.roots import LINK, split_roots
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, stream
 from sgp.trees.alphabet import alphabet, functions_of
-from sgp.trees.vocabulary import foreign
+from sgp.trees.vocabulary import missing_function
 
 
 class Cartesian(Representation):
@@ -66,7 +66,7 @@ class Cartesian(Representation):
         nodes = np.flatnonzero(is_function := arity_of(words) > 0)
         if len(nodes) > self.row.length:
             return "over engine.length"
-        if reason := foreign(self.symbols, words):
+        if reason := missing_function(self.symbols, words):
             return reason
         places = (self.row.length - len(nodes)) // 2 + np.cumsum(is_function) - 1
         operands = np.where(is_function, reference(places), words)

@@ -15,7 +15,7 @@ from sgp.programs.model import Model
 from sgp.programs.value_types import ANT
 from sgp.randomness import Stream, below
 from sgp.trees.alphabet import Alphabet, alphabet, draw, draw_terminal, first_function
-from sgp.trees.vocabulary import foreign
+from sgp.trees.vocabulary import missing_function
 
 # The actions and the tests that a new node draws from. Repeats add weight.
 _CHOICES = "push push push apply apply apply answer answer read write none stop", [ALWAYS, pado_machine.POSITIVE]
@@ -50,7 +50,7 @@ class PadoGraphs(Representation):
         return Expressed(Forest.packed(words, lengths), sizes=lengths // WIDTH)
 
     def lift(self, program: Graph) -> np.ndarray | str:
-        reason = None if self._machine.domain == ANT else foreign(self._symbols, program.words)
+        reason = None if self._machine.domain == ANT else missing_function(self._symbols, program.words)
         return reason or pado_lifting.lifted(program, self._machine, self._settings.max_nodes)
 
     def _crossover(self, parents: Forest, donors: Forest) -> Forest:

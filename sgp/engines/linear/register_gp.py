@@ -13,7 +13,7 @@ from sgp.programs.graph import Graph, reference
 from sgp.programs.listings import listing_of
 from sgp.programs.words import MAX_ARITY, arity_of, is_constant, symbol
 from sgp.randomness import Stream
-from sgp.trees.vocabulary import foreign
+from sgp.trees.vocabulary import missing_function
 
 
 class RegisterCode(InstructionSequences):
@@ -36,7 +36,7 @@ class RegisterCode(InstructionSequences):
         return Expressed(self.machine.programs(genomes))
 
     def lift(self, program: Graph) -> np.ndarray | str:
-        if reason := foreign(self.machine.symbols, program.words):
+        if reason := missing_function(self.machine.symbols, program.words):
             return reason
         if np.count_nonzero(arity_of(program.words)) > self.max_length:
             return "over engine.max_length"

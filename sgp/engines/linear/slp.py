@@ -18,7 +18,7 @@ from sgp.programs.listings import WIDTH, effective, listing_of
 from sgp.programs.words import arity_of
 from sgp.randomness import Stream, below, stream
 from sgp.trees.alphabet import FIRST, Alphabet, alphabet, draw, first_function, functions_of, realised
-from sgp.trees.vocabulary import foreign
+from sgp.trees.vocabulary import missing_function
 
 
 class StraightLine(Representation):
@@ -49,7 +49,7 @@ class StraightLine(Representation):
         listing = listing_of(program).ravel()
         if (spare := self._length - len(listing) // WIDTH) < 0:
             return "over engine.length"
-        if reason := foreign(self._symbols, listing):
+        if reason := missing_function(self._symbols, listing):
             return reason
         listing[is_reference(listing)] += reference(spare) - reference(0)
         rng = stream("padding")  # lifting must not draw from the island's stream

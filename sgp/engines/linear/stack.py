@@ -16,7 +16,7 @@ from sgp.programs.listings import WIDTH
 from sgp.programs.words import arity_of, constant
 from sgp.randomness import Stream
 from sgp.trees.alphabet import FIRST, Alphabet, alphabet, draw
-from sgp.trees.vocabulary import foreign
+from sgp.trees.vocabulary import missing_function
 
 DUP, SWAP = reference(0), reference(1)  # words that no terminal or function has
 _ZERO = constant(0.0)
@@ -45,7 +45,7 @@ class StackCode(InstructionSequences):
         """A postfix tree is a genome as it is."""
         if expanded_size(program) > self.max_length:
             return "over engine.max_length"
-        return foreign(self._symbols, program.words) or expanded(program)
+        return missing_function(self._symbols, program.words) or expanded(program)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Tree GP with the random desired operator."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import model_validator
 
@@ -15,6 +15,8 @@ class RdoRecipe(TreeRecipe):
     """Tree GP with half of its children from semantic backpropagation (Wieloch and Krawiec 2013)."""
 
     name: Literal["rdo"] = "rdo"  # type: ignore[assignment]
+
+    fits_tables: ClassVar[bool] = False
 
     @model_validator(mode="before")
     @classmethod

@@ -40,6 +40,7 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
     """The defaults of the other settings: Koza's, or the fitted search of docs/accuracy.md, which tables have."""
 
     problem_needs: ClassVar[Needs] = Needs(cannot_take=BEYOND_TREES)
+    fits_tables: ClassVar[bool] = True  # on tables, its default preset is the fitted search
     size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "initial_size", "mutation_depth")
 
     @model_validator(mode="after")
@@ -143,7 +144,10 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
     @classmethod
     def suggested(cls, problem: ProblemSettings, choices: list[dict[str, Any]]) -> dict[str, Any]:
         is_error_given = "error" in problem.model_fields_set
-        return problem.engine_defaults() | fitted_defaults(choices, problem.suits_the_fitted_search, is_error_given)
+        own = cls.model_fields["name"].default
+        is_alone = all(given.get("name", own) == own for given in choices)  # a mix of engines starts plain
+        is_suggested = cls.fits_tables and problem.suits_the_fitted_search and is_alone
+        return problem.engine_defaults() | fitted_defaults(choices, is_suggested, is_error_given)
 
     def footprint_of(self, search: Search, is_sampled: bool) -> Footprint:
         individuals = self.children if self.climb else self.largest_pool

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sgp.engines.grammars.grammar import MOST_NODES
-from sgp.engines.grammars.language import Language
+from sgp.engines.grammars.language import GrammarLanguage
 from sgp.engines.tag import decoding, lifting
 from sgp.engines.tag.elementary import elementary_trees
 from sgp.engines.tag.operators import (
@@ -40,7 +40,7 @@ class Adjunctions(Representation):
         mutations: Sequence[str],
         first_trees: tuple[int, int],
     ) -> None:
-        self.language, self._first_trees, self._rng = Language(settings, problem), first_trees, rng
+        self.language, self._first_trees, self._rng = GrammarLanguage(settings, problem), first_trees, rng
         self.trees = elementary_trees(self.language.grammar, settings.rules is None, settings.adjoin_at_foot)
         bounds = settings.min_trees, settings.max_trees or MOST_NODES, settings.max_size or MAX_NODES
         self.limits = np.array([settings.attempts, *bounds, 1, settings.mutation_trees, self.trees.largest])

@@ -17,7 +17,7 @@ from sgp.programs.interpreter import Batch
 from sgp.randomness import Stream
 from sgp.selection import pareto, sum_tree
 from sgp.selection.by_cases import ByCases
-from sgp.selection.cases import MOST_VALUES, Cases
+from sgp.selection.cases import MOST_VALUES, TrainingCases
 from sgp.selection.mating import Mating
 from sgp.selection.matrices import fingerprints, group_rows
 from sgp.selection.memo import Memo
@@ -75,7 +75,7 @@ class Behavioural(ByCases):
         super().__init__(settings, problem, island)
         self.archive = SubtreeArchive(settings.archive_size or _ARCHIVE_SIZE)
         self._feeds_archive = "archive" in (getattr(settings, "mutation", None) or ())
-        self._memos: dict[Cases, Memo[Appraisal]] = {}
+        self._memos: dict[TrainingCases, Memo[Appraisal]] = {}
 
     def keys(self, pool: Pool) -> np.ndarray:
         objectives = [super().keys(pool), pool.sizes]
@@ -105,13 +105,13 @@ class Behavioural(ByCases):
         return self._memos[self.cases](pool.programs, forgets_others=True)
 
 
-def appraisals(cases: Cases, programs: Forest) -> list[Appraisal]:
+def appraisals(cases: TrainingCases, programs: Forest) -> list[Appraisal]:
     """Fits a decision tree to the outputs of each program's subtrees."""
     with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
         return [_appraisal(cases, lower(programs.take(slice(place, place + 1)))) for place in range(len(programs))]
 
 
-def _appraisal(cases: Cases, graph: Graph) -> Appraisal:
+def _appraisal(cases: TrainingCases, graph: Graph) -> Appraisal:
     """A program of too many subtrees to tabulate is judged by its last ones."""
     problem, target = cases.problem, cases.target
     nodes = np.arange(1, len(graph.words), dtype=np.uint32)[-(MOST_VALUES // len(target)) :]

@@ -23,7 +23,7 @@ class SemanticMates(ByCases):
 class _DifferentMates(Mating):
     """First parents have a tournament's odds, but their mates do not."""
 
-    has_exact_odds = False
+    has_exact_probabilities = False
 
     def __init__(self, selector: SemanticMates, pool: Pool) -> None:
         super().__init__(selector.settings, selector.keys(pool), pool.sizes)

@@ -10,7 +10,7 @@ from sgp.programs.value_types import REAL
 from sgp.programs.words import index_of
 
 
-class Shipment(NamedTuple):
+class PluginPayload(NamedTuple):
     """All that a worker needs to load a set-up's plug-ins just as the driver did."""
 
     code: dict[str, Pinned]  # by path
@@ -23,9 +23,9 @@ class Shipment(NamedTuple):
     @classmethod
     def of(
         cls, paths: Iterable[str], functions: Iterable[str], tables: list[str], named: frozenset[Path], answers: dict
-    ) -> "Shipment":
+    ) -> "PluginPayload":
         """Packs the plug-ins at `paths`, of which `functions` are primitives, and the probes of `tables`."""
-        from sgp.plugins.watching import SEARCH
+        from sgp.plugins.file_reads import SEARCH
 
         paths = {*paths, *(table.partition("-")[0] for table in tables)}
         code = {path: pinned(path) for path in sorted(paths)}
@@ -34,7 +34,7 @@ class Shipment(NamedTuple):
 
     def unpack(self) -> None:
         """Makes this process use the packed code, and number primitives as the driver does."""
-        from sgp.plugins.watching import SEARCH
+        from sgp.plugins.file_reads import SEARCH
 
         SEARCH.began = self.began
         for path, code in self.code.items():

@@ -29,12 +29,12 @@ def failure(path: str, error: BaseException, occasion: str = "") -> PluginError:
 
 
 @contextmanager
-def blamed(path: str, occasion: str = "", passing: type[InputError] = PluginError) -> Iterator[None]:
+def calling_plugin(path: str, occasion: str = "", passing: type[InputError] = PluginError) -> Iterator[None]:
     """Surrounds each call of a user's code: notes the files that it opens, and turns an exception into `PluginError`.
 
     An error of the type `passing` is already worded for the user, and stays as it is.
     """
-    from sgp.plugins.watching import calling
+    from sgp.plugins.file_reads import calling
 
     try:
         with calling(path.rpartition(".")[0]):
@@ -45,7 +45,7 @@ def blamed(path: str, occasion: str = "", passing: type[InputError] = PluginErro
         raise failure(path, error, occasion) from error
 
 
-def check_takes(path: str, function: Any, *names: str) -> None:
+def check_signature(path: str, function: Any, *names: str) -> None:
     """Refuses a function that cannot be called with so many arguments, and names them."""
     try:
         inspect.signature(function).bind(*names)
@@ -53,6 +53,6 @@ def check_takes(path: str, function: Any, *names: str) -> None:
         raise PluginError(f"{path} must take the arguments ({', '.join(names)}) to be used here") from None
 
 
-def bad_answer(path: str, answer: object, expected: str) -> PluginError:
+def bad_result(path: str, answer: object, expected: str) -> PluginError:
     """Returns the error for a plug-in that returned `answer` in place of what `expected` describes."""
     return PluginError(f"{path} must return {expected}, not {' '.join(repr(answer).split())[:80]}")

@@ -21,7 +21,7 @@ _ROUNDING = 1e-9
 _CROSSOVERS, _CLONES, _UNCHANGED, _GEOMETRIC, _GEOMETRIC_CLONES, _MUTATIONS, _UNCHANGED_MUTANTS = range(7)
 
 
-class Semantics:
+class SemanticsTally:
     """Gathers one generation's row of the table. Every island and generation is measured on the same training rows."""
 
     def __init__(self, problem: SupervisedProblem) -> None:

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sgp.core.context import Arrays
-from sgp.plugins.blame import PluginError, blamed
 from sgp.plugins.code import load
+from sgp.plugins.failures import PluginError, calling_plugin
 from sgp.randomness import Stream, stream, uniforms
 
 if TYPE_CHECKING:
     from sgp.plugins.trees import Language
 
-_collector: ContextVar["list[Resident] | None"] = ContextVar("collector", default=None)
+_collector: ContextVar["list[PluginInstance] | None"] = ContextVar("collector", default=None)
 UNREPEATABLE = (
     "gives different results from the same state and random numbers; "
     "draw from its `rng`, and keep state in plain attributes of a class"
@@ -44,16 +44,16 @@ class Rng(random.Random):
 
 
 @contextmanager
-def housing() -> Iterator[list["Resident"]]:
+def collecting_instances() -> Iterator[list["PluginInstance"]]:
     """Yields a list that collects the instances made within it, so that an island can checkpoint them all."""
-    token = _collector.set(instances := list[Resident]())
+    token = _collector.set(instances := list[PluginInstance]())
     try:
         yield instances
     finally:
         _collector.reset(token)
 
 
-class Resident:
+class PluginInstance:
     """One island's use of a plug-in. `code` is the user's function, or the island's own instance of their class."""
 
     def __init__(
@@ -68,7 +68,7 @@ class Resident:
         self.code = code = load(path)
         if inspect.isclass(code):
             self._rng.follow(island)
-            with blamed(path):
+            with calling_plugin(path):
                 self.code = make(code, self._rng) if make else code()
         elif not inspect.isroutine(code) and not hasattr(code, "py_func") and not hasattr(code, "func"):
             raise PluginError(f"{path} must be a function or a class, not an object of type {type(code).__name__}")
@@ -86,7 +86,7 @@ class Resident:
     def running(self, occasion: str = "") -> Iterator[tuple[Any, Rng]]:
         """Yields `code` and a freshly seeded generator, and reports any failure within it as the plug-in's."""
         self._rng.follow(self.stream)
-        with blamed(self.path, occasion):
+        with calling_plugin(self.path, occasion):
             yield self.code, self._rng
 
     def state(self) -> Arrays:
@@ -124,11 +124,11 @@ def attributes_of(value: Any) -> dict[str, Any]:
     return {**(parts[0] or {}), **parts[1]} if isinstance(parts, tuple) else dict(parts or {})
 
 
-def repeats(make: Callable[[Stream], Resident], act: Callable[[Resident], Any]) -> bool:
+def repeats(make: Callable[[Stream], PluginInstance], act: Callable[[PluginInstance], Any]) -> bool:
     """Whether a plug-in that is saved and restored acts as it would have."""
-    with housing():
+    with collecting_instances():
         first = make(stream("trial"))
-    with housing():
+    with collecting_instances():
         second = make(stream("trial"))
     act(first)
     second.restore(first.state())
