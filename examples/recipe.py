@@ -5,7 +5,7 @@ sgp run problem=sextic engine=recipe.AgeingEvolution engine.births=10 islands.co
 
 import numpy as np
 
-from sgp.plugins import Stage, Strategy, TreeRecipe
+from sgp.plugins import OwnStrategy, Stage, Strategy, TreeRecipe
 
 
 class Ageing(Stage):
@@ -33,7 +33,7 @@ class ReplaceOldest(Strategy):
         search.population.put(oldest_first[: self.births], children)
 
 
-class AgeingEvolution(TreeRecipe):
+class AgeingEvolution(OwnStrategy, TreeRecipe):
     """Tree GP in which the oldest individuals die."""
 
     births: int = 20

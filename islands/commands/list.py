@@ -18,12 +18,14 @@ from sgp.plugins.code import user_request
 from sgp.problems.kinds import problem_kinds
 from sgp.programs.primitives import PRIMITIVES
 from sgp.search.recipe import ENGINES
+from sgp.selection.settings import SELECTIONS
 
-_TOPICS = [*GROUPS, "experiment", "fits", "functions", "run", "checks", "studies"]
+_TOPICS = [*GROUPS, "experiment", "fits", "functions", "selections", "run", "checks", "studies"]
 _SYNONYMS = {
     "problems": "problem",
     "engines": "engine",
     "experiments": "experiment",
+    "selection": "selections",
     "check": "checks",
     "study": "studies",
 }
@@ -63,6 +65,9 @@ def _print_topic(topic: str, files: ConfigFiles) -> None:
         for function in PRIMITIVES:
             if "." not in function.name:
                 print(f"  {function.name:<16} {function.domain}: {function.meaning}")
+    elif topic == "selections":
+        for name, method in SELECTIONS.items():
+            print(f"  {name:<20} {(method.__doc__ or name).splitlines()[0]}")
     elif topic in ("checks", "studies"):
         for name, summary in (claims() if topic == "checks" else questions()).items():
             print(f"  {name:<20} {summary}")

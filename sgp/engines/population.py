@@ -4,6 +4,7 @@ import json
 from typing import Any, ClassVar, Self
 
 from sgp.core.context import IslandContext
+from sgp.core.settings import Settings
 from sgp.engines.assembly import AssembledRecipe, RefiningRecipe
 from sgp.genomes.genotype_map import GenotypeMap
 from sgp.problems.problem import BaseProblem
@@ -55,7 +56,25 @@ class PopulationRecipe(StrategySettings, AssembledRecipe):
         # One child a step beside one elite is a loop of its own, which only the runs that use it should compile.
         step = 2 if self.replacement == "steady_state" and max(self.offspring or 1, self.elites) > 1 else None
         small = {"population": 24, "elites": 1, "offspring": step, "steps": 24, "children": min(self.children, 4)}
+        small = {key: value for key, value in small.items() if key in type(self).model_fields}
         return self.model_copy(update=small | {"mutation_rate": 1.0, "one_operator": False})
+
+
+class OwnStrategy(Settings):
+    """Put first among the bases of a recipe that brings its own strategy: `class Mine(OwnStrategy, TreeRecipe)`.
+
+    It takes away the settings that choose a built-in strategy, so that nobody can set or sweep them in vain.
+    """
+
+    name: str
+    replacement: ClassVar[Any] = "generational"
+    offspring: ClassVar[Any] = None
+    families: ClassVar[Any] = False
+    equalisation: ClassVar[Any] = None
+    climb: ClassVar[Any] = False
+    children: ClassVar[Any] = 1
+    neutral_drift: ClassVar[Any] = True
+    steps: ClassVar[Any] = 1
 
 
 class ExpressionRecipe(RefiningRecipe, PopulationRecipe):

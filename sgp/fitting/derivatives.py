@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.core.jit import helper, kernel
+from sgp.errors import InputError
 from sgp.fitting.rules import MUL_WORD
 from sgp.programs.forest import Forest, longest
 from sgp.programs.graph import Graph, lower
@@ -51,7 +52,10 @@ def differentiated(trees: Forest, is_free: np.ndarray, partials: Partials) -> Gr
 
 def _trees(function: Primitive) -> list[list[int]]:
     if not function.plugin:
-        return list(map(_parsed, function.derivatives.split("; ")))
+        try:
+            return list(map(_parsed, function.derivatives.split("; ")))
+        except InputError as error:
+            raise InputError(f"the derivatives of {function.name}: {error}") from None
     # A user's function is followed in the registry by its derivatives, or by central differences in their place.
     arguments, first = [symbol(place, 0) for place in range(function.arity)], index_of(function.word) + 1
     return [[*arguments, symbol(first + place, function.arity)] for place in range(function.arity)]

@@ -16,7 +16,7 @@ _NAMES_BY_MODULE = {
     "sgp.plugins.instances": ["Rng"],
     "sgp.plugins.trees": ["Language", "Tree"],
     # The parts that built-in engines and problems are made of
-    "sgp.engines.population": ["ExpressionRecipe", "PopulationRecipe"],
+    "sgp.engines.population": ["ExpressionRecipe", "OwnStrategy", "PopulationRecipe"],
     "sgp.engines.recipes.tree": ["TreeRecipe"],
     "sgp.genomes.representation": ["Expressed", "Representation"],
     "sgp.problems.capabilities": ["Capability", "Needs"],
@@ -28,6 +28,8 @@ _NAMES_BY_MODULE = {
     "sgp.search.search": ["Probe", "Search", "Stage", "Strategy"],
     "sgp.search.strategies": ["Generational", "MuPlusLambda", "SteadyState"],
     "sgp.search.variation": ["Offspring"],
+    "sgp.selection.selector": ["Selector"],
+    "sgp.selection.survival": ["Survival"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 __all__ = sorted(_MODULE_OF)

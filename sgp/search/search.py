@@ -285,6 +285,7 @@ class Search:
         """Returns the best of the population and these children, as many as the population has.
 
         `among` has the places of the only individuals of the population that may survive, if not all may.
+        With none, this is (μ,λ) survival.
         """
         everyone = Population.joined([self.population if among is None else self.population.take(among), children])
         return everyone.take(self.survival.survivors(everyone, len(self.population)))

@@ -83,7 +83,7 @@ class ByError(Selector, ABC):
     def penalised(
         settings: SelectionSettings, errors: np.ndarray, sizes: np.ndarray, parsimony: float, offset: float
     ) -> Mating:
-        """Returns the mating with this penalty for each node. `offset` is added to a proportionate fitness."""
+        """Returns the mating with this penalty for each node. Only proportionate selection has a use for `offset`."""
 
     def keys(self, pool: Pool) -> np.ndarray:
         return self.mating(pool).keys

@@ -58,9 +58,12 @@ def resumed(tmp_path_factory):
     out, begun, step = tmp_path_factory.mktemp("resumed"), [], Island.step
     sweep(out, "checkpoint_seconds=0", evaluations=200)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Island, "step", lambda self, *given: begun.append(self.generation) or step(self, *given))
+        patch.setattr(
+            Island, "step", lambda self, *given: begun.append((self.recipe.name, self.generation)) or step(self, *given)
+        )
         record = sweep(out)
-    assert min(begun) > 0, "a run began again"
+    again = {name for name, generation in begun if generation <= 0}
+    assert not again, f"these began again, perhaps since 200 evaluations made no whole generation: {again}"
     return record
 
 

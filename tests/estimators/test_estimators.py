@@ -16,8 +16,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
 from islands import SymbolicClassifier, SymbolicRegressor
-from sgp.engines.suitability import FITS
+from sgp.engines.suitability import kinds_taken_by
 from sgp.errors import InputError
+from sgp.search.recipe import ENGINES
 
 BRIEF = {"population": 50, "generations": 4}
 
@@ -67,8 +68,8 @@ def test_the_classic_tables_are_learnt(load):
     "engine",
     [
         pytest.param(name, marks=[] if name in ("tree", "gsgp", "sshc") else pytest.mark.long)
-        for name in FITS
-        if "labels" in FITS[name]
+        for name in ENGINES
+        if "labels" in kinds_taken_by(name)
     ],
 )
 @pytest.mark.parametrize("rows", [slice(None), slice(50, None)])

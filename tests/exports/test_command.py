@@ -11,7 +11,7 @@ from every_engine import EXPRESSIONS
 from exporting import Compiled, script
 from running import refusal, run, sgp
 
-from sgp.engines.suitability import FITS
+from sgp.engines.suitability import kinds_taken_by
 from sgp.plugins import trust
 from sgp.problems.regression import SAMPLE_ROWS
 from sgp.programs.exports import FORMATS
@@ -80,7 +80,7 @@ def test_refusals(regression, tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("engine", [name for name in EXPRESSIONS if "real" in FITS[name]])
+@pytest.mark.parametrize("engine", [name for name in EXPRESSIONS if "real" in kinds_taken_by(name)])
 def test_every_engine_exports_what_it_predicts(engine, tmp_path):
     model = run(tmp_path / "out", "problem=quartic", f"engine={engine}", *SHORT).model()
     rows = np.linspace(-2, 2, 9)[:, np.newaxis]

@@ -9,7 +9,7 @@ import pytest
 from running import run
 
 from sgp.core.context import IslandContext
-from sgp.engines.suitability import FITS, settings_for
+from sgp.engines.suitability import kinds_taken_by, settings_for
 from sgp.errors import InputError
 from sgp.problems.built_in.max import Maximum
 from sgp.problems.built_in.royal_tree import RoyalTree
@@ -127,7 +127,7 @@ def test_an_engine_holds_wide_functions_or_refuses_them(engine):
         settings = settings_for(engine, chosen, **ENGINES[engine].paced(40))
         search = settings.build(problem, IslandContext(0, 0, stream(engine)))
     except InputError:
-        assert "wide" not in FITS[engine]
+        assert "wide" not in kinds_taken_by(engine)
         return
     for _ in range(4):
         search.next_generation()

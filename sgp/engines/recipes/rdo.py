@@ -1,6 +1,6 @@
 """Tree GP with the random desired operator."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from pydantic import model_validator
 
@@ -14,7 +14,7 @@ _OPERATORS = {"mutation": ["rdo"], "one_operator": True, "crossover_rate": 0.5, 
 class RdoRecipe(TreeRecipe):
     """Tree GP with half of its children from semantic backpropagation (Wieloch and Krawiec 2013)."""
 
-    name: Literal["rdo"] = "rdo"  # type: ignore[assignment]
+    name: str = "rdo"
 
     fits_tables: ClassVar[bool] = False
 

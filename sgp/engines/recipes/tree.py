@@ -35,7 +35,7 @@ _SLACK = 1.5  # times max_size: how large a child may be until fitting has dropp
 class TreeRecipe(GuidedSettings, ExpressionRecipe):
     """Koza's tree GP."""
 
-    name: Literal["tree"] = "tree"
+    name: str = "tree"
     preset: Literal["plain", "fitted"] = "plain"
     """The defaults of the other settings: Koza's, or the fitted search of docs/accuracy.md, which tables have."""
 
