@@ -37,7 +37,7 @@ def _uses(
     if problem.name in paths:
         yield problem.name, [problem_key], problem.fingerprint_calls
     if (error := getattr(problem, "error", None)) in paths and not is_plugin(problem.name):
-        is_text = Capability.TEXT in problem.offer().capabilities
+        is_text = Capability.TEXT in problem.early_offer().capabilities
         yield (
             error,
             [problem_key],

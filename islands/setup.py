@@ -62,7 +62,7 @@ class SetupSettings:
     @classmethod
     def _for_problem(cls, problem: ProblemSettings, config: dict[str, Any], is_stored: bool) -> "SetupSettings":
         kind = ENGINES.find(config["engine"].get("name"))
-        check({f"engine={config['engine']['name']}": kind.problem_needs}, problem.offer())  # before its settings
+        check({f"engine={config['engine']['name']}": kind.problem_needs}, problem.early_offer())  # before its settings
         suggested, given = problem.engine_defaults(), config["engine"]
         others = {
             key for other in mixed_engines.recipes_in(config["islands"].get("engines")) for key in other.model_fields
@@ -75,7 +75,7 @@ class SetupSettings:
         budget = checked("budget", Budget, config["budget"])
         engines = mixed_engines.engines_of_entries(islands.engines, engine, given, suggested, config.get("engines", {}))
         for member in engines:
-            check(member.needs(), problem.offer())
+            check(member.needs_by_part(), problem.early_offer())
         settings = cls(problem, engine, islands, budget, engines, config.get("origin"))
         settings._check_migration()
         return settings

@@ -56,7 +56,7 @@ class AssembledRecipe(LanguageSettings, Recipe):
         return self
 
     def build(self, problem: BaseProblem, island: IslandContext) -> Search:
-        check(self.needs(), problem.offer())
+        check(self.needs_by_part(), problem.offer())
         return self.in_effect(problem).assemble(problem, island)
 
     def assemble(self, problem: BaseProblem, island: IslandContext) -> Search:
@@ -72,9 +72,9 @@ class AssembledRecipe(LanguageSettings, Recipe):
         parts = genotype_map, selector, strategy, stages, probes, local_search, scoring, self.survival(selector)
         return Search(self.strategy_settings(), problem, island, *parts)
 
-    def needs(self) -> dict[str, Needs]:
+    def needs_by_part(self) -> dict[str, Needs]:
         settings = self.strategy_settings()
-        return super().needs() | ({} if settings.climb else settings.selection_needs())
+        return super().needs_by_part() | ({} if settings.climb else settings.selection_needs())
 
     def selector(self, problem: BaseProblem, island: IslandContext) -> Selector:
         """Returns the part that decides who breeds."""
@@ -144,8 +144,8 @@ class AssembledRecipe(LanguageSettings, Recipe):
 class RefiningRecipe(FittingSettings, AssembledRecipe):
     """For representations whose programs are expressions, which can also be simplified and have constants fitted."""
 
-    def needs(self) -> dict[str, Needs]:
-        return super().needs() | self.fitting_needs()
+    def needs_by_part(self) -> dict[str, Needs]:
+        return super().needs_by_part() | self.fitting_needs()
 
     def in_effect(self, problem: BaseProblem) -> Self:
         settings = super().in_effect(problem)

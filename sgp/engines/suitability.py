@@ -17,7 +17,7 @@ def settings_for(engine: str, problem: ProblemSettings, **wishes: Any) -> Recipe
 
 def suits(engine: str, problem: str, **problem_settings: Any) -> bool:
     """Whether the engine takes the built-in problem of that name."""
-    return _takes(engine, PROBLEMS[problem](name=problem, **problem_settings).offer())
+    return _takes(engine, PROBLEMS[problem](name=problem, **problem_settings).early_offer())
 
 
 def kinds_taken_by(engine: str) -> list[str]:
@@ -26,4 +26,4 @@ def kinds_taken_by(engine: str) -> list[str]:
 
 
 def _takes(engine: str, offer: Offer) -> bool:
-    return fits(ENGINES[engine].model_validate({"functions": ["add"]}).needs(), offer)
+    return fits(ENGINES[engine].model_validate({"functions": ["add"]}).needs_by_part(), offer)

@@ -128,7 +128,7 @@ class _DataFiles(NamedTuple):
 class UsersProblemSettings(ProblemSettings):
     """The base of the settings class that is made from a user's `Problem`."""
 
-    builds = UsersProblem
+    problem_class = UsersProblem
     _plugin: ClassVar[str]  # the import path
 
     def engine_defaults(self) -> dict[str, Any]:

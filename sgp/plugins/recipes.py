@@ -137,14 +137,14 @@ class UsersEngineRecipe(BorrowedTreesRecipe):
         named = self.model_dump(mode="json", exclude_defaults=True, exclude={"preset"} & self.shared())
         return named | {"name": self.name}
 
-    def needs(self) -> dict[str, Needs]:
-        return super().needs() | self.as_trees().fitting_needs("engine.preset=plain without it")
+    def needs_by_part(self) -> dict[str, Needs]:
+        return super().needs_by_part() | self.as_trees().fitting_needs("engine.preset=plain without it")
 
     def for_warmup(self) -> Self:
         return self
 
     def build(self, problem: BaseProblem, island: IslandContext) -> Search:
-        check(self.needs(), problem.offer())
+        check(self.needs_by_part(), problem.offer())
         return checked_search(self, problem, island)
 
     def fingerprint_calls(self, problem: BaseProblem) -> FingerprintCalls:

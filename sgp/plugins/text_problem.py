@@ -66,7 +66,7 @@ class TextProblem(BaseProblem):
 class TextSettings(ProblemSettings):
     """Text from engine.grammar, with your own function to score it: problem.error=mine.distance."""
 
-    builds = TextProblem
+    problem_class = TextProblem
 
     error: str
     """The import path of a function of one string. Less is better, unless sgp.plugins.error marks it otherwise."""

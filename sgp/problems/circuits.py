@@ -59,7 +59,7 @@ class Circuit(BaseProblem):
 class Arithmetic(ProblemSettings):
     """The settings of a circuit that computes a function of two binary numbers."""
 
-    builds = Circuit
+    problem_class = Circuit
 
     bits: int = Field(2, ge=1, le=8)
     """The digits of each of the two numbers, a and b. Digit 0 is the least significant."""

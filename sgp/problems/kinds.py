@@ -39,4 +39,4 @@ def problem_kinds() -> dict[str, ProblemKind]:
 
 def _offer_of(name: str, **settings: object) -> Offer:
     """The settings are not validated, so those that have no default may be missing."""
-    return PROBLEMS[name].model_construct(None, name=name, **settings).offer()
+    return PROBLEMS[name].model_construct(None, name=name, **settings).early_offer()

@@ -12,20 +12,20 @@ class ProblemSettings(Settings):
     """What the user can say about one problem, and how to build it. Register a subclass with `PROBLEMS`."""
 
     name: str
-    builds: ClassVar[type[BaseProblem] | None] = None  # the class that `build` returns, for early refusals
-    undecided: ClassVar[Capability] = Capability.NONE  # the capabilities that only the data can settle
+    problem_class: ClassVar[type[BaseProblem] | None] = None  # the class that `build` returns, for early refusals
+    undecided_capabilities: ClassVar[Capability] = Capability.NONE  # the capabilities that only the data can settle
     suits_the_fitted_search: ClassVar[bool] = False  # so the tree engine's default is engine.preset=fitted
 
-    def offer(self) -> Offer:
+    def early_offer(self) -> Offer:
         """Returns what the problem will offer, as far as that is known before it is built."""
-        if self.builds is None:
+        if self.problem_class is None:
             return Offer(None, Capability.NONE, ~Capability.NONE, f"problem={self.name}")
-        signature = Signature(self.builds.domain, self.builds.domain)
-        capabilities = self.builds.capabilities | self.further_capabilities()
-        return Offer(signature, capabilities, self.undecided, f"problem={self.name}")
+        signature = Signature(self.problem_class.domain, self.problem_class.domain)
+        capabilities = self.problem_class.capabilities | self.further_capabilities()
+        return Offer(signature, capabilities, self.undecided_capabilities, f"problem={self.name}")
 
     def further_capabilities(self) -> Capability:
-        """Returns those that these settings add to the capabilities of the class `builds`."""
+        """Returns those that these settings add to the capabilities of the class `problem_class`."""
         return Capability.NONE
 
     def engine_defaults(self) -> dict[str, Any]:

@@ -48,8 +48,10 @@ class HillClimber(Strategy):
         if len(population := search.population) > 1:
             search.population = population.take(np.lexsort((population.errors, population.sizes == 0))[:1])
 
-    def _step(self, search: Search, count: int) -> int:
-        parent = search.population
+    def _step(self, search: Search, allowed: int) -> int:
+        # The evaluator may stop within a batch, so all λ are drawn whatever the budget, or such a run would not replay.
+        parent, skips_neutral = search.population, self._skips_neutral and not search.stages
+        count = allowed if skips_neutral else search.settings.children
         children = parent.take(parents := np.zeros(count, np.int64))
         originals = children.genomes
         operator, mutants = search.representation.neighbours(originals, search.rng)
@@ -58,7 +60,7 @@ class HillClimber(Strategy):
         search.observe(offspring := Offspring(children, Matches(0, parents), mutations=[mutation]))
 
         valid = np.flatnonzero(children.sizes)
-        if self._skips_neutral and not search.stages:
+        if skips_neutral:
             run = _evaluate_changed(search, children, valid)
         else:
             children, run = search.evaluate(offspring), len(valid)

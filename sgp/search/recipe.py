@@ -46,7 +46,7 @@ class Recipe(Settings):
     def for_warmup(self) -> Self:
         """Returns settings whose first two generations cost little, and call every kernel that these would."""
 
-    def needs(self) -> dict[str, Needs]:
+    def needs_by_part(self) -> dict[str, Needs]:
         """Returns what each of its parts asks of a problem, under the words that the user types for the part."""
         return {f"engine={self.name}": self.problem_needs}
 

@@ -77,6 +77,8 @@ class StrategySettings(BloatSettings):
 
     @model_validator(mode="after")
     def _has_room_for_children(self) -> Self:
+        if self.climb:
+            return self
         if self.replacement != "plus" and self.elites >= self.population:
             raise InputError(f"engine.elites={self.elites} leaves no place for children in {self.population} programs")
         if self.replacement == "steady_state" and (self.offspring or 1) > self.population - self.elites:

@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from every_engine import evolved, problem_named, problems_for
-from running import assert_same_run, run
+from running import INLINE, assert_same_run, refusal, run
 
 from sgp.core.context import IslandContext
 from sgp.engines.suitability import settings_for
 from sgp.randomness import stream
+from sgp.search.evaluator import OutOfBudget
 from sgp.search.recipe import ENGINES
 
 
@@ -56,9 +57,20 @@ def test_covariant_parsimony_steers_the_mean_size(engine):
     assert small < large
 
 
+def test_covariant_parsimony_is_refused_where_the_default_selection_ignores_it(tmp_path):
+    given = "problem=sextic", "engine=slp", "engine.covariant_parsimony=9", f"out={tmp_path}"
+    assert "set engine.selection=tournament" in refusal("run", *INLINE, *given)
+
+
 def test_every_representation_that_has_mutation_can_climb():
     sampling = {"random", "pipe", "scfg", "peel", "gmpe", "ants"}
     assert set(ENGINES) - set(having("climb")) == sampling | {"gsgp", "sshc"}  # sshc is gsgp's climber
+
+
+def test_the_crossover_of_codons_does_not_name_a_climbers_run():
+    chosen, _ = problem_named("sextic")
+    usual, other = (settings_for("ge", chosen, climb=True, **given) for given in ({}, {"crossover": "geometric"}))
+    assert usual.identity() == other.identity()
 
 
 @pytest.mark.parametrize("children", [1, 3])
@@ -88,3 +100,20 @@ def test_climbers_migrate_and_resume(tmp_path, engine):
     run(tmp_path / "resumed", *given, "budget.generations=6")
     assert whole.migrations["accepted"].any()
     assert_same_run(tmp_path / "resumed", tmp_path / "whole")
+
+
+def test_a_climber_that_the_clock_stops_among_its_children_replays():
+    timed, replayed = (evolved("ge", "sextic", pace=100, climb=True, children=50) for _ in range(2))
+    record = timed.evaluator.record
+
+    def record_late(*batch):
+        timed.evaluator.deadline = 0
+        return record(*batch)
+
+    timed.evaluator.record = record_late
+    with pytest.raises(OutOfBudget):
+        timed.next_generation()
+    replayed.evaluator.max_evaluations = timed.evaluator.totals.evaluations
+    with pytest.raises(OutOfBudget):
+        replayed.next_generation()
+    assert replayed.evaluator.totals == timed.evaluator.totals

@@ -165,3 +165,26 @@ def test_a_config_of_an_earlier_release_has_the_values_that_then_took_effect():
     found = differences({"": [json.dumps({"engine": engine}) for engine in (tree, own)]}, ["engine"])
     sides = {each.setting: [value for value, _ in each.sides] for each in found}
     assert (sides["engine.functions"], sides["engine.initial_depth"]) == (["[add]", "[sub]"], ["[1,3]", "[2,6]"])
+
+
+def test_ordinary_words_are_free_for_a_users_settings(write, folder):
+    write(
+        MINE
+        + """
+    needs: int = 3
+
+from sgp.plugins import Problem
+
+class Market(Problem):
+    inputs = ["x"]
+    offer: float = 2.0
+    builds: int = 2
+    undecided: float = 0.5
+
+    def score(self, program):
+        return abs(program(1.0) - self.offer)
+""",
+        "wordy.py",
+    )
+    given = "problem=wordy.Market", "engine=wordy.Climber", "engine.population=10", "budget.generations=1"
+    assert len(run(folder / "out", *given).runs) == 1

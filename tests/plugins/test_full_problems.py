@@ -18,7 +18,7 @@ class SizeDistance(BaseProblem):
         return np.abs(programs.sizes - self.size).astype(np.float64)
 
 class Sized(ProblemSettings):
-    builds = SizeDistance
+    problem_class = SizeDistance
     size: int = 7
 
     def engine_defaults(self):

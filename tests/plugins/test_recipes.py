@@ -91,7 +91,8 @@ def test_a_recipe_that_changes_nothing_is_the_built_in_one_under_its_import_path
     record = run("out", *sweep)
     tree, own = (rows.mean_size.tolist() for _, rows in record.generations.groupby("run_id"))
     assert tree == own and set(record.runs.engine) == {"tree", "mine.Unchanged"}
-    assert "differ in these settings" not in sgp("run", "-m", *sweep, *INLINE, "--dry-run").out
+    for problem in ("problem=sextic", "problem=diabetes"):
+        assert "differ in these settings" not in sgp("run", "-m", problem, *sweep[1:], *INLINE, "--dry-run").out
 
 
 def test_an_edit_to_its_code_or_its_data_makes_new_runs(write, monkeypatch):

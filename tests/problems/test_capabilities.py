@@ -44,7 +44,7 @@ def built(name, **given):
 
 @pytest.mark.parametrize(("name", "given"), EXAMPLES)
 def test_settings_foretell_what_the_problem_offers(name, given):
-    early, late = settings_of(name, **given).offer(), built(name, **given).offer()
+    early, late = settings_of(name, **given).early_offer(), built(name, **given).offer()
     assert early.signature in (None, late.signature)
     assert early.capabilities == late.capabilities & ~early.undecided
 
@@ -68,7 +68,7 @@ def test_only_a_table_s_data_says_whether_it_has_classes(tmp_path):
     (path := tmp_path / "labels.csv").write_text("x,y\n" + "".join(f"{n},{'ab'[n % 3 > 0]}\n" for n in range(40)))
     given = {"path": str(path), "target": "y"}
     wants, refuses = ({"part": Needs(**{key: Capability.TWO_CLASSES})} for key in ("any_of", "cannot_take"))
-    early, late = settings_of("csv", **given).offer(), built("csv", **given).offer()
+    early, late = settings_of("csv", **given).early_offer(), built("csv", **given).offer()
     assert [fits(wants, early), fits(refuses, early)] == [True, True]
     assert [fits(wants, late), fits(refuses, late)] == [True, False]
 
@@ -104,7 +104,7 @@ def test_only_a_table_s_data_says_whether_it_has_classes(tmp_path):
 )
 def test_a_refusal_names_the_part_the_cause_and_the_remedy(name, given, needs, refusal):
     with pytest.raises(InputError) as raised:
-        check({"engine.selection=any": Needs(), "engine=e": needs}, settings_of(name, **given).offer())
+        check({"engine.selection=any": Needs(), "engine=e": needs}, settings_of(name, **given).early_offer())
     assert str(raised.value) == refusal
 
 

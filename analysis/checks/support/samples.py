@@ -55,7 +55,9 @@ class RunSample:
     def has_finite_values(self) -> bool:
         """Whether the problem is a built-in one whose inputs and target each take a few values."""
         problem = PROBLEMS.get(self.settings["problem"])
-        return bool(problem and problem.builds and Capability.FINITE_VALUES in problem.builds.capabilities)
+        return bool(
+            problem and problem.problem_class and Capability.FINITE_VALUES in problem.problem_class.capabilities
+        )
 
     @property
     def engines(self) -> list[dict[str, Any]]:

@@ -35,18 +35,19 @@ class CodonRecipe(CodonSettings, GrammarPopulationRecipe):
 
         return Codons(self, problem, rng)
 
-    def needs(self) -> dict[str, Needs]:
+    def needs_by_part(self) -> dict[str, Needs]:
         geometric = {"a geometric operator": Needs(output_types=(REAL, BOOLEAN))}
-        return super().needs() | (geometric if "geometric" in (self.crossover, *self.mutation) else {})
+        return super().needs_by_part() | (geometric if "geometric" in (self.crossover, *self.mutation) else {})
 
     def unused(self) -> set[str]:
         mutations = self.mutation if self.mutates else []
         matters = {
+            "crossover": not self.climb,
             "initial_depth": self.initialisation == "sensible",
             "initial_codons": self.initialisation == "random",
             "max_tail": not self.prune,
             "codon_rate": "codon" in mutations,
-            "mutation_depth": "geometric" in (self.crossover, *mutations),
+            "mutation_depth": "geometric" in mutations or (self.crossover == "geometric" and not self.climb),
             "geometric_step": "geometric" in mutations,
         }
         return super().unused() | {key for key, is_used in matters.items() if not is_used}
@@ -90,9 +91,9 @@ class CgeRecipe(CgeSettings, CodonRecipe):
 
         return super().representation(problem, rng) if self.rules else StraightLineGrammar(self, problem, rng)
 
-    def needs(self) -> dict[str, Needs]:
+    def needs_by_part(self) -> dict[str, Needs]:
         straight_lines = {"engine=cge": Needs(cannot_take=BEYOND_GRAMMARS | Capability.WIDE_FUNCTIONS)}
-        return super().needs() | (straight_lines if self.rules is None else {})
+        return super().needs_by_part() | (straight_lines if self.rules is None else {})
 
     def unused(self) -> set[str]:
         fixed = {"mapping", "wraps", "max_codons", "prune", "initialisation", "initial_depth", "max_derivation_depth"}

@@ -51,7 +51,7 @@ class GsgpRecipe(BloatSettings, GeometricRecipe):
         from sgp.semantic.forcing import forcing_operators
         from sgp.semantic.real import real_operators
 
-        check(self.needs(), problem.offer())
+        check(self.needs_by_part(), problem.offer())
         problem = problem.require(SupervisedProblem, "engine=gsgp")
         finite = problem.offering(FiniteValuedProblem)
         operators = (

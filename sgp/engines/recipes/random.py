@@ -46,7 +46,7 @@ class RandomRecipe(BorrowedTreesRecipe):
     size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "initial_size")
 
     def build(self, problem: BaseProblem, island: IslandContext) -> Search:
-        check(self.needs(), problem.offer())
+        check(self.needs_by_part(), problem.offer())
         trees = self.as_trees()
         genotype_map, selector = GenotypeMap(trees.representation(problem, island.rng)), trees.selector(problem, island)
         probes = trees.probes(problem, island, genotype_map)

@@ -50,6 +50,14 @@ class SlpRecipe(ExpressionRecipe):
         )
 
     @model_validator(mode="after")
+    def _has_a_selection_to_steer(self) -> Self:
+        if self.covariant_parsimony and self.selection == "uniform" and not self.climb:
+            raise InputError(
+                "engine.covariant_parsimony cannot steer engine.selection=uniform; set engine.selection=tournament"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:
         if max(self.population, self.offspring or 0) * self.length > _MOST_INSTRUCTIONS:
             raise InputError(f"engine.population times engine.length may be {_MOST_INSTRUCTIONS:,} at most")

@@ -36,7 +36,7 @@ class SshcRecipe(GeometricRecipe):
         from sgp.engines.geometric.representation import AncestryMap
         from sgp.semantic.forcing import forcing_operators
 
-        check(self.needs(), problem.offer())
+        check(self.needs_by_part(), problem.offer())
         if finite := problem.offering(FiniteValuedProblem):
             writes = BlockWrites(forcing_operators(self, finite, island, individuals=1), finite, island.island)
             climb: GeometricClimb = BlockClimb(writes, self.stop_when_stuck)

@@ -127,9 +127,9 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
         """A tree is no larger than its genome, so fitting needs no further limit on its size."""
         return PopulationRecipe.in_effect(self, problem)
 
-    def needs(self) -> dict[str, Needs]:
+    def needs_by_part(self) -> dict[str, Needs]:
         remedy = "engine.preset=plain" + " without it" * (self.preset != "fitted")
-        needs = super().needs() | self.fitting_needs(remedy) | self.guided_needs()
+        needs = super().needs_by_part() | self.fitting_needs(remedy) | self.guided_needs()
         if self.intron_deletion:
             needs["engine.intron_deletion"] = Needs(any_of=Capability.TARGET_OUTPUTS, cannot_take=Capability.FLOAT32)
         return needs

@@ -56,7 +56,7 @@ class T7Problem(BaseProblem):
 class T7Settings(ProblemSettings):
     """Machine code with jumps, which may never halt, for a function of bytes. It needs engine=linear."""
 
-    builds = T7Problem
+    problem_class = T7Problem
 
     formula: str = "x + y"
     """The target, rounded down and taken modulo 256. Its inputs, in the order of their names, fill memory again and

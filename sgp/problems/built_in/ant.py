@@ -55,7 +55,7 @@ class AntProblem(BaseProblem):
 class SantaFe(ProblemSettings):
     """The Santa Fe ant: eat the 89 pellets of a broken trail."""
 
-    builds = AntProblem
+    problem_class = AntProblem
 
     steps: int = Field(600, ge=1, le=100_000)
     """The moves and turns that an ant may make. Koza's book says 400; the programs in use since allow 600."""

@@ -24,7 +24,7 @@ _MOST_CELLS = 100_000_000
 class BooleanBenchmark(ProblemSettings):
     """The settings that the Boolean benchmarks share. A subclass gives the `target` function."""
 
-    builds = BooleanProblem
+    problem_class = BooleanProblem
     has_random_target: ClassVar[bool] = False
 
     bits: int = Field(6, ge=1, le=4096)

@@ -17,7 +17,7 @@ _MOST_CASES = 2**20
 class ClassifierSettings(ProblemSettings):
     """The class ((x1 + x2) mod classes) + 1, on every combination of some discrete inputs."""
 
-    builds = DiscreteProblem
+    problem_class = DiscreteProblem
 
     variables: int = Field(3, ge=2, le=20)
     """The number of inputs."""

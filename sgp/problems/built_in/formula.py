@@ -26,7 +26,7 @@ _BYTES_FOR_A_CELL = 25  # at the peak of sampling, as measured
 class Formula(Scoring, ProblemSettings):
     """A target given as a formula, such as problem.formula=x**2+sin(x)."""
 
-    builds = Regression
+    problem_class = Regression
 
     formula: str
     """The target. It may use + - * / **, pi, and any real function that `sgp list` shows."""

@@ -39,7 +39,7 @@ class LidProblem(BaseProblem):
 class Lid(ProblemSettings):
     """Find a binary tree with this depth and so many leaves. No program is run."""
 
-    builds = LidProblem
+    problem_class = LidProblem
 
     depth: int = Field(30, ge=1, lt=MAX_NODES // 2)
     """The edges on the tree's longest path."""

@@ -49,7 +49,7 @@ class MaxProblem(BaseProblem):
 class Maximum(ProblemSettings):
     """Max: find the tree of add, mul and 0.5 with the largest value that its depth allows."""
 
-    builds = MaxProblem
+    problem_class = MaxProblem
 
     depth: int = Field(5, ge=3, le=11)
     """The most edges from root to leaf; a deeper program is unfit. The optimum is 4^(2^(depth - 3))."""

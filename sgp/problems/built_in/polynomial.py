@@ -16,7 +16,7 @@ from sgp.randomness import stream, uniforms
 class Polynomial(Scoring, ProblemSettings):
     """A polynomial with coefficients drawn from [-1, 1], on evenly spaced points there."""
 
-    builds = Regression
+    problem_class = Regression
 
     degree: int = Field(3, ge=1, le=100)
     """The target's degree."""

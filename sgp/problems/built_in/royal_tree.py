@@ -48,7 +48,7 @@ class RoyalTreeProblem(BaseProblem):
 class RoyalTree(ProblemSettings):
     """Punch's Royal Tree: find the tree whose every letter stands over the letter before it. No program is run."""
 
-    builds = RoyalTreeProblem
+    problem_class = RoyalTreeProblem
 
     level: int = Field(3, ge=1, le=len(ROYAL_LETTERS))
     """The perfect tree's root, from 1 for A to 5 for E. That is also its arity, and the depth limit.

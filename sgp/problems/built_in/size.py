@@ -34,7 +34,7 @@ class SizeProblem(BaseProblem):
 class SizeSettings(ProblemSettings):
     """Tiny programs are unfit and all others equally fit. No program is run, and none is a solution."""
 
-    builds = SizeProblem
+    problem_class = SizeProblem
 
     min_size: Count = 4
     """The fewest nodes in a fit program. With 1, fitness is flat."""

@@ -22,7 +22,7 @@ _READING = set(TableSettings.model_fields) - {"fold"}  # the folds of a sweep sh
 class _Tabular(Scoring, ProblemSettings):
     """What problems on a loaded table share."""
 
-    builds = Regression
+    problem_class = Regression
     suits_the_fitted_search = True
 
     def engine_defaults(self) -> dict[str, Any]:
@@ -54,7 +54,7 @@ def _heaviest_first(data: Dataset) -> Dataset:
 class CsvSettings(_Tabular, TableSettings):
     """Your own table: delimited text, a workbook or Parquet. Needs problem.path."""
 
-    undecided = Capability.CLASS_LABELS | Capability.TWO_CLASSES
+    undecided_capabilities = Capability.CLASS_LABELS | Capability.TWO_CLASSES
 
     def identity(self) -> dict[str, Any]:
         """The settings that read the table are left out, since the table's digest is in the run ID instead."""
