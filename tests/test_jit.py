@@ -158,7 +158,7 @@ def test_where_a_kernels_own_folder_cannot_be_made_it_is_not_cached_elsewhere(pr
 
 
 def test_a_wait_for_another_process_to_compile_is_explained_once(project):
-    shutil.copy(Path(islands.__file__).with_name("compiling.py"), project)
+    shutil.copy(Path(islands.__file__).with_name("compile_notice.py"), project / "compiling.py")
     (project / "watch.py").write_text(
         "import subprocess, sys, time, compiling\n"
         "compiling._POLL_SECONDS = 0.005\n"

@@ -69,21 +69,31 @@ class IndirectMap(GenotypeMap):
         self.max_depth = math.inf if limits.max_depth is None else limits.max_depth
         self._needs_trees = needs_trees
 
-    def express(self, genomes: Forest) -> Forest:
+    def express(self, genomes: Forest, spare: int = 0) -> Forest:
         programs, kept, sizes = self.representation.express(genomes)
         if sizes is None:
             sizes, depths = listings.measured(programs)
             sizes[(sizes > self.max_size) | (depths > self.max_depth)] = 0
             if self._needs_trees and is_reference(programs.words).any():
                 programs = listings.written_out(_emptied_where_invalid(programs, sizes))
-        return individuals.packed(genomes if kept is None else kept, programs, sizes.astype(np.float64, copy=False))
+        sizes = sizes.astype(np.float64, copy=False)
+        return individuals.packed(genomes if kept is None else kept, programs, sizes, spare)
 
     def express_changed(self, stored: Forest, genomes: Forest, changed: Sequence[np.ndarray]) -> Forest:
         is_new = np.zeros(len(stored), bool)
         for places in changed:
             is_new[places] = True
-        new = is_new.nonzero()[0]
-        return individuals.replaced(stored, new, self.express(genomes.take(new))) if len(new) else stored
+        new, unchanged = is_new.nonzero()[0], (~is_new).nonzero()[0]
+        if not len(new):
+            return stored
+        # Most are new, so the others are copied in beside those, and not the reverse.
+        copies = stored.take(unchanged)
+        expressed = self.express(genomes.take(new), spare := copies.nodes)
+        starts, ends = np.empty((2, len(stored)), np.int64)
+        starts[new], ends[new] = expressed.starts, expressed.ends
+        everyone = Forest(expressed.words, starts, ends, used=len(expressed.words) - spare)
+        everyone.put(unchanged, copies)
+        return everyone
 
     def genomes(self, stored: Forest) -> Forest:
         return individuals.genomes_of(stored)

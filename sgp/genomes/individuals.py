@@ -13,9 +13,11 @@ _HEAD = 2
 _STAND_IN = symbol(0, 0)  # an invalid genome's program, so that every individual has one that can be read
 
 
-def packed(genomes: Forest, programs: Forest, sizes: np.ndarray) -> Forest:
+def packed(genomes: Forest, programs: Forest, sizes: np.ndarray, spare: int = 0) -> Forest:
+    """Returns each genome with its program and size, and with room for `spare` further words."""
     parts = genomes.words, genomes.starts, genomes.ends, programs.words, programs.starts, programs.ends
-    return Forest(*_packed(*parts, sizes.view(np.int64)))
+    words, starts, ends = _packed(*parts, sizes.view(np.int64), spare)
+    return Forest(words, starts, ends, used=len(words) - spare)
 
 
 def genomes_of(individuals: Forest) -> Forest:
@@ -50,13 +52,14 @@ def _packed(
     program_starts: np.ndarray,
     program_ends: np.ndarray,
     sizes: np.ndarray,
+    spare: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     starts, ends, used = np.empty_like(sizes), np.empty_like(sizes), 0
     for at in range(len(sizes)):
         starts[at] = used
         used += _HEAD + genome_ends[at] - genome_starts[at]
         ends[at] = used = used + (program_ends[at] - program_starts[at] if sizes[at] else 1)
-    words = np.empty(used, np.int64)
+    words = np.empty(used + spare, np.int64)
     for at in range(len(sizes)):
         words[starts[at]], words[starts[at] + 1] = sizes[at], genome_ends[at] - genome_starts[at]
         middle = copy_words(words, starts[at] + _HEAD, genomes, genome_starts[at], genome_ends[at])

@@ -25,7 +25,7 @@ class Forest:
     @classmethod
     def packed(cls, words: np.ndarray, sizes: np.ndarray) -> "Forest":
         """The forest whose trees, of these sizes, lie one after another in `words`."""
-        ends = np.cumsum(sizes, dtype=np.int64)
+        ends = np.add.accumulate(sizes, dtype=np.int64)
         return cls(words, ends - sizes, ends)
 
     @classmethod
@@ -37,8 +37,11 @@ class Forest:
     @classmethod
     def joined(cls, forests: Sequence["Forest"]) -> "Forest":
         """All the trees of these forests, in order."""
-        words = np.concatenate([forest.compact().words for forest in forests])
-        return cls.packed(words, np.concatenate([forest.sizes for forest in forests]))
+        counts, words = [len(forest) for forest in forests], np.empty(sum(forest.nodes for forest in forests), np.int64)
+        joined = cls(words, np.empty(sum(counts), np.int64), np.empty(sum(counts), np.int64), used=0)
+        for forest, stop in zip(forests, itertools.accumulate(counts), strict=True):
+            joined.put(np.arange(stop - len(forest), stop), forest)
+        return joined
 
     def __len__(self) -> int:
         return len(self.starts)

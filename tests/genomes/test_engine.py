@@ -137,6 +137,6 @@ def test_packing_an_empty_text_last_writes_nothing_past_the_end():
     """Kernels check no bounds, so this compiles a copy that does."""
     genomes, programs, sizes = Forest.of([[5], [6, 7]]), Forest.of([[], []]), np.array([0.0, 1.0])
     parts = genomes.words, genomes.starts, genomes.ends, programs.words, programs.starts, programs.ends
-    packed = Forest(*numba.njit(individuals._packed.py_func, boundscheck=True)(*parts, sizes.view(np.int64)))
+    packed = Forest(*numba.njit(individuals._packed.py_func, boundscheck=True)(*parts, sizes.view(np.int64), 0))
     assert individuals.programs_of(packed).sizes.tolist() == [1, 0]  # a stand-in for the invalid one
     assert individuals.genomes_of(packed)[1].tolist() == [6, 7]

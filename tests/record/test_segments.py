@@ -158,7 +158,7 @@ from sgp.record import writer
 from sgp.record.schema import TABLES
 
 writer.SEGMENT_BYTES = 20_000
-recorder = writer.Writer(Path(sys.argv[1]))
+recorder = writer.SegmentWriter(Path(sys.argv[1]))
 for run in range(100):
     rows = {"runs": 1, "generations": 20}
     name = f"{sys.argv[2]}{run}"

@@ -60,7 +60,7 @@ class ParentsAsInputs(GeometricRepresentation):
         is_parent = parents != NOBODY
         pointers = np.where(is_parent, records_of(population)[parents], NOBODY)
         inherited = np.where(is_parent, population.sizes[parents] - 1, 0)
-        records, new = pointers[:, 0].copy(), np.flatnonzero(~is_parent[:, 0] | (sizes > 1))  # a copy needs no record
+        records, new = pointers[:, 0].copy(), (~is_parent[:, 0] | (sizes > 1)).nonzero()[0]  # a copy needs no record
         records[new] = self.ancestry.add(pointers[new], templates.take(new))
         with np.errstate(over="ignore"):
             genomes = genomes_of(records, sizes + inherited[:, 0] + inherited[:, 1])
@@ -89,6 +89,7 @@ class GeometricGenerational(Strategy):
     def __init__(self, representation: ParentsAsInputs) -> None:
         self._representation, self.helpers = representation, [AncestrySweeper(representation)]
         self._batch = max(1, min(_BATCH_PROGRAMS, _BATCH_VALUES // representation.outputs_length))
+        self._leaves = input_leaves(np.arange(self._batch))  # a program that reads each vector of a batch
 
     def set_up(self, search: Search) -> None:
         search.population.add_column(OUTPUTS, row_shape=(self._representation.outputs_length,))
@@ -158,7 +159,7 @@ class GeometricGenerational(Strategy):
 
     def _score(self, search: Search, children: Population, places: np.ndarray, vectors: np.ndarray, nodes: int) -> None:
         evaluator = search.evaluator
-        problem, leaves = self._representation.problem.on(vectors), input_leaves(np.arange(len(places)))
+        problem, leaves = self._representation.problem.on(vectors), self._leaves.take(slice(len(places)))
         errors = children.errors[places] = problem.errors(leaves)
         best = int(errors.argmin())
         solution, best_solution = find_solutions(problem, leaves, errors, evaluator.totals)
