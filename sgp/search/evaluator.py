@@ -167,7 +167,7 @@ def find_solutions(
     problem: Scorer, programs: Forest, errors: np.ndarray, totals: EvaluationTotals
 ) -> tuple[int | None, BestSolution | None]:
     """A batch's first solution, if the island has none yet, and its best one, if that would become the champion."""
-    least_error = float(errors.min())
+    least_error = float(errors[errors.argmin()])  # quicker than `min`
     first = None if totals.solved_at else problem.first_solution(programs, errors, least_error)
     if first is None and not totals.solved_at:
         return None, None

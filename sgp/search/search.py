@@ -258,11 +258,10 @@ class Search:
             individuals.errors = self._errors_of(individuals)
             return
         sizes = individuals.sizes
-        is_scored = sizes > 0
-        invalid = len(sizes) - int(np.count_nonzero(is_scored))
+        places = (sizes > 0).nonzero()[0]
+        invalid = len(sizes) - len(places)
         if culled is not None:
-            is_scored[culled] = False
-        places = is_scored.nonzero()[0]
+            places = np.setdiff1d(places, culled, assume_unique=True)
         if individuals.genotype_map.can_fail:
             self.counts.add(len(sizes), invalid, sizes[places])
         if len(places) == len(sizes):

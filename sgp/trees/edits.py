@@ -41,7 +41,8 @@ def spliced(parents: Forest, cuts: np.ndarray, grafts: Forest) -> Forest:
 
     No limit applies, so these may be any runs of words, such as codons.
     """
-    spans = np.stack([*(cuts + parents.starts), grafts.starts, grafts.ends], axis=1)
+    spans = np.empty((len(parents), 4), np.int64)
+    spans.T[:GRAFT_START], spans.T[GRAFT_START], spans.T[GRAFT_END] = cuts + parents.starts, grafts.starts, grafts.ends
     words, starts, ends, used, _ = splice_kernel(
         parents.words, parents.starts, parents.ends, spans, grafts.words, _UNLIMITED, _UNLIMITED
     )

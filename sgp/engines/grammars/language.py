@@ -55,7 +55,7 @@ class GrammarLanguage:
         sizes = programs.sizes
         is_kept = sizes <= (settings.max_size or MAX_NODES) + self.is_text
         if not self.is_text and settings.max_depth is not None:
-            doubtful = np.flatnonzero(is_kept & (sizes > settings.max_depth + 1))
+            doubtful = (is_kept & (sizes > settings.max_depth + 1)).nonzero()[0]
             is_kept[doubtful] = programs.take(doubtful).depths() <= settings.max_depth
         programs = nodes.only(programs, is_kept)
         if fits and self.translator.may_have_parameters:
