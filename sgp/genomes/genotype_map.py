@@ -83,17 +83,10 @@ class IndirectMap(GenotypeMap):
         is_new = np.zeros(len(stored), bool)
         for places in changed:
             is_new[places] = True
-        new, unchanged = is_new.nonzero()[0], (~is_new).nonzero()[0]
-        if not len(new):
+        if not len(new := is_new.nonzero()[0]):
             return stored
-        # Most are new, so the others are copied in beside those, and not the reverse.
-        copies = stored.take(unchanged)
-        expressed = self.express(genomes.take(new), spare := copies.nodes)
-        starts, ends = np.empty((2, len(stored)), np.int64)
-        starts[new], ends[new] = expressed.starts, expressed.ends
-        everyone = Forest(expressed.words, starts, ends, used=len(expressed.words) - spare)
-        everyone.put(unchanged, copies)
-        return everyone
+        unchanged_words = stored.take(~is_new).nodes
+        return self.express(genomes.take(new), spare=unchanged_words).in_place_of(new, stored)
 
     def genomes(self, stored: Forest) -> Forest:
         return individuals.genomes_of(stored)

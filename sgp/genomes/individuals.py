@@ -34,15 +34,6 @@ def sizes_of(individuals: Forest) -> np.ndarray:
     return individuals.words[individuals.starts].view(np.float64)
 
 
-def replaced(forest: Forest, positions: np.ndarray, runs: Forest) -> Forest:
-    """A copy with new runs at these positions. Unlike `Forest.put`, it never copies the runs that it replaces."""
-    kept = forest.take(slice(None))
-    kept.ends[positions] = kept.starts[positions]
-    kept = kept.compact(spare=runs.nodes * 3 // 2)  # with room for mutants
-    kept.put(positions, runs)
-    return kept
-
-
 @kernel
 def _packed(
     genomes: np.ndarray,

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.core.context import Arrays
-from sgp.genomes.individuals import replaced
 from sgp.programs import listings
 from sgp.programs.forest import Forest
 from sgp.programs.graph import Graph
@@ -69,7 +68,7 @@ class Representation(ABC):
         """Returns the genomes of a batch of children, after those at the places `crossing` have had crossover."""
         if not self.crossover or not len(crossing):
             return genomes
-        return replaced(genomes, crossing, self.crossover[1](genomes.take(crossing), donors))
+        return self.crossover[1](genomes.take(crossing), donors).in_place_of(crossing, genomes)
 
     def mutate_every_child(self, genomes: Forest, elites: int) -> None:  # noqa: B027
         """Applies, in place, any operators that reach every child. The first `elites` genomes must stay as they are."""

@@ -93,6 +93,20 @@ class Forest:
             roomy = self.compact(spare=trees.nodes + self.nodes // 2)
             self.words, self.starts, self.ends, self._used = roomy.words, roomy.starts, roomy.ends, roomy._used
 
+    def in_place_of(self, positions: np.ndarray, others: "Forest") -> "Forest":
+        """Returns `others` with these trees at `positions`, where `put` would be slow because most are replaced.
+
+        It copies the remaining trees into this forest's spare room, which the result takes over.
+        """
+        starts, ends = np.zeros((2, len(others)), np.int64)
+        starts[positions], ends[positions] = self.starts, self.ends
+        merged, self._used = Forest(self.words, starts, ends, self._used), len(self.words)
+        is_replaced = np.zeros(len(others), bool)
+        is_replaced[positions] = True
+        kept = (~is_replaced).nonzero()[0]
+        merged.put(kept, others.take(kept))
+        return merged
+
 
 @helper
 def subtree_start(words: np.ndarray, root: int) -> int:

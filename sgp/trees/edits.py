@@ -46,7 +46,7 @@ def spliced(parents: Forest, cuts: np.ndarray, grafts: Forest) -> Forest:
     words, starts, ends, used, _ = splice_kernel(
         parents.words, parents.starts, parents.ends, spans, grafts.words, _UNLIMITED, _UNLIMITED
     )
-    return Forest(words[:used], starts, ends)
+    return Forest(words, starts, ends, used)
 
 
 @helper

@@ -1,6 +1,7 @@
 from random import Random
 
 import numpy as np
+import pytest
 from oracles import REAL, arities, depth, forest_of, random_tree, size, trees_of
 
 from sgp.programs.forest import Forest
@@ -47,3 +48,12 @@ def test_the_empty_forest():
     empty = Forest.of([])
     assert (len(empty), empty.nodes, len(empty.depths()), len(empty.compact())) == (0, 0, 0, 0)
     assert trees_of(Forest.joined([empty, forest_of([0])])) == [0]
+
+
+@pytest.mark.parametrize("spare", [0, 2, 50])
+def test_trees_take_the_places_of_others_and_leave_both_forests_whole(spare):
+    others, new = Forest.of([[1], [2, 2], [3], [4, 4, 4]]), Forest.of([[7, 7], [8]]).compact(spare)
+    merged = new.in_place_of(np.array([3, 0]), others)
+    new.put(np.array([1]), Forest.of([[9, 9]]))  # must not write into the room that `merged` took over
+    assert [merged[at].tolist() for at in range(4)] == [[8], [2, 2], [3], [7, 7]]
+    assert (new[0].tolist(), others[3].tolist()) == ([7, 7], [4, 4, 4])
