@@ -58,6 +58,7 @@ def shown(cell: Any) -> str:
 
 
 def is_number(cell: Any) -> bool:
+    """Whether a table's cell holds a number or an estimate."""
     return isinstance(cell, Estimate | Real) and not isinstance(cell, bool)
 
 

@@ -19,6 +19,7 @@ _COLUMNS = {"context": "Context", "visits": "Visits", "choice": "Choice", "proba
 
 
 def sections(design: Design) -> list[Section]:
+    """The report's section on what model-based engines learned, if any ran."""
     out, runs = design.record.out, design.record.runs
     best = runs.sort_values(["best_error", "seed"], kind="stable").drop_duplicates("setup_id").set_index("setup_id")
     recorded = set(read(out, "distributions", ["run_id"], best["run_id"].tolist())["run_id"].unique().to_pylist())

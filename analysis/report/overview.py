@@ -92,6 +92,7 @@ def summary(design: Design, every: list[Standings], detailed: int) -> list[Secti
 
 
 def appendix(design: Design, every: list[Standings]) -> list[Section]:
+    """The report's appendix, which states its methods."""
     section = Section("appendix", "Appendix")
     section.paragraphs.append(
         "The run is the unit of replication. Intervals are at 95%: between order statistics for medians (from 6 runs "

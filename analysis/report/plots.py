@@ -95,6 +95,7 @@ def figure_with_legend(height: float, entries: Sequence[LegendEntry]) -> Figure:
 
 
 def critical_difference(result: Friedman, best: int) -> Figure:
+    """The critical-difference diagram of the `best` set-ups by mean rank."""
     figure = new_figure(0.9 + 0.19 * min(best, len(result.ranks)))
     axes = figure.subplots()
     draw_critical_difference(axes, result, best)

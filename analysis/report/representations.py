@@ -20,6 +20,7 @@ _KIND = ["setup_id", "entry"]
 
 
 def sections(design: Design) -> list[Section]:
+    """The report's section on lifting, validity, locality and convergence, if any was recorded."""
     kinds = _IslandKinds(design)
     parts = [part for make in (_crossings, _validity, _locality, _convergence) if (part := make(kinds))]
     return [Section("representations", "Representations", parts=parts)] if parts else []

@@ -33,6 +33,7 @@ _POPULATIONS = (
 
 
 def sections(design: Design) -> list[Section]:
+    """The report's section on the probe `semantics`, if it was taken."""
     rows = _rows(design)
     if rows.empty:
         return []

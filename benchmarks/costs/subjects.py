@@ -1,4 +1,4 @@
-"""What is timed in a search. All but the controls come from the catalogues."""
+"""What is timed in a search. All but the controls come from the registries."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple, get_args

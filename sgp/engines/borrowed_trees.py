@@ -16,6 +16,8 @@ from sgp.search.search import Search
 
 
 class BorrowedTreesRecipe(LanguageSettings, Recipe):
+    """A recipe whose first trees, limits and migration are those of the tree engine."""
+
     population: PopulationSize
 
     problem_needs: ClassVar[Needs] = TreeRecipe.problem_needs

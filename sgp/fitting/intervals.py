@@ -46,6 +46,7 @@ def bounds(words: np.ndarray, start: int, end: int, rules: Rules, stack: np.ndar
 
 @helper
 def push(stack: np.ndarray, top: int, enclosed: Enclosure) -> None:
+    """Writes an enclosure to that place of the stack."""
     stack[top, LOW], stack[top, HIGH], stack[top, POLES], stack[top, TURNS] = enclosed
 
 

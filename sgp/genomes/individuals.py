@@ -21,16 +21,19 @@ def packed(genomes: Forest, programs: Forest, sizes: np.ndarray, spare: int = 0)
 
 
 def genomes_of(individuals: Forest) -> Forest:
+    """The genomes of packed individuals, without copying their words."""
     starts = individuals.starts + _HEAD
     return Forest(individuals.words, starts, starts + individuals.words[starts - 1])
 
 
 def programs_of(individuals: Forest) -> Forest:
+    """The programs of packed individuals, without copying their words."""
     words, starts = individuals.words, individuals.starts
     return Forest(words, starts + _HEAD + words[starts + 1], individuals.ends.copy())
 
 
 def sizes_of(individuals: Forest) -> np.ndarray:
+    """The sizes of packed individuals' programs, as floats."""
     return individuals.words[individuals.starts].view(np.float64)
 
 

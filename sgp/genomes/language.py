@@ -22,6 +22,8 @@ Depth = Annotated[int, Field(ge=0, le=MAX_NODES)]
 
 
 class LanguageSettings(Settings):
+    """What programs are made of, and how large they may be."""
+
     functions: list[str] = Field(min_length=1)
     """The functions that programs may use. The problem supplies the default."""
     constants: list[float] = []

@@ -23,27 +23,32 @@ _TEXTS = ["", "0", "1", "x", "a b", "x + 1", "(x * x)", "0110", "The quick brown
 
 
 def for_primitive(path: str, arity: int) -> FingerprintCalls:
+    """The calls that fingerprint a user's primitive, on fixed arguments."""
     function = getattr(load(path), "py_func", load(path))
     return function, [partial(function, *point) for point in ordinary_points(arity).T.tolist()]
 
 
 def for_text_error(path: str) -> FingerprintCalls:
+    """The calls that fingerprint a user's error for text, on fixed texts."""
     return _calls(PluginInstance(path, stream("trial")), [(text,) for text in _TEXTS])
 
 
 def for_topology(path: str, count: int) -> FingerprintCalls:
+    """The call that fingerprints a user's topology, on so many islands."""
     from sgp.plugins.topology import edges_of
 
     return PluginInstance(path, stream("trial")).code, [lambda: set(edges_of(path, count, 0))]
 
 
 def for_operator(path: str, language: Language, parents: int) -> FingerprintCalls:
+    """The calls that fingerprint a user's mutation or crossover, on fixed trees."""
     trees = edge_case_trees(language)
     arguments = [(tree,) for tree in trees] if parents == 1 else list(itertools.pairwise(trees))
     return _calls(PluginInstance(path, stream("trial"), language), arguments, always_takes_rng=True)
 
 
 def for_selection(path: str, language: Language, problem: BaseProblem, count: int) -> FingerprintCalls:
+    """The calls that fingerprint a user's selection, on fixed populations."""
     arguments = [(population, len(population)) for population in PopulationView.edge_cases(count, problem, language)]
     return _calls(PluginInstance(path, stream("trial"), language), arguments, always_takes_rng=True)
 

@@ -15,6 +15,7 @@ from sgp.trees.alphabet import FIRST, Alphabet
 
 
 def is_kernel(code: Any) -> bool:
+    """Whether Numba compiles this plug-in."""
     return isinstance(code, Dispatcher)
 
 

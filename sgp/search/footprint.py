@@ -8,6 +8,8 @@ _COPIES_IN_BREEDING = 6  # children at each stage, and arrays that double as the
 
 
 class Footprint(NamedTuple):
+    """The memory that one island needs."""
+
     held: float = 0  # bytes, between generations
     working: float = 0  # further bytes, while this island makes a generation
 

@@ -60,12 +60,15 @@ class SizeTarget:
 
 
 class Penalty(NamedTuple):
+    """The parsimony pressure for one generation."""
+
     coefficient: float  # for each node
     is_within_reach: bool
     offset: float = 0.0  # added to every proportionate fitness, to keep it from falling below 0
 
 
 def penalty(settings: SelectionSettings, errors: np.ndarray, sizes: np.ndarray, target: float) -> Penalty:
+    """The pressure at which the expected size of a parent comes nearest to the target."""
     if sizes.min() == sizes.max():
         return Penalty(0.0, bool(target == sizes[0]))
     if settings.selection == "proportionate":

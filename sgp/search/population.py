@@ -107,6 +107,7 @@ class Population:
 
 
 def empty_population(genotype_map: GenotypeMap) -> Population:
+    """A population with no individuals, and the two columns that every population has."""
     return Population(genotype_map, Forest.of([]), {ERRORS: np.empty(0), LINEAGE_IDS: np.empty(0, np.int64)})
 
 

@@ -38,6 +38,8 @@ class BloatSettings(SelectionSettings):
 
 
 class StrategySettings(BloatSettings):
+    """The settings of the built-in strategies, and of the rates at which they vary children."""
+
     name: str
     crossover_rate: Probability = 0.9
     """The chance that a child comes from crossover, and is not a copy of its parent."""

@@ -75,4 +75,5 @@ def realised(symbols: Alphabet, word: int, rng: Stream) -> int:
 
 @helper
 def draw_terminal(symbols: Alphabet, rng: Stream) -> int:
+    """A random input or constant."""
     return draw(symbols, FIRST, first_function(symbols), rng)

@@ -62,12 +62,14 @@ def pick_node(words: np.ndarray, start: int, end: int, function_probability: flo
 
 @helper
 def set_span(spans: np.ndarray, child: int, cut_start: int, cut_end: int, graft_start: int, graft_end: int) -> None:
+    """Records which words a child loses, and which it gets in their place."""
     spans[child, CUT_START], spans[child, CUT_END] = cut_start, cut_end
     spans[child, GRAFT_START], spans[child, GRAFT_END] = graft_start, graft_end
 
 
 @helper
 def size_change(spans: np.ndarray, child: int) -> int:
+    """The nodes that its edit would add to a child, or with a minus sign take from it."""
     return spans[child, GRAFT_END] - spans[child, GRAFT_START] - spans[child, CUT_END] + spans[child, CUT_START]
 
 

@@ -51,6 +51,7 @@ def feasible_sizes(symbols: Alphabet, low: int, high: int) -> np.ndarray:
 def grow_kernel(
     symbols: Alphabet, depths: np.ndarray, forced: np.ndarray, max_size: int, redraws: int, rng: Stream
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Grows a random tree for each depth, and returns the words, starts and ends of their forest."""
     count = len(depths)
     starts, ends = np.empty(count, np.int64), np.empty(count, np.int64)
     words, tree = np.empty(16 * count, np.int64), np.empty(max_size, np.int64)

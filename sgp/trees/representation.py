@@ -30,6 +30,7 @@ _MOST_FIRST_NODES = 500_000_000  # 4 GB
 
 
 def limits_of(settings: TreeOperatorSettings) -> Limits:
+    """The most nodes and the greatest depth that a tree may have."""
     return Limits(settings.max_size or MAX_NODES, MAX_NODES if settings.max_depth is None else settings.max_depth)
 
 

@@ -29,6 +29,7 @@ def mean_subtree_sizes(trees: Forest, function_probability: float) -> np.ndarray
 def mean_subtree_sizes_kernel(
     words: np.ndarray, starts: np.ndarray, ends: np.ndarray, probability: float
 ) -> np.ndarray:
+    """The expected size of each tree's chosen subtree, if a function is chosen with that probability."""
     room = longest(starts, ends) + 1
     sizes, stack, means = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(len(starts))
     for tree in range(len(starts)):

@@ -25,6 +25,7 @@ def frame(figure: Figure) -> list[Axes]:
 
 
 def draw_chain(axes: Axes, sampler: BehaviourSampler, lengths: Sequence[int]) -> None:
+    """Plots how often linear AND and OR programs compute some functions, by length, beside the exact law."""
     laws = {length: register_law(AND_OR, length) for length in range(1, lengths[-1] + 1)}
     counts = {length: sampler.of_instructions(AND_OR, length) for length in lengths}
     tables = {"m0 AND m1": INPUTS[0] & INPUTS[1], "a copy of m1": INPUTS[1]}
@@ -32,12 +33,14 @@ def draw_chain(axes: Axes, sampler: BehaviourSampler, lengths: Sequence[int]) ->
 
 
 def draw_nand_trees(axes: Axes, sampler: BehaviourSampler, sizes: Sequence[int]) -> None:
+    """Plots how often NAND trees compute some functions, by size, beside the exact law."""
     laws = {size: law for size, law in nand_laws(sizes[-1]).items() if size >= sizes[0]}
     counts = {size: sampler.of_nand_trees(size) for size in sizes}
     _draw_law(axes, "NAND trees", laws, counts, {"always true": 0b1111, "d0": INPUTS[0], "XOR": XOR})
 
 
 def draw_constants(axes: Axes, sampler: BehaviourSampler, inputs: int, registers: int, lengths: Sequence[int]) -> None:
+    """Plots how often linear programs are constant, by length, with and without protected inputs."""
     for name, is_protected in (("unprotected inputs", False), ("protected inputs", True)):
         counts = np.array([sampler.of_linear_programs(inputs, registers, is_protected, length) for length in lengths])
         axes.plot(lengths, (counts[:, 0] + counts[:, -1]) / sampler.programs, "o:", label=name)
@@ -46,6 +49,7 @@ def draw_constants(axes: Axes, sampler: BehaviourSampler, inputs: int, registers
 
 
 def draw_errors(axes: Axes, name: str, by_size: ErrorsBySize) -> None:
+    """Plots the shares of the commonest classes of error, by size."""
     cuts = classes_of(by_size[max(by_size)])
     shares = np.array([counts_in(cuts, errors) / len(errors) for errors in by_size.values()])
     common = np.sort(np.argsort(-shares[-1], kind="stable")[:_MOST_CLASSES])

@@ -50,14 +50,17 @@ def climbs(sample: RunSample, blocks: Collection[str]) -> pd.DataFrame:
 
 
 def inputs_of(sample: RunSample) -> int:
+    """The number of inputs of the runs' problem."""
     return sample.settings.get("problem.bits") or sample.settings["problem.variables"]
 
 
 def values_of(sample: RunSample) -> int:
+    """The number of values that each input takes."""
     return sample.settings.get("problem.values", 2)
 
 
 def variables_of(sample: RunSample) -> int:
+    """The number of inputs that a block mutation fixes."""
     return int(sample["starts"]["block_variables"].iloc[0])
 
 

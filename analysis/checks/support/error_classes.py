@@ -54,6 +54,7 @@ def counts_in(cuts: np.ndarray, errors: np.ndarray) -> np.ndarray:
 
 
 def class_names(cuts: np.ndarray) -> list[str]:
+    """A label for each class of error between these cuts."""
     cuts = np.array([float(f"{cut:.3g}") for cut in cuts])
     above, within = ["", *(f"{cut:.6g} < " for cut in cuts)], [*(f" ≤ {cut:.6g}" for cut in cuts), ""]
     return [f"{low}error{high}" for low, high in zip(above, within, strict=True)]

@@ -10,14 +10,17 @@ from scipy import special
 
 
 def harmonic(count: ArrayLike) -> np.ndarray:
+    """The harmonic number 1 + 1/2 + ... + 1/count."""
     return special.digamma(np.asarray(count, float) + 1) - special.digamma(1)
 
 
 def mean_time(writes: ArrayLike, bad: ArrayLike) -> np.ndarray:
+    """The expected steps to draw each of `bad` writes among `writes` equally likely ones."""
     return np.asarray(writes) * harmonic(bad)
 
 
 def time_variance(writes: ArrayLike, bad: ArrayLike) -> np.ndarray:
+    """The variance of the steps whose mean is `mean_time`."""
     squares = special.zeta(2, 1) - special.zeta(2, np.asarray(bad, float) + 1)
     return np.square(writes) * squares - mean_time(writes, bad)
 

@@ -36,6 +36,7 @@ class TreeLanguage(NamedTuple):
 
 
 def language_of(sample: RunSample) -> TreeLanguage:
+    """The inputs and functions of the runs' trees."""
     require_trees(sample)
     model, settings = Model.from_json(sample["models"]["model"].iloc[0]), sample.settings
     names = dict.fromkeys(settings["engine.functions"] + ["intron"] * settings["engine.introns"])

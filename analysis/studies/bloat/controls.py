@@ -30,6 +30,7 @@ _PUBLISHED_EFFORT = (
 
 
 def sections(cases: list[Case], sizes: pd.Series) -> list[Section]:
+    """The study's comparison of the controls on each case, and its curves of size."""
     curves = Picture("sizes", "Mean size by generation", "Medians over runs.", _curves(cases, sizes))
     return [*(_section(case, place) for place, case in enumerate(cases, 1)), Section("sizes", "Growth", parts=[curves])]
 

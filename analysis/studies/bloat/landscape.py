@@ -47,6 +47,7 @@ class _SampledSpace:
 
 
 def section(cases: list[Case], samples: int, steps: int, power: float, depth: int) -> Section:
+    """The study's section on error by size, in sampled programs."""
     spaces: dict[str, _SampledSpace] = {}
     for case in cases:  # those that differ only in how they search share one
         space = _SampledSpace(case)

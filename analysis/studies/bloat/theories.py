@@ -30,6 +30,7 @@ _SHAPE = (
 
 
 def section(out: Path, cases: list[Case]) -> Section:
+    """The study's section on the theories of bloat."""
     run_ids = [run_id for case in cases for run_id in case.baseline["run_id"]]
     real, shuffled = _effects(out, run_ids)
     depth_slopes, theories, shapes = slopes(_mean_depths(out, run_ids)), [], []

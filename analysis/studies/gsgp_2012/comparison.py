@@ -41,6 +41,7 @@ def published() -> pd.DataFrame:
 
 
 def sections(records: Iterable[tuple[PaperRow, Method, Record]], tolerance: float, gpt_factor: int) -> list[Section]:
+    """The study's tables of our results beside the paper's."""
     cells = pd.DataFrame(_cells(records, tolerance))
     tables = [_section(str(name), own, tolerance) for name, own in cells.groupby("Table", sort=False)]
     parts: Parts = [

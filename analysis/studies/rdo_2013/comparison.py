@@ -17,6 +17,7 @@ _SOLVED = "A regression is solved if every row is within 1.11e-15, and to 1e-9 i
 
 
 def sections(records: Mapping[str, Record]) -> list[Section]:
+    """The study's tables of our results beside the paper's."""
     runs = pd.concat([_runs(arm, record) for arm, record in records.items()], ignore_index=True)
     cells = runs.groupby(["problem", "set-up"], sort=False)[["solved", "nearly", "error", "seconds"]].mean()
     ranks = mean_ranks(cells["solved"].unstack(sort=False), cells["error"].unstack(sort=False))

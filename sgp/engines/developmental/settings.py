@@ -13,6 +13,8 @@ _MOST_FIRST_WORDS = 500_000_000  # 4 GB
 
 
 class DevelopmentalSettings(StrategySettings, LanguageSettings):
+    """The settings that all developmental genomes read."""
+
     max_size: Size | None = 1000
     max_length: int = Field(1000, ge=1, le=100_000)
     """The most nodes in a genome. A longer child gives way to its parent."""
@@ -30,6 +32,8 @@ class DevelopmentalSettings(StrategySettings, LanguageSettings):
 
 
 class LSystemSettings(DevelopmentalSettings):
+    """The settings that L-systems read."""
+
     symbols: int = Field(3, ge=1, le=100)
     """The symbols that are rewritten. Each has a rule, and a terminal that takes its place at the end."""
     max_rewrites: int = Field(6, ge=0, le=100)
@@ -46,6 +50,8 @@ class LSystemSettings(DevelopmentalSettings):
 
 
 class CellularSettings(DevelopmentalSettings):
+    """The settings that cellular encoding reads."""
+
     max_depth: Depth | None = None
     max_edits: int = Field(2000, ge=1, le=100_000)
     """The most nodes that development may read, counting recursion. A genome that needs more is invalid."""

@@ -20,12 +20,14 @@ class AntScorer(NamedTuple):
 
 
 def ant_scorer_for(problem: BaseProblem) -> AntScorer | None:
+    """What a compiled loop needs to score ants, or None for any other problem."""
     ant = problem.offering(AntProblem)
     return AntScorer(ant.trail.food, ant.trail.transitions, ant.steps, float(ant.train_rows)) if ant else None
 
 
 @helper
 def pellets_left(ant: AntScorer, trees: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The error of each ant."""
     eaten = pellets_eaten(trees, starts, ends, ant.food, ant.transitions, ant.steps)
     errors = np.empty(len(ends))
     for at in range(len(errors)):

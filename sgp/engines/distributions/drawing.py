@@ -37,4 +37,5 @@ def from_prior(space: SamplingSpace, rule: int, level: int, spare: int, sums: np
 
 @lean
 def fresh_node(space: SamplingSpace, alternative: int, rng: Stream) -> int:
+    """A derivation's node for that alternative. A random constant gets its value here."""
     return literal_between(space.low, space.high, uniform(rng)) if alternative == space.literal else alternative

@@ -33,6 +33,7 @@ class SamplingSpace(NamedTuple):
 
 
 def space_of(grammar: Grammar, weights: np.ndarray, depth: int, size: int) -> SamplingSpace:
+    """The grammar, its prior weights and the limits, as the kernels that sample read them."""
     extra = grammar.sizes - grammar.least_size[grammar.rule_of]
     is_offered = np.arange(len(weights)) < (grammar.first + grammar.count)[grammar.rule_of]
     totals = np.bincount(grammar.rule_of, weights * is_offered)[grammar.rule_of]
@@ -62,6 +63,7 @@ def path_of(place: int, branching: int) -> list[int]:
 
 @helper
 def new_frames(nodes: int) -> np.ndarray:
+    """The stack for a walk through a derivation of so many nodes, with the start rule on it."""
     frames = np.empty((nodes + 1, 4), np.int64)
     frames[0, RULE] = frames[0, PLACE] = 0
     return frames

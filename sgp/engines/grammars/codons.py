@@ -39,6 +39,7 @@ def unrolled(codons: Forest, lengths: np.ndarray) -> Forest:
 
 
 def random_codons(lengths: np.ndarray, codon_size: int, rng: Stream) -> Forest:
+    """A list of uniformly random codons for each of these lengths."""
     return Forest.packed((uniforms(rng, int(lengths.sum())) * codon_size).astype(np.int64), lengths)
 
 

@@ -40,6 +40,7 @@ def literal_between(low: float, high: float, share: float) -> int:
 
 @helper
 def subtree_end(nodes: np.ndarray, root: int, arity: np.ndarray) -> int:
+    """The place after the last node of the subtree that begins at `root`."""
     missing = 1
     while missing:
         missing += arity[alternative_of(nodes[uint64(root)], arity)] - 1
@@ -54,6 +55,7 @@ def mixed(key: int, word: int) -> int:
 
 
 def depths(derivations: Forest, grammar: Grammar) -> np.ndarray:
+    """The depth of each derivation."""
     return _depths(derivations.words, derivations.starts, derivations.ends, grammar.arity)
 
 

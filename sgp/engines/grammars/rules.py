@@ -60,4 +60,5 @@ def refusal(line: int, reason: str) -> InputError:
 
 
 def excerpt(text: str) -> str:
+    """The text in quotes, cut short enough for a message."""
     return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -42,6 +42,7 @@ def is_closed(text: str) -> bool:
 def postfix_programs(
     nodes: np.ndarray, starts: np.ndarray, ends: np.ndarray, own: np.ndarray, arity: np.ndarray, is_sign: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Turns derivations into postfix trees, and returns the words, starts and ends of their forest."""
     total = 1
     for at in range(len(starts)):
         total += ends[at] - starts[at]

@@ -42,6 +42,7 @@ def encoded(texts: Sequence[str]) -> Forest:
 
 
 def decoded(text: np.ndarray) -> str:
+    """A text as a string, without its closing 0."""
     return text[:-1].astype(np.uint8).tobytes().decode()
 
 

@@ -24,6 +24,7 @@ _FIRST_VALUE = 1.0
 
 
 def is_parameter(words: np.ndarray) -> np.ndarray:
+    """Whether each word is one of the grammar's c[i]."""
     return ~is_constant(words) & (index_of(words) >= FIRST_PARAMETER)
 
 

@@ -17,6 +17,7 @@ _COLON, _COMMA, _CLOSING = b":,]"
 
 @helper
 def skipped(text: np.ndarray, at: int) -> int:
+    """The first place from `at` on that is not white space."""
     while 0 < text[uint64(at)] <= _SPACE:
         at += 1
     return at
@@ -24,11 +25,13 @@ def skipped(text: np.ndarray, at: int) -> int:
 
 @helper
 def is_digit(text: np.ndarray, at: int) -> bool:
+    """Whether the character at that place is one of 0 to 9."""
     return _ZERO <= text[uint64(at)] <= _ZERO + 9
 
 
 @helper
 def starts_number(text: np.ndarray, at: int) -> bool:
+    """Whether a digit stands at that place, or a point and then a digit."""
     return is_digit(text, at) or (text[uint64(at)] == _DOT and is_digit(text, at + 1))
 
 

@@ -13,6 +13,8 @@ NodeCount = Annotated[int, Field(ge=1, le=10_000)]
 
 
 class CartesianSettings(LanguageSettings):
+    """The settings that Cartesian genomes read."""
+
     length: int = Field(100, ge=1, le=100_000)
     """The nodes in the row."""
     levels_back: Count | None = None
@@ -22,6 +24,8 @@ class CartesianSettings(LanguageSettings):
 
 
 class PadoSettings(LanguageSettings):
+    """The settings that PADO graphs read."""
+
     initial_nodes: Bounds[NodeCount] = (4, 32)
     """[low,high]: the nodes in a first graph, up to max_nodes."""
     max_nodes: NodeCount = 32

@@ -30,21 +30,25 @@ _COMPARISONS: dict[str, str | None] = {REAL: "sub", DISCRETE: "eq", BOOLEAN: Non
 
 @shared
 def instruction(operation: int, target: int, a: int, b: int, c: int) -> int:
+    """Packs an operation, the register that it writes and its three operands into one word."""
     return operation << 56 | target << 48 | c << 32 | b << 16 | a
 
 
 @shared
 def operation_of(word: int) -> int:
+    """An instruction's operation."""
     return word >> 56
 
 
 @shared
 def target_of(word: int) -> int:
+    """The register that an instruction writes."""
     return word >> 48 & 0xFF
 
 
 @shared
 def operand_of(word: int, place: int) -> int:
+    """An instruction's operand 0, 1 or 2."""
     return word >> 16 * place & 0xFFFF
 
 

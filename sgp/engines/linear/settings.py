@@ -10,6 +10,8 @@ Length = Annotated[int, Field(ge=1, le=100_000)]
 
 
 class SequenceSettings(LanguageSettings):
+    """The lengths of genomes that are sequences of instructions."""
+
     initial_length: Bounds[Length] = (5, 20)
     """[shortest,longest]: the instructions in a first genome, up to max_length."""
     max_length: Length = 200
@@ -18,6 +20,8 @@ class SequenceSettings(LanguageSettings):
 
 
 class RegisterSettings(SequenceSettings):
+    """The settings of the register machine."""
+
     registers: int = Field(8, ge=1, le=256)
     """The registers that instructions write to. They start as the inputs, repeated, and the first is the output."""
     protect_inputs: bool = True

@@ -8,6 +8,8 @@ from sgp.search.settings import StrategySettings
 
 
 class LogicSettings(StrategySettings, LanguageSettings):
+    """The settings that sets of clauses read."""
+
     clauses: int = Field(16, ge=1, le=10_000)
     """The most clauses in a set."""
     generality: Probability | None = None

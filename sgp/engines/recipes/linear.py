@@ -18,6 +18,8 @@ _LARGEST_TREE = 10_000  # reuse can double a tree with each instruction
 
 
 class SequenceRecipe(SequenceSettings, ExpressionRecipe):
+    """The base of the engines whose genomes are sequences of any length."""
+
     size_settings: ClassVar[tuple[str, ...]] = ("initial_length",)
 
     @model_validator(mode="after")

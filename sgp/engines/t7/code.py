@@ -20,11 +20,13 @@ FIELDS_OF = [(A, B, C), (PLACE,), (A, B), (A, B), (A, B), (A,), (A,)]  # by opco
 
 @shared
 def mask_of(field: int) -> int:
+    """The bits of an instruction that hold this field."""
     return (0xFF + (MAX_LENGTH - 0x100) * (field == PLACE)) << 8 * field
 
 
 @shared
 def field_of(word: int, field: int) -> int:
+    """The value of one field of an instruction."""
     return (word & mask_of(field)) >> 8 * field
 
 

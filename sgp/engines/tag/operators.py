@@ -67,6 +67,7 @@ def new_scratch(limits: np.ndarray) -> Scratch:
 
 @helper
 def borrowed_views(tables: Tables, scratch: Scratch) -> tuple[Tables, Scratch]:
+    """The same arrays without reference counts, which helpers take faster."""
     views = borrowed(tables[0]), borrowed(tables[1]), borrowed(tables[2]), borrowed(tables[3]), borrowed(tables[4])
     return views, (borrowed(scratch[0]), borrowed(scratch[1]), borrowed(scratch[2]))
 

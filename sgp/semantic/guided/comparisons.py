@@ -16,6 +16,7 @@ _MIXER = 0x2545F4914F6CDD1D
 
 @kernel
 def distances(first: np.ndarray, second: np.ndarray, weights: np.ndarray, is_euclidean: bool) -> np.ndarray:
+    """The weighted distance between each vector of `first` and its partner in `second`."""
     results = np.empty(len(first))
     for pair in range(len(first)):
         ours, theirs = first.ctypes.data + pair * first.strides[0], second.ctypes.data + pair * second.strides[0]
@@ -31,6 +32,7 @@ def distances(first: np.ndarray, second: np.ndarray, weights: np.ndarray, is_euc
 
 @kernel
 def fingerprints(vectors: np.ndarray, are_bits: bool) -> np.ndarray:
+    """A hash of each vector."""
     results = np.empty(len(vectors), np.int64)
     for vector in range(len(vectors)):
         mixed, zeros, result = to_bits(splat(0.0, WIDTH)), splat(0.0, WIDTH), uint64(0)
@@ -49,6 +51,7 @@ def fingerprints(vectors: np.ndarray, are_bits: bool) -> np.ndarray:
 
 @kernel
 def are_constant(vectors: np.ndarray) -> np.ndarray:
+    """Whether each vector has one value on all rows, to within rounding."""
     results = np.ones(len(vectors), np.bool_)
     for vector in range(len(vectors)):
         for row in range(1, vectors.shape[1]):
@@ -60,6 +63,7 @@ def are_constant(vectors: np.ndarray) -> np.ndarray:
 
 @kernel
 def halfway(first: np.ndarray, second: np.ndarray, rng: Stream) -> np.ndarray:
+    """For each pair of bit vectors, a random one that lies halfway between them."""
     middles = first.copy()
     for pair in range(len(first)):
         left = 0

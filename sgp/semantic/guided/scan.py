@@ -165,6 +165,7 @@ def summed(
 
 @helper
 def gaps(outputs: Vector, term: np.ndarray, measure: int) -> Vector:
+    """How far each of these outputs is from the nearest value that is desired on its row."""
     if measure == BITS:
         wrong = count_ones((to_bits(outputs) ^ term[VALUES]) & term[VALUES + 1])
         return from_bits(wrong | to_bits(2.0**52)) - 2.0**52
