@@ -107,17 +107,18 @@ def test_the_estimate_is_near_the_measured_peak(engine):
     """The engines left out hold one program, or mostly a library, a grammar or programs that they have just learned."""
     chosen, problem = problem_named(problems_for(engine)[0])
 
+    def recipe(population):
+        return settings_for(engine, chosen, population=population, climb=False)
+
     def built(population):
-        return settings_for(engine, chosen, population=population, climb=False).build(
-            problem, IslandContext(0, 0, stream(0))
-        )
+        return recipe(population).build(problem, IslandContext(0, 0, stream(0)))
 
     def evolve(search):
         search.next_generation()
         search.next_generation()
 
     evolve(built(100))  # compiling is not to be measured
-    bound, estimate = (sum(built(20_000).footprint(is_sampled)) for is_sampled in (False, True))
+    bound, estimate = (sum(recipe(20_000).footprint_of(built(20_000), sampled)) for sampled in (False, True))
     tracemalloc.start()
     evolve(built(20_000))
     peak = tracemalloc.get_traced_memory()[1]
