@@ -18,7 +18,6 @@ from sgp.programs.forest import Forest
 from sgp.randomness import Stream
 from sgp.search.footprint import SAMPLED_INDIVIDUALS, Footprint
 from sgp.search.migration import Migration
-from sgp.search.parsimony import ParsimonyPressure
 from sgp.search.recipe import Recipe
 from sgp.search.search import LocalSearch, Probe, Search, Stage, Strategy
 from sgp.search.settings import StrategySettings
@@ -94,6 +93,8 @@ class AssembledRecipe(LanguageSettings, Recipe):
         """Returns the stages in the order in which children meet them, after those of any local search."""
         settings, stages = self.strategy_settings(), list[Stage]()
         if settings.covariant_parsimony or (settings.parsimony and settings.method.is_by_error):
+            from sgp.search.parsimony import ParsimonyPressure
+
             stages.append(ParsimonyPressure(settings.covariant_parsimony))
         if settings.tarpeian:
             stages.append(Tarpeian(settings.tarpeian))

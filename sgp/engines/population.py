@@ -8,7 +8,6 @@ from sgp.core.settings import Settings
 from sgp.engines.assembly import AssembledRecipe, RefiningRecipe
 from sgp.genomes.genotype_map import GenotypeMap
 from sgp.problems.problem import BaseProblem
-from sgp.search.families import FamilyCompetition
 from sgp.search.hill_climber import HillClimber
 from sgp.search.search import Strategy
 from sgp.search.settings import BREEDING, CLIMBING, StrategySettings
@@ -29,7 +28,11 @@ class PopulationRecipe(StrategySettings, AssembledRecipe):
             return MuPlusLambda(self.offspring or self.population)
         if self.replacement == "steady_state":
             return SteadyState(self.offspring or 1, self.tournament_size)
-        return FamilyCompetition() if self.families else Generational()
+        if self.families:
+            from sgp.search.families import FamilyCompetition
+
+            return FamilyCompetition()
+        return Generational()
 
     def strategy_settings(self) -> StrategySettings:
         return self

@@ -57,7 +57,8 @@ class Ancestry:
         """Adds records, and returns their places. `parents` has two places a row, which may be among the new ones."""
         first, count, used = self._count, self._count + len(parents), self._used + contents.nodes
         if ids is None:
-            ids = np.arange(self._clock, self._clock + len(parents)) << _ISLAND_BITS | self._island
+            tick = 1 << _ISLAND_BITS
+            ids = np.arange(self._clock * tick + self._island, (self._clock + len(parents)) * tick, tick)
         if len(ids):
             self._clock = max(self._clock, (int(ids[-1]) >> _ISLAND_BITS) + 1)
         self._records, self._words = _roomy(self._records, first, count), _roomy(self._words, self._used, used)

@@ -13,7 +13,6 @@ from sgp.problems.finite_valued import FiniteValuedProblem
 from sgp.problems.problem import BaseProblem
 from sgp.problems.supervised import SupervisedProblem
 from sgp.search.footprint import Footprint
-from sgp.search.parsimony import ParsimonyPressure
 from sgp.search.recipe import register_engine
 from sgp.search.search import Search, Stage
 from sgp.search.settings import BloatSettings, StrategySettings
@@ -73,6 +72,8 @@ class GsgpRecipe(BloatSettings, GeometricRecipe):
 
     def stages(self) -> list[Stage]:
         """Returns the stages in the order in which children meet them."""
+        from sgp.search.parsimony import ParsimonyPressure
+
         stages: list[Stage] = [ParsimonyPressure(self.covariant_parsimony)] if self.covariant_parsimony else []
         return [*stages, Tarpeian(self.tarpeian)] if self.tarpeian else stages
 

@@ -24,7 +24,6 @@ from sgp.search.recipe import register_engine
 from sgp.search.search import LocalSearch, Probe, Search, Stage, Strategy
 from sgp.selection.selector import Selector
 from sgp.semantic.guided.settings import INITIALISATIONS, GuidedSettings
-from sgp.trees.equalisation import OperatorEqualisation
 from sgp.trees.price import PriceProbe
 from sgp.trees.representation import Trees, trees_of, variation_for
 
@@ -75,6 +74,8 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
     def strategy(self, problem: BaseProblem, island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
         variation = trees_of(genotype_map).variation
         if self.equalisation and not self.climb:
+            from sgp.trees.equalisation import OperatorEqualisation
+
             return OperatorEqualisation(self, variation.symbols)
         if self.replacement == "steady_state" and not self.refines:
             from sgp.trees.steady import CompiledSteadyState
