@@ -163,7 +163,7 @@ def test_a_wait_for_another_process_to_compile_is_explained_once(project):
         "import subprocess, sys, time, compiling\n"
         "compiling._POLL_SECONDS = 0.005\n"
         "for _ in range(2):\n"
-        "    with compiling.explaining_the_wait(print, lambda: False):\n"
+        "    with compiling.announcing_compilation(print, lambda: False):\n"
         "        subprocess.run([sys.executable, '-m', 'sgp.top'])\n"
     )
     lines = started(project, "watch").communicate()[0].splitlines()

@@ -133,8 +133,8 @@ def test_an_engine_holds_wide_functions_or_refuses_them(engine):
         search.next_generation()
     champion = forest(search.model().formula)
     assert problem.errors(champion)[0] == search.evaluator.totals.best_error < np.inf
-    for individual in np.flatnonzero(search.sizes()):
-        graph = search.graph_of(individual)
+    for individual in np.flatnonzero(search.population.sizes):
+        graph = settings.build_migration(search).graph_of(individual)
         assert isinstance(graph, str) or not {"D", "E"} & set(problem.model(graph).formula)
         assert isinstance(graph, str) or np.isfinite(problem.errors(forest(problem.model(graph).formula))[0])
 
