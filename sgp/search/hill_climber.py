@@ -83,7 +83,6 @@ def _evaluate_changed(search: Search, children: Population, valid: np.ndarray) -
         changed = valid[[programs[child].tobytes() != own for child in valid.tolist()]]
     if len(changed):
         children.errors[changed] = evaluator.problem.errors(programs.take(changed))
-    search.counts.births += len(children)
-    search.counts.invalid += len(children) - len(valid)
+    search.counts.add(len(children), len(children) - len(valid))
     evaluator.record(children, programs, children.errors, programs.nodes, changed)
     return len(changed)

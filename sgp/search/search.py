@@ -149,10 +149,11 @@ class BirthCounts:
     invalid: int = 0
     sizes: list[np.ndarray] = field(default_factory=list)  # in the order of their evaluation
 
-    def add(self, births: int, invalid: int, scored_sizes: np.ndarray) -> None:
-        """Invalid genomes spend their evaluations after the others of their batch."""
+    def add(self, births: int, invalid: int, scored_sizes: np.ndarray | None = None) -> None:
+        """Counts a batch, whose invalid genomes spend their evaluations last. A climber need give no sizes."""
         self.births, self.invalid = self.births + births, self.invalid + invalid
-        self.sizes += [scored_sizes, np.zeros(invalid)] if invalid else [scored_sizes]
+        if scored_sizes is not None:
+            self.sizes += [scored_sizes, np.zeros(invalid)] if invalid else [scored_sizes]
 
 
 class Search:

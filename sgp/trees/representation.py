@@ -76,12 +76,13 @@ class Trees(Representation):
         self.mutation_weights = np.array([settings.mutation.count(name) for name, _ in self.mutations], float)
         self.mutation_edits: list[Edits] = []
         self._supplied = settings.parsed_programs(problem)
-        if not self._supplied and settings.initialisation in BY_SIZE:
+        if self._supplied:
+            return
+        if settings.initialisation in BY_SIZE:
             low, high = (min(size, self._limits.size) for size in settings.initial_size)
             self._sizes = growth.feasible_sizes(self._symbols, low, high)
-        if not self._supplied:
-            self._check_first_sizes()
-        if not self._supplied and settings.initialisation == "uniform":
+        self._check_first_sizes()
+        if settings.initialisation == "uniform":
             from sgp.trees.uniform import check_depth_limit
 
             check_depth_limit(self._symbols, int(self._sizes[-1]), self._limits.depth)

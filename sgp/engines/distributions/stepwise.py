@@ -62,8 +62,7 @@ class Stepwise(EstimationStrategy):
         else:
             derivations, errors = self._steps_in_python(search, symbols, count)
         programs = symbols.programs(derivations)
-        search.counts.births += count
-        search.counts.sizes.append(sizes := programs.sizes.astype(np.float64))
+        search.counts.add(count, 0, sizes := programs.sizes.astype(np.float64))
         samples = self._as_individuals(search, individuals.packed(derivations, programs, sizes))
         samples.errors = search.evaluator.record(samples, programs, errors, programs.nodes)
         return samples

@@ -48,8 +48,7 @@ class CartesianClimb(CompiledClimb):
         )
         search.population = parent.with_genomes(Forest.of([genome]))
         search.population.errors = np.array([error])
-        search.counts.births += count
-        search.counts.invalid += invalid
+        search.counts.add(count, invalid)
         # On a solved island, a solution counts only if it is the new champion.
         solutions = (solution, BestSolution(best, float(errors[best]))) if best >= 0 else (None, None)
         if evaluator.count(count, words, least := int(errors.argmin()), float(errors[least]), *solutions):

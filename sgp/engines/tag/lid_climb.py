@@ -32,8 +32,7 @@ class LidClimb(CompiledClimb):
         steps = count, self._operators, self._target, self._max_depth
         genome, best, errors, nodes = climb(parent.genomes[0], parent.errors, *steps, *context)
         parent.stored, step = parent.genotype_map.express(Forest.of([genome])), int(errors.argmin())
-        search.counts.births += count
-        search.counts.invalid += (invalid := int(np.isinf(errors).sum()))
+        search.counts.add(count, invalid := int(np.isinf(errors).sum()))
         if search.evaluator.count(count, nodes, step, float(errors[step]), None if errors[step] else step):
             search.evaluator.crown(parent.with_genomes(Forest.of([best])), 0)
         return count - invalid
