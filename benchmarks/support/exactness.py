@@ -1,105 +1,129 @@
-"""Whether a formula is the true one: after SRBench's rounding, their difference or ratio simplifies to a constant."""
+"""Whether a formula is the true one, by the criterion of SRBench (La Cava and others 2021).
+
+With constants rounded, SymPy must find its difference from the truth, or its ratio to it, constant. The formula is
+rounded as it is written. The truth may be rounded in several ways, since how a suite writes it is arbitrary.
+"""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
+from itertools import product
+from typing import Any, Literal
 
 import numpy as np
 import sympy
 
-from benchmarks.support.feynman import Law
-from sgp.errors import InputError
-from sgp.programs.exports.sympy_cases import Cases
-from sgp.programs.model import Model
-from sgp.programs.parser import parse
-from sgp.programs.value_types import REAL
+Verdict = Literal["exact", "unproved", "wrong"]  # unproved: equal at every point, but SymPy does not show it in time
+Rounding = Callable[[float], str]
+Points = Mapping[str, np.ndarray]  # each input's values
 
-DECIMALS = 3
-SECONDS = 5
-_POINTS = 100
-_NEARLY, _EXACTLY = 0.05, 1e-9  # of the spread of a difference or a ratio, before and after rounding
-
-
-def is_exact(formula: str, law: Law) -> bool | None:
-    """Whether the formula is the law, or None if SymPy ran out of time."""
-    points = law.sample(seed=2**31, noise=0)[:_POINTS, :-1]
-    found, truth = (Model(REAL, parse(text, REAL, law.names), law.names, "target") for text in (formula, law.text))
-    if not _agreements(found.predict(points), truth.predict(points), _NEARLY):
-        return False
-    judge = _Judge(law.names, points)
-    with suppress(TimeoutError, InputError), _time_limit(SECONDS):
-        return judge.are_same(judge.plain(found), judge.plain(truth))
-    return None
+_SECONDS = 5
+_TOLERANCE = 1e-9
+_FUNCTIONS = {  # those that SymPy knows by another name. As in SRBench, a protected division is a division.
+    "square": lambda a: a**2,
+    "neg": lambda a: -a,
+    "pdiv": lambda a, b: a / b,
+    "aq": lambda a, b: a / sympy.sqrt(1 + b**2),
+    "psqrt": lambda a: sympy.sqrt(abs(a)),
+    "plog": lambda a: sympy.log(abs(a)),
+    "arcsin": sympy.asin,
+    "arccos": sympy.acos,
+    "arctan": sympy.atan,
+}
 
 
-def _agreements(found: np.ndarray, truth: np.ndarray, tolerance: float) -> list[str]:
-    with np.errstate(all="ignore"):
-        ratio = found / truth
-        tests = {"ratio": ratio.std() / abs(ratio.mean()), "difference": (found - truth).std() / truth.std()}
-    return [name for name, spread in tests.items() if spread < tolerance]
+def to_decimals(value: float) -> str:
+    """SRBench's rounding, which takes small constants to 0."""
+    return f"{value:.3f}"
 
 
-class _Judge:
-    def __init__(self, names: list[str], points: np.ndarray) -> None:
-        self._symbols, self._points = [sympy.Symbol(name, positive=True) for name in names], points
+def to_significant_digits(value: float) -> str:
+    """The rounding for laws whose constants can be tiny."""
+    return f"{value:.3g}"
 
-    def plain(self, model: Model) -> Any:
-        """Without the protections and absolute values that make no difference within the formula's ranges."""
-        positive = {sympy.Symbol(symbol.name, real=True): symbol for symbol in self._symbols}
-        expression = model.to_sympy().xreplace(positive)
-        return expression.replace(lambda part: isinstance(part, sympy.Abs | sympy.Piecewise | Cases), self._branch)
 
-    def are_same(self, found: Any, truth: Any) -> bool:
-        """Constants are rounded as they stand, and again once products are multiplied out."""
-        for rearranged in (sympy.S, sympy.expand):
-            candidate = _rounded(rearranged(found))
-            for reference in (_rounded(truth), _rounded(rearranged(truth))):
-                for test in _agreements(self._values(candidate), self._values(reference), _EXACTLY):
-                    rest = candidate / reference if test == "ratio" else candidate - reference
-                    if any(not tidy(rest).free_symbols for tidy in (sympy.S, _cancelled, sympy.simplify)):
-                        return True
-        return False
+def judge(
+    found: str, truth: str, points: Points, rounding: Rounding = to_decimals, up_to_constant: bool = True
+) -> Verdict:
+    """Compares two formulas, as sgp or SymPy writes them, over inputs of which `points` is a sample.
 
-    def _branch(self, part: Any) -> Any:
-        if isinstance(part, sympy.Abs):
-            branches = [part.args[0], -part.args[0]]
-        elif isinstance(part, Cases):
-            variables, body = part.definition.args
-            bodies = (sympy.Lambda(variables, branch)(*part.args) for branch, _ in body.args)
-            branches = [
-                branch.replace(sympy.Abs, lambda inner: self._branch(sympy.Abs(inner, evaluate=False)))
-                for branch in bodies
-            ]
-        else:
-            branches = [branch for branch, _ in part.args]
-        values = self._values(part)
-        return next((branch for branch in branches if np.allclose(self._values(branch), values, 1e-12, 0)), part)
-
-    def _values(self, expression: Any) -> np.ndarray:
-        if expression.has(sympy.zoo, sympy.nan):
-            return np.full(len(self._points), np.nan)
+    An input that is positive at every point is taken to be positive. Without `up_to_constant`, the difference must
+    be 0. Only formulas that agree at the points go to SymPy's simplifier, which is slow.
+    """
+    verdict: Verdict = "wrong"
+    symbols = _symbols(points)
+    formula, law = (_parsed(text, symbols) for text in (found, truth))
+    if formula.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
+        return verdict
+    candidates = _evaluated(_roundings(formula, rounding), points)
+    references = _evaluated([*_roundings(law, rounding), _rounded(sympy.expand_mul(law), rounding)], points)
+    rests = []
+    for (candidate, values), (reference, wanted) in product(candidates.items(), references.items()):
+        if law.free_symbols and not reference.free_symbols:  # rounding has left nothing of the truth
+            continue
         with np.errstate(all="ignore"):
-            values = sympy.lambdify(self._symbols, expression, "numpy")(*self._points.T)
-        return np.broadcast_to(values, len(self._points))
+            difference, ratio = values - wanted, values / wanted
+            if up_to_constant and ratio.std() < _TOLERANCE * abs(ratio.mean()):
+                rests.append(candidate / reference)
+            if (difference.std() if up_to_constant else abs(difference).max()) <= _TOLERANCE * abs(wanted).mean():
+                rests.append(candidate - reference)
+    with suppress(TimeoutError), _time_limit(_SECONDS):
+        for simplify, rest in product((sympy.S, sympy.expand, sympy.simplify, _cancelled), rests):
+            verdict = "unproved"
+            if not simplify(rest).free_symbols:
+                return "exact"
+    return verdict
+
+
+def values_of(formula: str, points: Points) -> np.ndarray:
+    """A formula's value at each point, by SymPy and NumPy."""
+    return _values(_parsed(formula, _symbols(points)), points)
+
+
+def _symbols(points: Points) -> dict[str, Any]:
+    return {
+        name: sympy.Symbol(name, positive=True) if values.min() > 0 else sympy.Symbol(name, real=True)
+        for name, values in points.items()
+    }
+
+
+def _parsed(text: str, symbols: dict[str, Any]) -> Any:
+    return sympy.sympify(text, _FUNCTIONS | symbols)
+
+
+def _values(expression: Any, points: Points) -> np.ndarray:
+    columns = list(points.values())
+    if expression.has(sympy.zoo, sympy.nan, sympy.I):
+        return np.full(len(columns[0]), np.nan)
+    with np.errstate(all="ignore"):
+        values = sympy.lambdify(list(_symbols(points).values()), sympy.nfloat(expression), "numpy")(*columns)
+    return np.broadcast_to(values, len(columns[0])).astype(float)
+
+
+def _evaluated(expressions: Iterable[Any], points: Points) -> dict[Any, np.ndarray]:
+    return {expression: _values(expression, points) for expression in dict.fromkeys(expressions)}
+
+
+def _roundings(expression: Any, rounding: Rounding) -> list[Any]:
+    """With constants such as pi and 1/3 left exact, and with those rounded too."""
+    decimals = {number: _rounded(number, rounding) for number in expression.atoms(sympy.Float)}
+    return [expression.xreplace(decimals), _rounded(expression, rounding)]
+
+
+def _rounded(expression: Any, rounding: Rounding) -> Any:
+    """Rounds each constant part as a whole, so that 1/(4 pi) is one number."""
+    if expression.is_number:
+        # Going by ten digits first keeps a fit's last bits from deciding a tie such as 0.0625.
+        return sympy.Rational(rounding(float(f"{float(expression):.10g}"))) if expression.is_real else sympy.nan
+    parts = expression.args
+    if expression.is_Add or expression.is_Mul:
+        constant = expression.func(*(part for part in parts if part.is_number))
+        parts = [constant, *(part for part in parts if not part.is_number)]
+    return expression.func(*(_rounded(part, rounding) for part in parts)) if parts else expression
 
 
 def _cancelled(expression: Any) -> Any:
-    return sympy.cancel(sympy.expand_log(sympy.powdenest(sympy.factor(expression, deep=True)), force=True))
-
-
-def _rounded(expression: Any) -> Any:
-    """A phase that rounds to quarter turns is taken for them, since Operon often writes a sine as a shifted cosine."""
-
-    def with_exact_phase(wave: Any) -> Any:
-        phase, rest = wave.args[0].as_coeff_Add()
-        exact = round(2 * float(phase) / np.pi) * sympy.pi / 2
-        return wave.func(rest + exact) if round(float(phase - exact), DECIMALS) == 0 else wave
-
-    expression = expression.replace(lambda part: isinstance(part, sympy.sin | sympy.cos), with_exact_phase)
-    return expression.xreplace(
-        {value: sympy.Rational(f"{float(value):.{DECIMALS}f}") for value in expression.atoms(sympy.Float)}
-    )
+    return sympy.cancel(sympy.expand_log(sympy.factor(expression, deep=True)))
 
 
 @contextmanager

@@ -6,11 +6,11 @@ import numpy as np
 from pyoperon.sklearn import SymbolicRegressor
 
 from benchmarks.support.clocks import stopwatch
-from benchmarks.support.trials import Fit
+from benchmarks.support.fits import Fit
 from sgp.programs.formula import quoted
 from sgp.tables.dataset import Dataset
 
-# Operon's functions as sgp writes them, so that both sides' formulas are read, measured and judged by the same code.
+# Operon's functions as sgp writes them.
 _WRITTEN = {
     "add": "({} + {})",
     "sub": "({} - {})",

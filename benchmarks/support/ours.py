@@ -1,18 +1,19 @@
 """sgp's side of a comparison: whole runs as a user makes them, and the bare engine with the same settings."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import islands
-from benchmarks.support.clocks import stopwatch
+from benchmarks.support.clocks import Elapsed, stopwatch
 from benchmarks.support.searches import TimedRun, duplicate_share, sampled_generations
 from islands.setup import SetupSettings
 from sgp.core.context import IslandContext
 from sgp.problems.problem import BaseProblem
 from sgp.programs.forest import Forest
+from sgp.programs.model import Model
 from sgp.randomness import stream
 from sgp.search.search import Search
 
@@ -45,6 +46,22 @@ def problem_of(settings: SetupSettings, seed: int) -> Any:
 def bare_engine(settings: SetupSettings, problem: BaseProblem, seed: int) -> Search:
     """Returns a search that makes the same generations as a run of one island, and records nothing."""
     return settings.engine.build(problem, IslandContext(seed, 0, stream(seed, "island", 0)))
+
+
+class FinishedRun(NamedTuple):
+    model: Model
+    run: Mapping[str, Any]  # its row of the record's table `runs`
+    elapsed: Elapsed
+
+
+def default_run(problem: Mapping[str, Any], overrides: Sequence[str], seed: int) -> FinishedRun:
+    """A run on one core, with every setting at its default but the problem's and `overrides`."""
+    with scratch() as out:
+        local: dict[str, Any] = {"out": str(out), "cluster": "inline", "tracking": "off"}
+        with stopwatch(collects=False) as elapsed:
+            record = islands.run({"problem": problem}, overrides, seed=seed, quiet=True, **local)
+        run = record.runs.iloc[0].to_dict()
+        return FinishedRun(record.model(run["run_id"]), run, elapsed)
 
 
 def whole_run(config: Config, seed: int) -> TimedRun:

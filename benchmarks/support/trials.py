@@ -1,115 +1,107 @@
-"""The runs of the accuracy benchmark: which there are, their data, and the file of those that have finished."""
+"""What the benchmarks of accuracy share: choosing trials, running them, and keeping the results to resume from.
 
-import hashlib
+A trial is a named tuple of plain values that says what one run is. Its result is a row: those values, and figures.
+"""
+
 import json
-from collections.abc import Iterator
-from itertools import product
-from pathlib import Path
-from typing import Any, NamedTuple
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from benchmarks.support import feynman
 from benchmarks.support.options import Options
-from sgp.errors import InputError, unknown
-from sgp.tables.dataset import Dataset
+from benchmarks.support.processes import SPAWN
+from sgp.errors import unknown
 
-TABLES: dict[str, dict[str, Any]] = {
-    "airfoil": {"path": "airfoil_self_noise.dat"},
-    "concrete": {"path": "Concrete.csv"},
-    "energy": {"path": "ENB2012_data.csv", "target": "y1", "exclude": ["y2"]},
-    "yacht": {"path": "yacht_hydrodynamics.data"},
-    "wine": {"path": "winequality-red.csv"},
-}
-NOISES = {"clean": 0.0, "noisy": feynman.NOISE}
-SIDES = ["sgp", "operon"]
-UNSTANDARDISED = "operon-raw"  # run only when asked for
+Row = dict[str, Any]
+Trial = TypeVar("Trial", bound=NamedTuple)
 
 
-class AccuracyTrial(NamedTuple):
-    side: str
-    suite: str
-    case: str
-    budget: int
-    seed: int
+def selected(trials: Sequence[Trial], options: Options, **defaults: str) -> list[Trial]:
+    """The trials that `--tuning` and `--only` leave. `defaults` stand in for keys that `--only` does not give."""
+    chosen = [trial for trial in trials if not options.tuning or trial._asdict().get("role", "tuning") == "tuning"]
+    given = {key: text for key, _, text in (selection.partition("=") for selection in options.only)}
+    for key, text in (defaults | given).items() if trials else ():
+        if key not in trials[0]._fields:
+            raise unknown("key of --only", key, trials[0]._fields)
+        known, wanted = {str(getattr(trial, key)) for trial in trials}, set[str]()
+        for pattern in _patterns(text):
+            matches = {value for value in known if fnmatchcase(value.removesuffix(".0"), pattern) or value == pattern}
+            if not matches and key in given:
+                raise unknown(key, pattern, known)
+            wanted |= matches
+        chosen = [trial for trial in chosen if str(getattr(trial, key)) in wanted]
+    return chosen
 
 
-class Fit(NamedTuple):
-    predictions: np.ndarray  # for the test rows
-    formula: str  # in sgp's notation, over the table's own columns
-    size: int  # the nodes of a plain formula
-    own_size: int  # as that side counts them
-    seconds: float
-    cpu_seconds: float
+def _patterns(text: str) -> list[str]:
+    first, dash, last = text.partition("-")
+    is_range = dash and first.isdecimal() and last.isdecimal()
+    return list(map(str, range(int(first), int(last) + 1))) if is_range else text.split(",")
 
 
-def planned(options: Options) -> list[AccuracyTrial]:
-    """Those that `--only` and `--tuning` leave, a seed at a time, so that an unfinished benchmark shows every case."""
-    laws = [name for name in feynman.LAWS if not (options.tuning and name in feynman.HELD_OUT)]
-    suites = [("tables", list(TABLES), 20)] * bool(options.data) + [(suite, laws, 5) for suite in NOISES]
-    trials = [
-        AccuracyTrial(side, suite, case, budget, seed)
-        for suite, cases, seeds in suites
-        for seed, case in product(range(options.pick(seeds, 1)), options.pick(cases, cases[:1]))
-        for budget, side in product(options.pick([2, 8], [1]), [*SIDES, UNSTANDARDISED])
-    ]
-    wanted = {"side": SIDES, **dict(_selections(options.only))}
-    for key, values in wanted.items():
-        if key not in AccuracyTrial._fields:
-            raise unknown("key of --only", key, AccuracyTrial._fields)
-        for value in set(values) - (known := {str(getattr(trial, key)) for trial in trials}):
-            raise unknown(key, value, known)
-    return [trial for trial in trials if all(str(getattr(trial, key)) in values for key, values in wanted.items())]
+def results_of(
+    name: str,
+    trials: Sequence[Trial],
+    run: Callable[[Trial], Row],
+    options: Options,
+    warm_up: Callable[[], object] | None = None,
+) -> list[Row]:
+    """Returns a row for each finished trial, after running those that `NAME.jsonl` in `--results` lacks.
+
+    `run` gives a trial's figures. `warm_up` is called once in each process, so that no trial pays for compiling.
+    With `--processes`, both must be picklable.
+    """
+    if not trials:
+        return []
+    path, rows = options.results and options.results / f"{name}.jsonl", dict[tuple, Row]()
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        for row in map(json.loads, path.read_text("utf-8").splitlines()):
+            rows[tuple(row.get(key) for key in trials[0]._fields)] = row
+    missing = [] if options.finished else [trial for trial in trials if trial not in rows]
+    for done, (trial, figures) in enumerate(_run_all(missing, run, options.processes, warm_up), 1):
+        rows[trial] = trial._asdict() | figures
+        if path:
+            with path.open("a", encoding="utf-8") as file:
+                file.write(json.dumps(rows[trial]) + "\n")
+        shown = (f"{value:.5g}" if isinstance(value, float) else value for value in rows[trial].values())
+        print(f"{done} of {len(missing)}:", *shown, file=sys.stderr, flush=True)
+    return [rows[trial] for trial in trials if trial in rows]
 
 
-def _selections(only: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
-    for key, _, text in (selection.partition("=") for selection in only):
-        first, dash, last = text.partition("-")
-        is_range = dash and first.isdecimal() and last.isdecimal()
-        yield key, list(map(str, range(int(first), int(last) + 1))) if is_range else text.split(",")
+def _run_all(
+    trials: list[Trial], run: Callable[[Trial], Row], processes: int, warm_up: Callable[[], object] | None
+) -> Iterator[tuple[Trial, Row]]:
+    if processes == 1:
+        if trials and warm_up:
+            warm_up()
+        yield from ((trial, run(trial)) for trial in trials)
+        return
+    pool = ProcessPoolExecutor(processes, SPAWN, warm_up)
+    try:
+        started = {pool.submit(run, trial): trial for trial in trials}
+        yield from ((started[future], future.result()) for future in as_completed(started))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def table_of(trial: AccuracyTrial, data: Path | None, scratch: Path) -> dict[str, Any]:
-    """The settings of `problem=csv` that name the table. A formula's sample is written into `scratch`."""
-    if trial.suite == "tables":
-        assert data
-        return {**TABLES[trial.case], "path": str(data / TABLES[trial.case]["path"])}
-    law, path = feynman.LAWS[trial.case], scratch / "sample.csv"
-    header = ",".join([*law.names, "target"])
-    np.savetxt(path, law.sample(trial.seed, NOISES[trial.suite]), "%.17g", ",", header=header, comments="")
-    return {"path": str(path)}
+def grouped(rows: Iterable[Row], *keys: str) -> dict[tuple, list[Row]]:
+    """The rows by their values of `keys`, in the order of those values."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(row[key] for key in keys)].append(row)
+    return dict(sorted(groups.items()))
 
 
-def digest_of(split: Dataset) -> str:
-    """Names the rows on each side, in whatever order they come."""
-    digest = hashlib.sha256()
-    for inputs, target in ((split.train_inputs, split.train_target), (split.test_inputs, split.test_target)):
-        columns = np.vstack([inputs, target])
-        digest.update(columns[:, np.lexsort(columns)].tobytes())
-    return digest.hexdigest()[:16]
-
-
-class FinishedTrials:
-    """A line of JSON for each finished run, in a file for each side."""
-
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._folder, self._splits = folder, dict[tuple[str, str, int], str]()
-        self.rows: dict[AccuracyTrial, dict[str, Any]] = {}
-        for path in (folder / f"{side}.jsonl" for side in [*SIDES, UNSTANDARDISED]):
-            for row in map(json.loads, path.read_text("utf-8").splitlines() if path.exists() else []):
-                trial = AccuracyTrial(*(row[key] for key in AccuracyTrial._fields))
-                self.check_split(trial, row["split"])
-                self.rows[trial] = row
-
-    def check_split(self, trial: AccuracyTrial, digest: str) -> None:
-        if self._splits.setdefault((trial.suite, trial.case, trial.seed), digest) != digest:
-            raise InputError(
-                f"{self._folder} has runs on another split of {trial.case} for seed {trial.seed}; "
-                "remove them, or give another --results"
-            )
-
-    def add(self, trial: AccuracyTrial, **figures: Any) -> None:
-        self.rows[trial] = {**trial._asdict(), **figures}
-        with (self._folder / f"{trial.side}.jsonl").open("a", encoding="utf-8") as file:
-            file.write(json.dumps(self.rows[trial]) + "\n")
+def r_squared(predictions: np.ndarray, target: np.ndarray) -> float:
+    """Minus infinity if a prediction is not finite."""
+    with np.errstate(all="ignore"):
+        score = float(1 - np.mean((predictions - target) ** 2) / np.var(target))
+    return -math.inf if math.isnan(score) else score

@@ -1,0 +1,19 @@
+"""RILS-ROLS (Kartelj and Djukanović 2023) as its users run it, with its defaults and a limit on time alone."""
+
+import sympy
+from rils_rols.rils_rols import RILSROLSRegressor
+
+from benchmarks.support import exactness
+from benchmarks.support.clocks import stopwatch
+from benchmarks.support.fits import Fit
+from benchmarks.support.law_suites import Sample
+
+
+def fit(train: Sample, test: Sample, seconds: float, seed: int) -> Fit:
+    regressor = RILSROLSRegressor(max_fit_calls=2**31 - 1, max_time=round(seconds), random_state=seed)
+    with stopwatch() as elapsed:
+        regressor.fit(train.matrix(), train.target)
+    names = {sympy.Symbol(f"x{place}"): sympy.Symbol(name) for place, name in enumerate(train.inputs)}
+    formula = sympy.sympify(regressor.model_string()).xreplace(names)
+    size = sum(1 for _ in sympy.preorder_traversal(formula))
+    return Fit(exactness.values_of(str(formula), test.inputs), str(formula), size, size, elapsed.wall, elapsed.cpu)
