@@ -5,7 +5,8 @@ import numpy as np
 from sgp.fitting.logarithm import log
 from sgp.fitting.repair import fast_waves_of, poles_of
 from sgp.fitting.rows import ABSOLUTE_ERRORS, rounding_of
-from sgp.fitting.rules import Rules
+from sgp.fitting.rules import POW_WORD, Rules
+from sgp.fitting.sums import is_simple_exponent
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import arity_of, is_constant
@@ -24,12 +25,20 @@ def formula_lengths(trees: Forest, problem: Regression, rules: Rules) -> np.ndar
     """Returns each formula's length. Constants cost as in BIC, with Hurvich and Tsai's correction for few rows.
 
     An input costs its choice among all inputs, which keeps a wide table's chance correlations out. A fast wave costs
-    its choice among all frequencies, and a pole its place among the rows.
+    its choice among all frequencies, and a pole its place among the rows. A power with a simple exponent is a function
+    of one argument, as the square is.
     """
     rows, trees = counted_rows(problem), trees.compact()
-    kinds = np.array([is_constant(trees.words), arity_of(trees.words) > 0, arity_of(trees.words) == 1], np.int64)
-    constants, functions, unary = np.add.reduceat(kinds, trees.starts, axis=1)
-    inputs = trees.sizes - constants - functions
+    words, arities = trees.words, arity_of(trees.words)
+    is_simple = np.append(words[1:] == POW_WORD, False) & is_constant(words)
+    is_simple[is_simple] = is_simple_exponent(words[is_simple].view(np.float64))
+    kinds = [
+        is_constant(words) & ~is_simple,
+        arities > 0,
+        (arities == 1) | is_simple,
+        (arities == 0) & ~is_constant(words),
+    ]
+    constants, functions, unary, inputs = np.add.reduceat(np.array(kinds, np.int64), trees.starts, axis=1)
     of_rows, of_inputs = log(np.array([rows, len(problem.input_names) + 1]))
     correction = 2 * constants * (constants + 1) / np.maximum(rows - constants - 1, 1)
     nodes = of_rows * constants + correction + 2 * of_inputs * inputs + _OTHER * (functions - unary) + _UNARY * unary

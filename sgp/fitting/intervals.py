@@ -5,7 +5,7 @@ import numpy as np
 from sgp.core.borrowing import all_borrowed, borrowed
 from sgp.core.jit import helper, kernel, shared
 from sgp.core.simd import WIDTH, call, from_bits
-from sgp.fitting.rules import ADD_WORD, ALLOWED, DIV_WORD, MUL_WORD, SUB_WORD, Rules, has_trait
+from sgp.fitting.rules import ADD_WORD, ALLOWED, DIV_WORD, MUL_WORD, POW_WORD, SUB_WORD, Rules, has_trait
 from sgp.programs.tiles import BLOCK_BYTES
 from sgp.programs.words import arity_of, index_of, is_constant
 
@@ -62,6 +62,8 @@ def enclosure(word: int, stack: np.ndarray, first: int, rules: Rules) -> Enclosu
     poles, last = 0.0, first + arity - 1
     for argument in range(first, last + 1):
         poles += stack[argument, POLES]
+    if word == POW_WORD and stack[last, LOW] == stack[last, HIGH] and has_trait(rules.traits, word, ALLOWED):
+        return _of_power(stack[first, LOW], stack[first, HIGH], stack[last, LOW], poles, rules)
     if word not in (ADD_WORD, SUB_WORD, MUL_WORD, DIV_WORD):
         low, high = _of_function(word, stack, first, poles, rules)
         return low, high, poles, 0.0
@@ -84,6 +86,25 @@ def enclosure(word: int, stack: np.ndarray, first: int, rules: Rules) -> Enclosu
             last_low, last_high = (-near if last_low else last_high), (near if last_high else last_low)
         low, high = _hull(low / last_low, low / last_high, high / last_low, high / last_high)
     return low, high, poles, turns
+
+
+@helper
+def _of_power(low: float, high: float, exponent: float, poles: float, rules: Rules) -> Enclosure:
+    """The enclosure of a power with a constant exponent. A whole one is arithmetic, and a negative one divides."""
+    if exponent != np.floor(exponent) and (low < 0 or poles):
+        return -np.inf, np.inf, poles, 0.0
+    below = above = min(max(0.0, low), high)  # the points nearest to 0
+    if exponent < 0 and low <= 0 <= high:
+        near, poles = _NEAR_A_POLE * (high - low), poles + 1
+        below, above = (-near if low else near), (near if high else -near)
+        low, high = (low if low else near), (high if high else -near)
+    blocks = rules.blocks
+    for place in range(WIDTH):
+        blocks[1, place], blocks[2, place] = low, exponent
+    blocks[1, 1], blocks[1, 2], blocks[1, 3] = high, below, above
+    apply_to_blocks(POW_WORD, rules.loops, blocks)
+    least, greatest = _hull(blocks[0, 0], blocks[0, 1], blocks[0, 2], blocks[0, 3])
+    return least, greatest, poles, 0.0
 
 
 @helper

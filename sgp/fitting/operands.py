@@ -1,4 +1,4 @@
-"""Flattens a sum into a list of weighted terms, or a product into factors with whole exponents, and writes it back."""
+"""Flattens a sum into a list of weighted terms, or a product into factors with exponents, and writes it back."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from sgp.core.borrowing import all_borrowed, borrowed
 from sgp.core.jit import helper, kernel, shared
 from sgp.core.simd import from_bits, to_bits
-from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, NEG_WORD, SQRT_WORD, SQUARE_WORD, SUB_WORD
+from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, NEG_WORD, POW_WORD, SQRT_WORD, SQUARE_WORD, SUB_WORD
 from sgp.programs.forest import copy_words, subtree_start
 from sgp.programs.words import arity_of, index_of, is_constant
 
@@ -87,8 +87,10 @@ def read_product(words: np.ndarray, root: int, operands: Operands) -> tuple[int,
             pending[waiting] = exponent / 2
             waiting += 1
         else:
-            first = subtree_start(words, root)
-            count = _inserted(words, operands, count, first, root + 1, False, exponent)
+            first, end = subtree_start(words, root), root + 1
+            if word == POW_WORD and is_constant(words[root - 1]):
+                end, exponent = root - 1, exponent * from_bits(words[root - 1])
+            count = _inserted(words, operands, count, first, end, False, exponent)
             root = first
         root -= 1
     return _without_zeros(operands, count), scale
@@ -120,9 +122,19 @@ def write_sum(
 
 @kernel
 def write_product(
-    out: np.ndarray, at: int, words: np.ndarray, operands: Operands, count: int, scale: float, squares: bool
+    out: np.ndarray,
+    at: int,
+    words: np.ndarray,
+    operands: Operands,
+    count: int,
+    scale: float,
+    squares: bool,
+    powers: bool,
 ) -> int:
-    """Writes scale * (above / below), or scale / below, from out[at] on, and returns its end."""
+    """Writes scale * (above / below), or scale / below, from out[at] on, and returns its end.
+
+    `squares` and `powers` say whether it may use square and pow. Without pow, the exponents must be whole.
+    """
     out, words, operands = borrowed(out), borrowed(words), all_borrowed(operands)
     has_above = has_below = False
     for factor in range(count if scale != 0 else 0):
@@ -135,10 +147,12 @@ def write_product(
         for factor in range(count):
             left = operands.weights[factor] * (1 - 2 * side)
             while left > 0:
-                is_later, is_squared = at > begin, squares and left > 1
+                is_later, is_power = at > begin, powers and left != 1 and not (squares and left == 2)
+                is_squared = squares and left > 1 and not is_power
                 at = copy_words(out, at, words, operands.spans[factor, START], operands.spans[factor, END])
+                at = appended(out, appended(out, at, to_bits(left), is_power), POW_WORD, is_power)
                 at = appended(out, appended(out, at, SQUARE_WORD, is_squared), MUL_WORD, is_later)
-                left -= 1 + is_squared
+                left -= left if is_power else 1 + is_squared
     return appended(out, appended(out, at, DIV_WORD, has_below), MUL_WORD, is_scaled and has_above)
 
 

@@ -40,6 +40,8 @@ def fitted_defaults(choices: list[Given], is_suggested: bool, is_error_given: bo
     defaults = _SEARCH.copy()
     if not is_error_given and all(given.get("choice") != "least_error" for given in choices):
         defaults["noise_model"] = "auto"
+    if not any("functions" in given for given in choices):
+        defaults["powers"] = True
     if all(map(_suits_nsga2, choices)):
         defaults |= _NSGA2 | ({} if any("population" in given for given in choices) else _POPULATION)
     defaults |= {} if any(given.get("one_operator") for given in choices) else _RATES

@@ -22,6 +22,8 @@ class FittingSettings(LanguageSettings):
     sum also gets its least-squares coefficient, and terms that do not earn their nodes are dropped."""
     simplify: bool = False
     """Rewrite each new program in a shorter form of the same function."""
+    powers: bool = False
+    """Let formulas hold powers with constant exponents, such as m**0.75, though pow is not among engine.functions."""
     bounded: bool = False
     """Allow no pole or undefined point over the inputs' ranges and a margin around them. With fit_steps, a pole that
     halves the error is allowed."""
@@ -71,8 +73,7 @@ class FittingSettings(LanguageSettings):
 
     @property
     def all_functions(self) -> list[str]:
-        """Every function that a program may hold."""
-        return self.functions
+        return super().all_functions + ["pow"] * (self.powers and "pow" not in self.functions)
 
     @property
     def refines(self) -> bool:
@@ -93,5 +94,5 @@ class FittingSettings(LanguageSettings):
         return {f"engine.{key}": need for key, need in needs.items() if getattr(self, key)}
 
     def unused(self) -> set[str]:
-        unused = set() if self.fit_steps else {"noise_model", "regressions"}
+        unused = set() if self.fit_steps else {"noise_model", "regressions", "powers"}
         return super().unused() | unused | (set() if self.keeps_front else {"choice"})

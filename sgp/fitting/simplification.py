@@ -29,6 +29,7 @@ from sgp.fitting.rules import (
     MUL_WORD,
     NEG_WORD,
     POW_WORD,
+    SQRT_WORD,
     SQUARE_WORD,
     SUB_WORD,
     Rules,
@@ -38,7 +39,7 @@ from sgp.programs.forest import Forest, copy_words, longest, subtree_start
 from sgp.programs.words import arity_of, constant, index_of, is_constant
 
 _OTHER, _SUM, _PRODUCT = range(3)
-_ONE = constant(1.0)
+_ZERO, _HALF, _ONE, _TWO = map(constant, (0.0, 0.5, 1.0, 2.0))
 _GROWTH = 16  # a product may be written out this many times as long before it is found to be no shorter
 
 
@@ -97,6 +98,11 @@ def _folded(out: np.ndarray, end: int, rules: Rules) -> int:
     first = end - 1 - arity_of(word)
     if word == POW_WORD and out[end - 2] == _ONE:
         return end - 2
+    if word == POW_WORD and out[end - 2] == _ZERO:
+        return appended(out, subtree_start(out, end - 1), _ONE, True)
+    shorter = SQUARE_WORD if out[end - 2] == _TWO else SQRT_WORD if out[end - 2] == _HALF else 0
+    if word == POW_WORD and shorter and has_trait(rules.traits, shorter, ALLOWED) and not is_constant(out[first]):
+        return appended(out, end - 2, shorter, True)
     if (word == LOG_WORD and out[end - 2] == EXP_WORD) or (word == EXP_WORD and out[end - 2] == LOG_WORD):
         return end - 2
     for argument in range(arity_of(word)):
@@ -121,7 +127,10 @@ def _rewritten(
     start = subtree_start(out, end - 1)
     if _kind(out[end - 1]) == _PRODUCT:
         count, number = read_product(out, end - 1, operands)
-        size = write_product(draft, 0, out, operands, count, number, has_trait(traits, SQUARE_WORD, ALLOWED))
+        squares, powers = has_trait(traits, SQUARE_WORD, ALLOWED), False
+        for position in range(start, end):
+            powers |= out[position] == POW_WORD
+        size = write_product(draft, 0, out, operands, count, number, squares, powers)
     else:
         count, number = read_sum(out, end - 1, operands)
         scale = _common_scale(operands, count) if is_a_factor else 1.0

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.core.jit import helper, kernel
+from sgp.core.jit import helper, kernel, shared
+from sgp.core.simd import from_bits
 from sgp.fitting.operands import DIVIDES, END, START, Operands, appended, new_operands, read_sum
-from sgp.fitting.rules import DIV_WORD
+from sgp.fitting.rules import DIV_WORD, POW_WORD
 from sgp.programs.forest import Forest, copy_words, depth_of, longest
 from sgp.programs.words import constant, is_constant
 
@@ -28,6 +29,12 @@ class Terms(NamedTuple):
 def terms_in(programs: Forest, is_split: bool) -> Terms:
     """Returns the terms of each program's outermost sum. Without `is_split`, each whole program is one term."""
     return Terms(*_terms(programs.words, programs.starts, programs.ends, programs.nodes, is_split))
+
+
+@shared
+def is_simple_exponent(value: float) -> bool:
+    """Whether it is a whole number of twelfths, such as 3, 3/4 or -2/3. Those are part of the form, and not fitted."""
+    return np.rint(12 * value) / 12 == value
 
 
 @helper
@@ -53,6 +60,8 @@ def _terms(words: np.ndarray, starts: np.ndarray, ends: np.ndarray, nodes: int, 
             used = copy_words(out, first, words, operands.spans[place, START], operands.spans[place, END])
             for position in range(first, used):
                 is_free[position] = is_constant(out[position])
+                if position + 1 < used and out[position + 1] == POW_WORD:
+                    is_free[position] &= not is_simple_exponent(from_bits(out[position]))
             depths[term] = depth_of(out, first, used, stack)
             used = finishes[term] = appended(out, used, DIV_WORD, divides[term] != 0)
             term += 1

@@ -34,3 +34,8 @@ class LanguageSettings(Settings):
     """The most nodes in a program; null for no limit. The problem may supply a default."""
     max_depth: Depth | None = 17
     """The most edges from root to leaf; null for no limit."""
+
+    @property
+    def all_functions(self) -> list[str]:
+        """Every function that a program may hold, even if no operator draws it."""
+        return self.functions

@@ -20,6 +20,7 @@ from sgp.randomness import Stream, successes
 from sgp.search.search import Part
 from sgp.selection.by_key import weighted
 from sgp.trees import growth
+from sgp.trees.alphabet import alphabet
 from sgp.trees.edits import UNIFORM_POINTS, Edits, Limits, splice
 from sgp.trees.mean_sizes import mean_sizes
 from sgp.trees.mutation import per_node
@@ -178,13 +179,14 @@ class Trees(Representation):
 
     def refusals(self, trees: Forest) -> list[str | None]:
         reasons: list[str | None] = []
+        allowed = alphabet(self._problem.domain, self._settings.all_functions, 0, wide=True)
         for index, (size, depth) in enumerate(zip(trees.sizes.tolist(), trees.depths().tolist(), strict=True)):
             if size > self._limits.size:
                 reasons.append("over engine.max_size")
             elif depth > self._limits.depth:
                 reasons.append("over engine.max_depth")
             else:
-                reasons.append(missing_function(self._symbols, trees[index]))
+                reasons.append(missing_function(allowed, trees[index]))
         return reasons
 
     def lift(self, program: Graph) -> np.ndarray | str:

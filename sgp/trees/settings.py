@@ -124,14 +124,15 @@ class TreeOperatorSettings(StrategySettings, LanguageSettings, TakesInitialisers
 
     @property
     def all_functions(self) -> list[str]:
-        return self.functions + ["intron"] * self.introns
+        return super().all_functions + ["intron"] * self.introns
 
     def alphabet(self, problem: BaseProblem) -> Alphabet:
         """Returns the symbols that trees are made of."""
         if self.constants and "constant" in self.mutation and value_type(problem.domain).is_packed:
             raise InputError("engine.mutation=constant adds noise, which a Boolean constant cannot take; use point")
         constants = self.constants, self.random_constants
-        return alphabet(problem.domain, self.all_functions, len(problem.input_names), *constants, wide=True)
+        functions = self.functions + ["intron"] * self.introns
+        return alphabet(problem.domain, functions, len(problem.input_names), *constants, wide=True)
 
     def parsed_programs(self, problem: BaseProblem) -> Forest:
         """Returns engine.initial_programs as trees."""

@@ -54,6 +54,9 @@ def rewritten(rewrite, text, functions=EVERY, nesting=()):
         ("square(sqrt(z)) - 0 - 2", "z - 2.0"),
         ("z + log(exp(x / y + 1)) - 1", "z + x / y"),
         ("2 * exp(log(x * z)) / x", "2.0 * z"),
+        ("pow(x, 1.25) * z * pow(x, -2) / x", "z / pow(x, 1.75)"),
+        ("pow(y, 3) * y / pow(y, 2) + pow(z, 0)", "square(y) + 1.0"),
+        ("pow(square(y), 0.5) * pow(x, 2)", "square(x) * sqrt(square(y))"),
         ("log(0 - 1) * x", "x * log(-1.0)"),
     ],
 )
@@ -66,7 +69,7 @@ def test_simplification_brings_in_no_function_that_is_not_allowed():
     assert rewritten(simplified, "x + x + x", ["add"]) == "x + x + x"
 
 
-@pytest.mark.parametrize("functions", [ALGEBRA, ALGEBRA[:4], EVERY])
+@pytest.mark.parametrize("functions", [ALGEBRA, ALGEBRA[:4], [*ALGEBRA[:6], "pow"], EVERY])
 def test_simplification_keeps_the_function_and_never_grows(functions):
     rules = rules_for(REAL, functions, (), BOX)
     trees = repaired(random_trees(functions, 1500, 5), rules, is_bounded=True)
@@ -77,8 +80,10 @@ def test_simplification_keeps_the_function_and_never_grows(functions):
     assert is_same.all() if smooth else is_same.mean() > 0.995
 
 
-def test_bounds_hold_every_output_and_are_often_reached():
-    rules, trees = rules_for(REAL, EVERY, (), BOX), random_trees(EVERY, 3000, 3)
+@pytest.mark.parametrize("functions", [EVERY, ["add", "mul", "pow"]])
+def test_bounds_hold_every_output_and_are_often_reached(functions):
+    leaves = (0, 1, 2, 0.5, -1.25, 2.0) + (3.0, -1.0) * (functions is not EVERY)
+    rules, trees = rules_for(REAL, functions, (), BOX), random_trees(functions, 3000, 3, leaves)
     stack = new_stack(trees.sizes.max())
     low, high, poles = np.array(
         [bounds(trees.words, *span, rules, stack) for span in zip(trees.starts, trees.ends, strict=True)]
@@ -115,6 +120,9 @@ def test_a_pole_in_the_box_is_taken_out(text, safe):
         ("square(z / y)", "square(z / y)", 1),
         ("exp(1 / y) + log(y)", "1.0 / y + y", 1),
         ("z / 0", "z", 0),
+        ("pow(y, 3) + pow(y - 2, -1)", "pow(y, 3.0) + pow(y - 2.0, -1.0)", 0),
+        ("pow(y, -2) + pow(z / y, 3)", "pow(y, -2.0) + pow(z / y, 3.0)", 2),
+        ("pow(y, 1.5) + pow(x - 0.5, -0.5)", "y + pow(x - 0.5, -0.5)", 1),
     ],
 )
 def test_only_arithmetic_may_act_on_a_pole(text, kept, poles):

@@ -47,7 +47,7 @@ class LinearRecipe(RegisterSettings, SequenceRecipe):
 
     @property
     def all_functions(self) -> list[str]:
-        return self.functions + ["if"] * (self.skip_rate > 0)
+        return super().all_functions + ["if"] * (self.skip_rate > 0)
 
     def representation(self, problem: BaseProblem, rng: Stream) -> Representation:
         from sgp.engines.linear.register_gp import RegisterCode
