@@ -189,6 +189,11 @@ class Island:
         model = self.search.model()
         return model, self.search.representation.champion_size(self.evaluator.champion, model)
 
+    def closing_rows(self, with_programs: bool) -> Rows:
+        """Returns the rows that describe its last population, without its index."""
+        programs = {"programs": self.recipe.program_rows(self.search)} if with_programs else {}
+        return self.search.strategy.closing_rows(self.search) | programs
+
     def state(self) -> State:
         """Returns all that `restore` needs, in a new island with the same settings, to go on from here."""
         totals = self.evaluator.totals

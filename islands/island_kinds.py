@@ -1,13 +1,29 @@
-"""Says which class of island a run has."""
+"""Builds the kind of island that a run needs."""
+
+from collections.abc import Collection
 
 from islands.coevolution import CoevolvingIsland
 from islands.island import Island
 from islands.setup import SetupSettings
+from islands.several_targets import SeveralTargetsIsland
 from sgp.problems.problem import BaseProblem
+from sgp.problems.several_targets import SeveralTargets
 from sgp.problems.two_sided import TwoSidedProblem
+
+AnyIsland = Island | SeveralTargetsIsland
+
+
+def new_island(
+    settings: SetupSettings, problem: BaseProblem, seed: int, index: int, probes: Collection[str]
+) -> AnyIsland:
+    if several := problem.offering(SeveralTargets):
+        targets = [island_class(settings, own)(settings, own, seed, index, ()) for own in several.targets]
+        return SeveralTargetsIsland(settings, several, targets)
+    return island_class(settings, problem)(settings, problem, seed, index, probes)
 
 
 def island_class(settings: SetupSettings, problem: BaseProblem) -> type[Island]:
+    """Returns the class of island for a problem that one search can take."""
     if settings.islands.has_views:
         from islands.viewed_island import ViewedIsland
 

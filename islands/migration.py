@@ -30,11 +30,13 @@ class MigrantBatch(NamedTuple):
     second_side: Any = None  # in coevolution, the other population's batch
     view: str = ""  # with islands.views, the key of the sender's
     inputs: list[str] | None = None  # and the names of its inputs
+    further_targets: Sequence[Any] = ()  # with several targets, a batch for each but the first
 
     def with_migrants(self, change: Callable[[Migrants], Migrants]) -> "MigrantBatch":
-        """Returns the batch with a change applied to the migrants of each side."""
+        """Returns the batch with a change applied to the migrants of each side and target."""
         second_side = self.second_side and self.second_side.with_migrants(change)
-        return self._replace(migrants=change(self.migrants), second_side=second_side)
+        further = [batch.with_migrants(change) for batch in self.further_targets]
+        return self._replace(migrants=change(self.migrants), second_side=second_side, further_targets=further)
 
 
 Arrivals = dict[int, MigrantBatch]  # by the island that sent them

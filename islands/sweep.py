@@ -16,6 +16,7 @@ from islands.migration_trial import blocked_migration_notes
 from islands.probe_trial import refuse_empty_probes
 from islands.settings import Recording
 from islands.setup import SetupSettings
+from islands.several_targets import refuse_probes
 from sgp.core.context import IslandContext
 from sgp.core.settings import Settings
 from sgp.differences import differences
@@ -24,6 +25,7 @@ from sgp.plugins.code import pinned
 from sgp.plugins.payload import PluginPayload
 from sgp.problems.capabilities import Capability
 from sgp.problems.problem import BaseProblem
+from sgp.problems.several_targets import SeveralTargets
 from sgp.randomness import stream
 from sgp.record.plans import Plan, Setup, digest
 from sgp.record.schema import is_users_table
@@ -96,8 +98,11 @@ class Sweep:
             first = self.settings[setup_ids[0]]
             seed = first.problem.data_seed_of(self._setups[setup_ids[0]].seeds[0])
             require_memory(first.problem.sampled_bytes(), ["problem.rows", "problem.test_rows"])
-            problem = first.problem.build(self._source_of(first), seed)
-            lines += [_description(first, problem), *problem.notes]
+            whole = first.problem.build(self._source_of(first), seed)
+            lines += [_description(first, whole), *whole.notes]
+            problem = whole.searched[0]
+            if whole.offering(SeveralTargets):
+                refuse_probes(self.recording.probes)
             for setup_id in setup_ids:
                 settings, seeds, built = self.settings[setup_id], self._setups[setup_id].seeds, []
                 for engine in settings.engines:
@@ -105,12 +110,14 @@ class Sweep:
                     add_observers(built[-1], engine, problem, seed, self.recording.probes)
                     lines += [note for note in engine.notes(problem) if note not in lines]
                 if isinstance(cluster, Inline | Local):
-                    check_memory(settings, built, range(settings.islands.count), len(seeds), workers)
+                    check_memory(
+                        settings, built, [*range(settings.islands.count)] * len(whole.searched), len(seeds), workers
+                    )
                 if not self.allows_empty_probes:
                     self._refuse_empty_probes(setup_id, problem)
                 if settings.islands.has_migration:
                     lines += [note for engine in settings.engines for note in engine.migration_notes(problem)]
-                try_islands(settings, problem, seeds[0], isinstance(cluster, Inline | Local))
+                try_islands(settings, whole, seeds[0], isinstance(cluster, Inline | Local))
                 lines += settings.islands.notes(problem)
                 lines += blocked_migration_notes(settings, problem, seeds[0])
         return list(dict.fromkeys(lines))
@@ -159,7 +166,7 @@ class Sweep:
 
         def build_problem() -> BaseProblem:
             if (key := settings.data_id(source)) not in problems:
-                problems[key] = settings.problem.build(source, settings.problem.data_seed_of(0))
+                problems[key] = settings.problem.build(source, settings.problem.data_seed_of(0)).searched[0]
             return problems[key]
 
         source, by_path, answers = self._source_of(settings), dict[str, set[str]](), {}

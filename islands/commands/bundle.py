@@ -19,7 +19,8 @@ def main(options: Namespace) -> int:
     Display().say_some([f"Data: {data.name}" for data in bundle.data if not data.omission])
     Display().say_some([f"Digest only: {data.name} ({data.omission})" for data in bundle.data if data.omission])
     if options.no_data and bundle.data:
-        sampled = ", and up to 200 of the target's values for each run" * ("predictions" in tables_in(out))
+        has_samples = not {"predictions", "target_predictions"}.isdisjoint(tables_in(out))
+        sampled = ", and up to 200 of the target's values for each run" * has_samples
         print(f"The record itself still shows the names of columns and categories{sampled}.")
     if bundle.unnoted_plans:
         print(

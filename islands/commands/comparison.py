@@ -3,16 +3,17 @@
 import math
 import statistics
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from analysis.baselines import Baselines, Scores, baselines, can_be_scored, scores_of
 from islands.sweep import Sweep
 from sgp.problems.classification import wrong_share
 from sgp.problems.regression import Regression
+from sgp.problems.several_targets import SeveralTargets
 from sgp.programs.models.classifier import ClassifierModel
 from sgp.record.models import load_model
 
-_MOST_SPLITS = 10
+_MOST_SPLITS, _MOST_TARGETS = 10, 8
 
 
 class BaselineComparison:
@@ -21,19 +22,28 @@ class BaselineComparison:
     def __init__(self, out: Path, sweep: Sweep) -> None:
         self._out, self._sweep = out, sweep
         self._tasks = sweep.tasks()
-        self._known: dict[tuple[str, int], Baselines] = {}
+        self._known: dict[tuple[str, int, int | None], Baselines] = {}
 
     def lines(self, runs: list[dict[str, Any]]) -> list[str]:
         """Returns the lines for some runs of one set-up, given as rows of `runs`."""
+        targets = self._sweep.problem(runs[0]["setup_id"], runs[0]["seed"]).offering(SeveralTargets)
+        if not targets:
+            return self._lines(runs, None)
+        by_target = enumerate(target.target_name for target in targets.targets[:_MOST_TARGETS])
+        return [f"{line}  for {name}" for place, name in by_target for line in self._lines(runs, place)]
+
+    def _lines(self, runs: list[dict[str, Any]], target: int | None) -> list[str]:
+        """`target` is the place of one among several."""
         ours, wrong, others = list[Scores](), list[Scores](), list[Baselines]()
         for run in sorted(runs, key=lambda run: run["seed"])[:_MOST_SPLITS]:
-            split = self._tasks[run["setup_id"]].data, run["seed"]
-            problem = self._sweep.problem(run["setup_id"], run["seed"])
+            split = self._tasks[run["setup_id"]].data, run["seed"], target
+            problem, model = self._sweep.problem(run["setup_id"], run["seed"]), load_model(self._out, run["run_id"])
+            if target is not None:
+                problem, model = cast(SeveralTargets, problem).paired(model)[target]
             if not can_be_scored(data := problem.require(Regression, "a baseline").data):
                 break
             if split not in self._known:
                 self._known[split] = baselines(data)
-            model = load_model(self._out, run["run_id"])
             ours.append(scores_of(model, data))
             others.append(self._known[split])
             if isinstance(model, ClassifierModel):

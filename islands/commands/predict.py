@@ -4,13 +4,15 @@ import csv
 import re
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from sgp.core.spelling import is_number
 from sgp.errors import InputError
-from sgp.programs.models.circuit import CircuitModel
 from sgp.programs.models.classifier import ClassifierModel
+from sgp.programs.models.multi_root import MultiOutputModel
 from sgp.programs.undefined import refuse_undefined
 from sgp.record.default_model import saved_model
 from sgp.record.models import opened_model
@@ -38,14 +40,16 @@ def main(options: Namespace) -> int:
         _print_labels(model, inputs.T, options.probabilities)
         return 0
     predictions = model.predict(inputs.T)
-    if isinstance(model, CircuitModel):
-        csv.writer(sys.stdout, lineterminator="\n").writerows([model.output_names, *predictions.tolist()])
-        return 0
     is_undefined = ~np.isfinite(predictions)
     if is_undefined.any():
         predictions = np.where(is_undefined, np.nan, predictions)  # which readers of tables take as missing
-    print("prediction")
-    sys.stdout.writelines(f"{value!r}\n" for value in predictions.tolist())
+    if isinstance(model, MultiOutputModel):
+        _writer(model.output_names).writerow(map(_as_text, model.output_names))
+        _writer([]).writerows(predictions.tolist())
+        is_undefined = is_undefined.any(axis=1)
+    else:
+        print("prediction")
+        sys.stdout.writelines(f"{value!r}\n" for value in predictions.tolist())
     refuse_undefined(model, inputs.T, is_undefined)  # last, so that one such row does not cost the others theirs
     return 0
 
@@ -56,11 +60,16 @@ def _print_labels(model: ClassifierModel, rows: np.ndarray, with_probabilities: 
     if with_probabilities:
         names += [f"probability_{label}" for label in model.labels]
         columns += model.predict_proba(rows).T.tolist()
-    # A spreadsheet may cut cells at these too, whatever the delimiter.
-    is_plain = not any(re.search("[;\t\r]", str(label)) for label in model.labels)
-    writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_MINIMAL if is_plain else csv.QUOTE_ALL)
+    writer = _writer(model.labels)
     writer.writerow(names)
     writer.writerows(zip(*columns, strict=True))
+
+
+def _writer(texts: Sequence[Label]) -> Any:
+    """Returns a CSV writer for cells that hold these texts."""
+    # A spreadsheet may cut cells at these too, whatever the delimiter.
+    is_plain = not any(re.search("[;\t\r]", str(text)) for text in texts)
+    return csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_MINIMAL if is_plain else csv.QUOTE_ALL)
 
 
 def _as_text(label: Label) -> str:

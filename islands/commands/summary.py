@@ -111,8 +111,17 @@ def _noise_line(noise: dict[str, Any]) -> str:
     return f"Noise:       {kind}{outliers}"
 
 
+def _target_lines(target: dict[str, Any], word: str, sign: float) -> list[str]:
+    test = "" if target["test_error"] is None else f", test {sign * target['test_error']:.6g}"
+    line = f"Target:      {target['target']}: train {word} {sign * target['error']:.6g}{test}"
+    has_noise = target["relative_above"] is not None or target["outliers"]
+    return [line + "; solved" * target["solved"], *([_noise_line(target)] if has_noise else [])]
+
+
 def _run_summary(out: Path, run: dict[str, Any], compared: list[str], is_table: bool) -> list[str]:
     formula = saved_text(out, run["run_id"], "formula")
+    if targets := read(out, "targets", run_ids=[run["run_id"]]).to_pylist():
+        formula = "\n".join(f"{target['target']} = {target['formula']}" for target in targets)
     if len(formula) > _LONGEST_FORMULA:
         formula = formula[:_LONGEST_FORMULA] + " ... (the record's models table has all of it)"
     formula = formula.replace("\n", f"\n{'':13}")
@@ -124,6 +133,8 @@ def _run_summary(out: Path, run: dict[str, Any], compared: list[str], is_table: 
             formula += f"\n{'':13}A score is the log-odds of its label against {labels[0]!r}."
         if not is_plugin(json.loads(run["config"])["problem"]["error"]):
             names = "  (of the search, on class indicators)", "  (share of wrong labels)"
+    if targets:
+        names = "  (mean over the targets, each as a share of its mean's)", ""
     test = [] if run["test_error"] is None else [f"Test {word}:  {sign * run['test_error']:.6g}{names[1]}"]
     if is_table and test and math.isinf(run["test_error"]):
         test.append(f"{'':13}The formula is {_why_undefined()}")
@@ -135,6 +146,7 @@ def _run_summary(out: Path, run: dict[str, Any], compared: list[str], is_table: 
     return [
         f"Formula:     {formula}",
         *map(_noise_line, read(out, "noise", run_ids=[run["run_id"]]).to_pylist()),
+        *(line for target in targets for line in _target_lines(target, word, sign)),
         f"Train {word}: {sign * run['best_error']:.6g}{names[0]}",
         *test,
         *compared,

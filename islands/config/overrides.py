@@ -18,6 +18,7 @@ from sgp.errors import InputError, unknown
 MOST_RUNS = 10_000_000
 MOST_SETUPS = 100_000
 DEEPEST = 20  # brackets, lists and mappings within one another
+TARGET = "problem.target"  # it takes a text, or a list of them
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _PIECE = re.compile(rf"(?:^|(?<=[,\[]))\s*(?:{_QUOTED})\s*(?=$|[,\]])|\\.|.", re.DOTALL)
 
@@ -65,6 +66,8 @@ def values_of(key: str, text: str, may_sweep: bool) -> list[Any]:
         return values if may_sweep or len(values) == 1 else [text]
     check_key(key)
     shape = shapes().get(key, "text")
+    if key == TARGET and text.lstrip().startswith("[") and (len(parts := _split(text)) == 1 or may_sweep):
+        return [_one_or_several(key, part) for part in parts]
     if text == ",":  # a delimiter or a decimal mark
         return [text]
     if key not in shapes() and may_sweep and text.startswith("glob("):
@@ -147,3 +150,8 @@ def _list(key: str, text: str) -> Any:
     if key == "zip":
         _check_nesting(key, text)
     return [_list(key, part) if key == "zip" else _text(key, part) for part in _split(inside[1])]
+
+
+def _one_or_several(key: str, text: str) -> Any:
+    """A single name keeps its brackets, since they may be part of it."""
+    return names if isinstance(names := _list(key, text), list) and len(names) > 1 else _text(key, text)

@@ -1,17 +1,22 @@
 """What a finished run's best island adds to the record."""
 
 import math
+from collections import defaultdict
 from typing import Any, NamedTuple, cast
 
 from islands import coevolution
-from islands.island import Island, Rows
+from islands.island import Rows
+from islands.island_kinds import AnyIsland
+from islands.several_targets import SeveralTargetsIsland, arrays_of
 from sgp.core.context import Arrays
 from sgp.problems.black_box import BlackBoxProblem
 from sgp.problems.capabilities import Capability
 from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.problems.two_sided import TwoSidedProblem
+from sgp.programs.model import Model
 from sgp.programs.models.classifier import ClassifierModel, has_no_label
+from sgp.programs.models.multi_target import MultiTargetModel
 from sgp.record.schema import countable
 from sgp.search import objective_front
 from sgp.search.search import Finalist
@@ -24,8 +29,10 @@ class ChampionRows(NamedTuple):
     tables: Rows
 
 
-def champion_of(island: Island, problem: BaseProblem, fronts: list[Arrays]) -> ChampionRows:
+def champion_of(island: AnyIsland, problem: BaseProblem, fronts: list[Arrays]) -> ChampionRows:
     """Describes the model that is chosen from all islands' `fronts`, or without one the island's best program."""
+    if isinstance(island, SeveralTargetsIsland):
+        return _of_several_targets(island, fronts)
     if game := problem.offering(TwoSidedProblem):
         return ChampionRows(*coevolution.champions(game, fronts))
     search, finalists = island.search, island.finalists(fronts)
@@ -57,6 +64,26 @@ def champion_of(island: Island, problem: BaseProblem, fronts: list[Arrays]) -> C
     if Capability.OBJECTIVES in problem.capabilities:
         tables |= objective_front.final_rows(cast(BlackBoxProblem, problem), fronts, search.evaluator.champion)
     return ChampionRows(columns, tables)
+
+
+def _of_several_targets(island: SeveralTargetsIsland, fronts: list[Arrays]) -> ChampionRows:
+    """Chooses each target's formula as a run on that target alone would, and joins them."""
+    problem, each = island.problem, list[ChampionRows]()
+    for place, (target, regression) in enumerate(zip(island.targets, problem.targets, strict=True)):
+        each.append(champion_of(target, regression, [own for front in fronts if (own := arrays_of(place, front))]))
+    chosen = MultiTargetModel.of([Model.from_json(own.tables["models"][0][-1]) for own in each])
+    model = problem.finished(chosen, [[Model.from_json(row[-1]) for row in own.tables["front"]] for own in each])
+    latest = max(each, key=lambda own: own.columns["best_generation"])
+    tables = defaultdict(list, lineage=latest.tables["lineage"], models=[(model.caption, model.to_json())])
+    for place, (regression, formula) in enumerate(problem.paired(model)):
+        name, is_solved = formula.target_name, any(front["solved"][place] for front in fronts)
+        errors = regression.train_error(formula), regression.test_error(formula)
+        (noise,) = each[place].tables["noise"] or [(None, 0)]
+        tables["targets"].append((name, *errors, is_solved, countable(formula.size), formula.caption, *noise))
+        tables["target_fronts"] += [(name, *row) for row in each[place].tables["front"]]
+    errors_and_size = problem.train_error(model), problem.test_error(model), countable(model.size)
+    columns = latest.columns | dict(zip(("best_error", "test_error", "best_size"), errors_and_size, strict=True))
+    return ChampionRows(columns, problem.prediction_rows(model) | tables)
 
 
 def _noise_rows(chosen: Finalist | None) -> list[tuple]:

@@ -17,8 +17,8 @@ from islands.execution.peers import Placement
 from islands.execution.plugin_files import file_rows
 from islands.execution.scheduler import HostReport, Scheduler
 from islands.execution.scorers import NO_SPARE_CORES, Scorers, SpareCores
-from islands.island import Island, Rows, State, Stop
-from islands.island_kinds import island_class
+from islands.island import Rows, State, Stop
+from islands.island_kinds import AnyIsland, new_island
 from islands.memory import check_memory
 from islands.schedule import MigrationSchedule
 from sgp.core.context import Arrays, IslandContext
@@ -68,13 +68,12 @@ class Host:
             if settings.problem.may_be_costly:
                 cast(Costly, self._problem).use_workers(self._scorers)
         if task.trajectory not in self._warm:
-            throwaways = [
-                engine.build(self._problem, IslandContext(seed, 0, stream("check"))) for engine in settings.engines
-            ]
-            check_memory(settings, throwaways, [spec.index for spec in specs])
+            first = (searched := self._problem.searched)[0]
+            throwaways = [engine.build(first, IslandContext(seed, 0, stream("check"))) for engine in settings.engines]
+            check_memory(settings, throwaways, [spec.index for spec in specs] * len(searched))
             for engine in settings.engines:
                 with suppress(InputError):  # a warm-up has a tiny population, and every operator
-                    _load_kernels(engine, self._problem.for_warmup(), takes_snapshots=not self.is_alone)
+                    _load_kernels(engine, first.for_warmup(), takes_snapshots=not self.is_alone)
             self._warm.add(task.trajectory)
         if not self.is_alone:
             pa.array([])  # Arrow imports pandas at its first use, which would stall the search for 0.2 s
@@ -137,9 +136,7 @@ class Host:
         """Returns the rows that describe each island's last population."""
         rows: Rows = defaultdict(list)
         for index, island in self._islands.items():
-            search = island.search
-            programs = {"programs": island.recipe.program_rows(search)} if with_programs else {}
-            for table, own in (search.strategy.closing_rows(search) | programs).items():
+            for table, own in island.closing_rows(with_programs).items():
                 rows[table] += [(index, *row) for row in own]
         return rows
 
@@ -155,7 +152,7 @@ class Host:
         return cast(Costly, self._problem).answer(request), self.files()
 
     @property
-    def _islands(self) -> dict[int, Island]:
+    def _islands(self) -> dict[int, AnyIsland]:
         return {index: hosted.island for index, hosted in self._hosted.items()}
 
     def _host_islands(self, run: RunSpec, specs: list[IslandSpec], placement: Placement) -> None:
@@ -182,9 +179,8 @@ class Host:
         return self._problems[key]
 
 
-def _new_island(run: RunSpec, problem: BaseProblem, index: int, stop: Stop) -> Island:
-    kind = island_class(run.task.settings, problem)
-    island = kind(run.task.settings, problem, run.seed, index, run.task.recording.probes)
+def _new_island(run: RunSpec, problem: BaseProblem, index: int, stop: Stop) -> AnyIsland:
+    island = new_island(run.task.settings, problem, run.seed, index, run.task.recording.probes)
     island.stop_at(stop)
     return island
 

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 from islands.execution import in_transit
 from islands.execution.mailbox import Arrival, Mailbox
-from islands.island import Island, Rows, State
+from islands.island import Rows, State
+from islands.island_kinds import AnyIsland
 
 _WORK_BETWEEN_SNAPSHOTS = 100  # times what a snapshot takes, so that snapshots cost 1% of the time
 _MOST_SNAPSHOTS = 16
@@ -20,7 +21,9 @@ class HostedIsland:
     `clock` is the generation that it has reached. That of an island which has finished goes on, with nothing to do.
     """
 
-    def __init__(self, build: Callable[[], Island], state: State | None, mailbox: Mailbox, may_run_ahead: bool) -> None:
+    def __init__(
+        self, build: Callable[[], AnyIsland], state: State | None, mailbox: Mailbox, may_run_ahead: bool
+    ) -> None:
         self._build, self.mailbox, self._may_run_ahead = build, mailbox, may_run_ahead
         self.island = self._restored(state)
         self.clock = self._last_begun = self.island.generation
@@ -57,7 +60,7 @@ class HostedIsland:
                 kept = list(self._snapshots)
                 del self._snapshots[kept[min(range(1, len(kept) - 1), key=lambda at: kept[at + 1] - kept[at - 1])]]
 
-    def island_at(self, generation: int) -> Island:
+    def island_at(self, generation: int) -> AnyIsland:
         """Returns the island as it was after that generation. If it has gone on, a copy is brought there."""
         if self._last_begun <= generation:
             return self.island
@@ -100,12 +103,12 @@ class HostedIsland:
     def _last_snapshot(self, generation: int) -> int:
         return max(at for at in self._snapshots if at <= generation)
 
-    def _restored(self, state: State | None) -> Island:
+    def _restored(self, state: State | None) -> AnyIsland:
         island = self._build()
         if state:  # a snapshot may be used again, so the island must not write into it
             island.restore({name: array.copy() for name, array in state.items()} if self._may_run_ahead else state)
         return island
 
 
-def _step(island: Island, rows: Rows, arrivals: list[Arrival]) -> bool:
+def _step(island: AnyIsland, rows: Rows, arrivals: list[Arrival]) -> bool:
     return island.step(rows, {source: batch for source, _, batch in arrivals} if arrivals else None)

@@ -78,7 +78,9 @@ def answer_checks(task: Task) -> list[Callable[[], None]]:
 
     if (key := (task.setup_id, task.plugins.began)) not in _checks:
         settings, source = task.settings, task.fetch_source()
-        build_problem = functools.cache(lambda: settings.problem.build(source, settings.problem.data_seed_of(0)))
+        build_problem = functools.cache(
+            lambda: settings.problem.build(source, settings.problem.data_seed_of(0)).searched[0]
+        )
         _checks[key] = [
             AnswerCheck(trial, task.plugins.answers) for trial in trials_of(settings, source, build_problem)
         ]

@@ -32,6 +32,7 @@ class Capability(Flag):
     NEW_INSTANCES = auto()  # they change with each generation, so that earlier errors no longer hold
     VALIDATION = auto()  # it has fixed instances, on which the champion is chosen
     TWO_SIDES = auto()  # [TwoSidedProblem] two populations score each other
+    SEVERAL_TARGETS = auto()  # [SeveralTargets] a regression for each target, with a search of its own
 
     # What a problem asks of programs, and not every part can give.
     FLOAT32 = auto()

@@ -1,6 +1,7 @@
 """The interface that every problem has, whether it is built in or a plug-in."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -39,6 +40,11 @@ class BaseProblem(ABC):
     def first_solution(self, programs: Forest, errors: np.ndarray, least_error: float) -> int | None:
         """Returns the index of the first program that solves the problem, if any. `least_error` is `errors.min()`."""
         return int(errors.argmin()) if least_error == 0 else None
+
+    @property
+    def searched(self) -> Sequence["BaseProblem"]:
+        """The problems that an island builds searches for: this one, unless it has several targets."""
+        return [self]
 
     def on_island(self, rng: np.ndarray) -> "BaseProblem":
         """Returns the problem as one island meets it. One that draws random numbers or keeps state makes a copy."""

@@ -162,6 +162,9 @@ TABLES = {
     "validation": _table(island=_INTEGER, generation=_INTEGER, size=_INTEGER, error=_REAL, validation_error=_REAL),
     "views": _table(island=_INTEGER, generation=_INTEGER, error=_REAL, common_error=_REAL, rescored=_INTEGER),
     "sides": _table(island=_INTEGER, generation=_INTEGER, side=_TEXT, best_error=_REAL, mean_size=_REAL),
+    "target_generations": _table(
+        island=_INTEGER, generation=_INTEGER, target=_TEXT, evaluations=_INTEGER, best_error=_REAL, mean_size=_REAL
+    ),
     "programs": _table(
         **dict.fromkeys(["island", "individual", "size", "depth"], _INTEGER),
         error=_REAL,
@@ -187,6 +190,20 @@ TABLES = {
     ),
     "undefined": _table(size=_INTEGER, chosen=_FLAG, rows=_INTEGER),
     "noise": _table(relative_above=_REAL, outliers=_INTEGER),
+    "targets": _table(
+        target=_TEXT,
+        error=_REAL,
+        test_error=_REAL,
+        solved=_FLAG,
+        size=_INTEGER,
+        formula=_TEXT,
+        relative_above=_REAL,
+        outliers=_INTEGER,
+    ),
+    "target_fronts": _table(
+        target=_TEXT, size=_INTEGER, error=_REAL, test_error=_REAL, chosen=_FLAG, formula=_TEXT, model=_TEXT
+    ),
+    "target_predictions": _table(target=_TEXT, is_test=_FLAG, actual=_REAL, predicted=_REAL),
     "distributions": _table(
         place=_INTEGER, context=_TEXT, visits=_REAL, alternative=_TEXT, choice=_TEXT, probability=_REAL
     ),
@@ -230,6 +247,9 @@ AT_THE_END = [
     "hall_of_fame",
     "undefined",
     "noise",
+    "targets",
+    "target_fronts",
+    "target_predictions",
     "distributions",
     "models",
     "runs",

@@ -23,13 +23,19 @@ def _find(grid: CellGrid, setting: str, name: str) -> list[Column]:
     return found
 
 
+def _find_target(grid: CellGrid, name: str) -> Column:
+    """[y] is a list of one column, unless a column has that very name, as a concentration may."""
+    is_list = name.startswith("[") and name.endswith("]") and not grid.matching(name)
+    return _find(grid, "target", name[1:-1].strip(" '\"") if is_list else name)[0]
+
+
 def find_all(grid: CellGrid, setting: str, names: list[str]) -> list[Column]:
     """Returns the columns with these names or positions, which the user gave as `problem.<setting>`."""
     return list(dict.fromkeys(column for name in names for column in _find(grid, setting, name)))
 
 
-def choose_columns(grid: CellGrid, settings: TableSettings) -> tuple[Column, list[Column], dict[str, Column]]:
-    """Returns the target, the inputs, and the weight, group and time columns by setting.
+def choose_columns(grid: CellGrid, settings: TableSettings) -> tuple[list[Column], list[Column], dict[str, Column]]:
+    """Returns the targets, the inputs, and the weight, group and time columns by setting.
 
     Those three are inputs too only if problem.inputs lists them.
     """
@@ -42,15 +48,20 @@ def choose_columns(grid: CellGrid, settings: TableSettings) -> tuple[Column, lis
     remaining = [column for column in grid.columns if column not in excluded and column not in roles.values()]
     if not remaining:
         raise source.refusal("problem.exclude leaves no column")
-    target = remaining[-1] if settings.target is None else _find(grid, "target", settings.target)[0]
-    if target in excluded:
-        raise source.refusal(f"the target {target.name!r} is also in problem.exclude")
-    for role, column in roles.items():
-        if column is target:
-            raise source.refusal(f"the target {target.name!r} cannot also be problem.{role}")
+    targets = [_find_target(grid, name) for name in settings.targets] or remaining[-1:]
+    for target in targets:
+        if targets.count(target) > 1:
+            raise source.refusal(f"problem.target names {target.name!r} twice")
+        if target in excluded:
+            raise source.refusal(f"the target {target.name!r} is also in problem.exclude")
+        for role, column in roles.items():
+            if column is target:
+                raise source.refusal(f"the target {target.name!r} cannot also be problem.{role}")
     if settings.inputs is None:
-        indexes = [column for column in remaining if column is not target and _is_row_index(grid, column)]
-        inputs = _without_other_targets(grid, target, [c for c in remaining if c is not target and c not in indexes])
+        indexes = [column for column in remaining if column not in targets and _is_row_index(grid, column)]
+        inputs = [column for column in remaining if column not in targets and column not in indexes]
+        for target in targets:
+            inputs = _without_other_targets(grid, target, inputs)
         for index in indexes:
             if not (index.is_text and dates.are_dates(index.cells)):
                 source.notes.append(f"Left out column {index.position}, an unnamed row index.")
@@ -64,14 +75,14 @@ def choose_columns(grid: CellGrid, settings: TableSettings) -> tuple[Column, lis
             inputs = [roles["time"]]
     else:
         inputs = [column for column in find_all(grid, "inputs", settings.inputs) if column not in excluded]
-        if target in inputs:
+        for target in filter(inputs.__contains__, targets):
             raise source.refusal(f"the target {target.name!r} is also in problem.inputs; check problem.target")
     if not inputs:
         setting = "delimiter" if len(grid.columns) == 1 else "inputs"
-        raise source.refusal(f"there is no column to predict {target.name!r} from; check problem.{setting}")
+        raise source.refusal(f"there is no column to predict {targets[0].name!r} from; check problem.{setting}")
 
     uses = Counter(column.name for column in grid.columns)
-    for column in [*inputs, target, *roles.values()]:
+    for column in [*inputs, *targets, *roles.values()]:
         if uses[column.name] > 1:
             first, second = (twin.position for twin in grid.matching(column.name)[:2])
             raise source.refusal(
@@ -82,7 +93,7 @@ def choose_columns(grid: CellGrid, settings: TableSettings) -> tuple[Column, lis
             source.notes.append(f"Column {column.position} has no name, and is called {column.name!r}.")
     if "time" in roles and settings.time is None:
         source.notes.append(latest_rows_note(roles["time"]))
-    return target, inputs, roles
+    return targets, inputs, roles
 
 
 def latest_rows_note(column: Column) -> str:

@@ -103,6 +103,11 @@ class Table:
     times: np.ndarray | None = None
     folds: int | None = None
     keeps_copies_together: bool = True
+    further_names: list[str] = field(default_factory=list)
+    """With several targets: the names of all but the first, which is in `values`."""
+    further_targets: np.ndarray | None = None
+    """Their values: [targets, rows]."""
+    test_further_targets: np.ndarray | None = None
     digest: str = field(init=False)
     """A hash of all that decides a split, apart from the run's seed and fold."""
 
@@ -117,6 +122,10 @@ class Table:
             *self.notes,
             *table_warnings(self.values, self.test_values, self.encoding, self.target_name, self.labels),
         ]
+        for name, target in zip(
+            self.further_names, () if self.further_targets is None else self.further_targets, strict=True
+        ):
+            self.notes += table_warnings(np.vstack([self.values[:-1], target]), None, self.encoding, name, None)
         self._splitter = None
         if self.held_out:
             self._splitter = Splitter(
@@ -134,6 +143,7 @@ class Table:
         facts = [self.encoding, self.target_name, self.held_out, seed, self.imputing, [part.shape for part in parts]]
         arrays = {"weights": self.weights, "test_weights": self.test_weights}
         arrays["units" if self.groups is None else "groups"] = self._splitter.units if self._splitter else None
+        arrays |= {json.dumps(self.further_names): self.further_targets, "test_targets": self.test_further_targets}
         given = {name: array for name, array in arrays.items() if array is not None}
         if self.labels or self.folds or given:
             facts += [self.labels, self.folds, list(given), self.times is None]
@@ -182,15 +192,31 @@ class Table:
         names = list(map(input_name, encoding)), self.target_name, encoding, notes
         return Dataset(train[:-1], train[-1], test[:-1], test[-1], *names, weights[0], weights[1], labels)
 
+    def split_by_target(self, seed: int, fold: int | None = None) -> list[Dataset]:
+        """Returns `split` for each target. All have the same rows."""
+        first = self.split(seed, fold)
+        if (further := self.further_targets) is None:
+            return [first]
+        if self._splitter:
+            train, test = (further.take(side, axis=1) for side in self._sides(self._splitter, seed, fold))
+        else:
+            train, test = further, further[:, :0] if self.test_further_targets is None else self.test_further_targets
+        return [first] + [
+            replace(first, target_name=name, train_target=train[place].copy(), test_target=test[place].copy())
+            for place, name in enumerate(self.further_names)
+        ]
+
     def training_part(self, seed: int, fold: int | None, validation_fraction: float) -> "Table":
         """Returns a table of the training rows of `split` alone, of which each seed holds out that share in turn."""
         rows = np.sort(self._sides(self._splitter, seed, fold)[0]) if self._splitter else slice(None)
         by_row: dict[str, Any] = {
             name: cells[..., rows]
-            for name in ("values", "weights", "groups", "times")
+            for name in ("values", "weights", "groups", "times", "further_targets")
             if (cells := getattr(self, name)) is not None
         }
-        unsplit: dict[str, Any] = dict.fromkeys(["test_values", "test_weights", "folds", "split_seed"])
+        unsplit: dict[str, Any] = dict.fromkeys(
+            ["test_values", "test_weights", "test_further_targets", "folds", "split_seed"]
+        )
         return replace(self, **by_row, **unsplit, test_fraction=validation_fraction, notes=[])
 
     def _sides(self, splitter: Splitter, seed: int, fold: int | None) -> tuple[np.ndarray, np.ndarray]:

@@ -34,7 +34,7 @@ class Input(TypedDict):
     values: NotRequired[int]
     """For a discrete program: the input is a whole number from 1 to this."""
     place: NotRequired[list[int]]
-    """Without a header: the column's position, the target's position, and the number of columns."""
+    """Without a header: the column's position, each target's position, and the number of columns."""
 
 
 Encoding = list[Input]

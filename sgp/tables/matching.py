@@ -112,10 +112,10 @@ def _by_position(grid: CellGrid, entry: Input) -> Column:
             f"there is no header to show which column is {entry['column']!r}; add one, or set "
             f"{source.typed('header', 'true')} if row {grid.row_numbers[0]} holds the names"
         )
-    position, target_position, training_width = entry["place"]
+    position, *targets, training_width = entry["place"]
     width = grid.columns[-1].position
-    if width == training_width - 1 and position != target_position:
-        position -= position > target_position
+    if width == training_width - len(targets) and position not in targets:
+        position -= sum(position > target for target in targets)
     elif width != training_width:
         raise source.refusal(
             f"there is no header and {counted(width, 'column')}; give the {training_width} columns of training"

@@ -60,8 +60,8 @@ class TableSettings(FileSettings):
 
     path: str
     """The file: delimited text, a workbook (.xlsx, .xls, .ods) or Parquet (.parquet); or a folder of Parquet files."""
-    target: str | None = None
-    """The column to predict. By default the last."""
+    target: str | list[str] | None = None
+    """The column to predict, by default the last; or several numeric ones, such as [y1,y2]."""
     task: Literal["auto", "regression", "classification"] = "auto"
     """Whether the target is a quantity or a class. By default, numbers are quantities and text is classes."""
     weight: str | None = None
@@ -108,6 +108,18 @@ class TableSettings(FileSettings):
     @classmethod
     def _one_column_is_a_list(cls, given: object) -> object:
         return [given] if isinstance(given, str | int | float) else given
+
+    @field_validator("target")
+    @classmethod
+    def _one_target_is_no_list(cls, given: str | list[str] | None) -> str | list[str] | None:
+        if given == []:
+            raise ValueError("should name at least one column")
+        return given[0] if isinstance(given, list) and len(given) == 1 else given
+
+    @property
+    def targets(self) -> list[str]:
+        """The targets as they were given, or none for the default."""
+        return [self.target] if isinstance(self.target, str) else self.target or []
 
     @property
     def has_test_table(self) -> bool:

@@ -44,6 +44,17 @@ def read_target(
     return None, values
 
 
+def refuse_classes(reader: CellReader, targets: list[Column], settings: TableSettings, declared: list[Column]) -> None:
+    """Refuses several targets, unless all are quantities."""
+    for target in targets:
+        is_guessed = settings.task == "auto" and (target.is_categorical or _looks_like_classes(reader, target))
+        if is_guessed or settings.task == "classification" or target in declared:
+            raise reader.source.refusal(
+                f"several targets must all be quantities, and {target.name!r} is read as classes; give it a run of "
+                "its own, or set problem.task=regression if it holds numbers"
+            )
+
+
 def _looks_like_classes(reader: CellReader, column: Column) -> bool:
     """Words, truth values, or a few codes such as 007."""
     if not column.is_text:

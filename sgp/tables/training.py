@@ -30,24 +30,26 @@ def parse_training(settings: TableSettings) -> dict[str, Any]:
     source = TableSource(settings.path, settings)
     grid = read_grid(source)
     reader = CellReader(grid)
-    target, inputs, roles = choose_columns(grid, settings)
+    (target, *further), inputs, roles = choose_columns(grid, settings)
     declared = find_all(grid, "categorical", settings.categorical)
     declared += [column for column in inputs if column.is_categorical]
-    if target.is_categorical and settings.task != "regression":
+    if further:
+        targets.refuse_classes(reader, [target, *further], settings, declared)
+    elif target.is_categorical and settings.task != "regression":
         declared.append(target)
 
     dated = {column for column in inputs if column not in declared and column.is_text and dates.are_dates(column.cells)}
     categories = {
         column: None if column in dated else categories_of(reader, column, column in declared) for column in inputs
     }
-    entries = [entry for column in inputs for entry in _entries(grid, column, target, categories[column])]
+    entries = [entry for column in inputs for entry in _entries(grid, column, [target, *further], categories[column])]
     if len(entries) > MAX_COLUMNS or len(entries) * len(grid.row_numbers) > MAX_VALUES:
         raise source.refusal(
             f"{len(entries):,} inputs in {len(grid.row_numbers):,} rows pass the limit of {MAX_COLUMNS:,} inputs or "
             f"{MAX_VALUES:,} values; choose fewer with problem.inputs=[...] or problem.exclude=[...]"
         )
-    # The inputs, the target, and then the other roles, of which the weight is first
-    values, filled = np.empty((len(entries) + 1 + len(roles), len(grid.row_numbers))), 0
+    # The inputs, the target, the other roles, of which the weight is first, and then any further targets
+    values, filled = np.empty((len(entries) + 1 + len(roles) + len(further), len(grid.row_numbers))), 0
     places: dict[Column, int] = {}  # of the inputs that are not categories
     for column in inputs:
         if names := categories[column]:
@@ -63,6 +65,9 @@ def parse_training(settings: TableSettings) -> dict[str, Any]:
     for place, (role, column) in enumerate(roles.items(), filled + 1):
         values[place] = _ROLE_READERS[role](reader, column)
         check_missing(grid, column, np.isnan(values[place]), settings, role)
+    for place, column in enumerate(further, filled + 1 + len(roles)):
+        values[place] = targets.read_target(reader, column, settings, declared=False)[1]
+        check_missing(grid, column, np.isnan(values[place]), settings, "target")
     refuse_summary_rows(grid, values, entries, has_classes=bool(labels))
     timed = [
         column for column, at in places.items() if "origin" in entries[at] or is_timestamp(column.name, values[at])
@@ -79,10 +84,11 @@ def parse_training(settings: TableSettings) -> dict[str, Any]:
     if labels:
         source.notes.append(targets.describe(target.name, labels, values[filled]))
 
-    by_role: dict[str, Any] = dict(zip(roles, values[filled + 1 :], strict=True))
+    by_role: dict[str, Any] = dict(zip(roles, values[filled + 1 :], strict=False))
+    further_values = values[filled + 1 + len(roles) :]
     values, test = values[: filled + 1], None
     if settings.has_test_table:
-        test = _read_test(grid, settings, entries, target, labels, roles.get("weight"))
+        test = _read_test(grid, settings, entries, [target, *further], labels, roles.get("weight"))
     elif settings.leaves_time_open and "time" not in roles and len(inputs) > 1:
         by_role["time"] = times = time_to_split_by(grid, {column: values[places[column]] for column in timed})
         if times is not None and settings.inputs is None and not labels and len(timed) < len(inputs):
@@ -96,7 +102,10 @@ def parse_training(settings: TableSettings) -> dict[str, Any]:
         "notes": source.notes,
         "labels": labels,
         "weights": by_role.get("weight"),
-        "test_weights": test[-1] if test is not None and "weight" in roles else None,
+        "further_names": [column.name for column in further],
+        "further_targets": further_values if further else None,
+        "test_further_targets": test[-len(further) :] if test is not None and further else None,
+        "test_weights": test[filled + 1] if test is not None and "weight" in roles else None,
         "groups": by_role.get("group"),
         "times": by_role.get("time"),
     }
@@ -135,10 +144,10 @@ def _worth_keeping(
     return others
 
 
-def _entries(grid: CellGrid, column: Column, target: Column, categories: list[str] | None) -> Encoding:
+def _entries(grid: CellGrid, column: Column, outputs: list[Column], categories: list[str] | None) -> Encoding:
     entry: Input = {"column": column.name}
     if not grid.has_header:
-        entry["place"] = [column.position, target.position, grid.columns[-1].position]
+        entry["place"] = [column.position, *(output.position for output in outputs), grid.columns[-1].position]
     return [{**entry, "category": category} for category in categories] if categories else [entry]
 
 
@@ -146,18 +155,20 @@ def _read_test(
     grid: CellGrid,
     settings: TableSettings,
     entries: Encoding,
-    target: Column,
+    outputs: list[Column],
     labels: list[Label] | None,
     weight: Column | None,
 ) -> np.ndarray:
-    """Reads the separate table of test rows, and returns its inputs, its target and any weight."""
+    """Reads the separate table of test rows. Returns its inputs, its first target, any weight, and other targets."""
     path = settings.path if settings.test_path is None else settings.test_path
     sheet = settings.test_sheet or (settings.sheet if is_workbook(path) else None)
     source = TableSource(path, settings.model_copy(update={"sheet": sheet}), sheet_setting="test_sheet")
     readers: dict[str, Callable[[CellReader, Column], np.ndarray]] = {weight.name: read_weights} if weight else {}
     if labels:
-        readers[target.name] = partial(targets.match_classes, labels=labels)
-    wanted = entries + [_entries(grid, column, target, None)[0] for column in (target, weight) if column]
+        readers[outputs[0].name] = partial(targets.match_classes, labels=labels)
+    wanted = entries + [
+        _entries(grid, column, outputs, None)[0] for column in (outputs[0], weight, *outputs[1:]) if column
+    ]
     allowed = settings.missing != "refuse"
     test_grid, values = read_like_training(
         source, wanted, range(len(wanted)), lambda _: allowed, MISSING_REMEDY, readers

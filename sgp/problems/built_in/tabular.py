@@ -13,6 +13,7 @@ from sgp.problems.capabilities import Capability
 from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Regression, Scoring
 from sgp.problems.settings import ProblemSettings
+from sgp.problems.several_targets import SeveralTargets
 from sgp.tables.dataset import Dataset, Table, read_table, table_from_arrays
 from sgp.tables.settings import TableSettings
 
@@ -36,12 +37,15 @@ class _Tabular(Scoring, ProblemSettings):
     def data_seed_of(self, seed: int) -> int:
         return seed
 
-    def build(self, source: Table, seed: int) -> Regression:
+    def build(self, source: Table, seed: int) -> Regression | SeveralTargets:
         fold = getattr(self, "fold", None)
         if self.validation_fraction:
             source, fold = source.training_part(seed, fold, self.validation_fraction), None
-        data = source.split(seed, fold)
-        if not source.held_out:  # otherwise the rows' places in the table have already decided the split
+        targets = [self._of_one_target(data, bool(source.held_out)) for data in source.split_by_target(seed, fold)]
+        return SeveralTargets(targets) if len(targets) > 1 else targets[0]
+
+    def _of_one_target(self, data: Dataset, is_split: bool) -> Regression:
+        if not is_split:  # otherwise the rows' places in the table have already decided the split
             data = data.canonical()
         return self.problem_of(_heaviest_first(data))
 

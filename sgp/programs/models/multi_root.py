@@ -1,10 +1,12 @@
-"""The base of the kinds of model whose graph has a root for each of several outputs."""
+"""The bases of the kinds of model whose graph has a root for each of several outputs."""
 
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from sgp.errors import InputError
+from sgp.programs.formula import quoted
 from sgp.programs.graph import Graph
 from sgp.programs.graph_building import pruned, rooted
 from sgp.programs.model import Model
@@ -42,3 +44,22 @@ class MultiRootModel(Model):
     def saved_roots(self) -> list[int]:
         """The roots as the saved form numbers nodes, which is from 0."""
         return (self.graph.roots.astype(np.int64) - 1).tolist()
+
+
+class MultiOutputModel(MultiRootModel):
+    """A model that predicts a column for each root."""
+
+    def saved_fields(self) -> dict[str, Any]:
+        return super().saved_fields() | {"outputs": self.output_names, "roots": self.saved_roots()}
+
+    @property
+    def tree(self) -> np.ndarray:
+        raise InputError(f"a model of {len(self.output_names)} outputs has a tree for each; see its root_models")
+
+    @property
+    def formula(self) -> str:
+        return "; ".join(f"{quoted(output.target_name)} = {output.formula}" for output in self.root_models)
+
+    def predict(self, rows: Any) -> np.ndarray:
+        """Returns an array of shape (rows, outputs)."""
+        return self.predict_roots(rows).T
