@@ -1,5 +1,6 @@
 """A run's model, and the others on its front: their formulas, how they fit, and the commands that use them."""
 
+import json
 import math
 import shlex
 from collections.abc import Collection
@@ -23,6 +24,7 @@ from sgp.errors import InputError
 from sgp.programs.exports.typeset import TypesetFormula, typeset
 from sgp.programs.model import Model
 from sgp.programs.model_data import ModelData
+from sgp.programs.model_units import ModelUnits, facts_about
 from sgp.record.default_model import saved_model
 from sgp.record.reader import read
 from sgp.record.schema import TABLES
@@ -144,7 +146,8 @@ class Fit:
         size = self._champion.size
         words = "The best model" + f" of {self._target}" * (self._target not in ("", "target"))
         words += f" has {counted(size, 'node')}." if size is not None else " is too large to measure."
-        return f"{words} {self._scores.in_words(self._champion.scores)}" if self._scores else words
+        scores = [self._scores.in_words(self._champion.scores)] if self._scores else []
+        return " ".join([words, *scores, *(self._units.get("warnings", []) if self._units else [])])
 
     def short_formula(self) -> Parts:
         """The champion's formula, if it can be read at a glance."""
@@ -171,6 +174,7 @@ class Fit:
         has_rows = bool(self._samples) and run["train_rows"] is not None
         facts = {
             "Target": self._target != "target" and self._target,
+            **facts_about(self._units),
             "Training rows": has_rows and f"{run['train_rows']:,}",
             "Test rows": has_rows and f"{run['test_rows']:,}",
             "Set-up": label,
@@ -202,6 +206,10 @@ class Fit:
             )
             words += f" Its {standings.name_of('test_error')} is {number(own)}, and their median is {number(typical)}."
         return [words]
+
+    @property
+    def _units(self) -> ModelUnits | None:
+        return json.loads(self._champion.saved).get("units")
 
     @property
     def _target(self) -> str:

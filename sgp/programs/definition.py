@@ -28,6 +28,16 @@ class IntervalRule(NamedTuple):
     passes_poles: bool = False  # whether its argument may have a pole, which then counts as its own
 
 
+class UnitRule(NamedTuple):
+    """The dimension of a real function's result. By default, its arguments and its result are all dimensionless."""
+
+    powers: tuple[float, ...] = ()  # the function is the product of its arguments to these powers
+    keeps_unit: bool = False  # its arguments share any one unit, which its result has too
+
+
+SAME_UNIT = UnitRule(keeps_unit=True)
+
+
 class UsersCode(Protocol):
     """What models need to know of a user's function. `sgp.plugins.primitives` provides it."""
 
@@ -60,6 +70,7 @@ class Primitive:
     inverses: Inverses = ()
     """For semantic backpropagation through a real function; see `sgp.programs.inverses`."""
     interval: IntervalRule = field(default_factory=IntervalRule)
+    units: UnitRule = field(default_factory=UnitRule)
     infix: str | None = None  # its sign, if a program's formula has one in place of a call
     formula: str | None = None
     """For exports, a Python expression of all its arguments. It is parsed and never run; see docs/exports.md."""

@@ -18,6 +18,7 @@ from sgp.programs.graph import Graph, empty_graph, lower
 from sgp.programs.graph_building import expanded, expanded_size
 from sgp.programs.interpreter import Batch
 from sgp.programs.model_data import DATES_FORMAT, MODEL_KINDS, ModelData, header
+from sgp.programs.model_units import ModelUnits
 from sgp.programs.primitives import primitive_at
 from sgp.programs.users_functions import check_fingerprints, users_functions_in, without_plugins
 from sgp.programs.value_types import value_type
@@ -47,6 +48,7 @@ class Model:
     why_no_export: ClassVar[str | None] = None  # the refusal, for a kind that is no graph of expressions
     labels: list[Any] | None = None  # a classifier's
     wording: str | None = None  # the same program in its engine's own terms, such as clauses
+    units: ModelUnits | None = None
 
     def __init__(
         self, domain: str, program: Program | None, input_names: list[str], target_name: str, encoding: Any = None
@@ -64,7 +66,7 @@ class Model:
         saved = ModelData.from_json(text, keeps_plugins=True)
         check_fingerprints(saved.fields.get("plugins", {}))
         model = MODEL_KINDS[saved.kind].from_saved(saved)
-        model.wording = saved.fields.get("wording")
+        model.wording, model.units = saved.fields.get("wording"), saved.fields.get("units")
         return model
 
     @classmethod
@@ -178,8 +180,8 @@ class Model:
     def saved_fields(self) -> dict[str, Any]:
         """The keys of the saved form, other than the graph's nodes."""
         names = {"domain": self.domain, "inputs": self.input_names, "target": self.target_name}
-        wording = {"wording": self.wording} if self.wording else {}
-        return header(self.kind) | names | {"encoding": self.encoding} | wording
+        optional = {key: value for key, value in (("wording", self.wording), ("units", self.units)) if value}
+        return header(self.kind) | names | {"encoding": self.encoding} | optional
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """The word of a user's function means nothing to another process, so such a model is pickled as its JSON."""

@@ -3,7 +3,7 @@
 from sgp.core import elementary
 from sgp.core.jit import helper
 from sgp.core.simd import Vector, fma, sqrt, where
-from sgp.programs.definition import IntervalRule, define
+from sgp.programs.definition import SAME_UNIT, IntervalRule, UnitRule, define
 from sgp.programs.inverses import NONE, any_if, zero_for_one
 from sgp.programs.value_types import REAL
 
@@ -26,6 +26,7 @@ def _second_term(a: Vector, wanted: Vector) -> Vector:
     formula="a + b",
     derivatives="1; 1",
     inverses=((_difference,), (_second_term,)),
+    units=SAME_UNIT,
     is_commutative=True,
     propagates_non_finite=True,
 )
@@ -46,6 +47,7 @@ def _minuend(wanted: Vector, b: Vector) -> Vector:
     formula="a - b",
     derivatives="1; -1",
     inverses=((_minuend,), (_difference,)),
+    units=SAME_UNIT,
     propagates_non_finite=True,
 )
 def sub(a: Vector, b: Vector) -> Vector:
@@ -70,6 +72,7 @@ def _second_factor(a: Vector, wanted: Vector) -> Vector:
     formula="a * b",
     derivatives="b; a",
     inverses=((_first_factor,), (_second_factor,)),
+    units=UnitRule(powers=(1, 1)),
     is_commutative=True,
     propagates_non_finite=True,
 )
@@ -96,6 +99,7 @@ def _divisor(a: Vector, wanted: Vector) -> Vector:
     formula="a / b",
     derivatives="1 / b; y / (0 - b)",
     inverses=((_dividend,), (_divisor,)),
+    units=UnitRule(powers=(1, -1)),
 )
 def div(a: Vector, b: Vector) -> Vector:
     return a / b
@@ -165,6 +169,7 @@ def _negated(wanted: Vector) -> Vector:
     formula="-a",
     derivatives="-1",
     inverses=((_negated,),),
+    units=SAME_UNIT,
     absorbs_scale=True,
     propagates_non_finite=True,
 )
@@ -184,6 +189,7 @@ def _reciprocal(a: Vector) -> Vector:
     formula="1 / a",
     derivatives="0 - y * y",
     inverses=((_reciprocal,),),
+    units=UnitRule(powers=(-1,)),
     interval=IntervalRule(pole=0.0),
     absorbs_scale=True,
 )

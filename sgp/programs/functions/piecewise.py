@@ -2,7 +2,7 @@
 
 from sgp.core.jit import helper
 from sgp.core.simd import Vector, absolute, where
-from sgp.programs.definition import define
+from sgp.programs.definition import SAME_UNIT, define
 from sgp.programs.inverses import ANY, NONE, any_if, if_non_negative
 from sgp.programs.value_types import REAL
 
@@ -19,6 +19,7 @@ def _with_negative_sign(wanted: Vector) -> Vector:
     formula="abs(a)",
     derivatives="if(a, 1, -1)",
     inverses=((if_non_negative, _with_negative_sign),),
+    units=SAME_UNIT,
     absorbs_scale=True,
     propagates_non_finite=True,
 )
@@ -44,6 +45,7 @@ def _second_unless_greater(a: Vector, b: Vector) -> Vector:
     formula_in={"code": "a if a < b or a != a else b"},
     derivatives="if(a - b, 0, 1); if(a - b, 1, 0)",
     inverses=((_first_unless_greater,), (_second_unless_greater,)),
+    units=SAME_UNIT,
     is_commutative=True,
 )
 def _min(a: Vector, b: Vector) -> Vector:
@@ -68,6 +70,7 @@ def _second_unless_less(a: Vector, b: Vector) -> Vector:
     formula_in={"code": "a if a > b or a != a else b"},
     derivatives="if(a - b, 1, 0); if(a - b, 0, 1)",
     inverses=((_first_unless_less,), (_second_unless_less,)),
+    units=SAME_UNIT,
     is_commutative=True,
 )
 def _max(a: Vector, b: Vector) -> Vector:

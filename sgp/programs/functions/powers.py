@@ -4,7 +4,7 @@ from sgp.core.angles import ROUNDER
 from sgp.core.elementary import log, power
 from sgp.core.jit import helper
 from sgp.core.simd import Vector, absolute, like, sqrt, where
-from sgp.programs.definition import IntervalRule, define
+from sgp.programs.definition import IntervalRule, UnitRule, define
 from sgp.programs.inverses import NONE, any_if, if_non_negative, zero_for_one
 from sgp.programs.value_types import REAL
 
@@ -60,6 +60,7 @@ def _radicand(wanted: Vector) -> Vector:
     formula="sqrt(a)",
     derivatives="if(y, 0.5 / y, 0)",
     inverses=((_radicand,),),
+    units=UnitRule(powers=(0.5,)),
     absorbs_scale=True,
     propagates_non_finite=True,
 )
@@ -116,6 +117,7 @@ def _negative_root(wanted: Vector) -> Vector:
     formula="square(a)",
     derivatives="a + a",
     inverses=((_sqrt, _negative_root),),
+    units=UnitRule(powers=(2,)),
     interval=IntervalRule(passes_poles=True),
     absorbs_scale=True,
     propagates_non_finite=True,
@@ -138,6 +140,7 @@ def _cube_root(wanted: Vector) -> Vector:
     formula_in={"sympy": "a ** 3"},
     derivatives="3 * a * a",
     inverses=((_cube_root,),),
+    units=UnitRule(powers=(3,)),
     interval=IntervalRule(passes_poles=True),
     absorbs_scale=True,
     propagates_non_finite=True,

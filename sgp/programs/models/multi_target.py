@@ -7,6 +7,7 @@ from sgp.programs.graph import Graph
 from sgp.programs.graph_building import GraphBuilder
 from sgp.programs.model import Model, Program, graph_of
 from sgp.programs.model_data import MODEL_KINDS, ModelData
+from sgp.programs.model_units import joined_units
 from sgp.programs.models.multi_root import MultiOutputModel
 from sgp.programs.value_types import REAL
 
@@ -31,7 +32,9 @@ class MultiTargetModel(MultiOutputModel):
                 joined.append(builder.node(word, *(joined[node] for node in own)))
             roots.append(joined[root])
         names = [model.target_name for model in models]
-        return cls(builder.whole(roots), models[0].input_names, names, models[0].encoding)
+        result = cls(builder.whole(roots), models[0].input_names, names, models[0].encoding)
+        result.units = joined_units(units) if (units := [model.units for model in models if model.units]) else None
+        return result
 
     @classmethod
     def from_saved(cls, saved: ModelData) -> Self:
