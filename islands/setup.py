@@ -15,7 +15,7 @@ from sgp.core.registry import is_plugin
 from sgp.errors import InputError
 from sgp.plugins.code import collecting_loaded_paths, digests, load, module_of
 from sgp.plugins.decorators import is_maximised
-from sgp.problems.capabilities import check
+from sgp.problems.capabilities import PRIOR_KNOWLEDGE, Capability, Needs, check
 from sgp.problems.registry import PROBLEMS
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.primitives import primitive
@@ -91,6 +91,10 @@ class SetupSettings:
             engine, engines = engines_with(Match.of(engines, choices[1:], given, problem))
         for member in engines:
             check(member.needs_by_part(), problem.early_offer())
+        if islands.has_views:
+            check({"islands.views": Needs(cannot_take=PRIOR_KNOWLEDGE)}, problem.early_offer())
+        if islands.engines:
+            check({"islands.engines": Needs(cannot_take=Capability.TEMPLATE)}, problem.early_offer())
         settings = cls(problem, engine, islands, budget, engines, config.get("origin"))
         settings = replace(settings, problem_file=config.get(PROBLEM_FILE))
         settings._check_migration()

@@ -111,6 +111,15 @@ def _noise_line(noise: dict[str, Any]) -> str:
     return f"Noise:       {kind}{outliers}"
 
 
+def _note_lines(notes: list[dict[str, Any]], has_several_targets: bool) -> list[str]:
+    lines = [note["text"] for note in notes if not note["warning"]]
+    return [f"{'' if place else 'Template:':13}{line}" for place, line in enumerate(lines)] + [
+        f"Warning:     {(note['target'] + ': ') * has_several_targets}{note['text']}"
+        for note in notes
+        if note["warning"]
+    ]
+
+
 def _target_lines(target: dict[str, Any], word: str, sign: float) -> list[str]:
     test = "" if target["test_error"] is None else f", test {sign * target['test_error']:.6g}"
     line = f"Target:      {target['target']}: train {word} {sign * target['error']:.6g}{test}"
@@ -145,6 +154,7 @@ def _run_summary(out: Path, run: dict[str, Any], compared: list[str], is_table: 
         stop = f"stopped: {run['stop_reason']}"
     return [
         f"Formula:     {formula}",
+        *_note_lines(read(out, "model_notes", run_ids=[run["run_id"]]).to_pylist(), bool(targets)),
         *map(_noise_line, read(out, "noise", run_ids=[run["run_id"]]).to_pylist()),
         *(line for target in targets for line in _target_lines(target, word, sign)),
         f"Train {word}: {sign * run['best_error']:.6g}{names[0]}",

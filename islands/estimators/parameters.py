@@ -1,7 +1,7 @@
 """The estimators' parameters, and the settings that they stand for."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
@@ -25,6 +25,9 @@ _SETTING_OF = {
     "evaluations": "budget.evaluations",
     "seconds": "budget.seconds",
     "islands": "islands.count",
+    "template": "problem.template",
+    "parameters": "problem.parameters",
+    "constraints": "problem.constraints",
 }
 _PARAMETER_OF = {key: name for name, key in _SETTING_OF.items()}
 
@@ -43,12 +46,16 @@ class EstimatorParameters(BaseEstimator):
         evaluations: int | None = None,
         seconds: float | None = None,
         islands: int | None = None,
+        template: str | None = None,
+        parameters: Sequence[str] | Mapping[str, float | None] | None = None,
+        constraints: Sequence[str] | None = None,
         settings: dict[str, Any] | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.engine, self.population, self.functions, self.max_size = engine, population, functions, max_size
         self.generations, self.evaluations, self.seconds = generations, evaluations, seconds
+        self.template, self.parameters, self.constraints = template, parameters, constraints
         self.islands, self.settings, self.random_state, self.n_jobs = islands, settings, random_state, n_jobs
 
     def set_params(self, **parameters: Any) -> Self:

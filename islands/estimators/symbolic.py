@@ -1,5 +1,6 @@
 """Symbolic regression and classification for scikit-learn."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -59,6 +60,9 @@ class _SymbolicEstimator(EstimatorParameters):
         (self.run_,), (champion,) = record["runs"], record["models"]
         self.model_, self.formula_ = Model.from_json(champion["model"]), champion["formula"]
         self._tables = {table: record[table] for table in ("generations", "front")}
+        for note in record["model_notes"]:
+            if note["warning"]:
+                warnings.warn(note["text"], stacklevel=2)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -123,6 +127,9 @@ class SymbolicRegressor(RegressorMixin, _SymbolicEstimator):
         evaluations: The budget in evaluated programs.
         seconds: The budget in seconds. Unlike the other budgets, it does not repeat exactly.
         islands: The number of islands.
+        template: The formula's outer form, with parts to evolve, such as `"f(a, b) * exp(-g(t))"`.
+        parameters: The template's named constants: a list, or a dictionary of the values that their fits start from.
+        constraints: What the formula must keep, such as `["y > 0", "increasing(a)"]`.
         settings: Any other settings, by their keys on the command line, such as `{"problem.error": "mae"}`.
         random_state: The seed. None or a `RandomState` draws one.
         n_jobs: The number of processes to spread the islands over. It changes no result, and does nothing unless
@@ -130,7 +137,8 @@ class SymbolicRegressor(RegressorMixin, _SymbolicEstimator):
 
     Attributes:
         formula_: The formula as text, in the data frame's column names or in x1, x2 and so on.
-        model_: The fitted model, with `predict`, `to_json` and `export`.
+        model_: The fitted model, with `predict`, `to_json` and `export`. With a template, it has `parts` and
+            `constants` too.
         front_: A data frame of the best model of each size.
         history_: A data frame with a row for each island and generation.
         run_: The run's row of the `runs` table, as a dictionary.

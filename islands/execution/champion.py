@@ -58,6 +58,7 @@ def champion_of(island: AnyIsland, problem: BaseProblem, fronts: list[Arrays]) -
         ],
         "undefined": _undefined_rows(problem, finalists or [Finalist(model, error, True)]),
         "noise": _noise_rows(chosen),
+        "model_notes": _note_rows(chosen) if chosen else [],
         "distributions": search.strategy.learned(),
         "models": [(model.caption, model.to_json())],
     }
@@ -80,6 +81,7 @@ def _of_several_targets(island: SeveralTargetsIsland, fronts: list[Arrays]) -> C
         errors = regression.train_error(formula), regression.test_error(formula)
         (noise,) = each[place].tables["noise"] or [(None, 0)]
         tables["targets"].append((name, *errors, is_solved, countable(formula.size), formula.caption, *noise))
+        tables["model_notes"] += each[place].tables["model_notes"]
         tables["target_fronts"] += [(name, *row) for row in each[place].tables["front"]]
     errors_and_size = problem.train_error(model), problem.test_error(model), countable(model.size)
     columns = latest.columns | dict(zip(("best_error", "test_error", "best_size"), errors_and_size, strict=True))
@@ -91,6 +93,11 @@ def _noise_rows(chosen: Finalist | None) -> list[tuple]:
     if chosen is None or (chosen.relative_above == math.inf and not chosen.outliers):
         return []
     return [(chosen.relative_above if chosen.relative_above < math.inf else None, chosen.outliers)]
+
+
+def _note_rows(chosen: Finalist) -> list[tuple]:
+    target = chosen.model.target_name
+    return [(target, False, text) for text in chosen.notes] + [(target, True, text) for text in chosen.warnings]
 
 
 def _undefined_rows(problem: BaseProblem, finalists: list[Finalist]) -> list[tuple]:

@@ -1,7 +1,7 @@
 """The recipes that put a search together from a representation, a strategy and the shared parts."""
 
 from abc import abstractmethod
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from sgp.genomes.genotype_map import GenotypeMap, IndirectMap
 from sgp.genomes.language import LanguageSettings
 from sgp.genomes.representation import Representation
 from sgp.probes.individuals import IndividualsProbe, ValidityProbe, program_rows
-from sgp.problems.capabilities import Needs, check
+from sgp.problems.capabilities import Capability, Needs, check
 from sgp.problems.problem import BaseProblem
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
@@ -145,6 +145,8 @@ class AssembledRecipe(LanguageSettings, Recipe):
 
 class RefiningRecipe(FittingSettings, AssembledRecipe):
     """For representations whose programs are expressions, which can also be simplified and have constants fitted."""
+
+    keeps_to: ClassVar[Capability] = Capability.CONSTRAINTS
 
     def needs_by_part(self) -> dict[str, Needs]:
         return super().needs_by_part() | self.fitting_needs()

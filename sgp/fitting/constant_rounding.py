@@ -41,9 +41,19 @@ class _Rounding(NamedTuple):
 class ConstantRounder:
     """Rounds one constant after another, the roundest first, while that adds little to the squared error."""
 
-    def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, rounding: float) -> None:
-        """`rounding` is the residual that floating point may leave in an exact formula."""
-        self._design, self._rounding = DesignMatrix(problem, settings.all_functions, is_shifted=False), rounding
+    def __init__(
+        self,
+        problem: Regression,
+        settings: FittingSettings,
+        rules: Rules,
+        rounding: float,
+        design: DesignMatrix | None = None,
+    ) -> None:
+        """`rounding` is the residual that floating point may leave in an exact formula. For `design`, see `Fitter`."""
+        self._design, self._rounding = (
+            design or DesignMatrix(problem, settings.all_functions, is_shifted=False),
+            rounding,
+        )
         self._observations = problem.data.observations
         self._rules, self._is_bounded, self._widest, self._poles = rules, settings.bounded, np.inf, 0.0
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sgp.fitting.constraint_checks import best_constant, held_to_constraints, with_verdict
 from sgp.fitting.cosmetic_rewrites import without_brackets
 from sgp.fitting.description_length import formula_lengths, residual_lengths
 from sgp.fitting.model_selection import ModelSelector
@@ -34,12 +35,22 @@ def finalists(
 
     `trees` and `errors` are the search's front, and `solution` is its champion if it succeeded.
     """
+    if (rows := problem.offering(Regression)) and rows.data.constraints:
+        trees = Forest.joined([trees, Forest.of([best_constant(rows)])])
+        models, errors, costs, noise = _of_a_regression(trees, solution, rows, settings, rules, seed)
+        front = front_of(*held_to_constraints(models, errors, costs, trees, rows, rules), noise)
+        return with_verdict(front, rows, settings, seed)
     if not len(trees):
         return []
-    if rows := problem.offering(Regression):
+    if rows:
         models, errors, costs, noise = _of_a_regression(trees, solution, rows, settings, rules, seed)
     else:
         models, costs, noise = [problem.model(trees[tree]) for tree in range(len(trees))], errors, Noise()
+    return front_of(models, errors, costs, noise)
+
+
+def front_of(models: list[Model], errors: np.ndarray, costs: np.ndarray, noise: Noise) -> list[Finalist]:
+    """Returns the model of least cost, and every other that fits better than all smaller ones, by rising size."""
     sizes = np.array([model.size for model in models])
     chosen = int(np.lexsort((sizes, costs))[0])
     # A size names a formula of the front, so the chosen model takes its size from any that has a lower error.

@@ -30,10 +30,21 @@ _BATCH_VALUES = 12_000_000  # nodes times rows: what a pass writes stays in cach
 class Fitter:
     """Fits constants by Levenberg-Marquardt. With linear scaling it also weights each term, and drops weak ones."""
 
-    def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, is_thorough: bool = False) -> None:
-        """A thorough fitter goes on with every program, however far its error is from the least at its size."""
-        self.is_scaled, self._rules = problem.scoring.scaling, rules
-        self._design = DesignMatrix(problem, settings.all_functions, self.is_scaled)
+    def __init__(
+        self,
+        problem: Regression,
+        settings: FittingSettings,
+        rules: Rules,
+        is_thorough: bool = False,
+        design: DesignMatrix | None = None,
+    ) -> None:
+        """A thorough fitter goes on with every program, however far its error is from the least at its size.
+
+        With a `design`, trees mean what that makes of them, and get no further coefficients.
+        """
+        self.is_scaled, self._rules = problem.scoring.scaling and not design, rules
+        self._design = design or DesignMatrix(problem, settings.all_functions, self.is_scaled)
+        self._constraints = None if design else problem.data.constraints
         rows, size = problem.data.observations, settings.max_size or MAX_NODES
         depth = MAX_NODES if settings.max_depth is None else settings.max_depth
         limits = SumLimits(size, depth, max(2, rows // 2), min(1 / rows, _MOST_NODE_WORTH), _reach(problem))
@@ -42,9 +53,14 @@ class Fitter:
         self.least_errors = np.full(min(size, _TRACKED_SIZES) + 1, np.inf)
         self.batch_nodes = max(1, _BATCH_VALUES // max(problem.train_rows, 256))
 
-    def __call__(self, programs: Forest) -> tuple[Forest, np.ndarray]:
-        """Returns the fitted programs, and each one's evaluations: one for a pass, or two with derivatives."""
+    def __call__(self, programs: Forest, may_move: np.ndarray | None = None) -> tuple[Forest, np.ndarray]:
+        """Returns the fitted programs, and each one's evaluations: one for a pass, or two with derivatives.
+
+        Without scaling, `may_move` can flag the only words to fit, counted through all the programs.
+        """
         terms, count, sizes = terms_in(programs, self.is_scaled), len(programs), programs.sizes
+        if may_move is not None:
+            terms.is_free[~may_move] = False
         # Each begins as the constant 0, which stays if its equations overflow.
         slots = Forest.packed(np.zeros(2 * programs.nodes + 8 * count, np.int64), 2 * sizes + 8)
         free_before = np.concatenate([[0], np.cumsum(terms.is_free)])[np.append(terms.starts, len(terms.words))]
@@ -64,8 +80,9 @@ class Fitter:
         return Forest(*results), fits.costs
 
     def in_batches(self, programs: Forest) -> Forest:
-        """Returns the fitted programs, of which there may be any number."""
-        return Forest.joined([Forest.of([]), *(self(batch)[0] for batch in programs.batches(self.batch_nodes))])
+        """Returns the fitted programs, of which there may be any number. No fit breaks problem.constraints."""
+        fitted = Forest.joined([Forest.of([]), *(self(batch)[0] for batch in programs.batches(self.batch_nodes))])
+        return self._constraints.undone_where_broken(fitted, programs) if self._constraints else fitted
 
 
 def _reach(problem: Regression) -> float:

@@ -29,7 +29,9 @@ class Postprocessor:
 
     def __call__(self, trees: Forest) -> Forest:
         fitted = self._fitter.in_batches(trees)
-        return Forest.of([self._postprocessed(fitted[tree]) for tree in range(len(fitted))])
+        finished = Forest.of([self._postprocessed(fitted[tree]) for tree in range(len(fitted))])
+        constraints = self._problem.data.constraints
+        return constraints.undone_where_broken(finished, fitted) if constraints else finished
 
     def _postprocessed(self, tree: np.ndarray) -> np.ndarray:
         rounded, size = self._rounder, 0

@@ -37,12 +37,12 @@ class Refinement(Stage):
     def prepare(self, search: Search, offspring: Offspring) -> None:
         children, parents = offspring.children, offspring.matches.parents
         new = np.flatnonzero(are_new(children.programs, search.population) & (children.sizes > 0))
-        trees, had_poles = children.programs.take(new), self._is_supplied
+        trees, had_poles = children.programs.take(new), np.full(len(new), self._is_supplied)
         if children.genotype_map.can_fail and (self._is_fitted or self._simplifies or self._settings.bounded):
             self._check_functions(trees)
         if len(parents):
-            had_poles = self._keeps_poles and poles_of(search.population.programs, self._rules)[parents[new]] > 0
-        children.put_programs(new, self._refined(trees, had_poles))
+            had_poles = self.have_poles(search.population.programs)[parents[new]]
+        children.put_programs(new, self.refined(trees, had_poles))
 
     def refusals(self, programs: Forest) -> list[str | None]:
         def are_broken(is_bounded: bool) -> list[bool]:
@@ -53,7 +53,12 @@ class Refinement(Stage):
             for is_nested, is_unbounded in zip(are_broken(False), are_broken(self._settings.bounded), strict=True)
         ]
 
-    def _refined(self, trees: Forest, had_poles: np.ndarray | bool) -> Forest:
+    def have_poles(self, trees: Forest) -> np.ndarray:
+        """Whether each tree has a pole that its children may keep."""
+        return poles_of(trees, self._rules) > 0 if self._keeps_poles else np.zeros(len(trees), bool)
+
+    def refined(self, trees: Forest, had_poles: np.ndarray | bool) -> Forest:
+        """Returns the trees simplified and repaired. `had_poles` is what `have_poles` said of their parents."""
         settings = self._settings
         if self._simplifies:
             shorter = simplified(trees, self._rules, freezes_inputs=self._is_fitted)

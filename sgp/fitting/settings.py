@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from sgp.errors import InputError
 from sgp.genomes.language import LanguageSettings
-from sgp.problems.capabilities import BEYOND_TREES, Capability, Needs
+from sgp.problems.capabilities import BEYOND_TREES, PRIOR_KNOWLEDGE, Capability, Needs
 from sgp.programs.value_types import REAL
 
 OPERATORS = {"terms", "wrap", "unwrap", "new_term"}
@@ -91,7 +91,8 @@ class FittingSettings(LanguageSettings):
             "nesting": Needs(cannot_take=BEYOND_TREES),
             "front": Needs(cannot_take=BEYOND_TREES),
         }
-        return {f"engine.{key}": need for key, need in needs.items() if getattr(self, key)}
+        unfitted = {} if self.fit_steps else {"a search with engine.fit_steps=0": Needs(cannot_take=PRIOR_KNOWLEDGE)}
+        return {f"engine.{key}": need for key, need in needs.items() if getattr(self, key)} | unfitted
 
     def unused(self) -> set[str]:
         unused = set() if self.fit_steps else {"noise_model", "regressions", "powers"}

@@ -40,12 +40,15 @@ class Capability(Flag):
     WIDE_FUNCTIONS = auto()  # of more than three arguments, for which only trees have room
     TEXT = auto()  # programs are strings that a grammar derives
     MACHINE_CODE = auto()  # programs are instructions for the T7
+    TEMPLATE = auto()  # programs have a given outer form
+    CONSTRAINTS = auto()  # programs must be shown to keep a range, or to be monotone
 
 
 # What a representation cannot make, by what its genomes are turned into.
 BEYOND_GRAMMARS = Capability.SEVERAL_OUTPUTS | Capability.MACHINE_CODE
 BEYOND_TREES = BEYOND_GRAMMARS | Capability.TEXT
 BEYOND_GRAPHS = BEYOND_TREES | Capability.WIDE_FUNCTIONS
+PRIOR_KNOWLEDGE = Capability.TEMPLATE | Capability.CONSTRAINTS
 
 
 class Signature(NamedTuple):
@@ -94,8 +97,10 @@ _NOT_TAKEN = {
     "use problem.level=3, or an engine of trees such as engine=tree",
     Capability.TEXT: "{problem} needs an engine with a grammar, such as engine=ge, and {part} cannot make text",
     Capability.MACHINE_CODE: "{problem} needs engine=linear, and {part} cannot make machine code",
+    Capability.TEMPLATE: "{part} cannot be used with problem.template, which takes the fitted search of engine=tree",
+    Capability.CONSTRAINTS: "{part} cannot be used with problem.constraints, which take the fitted search",
 }
-_WITH_OWN_REMEDY = BEYOND_GRAPHS
+_WITH_OWN_REMEDY = BEYOND_GRAPHS | PRIOR_KNOWLEDGE
 
 
 def check(parts: Mapping[str, Needs], offer: Offer) -> None:

@@ -115,6 +115,9 @@ class Regression(SupervisedProblem):
             worst = self._tolerance * (self._tolerance if self._is_squared else 1)
             bound = self._finished(np.array([worst * self.train_rows]), self.train_rows)[0]
             self._candidate_error = max(scoring.success_error, 1.001 * bound)
+        for known, capability in ((data.template, Capability.TEMPLATE), (data.constraints, Capability.CONSTRAINTS)):
+            if known:  # linear scaling would change the form, or turn a rising formula into a falling one
+                self.capabilities, self._scaler = self.capabilities | capability, None
 
     @property
     def is_scaled(self) -> bool:
@@ -150,6 +153,8 @@ class Regression(SupervisedProblem):
         batch = self._batch(programs)
         if self._scaler is None:
             totals = batch.totals(self._measure, self._target, UNSCALED, self._tolerance)
+            if (constraints := self.data.constraints) and len(finite := np.flatnonzero(totals < np.inf)):
+                totals[finite[~constraints.are_kept(programs.take(finite))]] = np.inf
             return self._finished(totals, self.train_rows)
         scalings, totals = self._scaler.fit(batch)
         if not self._is_squared:
@@ -223,7 +228,7 @@ class Regression(SupervisedProblem):
 
     def vector_scoring(self) -> VectorScoring | None:
         """Returns what a compiled loop needs to score one vector as `errors` and `first_solution` would, if it can."""
-        if self._precision is not np.float64:
+        if self._precision is not np.float64 or self.data.constraints:
             return None
         error, scaler = self._scoring.error, self._scaler
         measures = self._measure, self._misses if self._tolerance else None, scaler.measure if scaler else None

@@ -204,6 +204,7 @@ TABLES = {
         target=_TEXT, size=_INTEGER, error=_REAL, test_error=_REAL, chosen=_FLAG, formula=_TEXT, model=_TEXT
     ),
     "target_predictions": _table(target=_TEXT, is_test=_FLAG, actual=_REAL, predicted=_REAL),
+    "model_notes": _table(target=_TEXT, warning=_FLAG, text=_TEXT),
     "distributions": _table(
         place=_INTEGER, context=_TEXT, visits=_REAL, alternative=_TEXT, choice=_TEXT, probability=_REAL
     ),
@@ -247,6 +248,7 @@ AT_THE_END = [
     "hall_of_fame",
     "undefined",
     "noise",
+    "model_notes",
     "targets",
     "target_fronts",
     "target_predictions",

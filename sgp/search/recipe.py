@@ -7,7 +7,7 @@ from sgp.core.context import IslandContext
 from sgp.core.parameters import only_plugins
 from sgp.core.registry import Registry
 from sgp.core.settings import Settings
-from sgp.problems.capabilities import BEYOND_GRAPHS, Needs
+from sgp.problems.capabilities import BEYOND_GRAPHS, PRIOR_KNOWLEDGE, Capability, Needs
 from sgp.problems.problem import BaseProblem
 from sgp.problems.settings import ProblemSettings
 from sgp.programs.value_types import ValueType
@@ -27,6 +27,7 @@ class Recipe(Settings):
     """Your own rule for ending a run early, as module.name."""
 
     problem_needs: ClassVar[Needs] = Needs(cannot_take=BEYOND_GRAPHS)  # whatever its settings are
+    keeps_to: ClassVar[Capability] = Capability.NONE  # the prior knowledge that it can use; it refuses any other
     size_settings: ClassVar[tuple[str, ...]] = ()  # those that decide how large its first individuals are
     # The settings that bound its genomes, with how much of each it needs for one node of another engine's program
     capacity_per_node: ClassVar[dict[str, float]] = {}
@@ -59,7 +60,8 @@ class Recipe(Settings):
 
     def needs_by_part(self) -> dict[str, Needs]:
         """Returns what each of its parts asks of a problem, under the words that the user types for the part."""
-        return {f"engine={self.name}": self.problem_needs}
+        refused = self.problem_needs.cannot_take | (PRIOR_KNOWLEDGE & ~self.keeps_to)
+        return {f"engine={self.name}": self.problem_needs._replace(cannot_take=refused)}
 
     def program_rows(self, search: Search) -> list[tuple]:
         """Returns the rows of the probe `programs`, for the search's last population."""

@@ -123,6 +123,8 @@ class Finalist(NamedTuple):
     is_chosen: bool
     relative_above: float = np.inf  # it was fitted for noise that is relative to predictions above this size
     outliers: int = 0  # and with little weight on so many rows
+    notes: tuple[str, ...] = ()  # lines that go with its formula, such as the parts of a template
+    warnings: tuple[str, ...] = ()
 
 
 class LocalSearch(Stage, ABC):

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from sgp.tables.settings import TableSettings
 from sgp.tables.source import listed
 from sgp.tables.splits import Splitter
 from sgp.tables.warnings import table_warnings
+
+if TYPE_CHECKING:
+    from sgp.programs.constraints import Constraints
+    from sgp.programs.template import Template
 
 _LARGEST_COUNT = 10**9
 
@@ -37,6 +41,9 @@ class Dataset:
     """For classes: the target holds places in this list, or -1 in a test row of a class that training lacks."""
     merged_rows: int = 0
     """How many of the table's training rows are here only in the weight of a copy."""
+    template: "Template | None" = None
+    constraints: "Constraints | None" = None
+    """These two are here so that they hold on every sample and weighting of the rows."""
 
     @property
     def observations(self) -> int:

@@ -10,9 +10,10 @@ from sgp.engines.population import ExpressionRecipe, PopulationRecipe
 from sgp.errors import InputError
 from sgp.fitting.preset import fitted_defaults
 from sgp.fitting.settings import OPERATORS
-from sgp.genomes.genotype_map import GenotypeMap
-from sgp.problems.capabilities import BEYOND_TREES, Capability, Needs
+from sgp.genomes.genotype_map import GenotypeMap, IndirectMap
+from sgp.problems.capabilities import BEYOND_TREES, PRIOR_KNOWLEDGE, Capability, Needs
 from sgp.problems.problem import BaseProblem
+from sgp.problems.regression import Regression
 from sgp.problems.settings import ProblemSettings
 from sgp.problems.supervised import SupervisedProblem
 from sgp.programs.forest import Forest
@@ -28,6 +29,8 @@ from sgp.trees.price import PriceProbe
 from sgp.trees.representation import Trees, trees_of, variation_for
 
 _SLACK = 1.5  # times max_size: how large a child may be until fitting has dropped its weakest terms
+# These read or write a genome as one program, which that of a template is not.
+_ON_WHOLE_TREES = "initial_programs", "equalisation", "introns", "intron_deletion", "node_mutation_rate", "stage"
 
 
 @register_engine
@@ -39,6 +42,7 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
     """The defaults of the other settings: Koza's, or the fitted search of docs/accuracy.md, which tables have."""
 
     problem_needs: ClassVar[Needs] = Needs(cannot_take=BEYOND_TREES)
+    keeps_to: ClassVar[Capability] = PRIOR_KNOWLEDGE
     fits_tables: ClassVar[bool] = True  # on tables, its default preset is the fitted search
     size_settings: ClassVar[tuple[str, ...]] = ("initial_depth", "initial_size", "mutation_depth")
 
@@ -55,6 +59,12 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
         self, problem: BaseProblem, island: IslandContext, selector: Selector, local_search: LocalSearch | None
     ) -> GenotypeMap:
         """Some operators consult the selection's archive, the inputs' ranges, or programs' outputs."""
+        if _has_template(problem):
+            from sgp.templates.representation import TemplateGenomes
+            from sgp.templates.template_fitting import TemplateFitting
+
+            assert isinstance(local_search, TemplateFitting) and isinstance(problem, Regression)
+            return IndirectMap(TemplateGenomes(self, local_search.space, problem, island.rng), self, needs_trees=True)
         variation, seeding = replace(variation_for(self, problem, island.rng), selector=selector), None
         if local_search:
             from sgp.fitting.constant_fitting import ConstantFitting
@@ -71,7 +81,16 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
             seeding = first_trees if self.initialisation in INITIALISATIONS else None
         return GenotypeMap(Trees(self, problem, variation, seeding))
 
+    def local_search(self, problem: BaseProblem, island: IslandContext) -> LocalSearch | None:
+        if _has_template(problem):
+            from sgp.templates.template_fitting import TemplateFitting
+
+            return TemplateFitting(self, problem.require(Regression, "problem.template"), island.seed)
+        return super().local_search(problem, island)
+
     def strategy(self, problem: BaseProblem, island: IslandContext, genotype_map: GenotypeMap) -> Strategy:
+        if _has_template(problem):
+            return super().strategy(problem, island, genotype_map)
         variation = trees_of(genotype_map).variation
         if self.equalisation and not self.climb:
             from sgp.trees.equalisation import OperatorEqualisation
@@ -85,10 +104,12 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
         return super().strategy(problem, island, genotype_map)
 
     def stages(self, genotype_map: GenotypeMap) -> list[Stage]:
-        guide = trees_of(genotype_map).variation.guide
+        guide = trees_of(genotype_map).variation.guide if self.guided_methods() else None
         return super().stages(genotype_map) + ([guide] if guide else [])
 
     def probes(self, problem: BaseProblem, island: IslandContext, genotype_map: GenotypeMap) -> list[Probe]:
+        if _has_template(problem):
+            return super().probes(problem, island, genotype_map)
         trees, wanted = trees_of(genotype_map), set(island.tables)
         probes = super().probes(problem, island, genotype_map) + ([PriceProbe(trees)] if wanted else [])
         if wanted & {"parents", "traits", "births", "geometry"}:
@@ -133,6 +154,9 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
         needs = super().needs_by_part() | self.fitting_needs(remedy) | self.guided_needs()
         if self.intron_deletion:
             needs["engine.intron_deletion"] = Needs(any_of=Capability.TARGET_OUTPUTS, cannot_take=Capability.FLOAT32)
+        for part in [*self.guided_methods(), *(f"engine.{key}" for key in _ON_WHOLE_TREES if getattr(self, key))]:
+            own = needs.get(part, Needs())
+            needs[part] = own._replace(cannot_take=own.cannot_take | Capability.TEMPLATE)
         return needs
 
     def notes(self, problem: BaseProblem) -> list[str]:
@@ -151,6 +175,8 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
         return problem.engine_defaults() | fitted_defaults(choices, is_suggested, is_error_given)
 
     def footprint_of(self, search: Search, is_sampled: bool) -> Footprint:
+        if _has_template(search.problem):
+            return super().footprint_of(search, is_sampled)
         individuals = self.children if self.climb else self.largest_pool
         return Footprint.of_population(individuals, trees_of(search.population.genotype_map).mean_early_size())
 
@@ -159,3 +185,7 @@ class TreeRecipe(GuidedSettings, ExpressionRecipe):
         largest = min(15, self.initial_size[1], self.max_size or 15) if self.initialisation == "uniform" else 15
         small = {"max_size": 15, "initial_size": (1, largest), "initial_programs": []}
         return super().for_warmup().model_copy(update=small)
+
+
+def _has_template(problem: BaseProblem) -> bool:
+    return Capability.TEMPLATE in problem.capabilities

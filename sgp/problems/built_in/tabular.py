@@ -10,8 +10,9 @@ from pydantic import Field
 
 from sgp.core.settings import Natural
 from sgp.problems.capabilities import Capability
+from sgp.problems.prior_knowledge import PriorKnowledge
 from sgp.problems.registry import PROBLEMS
-from sgp.problems.regression import Regression, Scoring
+from sgp.problems.regression import Regression
 from sgp.problems.settings import ProblemSettings
 from sgp.problems.several_targets import SeveralTargets
 from sgp.tables.dataset import Dataset, Table, read_table, table_from_arrays
@@ -20,7 +21,7 @@ from sgp.tables.settings import TableSettings
 _READING = set(TableSettings.model_fields) - {"fold"}  # the folds of a sweep share one table
 
 
-class _Tabular(Scoring, ProblemSettings):
+class _Tabular(PriorKnowledge, ProblemSettings):
     """What problems on a loaded table share."""
 
     problem_class = Regression
@@ -41,7 +42,8 @@ class _Tabular(Scoring, ProblemSettings):
         fold = getattr(self, "fold", None)
         if self.validation_fraction:
             source, fold = source.training_part(seed, fold, self.validation_fraction), None
-        targets = [self._of_one_target(data, bool(source.held_out)) for data in source.split_by_target(seed, fold)]
+        each = self.with_prior_knowledge(source.split_by_target(seed, fold))
+        targets = [self._of_one_target(data, bool(source.held_out)) for data in each]
         return SeveralTargets(targets) if len(targets) > 1 else targets[0]
 
     def _of_one_target(self, data: Dataset, is_split: bool) -> Regression:

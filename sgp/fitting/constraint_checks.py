@@ -1,0 +1,115 @@
+"""Holds a run's finished models to problem.constraints, and says where the data speak against those."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sgp.fitting.description_length import description_lengths
+from sgp.fitting.fitter import Fitter
+from sgp.fitting.regressions import regressions
+from sgp.fitting.rows import reweighted, sampled
+from sgp.fitting.rules import ADD_WORD, MUL_WORD, Rules, rules_for
+from sgp.fitting.settings import FittingSettings
+from sgp.problems.regression import Regression, Scoring
+from sgp.programs.constraints import Constraints
+from sgp.programs.enclosures import VALUE
+from sgp.programs.forest import Forest
+from sgp.programs.model import Model
+from sgp.programs.primitives import primitives_in
+from sgp.programs.value_types import REAL
+from sgp.programs.weights import weighted_sum
+from sgp.programs.words import constant, symbol
+from sgp.search.search import Finalist
+
+_LEAST_GAIN, _LEAST_SHARE = 20.0, 0.05  # in description length, and of the error
+_STEP = 1e-6  # of an input's range, for a difference
+_SAMPLE_ROWS = 2000
+
+
+def best_constant(problem: Regression) -> np.ndarray:
+    """The constant of least squares within the range. It keeps all the constraints."""
+    assert problem.data.constraints
+    mean = weighted_sum(problem.target, problem.weights) / problem.train_rows
+    return np.array([constant(np.clip(mean, *problem.data.constraints.range))])
+
+
+def held_to_constraints(
+    models: list[Model], errors: np.ndarray, costs: np.ndarray, unfinished: Forest, problem: Regression, rules: Rules
+) -> tuple[list[Model], np.ndarray, np.ndarray]:
+    """Returns only the models that are proved to keep them as they will be saved, with their errors and costs.
+
+    If that loses the chosen one, the shortest description decides among the rest and the search's own formulas.
+    """
+    trees = Forest.of([model.tree for model in models])
+    is_kept = problem.errors(trees) < np.inf
+    if not is_kept[costs.argmin()]:
+        models = models + [problem.model(unfinished[tree]) for tree in range(len(unfinished))]
+        trees = Forest.joined([trees, unfinished])
+        errors, costs = problem.errors(trees), description_lengths(trees, problem, rules)
+        is_kept = errors < np.inf
+    return [models[place] for place in np.flatnonzero(is_kept)], errors[is_kept], costs[is_kept]
+
+
+def with_verdict(front: list[Finalist], problem: Regression, settings: FittingSettings, seed: int) -> list[Finalist]:
+    """Adds to the chosen model's notes which constraints the data contradict, and whether it is a mere constant."""
+    if not (constraints := problem.data.constraints):
+        return front
+    place, chosen = next(pair for pair in enumerate(front) if pair[1].is_chosen)
+    warnings = _contradictions(chosen.model.tree, sampled(problem, _SAMPLE_ROWS, seed), constraints, settings)
+    if not chosen.model.used_inputs and np.ptp(problem.target):
+        warnings.append("No formula was found that keeps problem.constraints and fits better than a constant.")
+    return [*front[:place], chosen._replace(warnings=tuple(warnings)), *front[place + 1 :]]
+
+
+def _contradictions(
+    tree: np.ndarray, problem: Regression, constraints: Constraints, settings: FittingSettings
+) -> list[str]:
+    """A constraint is contradicted if a free formula fits far better than the model, and breaks it on training rows.
+
+    The free formulas are the regressions, and the model refitted: alone, and plus a cubic in one input.
+    """
+    free = reweighted(
+        Regression(replace(problem.data, constraints=None, template=None), Scoring.model_construct()), np.ones(problem.train_rows)
+    )
+    functions = list(dict.fromkeys([*settings.functions, *(function.name for function in primitives_in(tree))]))
+    changed = {"functions": functions, "max_size": 2 * len(tree) + 50, "max_depth": None, "bounded": False}
+    settings = settings.model_copy(update=changed)
+    rules = rules_for(REAL, settings.all_functions, [], free.input_box(), free.input_spacings())
+    rivals = [tree.tolist()]
+    for index in np.unique(constraints.claims.inputs[constraints.claims.inputs != VALUE]).tolist():
+        x = [symbol(index, 0), constant(-np.median(free.inputs[index])), ADD_WORD]
+        rivals.append([*rivals[0], *x, ADD_WORD, *x, *x, MUL_WORD, ADD_WORD, *x, *x, MUL_WORD, *x, MUL_WORD, ADD_WORD])
+    trees = Forest.joined([Forest.of(rivals), regressions(free, settings, rules)])
+    trees = Forest.joined([Forest.of([tree]), Fitter(free, settings, rules, is_thorough=True).in_batches(trees)])
+    lengths, errors = description_lengths(trees, free, rules), free.errors(trees)
+    is_better = (lengths < lengths[0] - _LEAST_GAIN) & (errors < (1 - _LEAST_SHARE) * errors[0])
+    warnings = []
+    for text, by, (low, high) in zip(
+        constraints.texts, constraints.claims.inputs, constraints.claims.bounds, strict=True
+    ):
+        if by == VALUE:
+            outside = np.maximum(low - free.target, free.target - high)
+            # Rows that lie no further out than the model misses the others by are noise.
+            misses = np.abs(free.vectors(Forest.of([tree]))[0] - free.target)[outside <= 0]
+            if (share := np.mean(outside > 6 * (np.median(misses) if len(misses) else 0))) > 0.01:
+                warnings.append(f"The data contradict {text}: {share:.0%} of the rows lie far outside.")
+                continue
+        if is_better.any():
+            best = int(np.where(is_better, lengths, np.inf).argmin())
+            values = _values_or_changes(trees[best], free, by)
+            if (share := np.mean((values < low) | (values > high))) > 0:
+                warnings.append(
+                    f"The data contradict {text}: a formula that breaks it on {max(share, 0.01):.0%} of the rows has "
+                    f"an RMSE of {errors[best]:.3g}, against this model's {errors[0]:.3g}."
+                )
+    return warnings
+
+
+def _values_or_changes(tree: np.ndarray, problem: Regression, by: int) -> np.ndarray:
+    """A tree's outputs, or how they change with a small rise of one input."""
+    outputs = problem.vectors(Forest.of([tree]))[0]
+    if by == VALUE:
+        return outputs
+    moved = problem.inputs.copy()
+    moved[by] += _STEP * np.ptp(moved[by])
+    return problem.on(moved).vectors(Forest.of([tree]))[0] - outputs

@@ -1,0 +1,1 @@
+"""The search within a template: its genomes, the fitting of their constants, and the choice of a model."""

@@ -1,0 +1,77 @@
+"""Fits a template's genomes: the named constants and those in all the parts together."""
+
+import numpy as np
+
+from sgp.fitting.fitter import Fitter
+from sgp.fitting.repair import poles_of, repaired
+from sgp.fitting.rules import Rules
+from sgp.fitting.settings import FittingSettings
+from sgp.fitting.simplification import simplified
+from sgp.problems.regression import Regression
+from sgp.programs.forest import Forest
+from sgp.programs.words import MAX_NODES, is_constant
+from sgp.templates.coefficients import with_coefficients, without_weak_terms
+from sgp.templates.design import TemplateDesign
+from sgp.templates.genomes import Genomes
+
+_LINEAR_STEPS = 2
+_THOROUGH_STEPS = 200
+_MOST_NODE_WORTH = 1 / 32
+
+
+class TemplateFitter:
+    """Levenberg-Marquardt through the fixed form, in which the parts' coefficients cannot be solved for exactly.
+
+    So the coefficients are first fitted alone, then everything is, and then weak terms are dropped.
+    """
+
+    def __init__(
+        self, problem: Regression, settings: FittingSettings, layout: Genomes, rules: Rules, is_thorough: bool = False
+    ) -> None:
+        """`rules` are those of the genomes, whose inputs are the parts' arguments."""
+        self._layout, self._rules, self._settings = layout, rules, settings
+        self.design = TemplateDesign(problem, [*settings.all_functions, *layout.template.functions], layout)
+        self._worth = min(1 / problem.data.observations, _MOST_NODE_WORTH)
+        is_thorough |= not layout.parts
+        steps = max(settings.fit_steps, _THOROUGH_STEPS * is_thorough)
+
+        def fitter(steps: int, is_thorough: bool) -> Fitter:
+            changed = settings.model_copy(update={"fit_steps": steps, "max_size": MAX_NODES, "max_depth": None})
+            return Fitter(problem, changed, rules, is_thorough, self.design)
+
+        self._linear, self.joint = fitter(_LINEAR_STEPS, True), fitter(steps, is_thorough)
+
+    def __call__(self, genomes: Forest) -> tuple[Forest, np.ndarray]:
+        """Returns the fitted genomes, and the evaluations that each took."""
+        if not self._layout.parts:
+            return self.as_written(genomes)
+        genomes, nodes = with_coefficients(genomes, self._layout)
+        genomes, first = _fitted(self._linear, genomes, nodes > 0)
+        genomes, second = _fitted(self.joint, genomes, is_constant(genomes.words))
+        columns, target = self.design.columns(genomes, nodes > 0), self.design.fixed.values[1]
+        genomes = without_weak_terms(genomes, nodes, self._layout, columns, target, self._worth)
+        return self.shortened(genomes), first + second + 2
+
+    def as_written(self, genomes: Forest, only_named: bool = False) -> tuple[Forest, np.ndarray]:
+        """Fits the constants that the genomes have, and adds none."""
+        genomes = genomes.compact()
+        is_free = is_constant(genomes.words) & (not only_named)
+        is_free[self._layout.parameter_places(genomes)] = True
+        return _fitted(self.joint, genomes, is_free)
+
+    def shortened(self, genomes: Forest) -> Forest:
+        """Simplifies each part, unless that would break engine.bounded."""
+        parts = self._layout.parts_of(genomes)
+        for trees in parts:
+            shorter = simplified(trees, self._rules)
+            keeps_poles = poles_of(shorter, self._rules) <= poles_of(trees, self._rules)
+            is_sound = repaired(shorter, self._rules, self._settings.bounded, keeps_poles).sizes == shorter.sizes
+            trees.put(sound := np.flatnonzero(is_sound), shorter.take(sound))
+        return self._layout.joined(parts, self._layout.values_of(genomes))
+
+
+def _fitted(fitter: Fitter, genomes: Forest, is_free: np.ndarray) -> tuple[Forest, np.ndarray]:
+    """The genomes lie in order with nothing between them, and so do the results. One whose fit overflows stays."""
+    fitted, costs = fitter(genomes, is_free)
+    fitted.put(lost := np.flatnonzero(fitted.sizes != genomes.sizes), genomes.take(lost))
+    return fitted.compact(), costs
