@@ -69,7 +69,8 @@ def _contradictions(
     The free formulas are the regressions, and the model refitted: alone, and plus a cubic in one input.
     """
     free = reweighted(
-        Regression(replace(problem.data, constraints=None, template=None), Scoring.model_construct()), np.ones(problem.train_rows)
+        Regression(replace(problem.data, constraints=None, template=None), Scoring.model_construct()),
+        np.ones(problem.train_rows),
     )
     functions = list(dict.fromkeys([*settings.functions, *(function.name for function in primitives_in(tree))]))
     changed = {"functions": functions, "max_size": 2 * len(tree) + 50, "max_depth": None, "bounded": False}
