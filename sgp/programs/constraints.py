@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgp.errors import InputError, unknown
-from sgp.programs.enclosures import VALUE, Claims, are_proved
+from sgp.programs.enclosures import VALUE, ShapeClaims, are_proved
 from sgp.programs.forest import Forest
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -59,7 +59,7 @@ class Constraints:
     """What one target's formula must keep over the box of its inputs."""
 
     texts: list[str]  # by claim
-    claims: Claims
+    claims: ShapeClaims
 
     def are_kept(self, trees: Forest) -> np.ndarray:
         """Returns whether each tree is proved to keep them all."""
@@ -125,7 +125,7 @@ def constraints_on(
     # A category that training lacks has no indicator, so a group with a further member allows all to be 0.
     untrained = [group for group, entry in zip(groups.tolist(), encoding, strict=True) if entry.get("untrained")]
     written, inputs, bounds = zip(*kept, strict=True)
-    claims = Claims(np.array(inputs), np.array(bounds), box, np.array([*groups, *untrained], np.int64))
+    claims = ShapeClaims(np.array(inputs), np.array(bounds), box, np.array([*groups, *untrained], np.int64))
     if (constraints := Constraints(list(written), claims)).range[0] > constraints.range[1]:
         raise InputError(f"problem.constraints: no value of {target!r} keeps them all")
     return constraints

@@ -32,7 +32,7 @@ _UNKNOWN, _ANY = (np.nan, np.nan), (-np.inf, np.inf)
 Interval = tuple[float, float]
 
 
-class Claims(NamedTuple):
+class ShapeClaims(NamedTuple):
     """What must hold over a box: each claim keeps the value, or its derivative by an input, between two bounds."""
 
     inputs: np.ndarray  # by claim: an input, or VALUE
@@ -52,7 +52,7 @@ class _Functions(NamedTuple):
     stack: np.ndarray  # scratch for a derivative's tree
 
 
-def are_proved(trees: Forest, claims: Claims) -> np.ndarray:
+def are_proved(trees: Forest, claims: ShapeClaims) -> np.ndarray:
     """Returns whether each tree is shown to be finite and to keep every claim, at every point of the box."""
     trees = trees.compact()
     names = frozenset(function.name for function in primitives_in(trees.words) if not function.plugin)
@@ -87,7 +87,7 @@ def _definition(name: str) -> tuple[list[list[int]], dict[int, int]]:
 
 @kernel
 def _are_proved(
-    words: np.ndarray, starts: np.ndarray, ends: np.ndarray, claims: Claims, functions: _Functions
+    words: np.ndarray, starts: np.ndarray, ends: np.ndarray, claims: ShapeClaims, functions: _Functions
 ) -> np.ndarray:
     results, stack = np.zeros(len(starts), np.bool_), np.zeros((longest(starts, ends) + 3, 4))
     boxes, seen_in = np.empty((_DEEPEST + 2, len(claims.box), 2)), np.full(len(claims.box), -1, np.int64)
@@ -109,7 +109,7 @@ def _is_proved(
     tree: np.ndarray,
     used: np.ndarray,
     claim: int,
-    claims: Claims,
+    claims: ShapeClaims,
     functions: _Functions,
     boxes: np.ndarray,
     stack: np.ndarray,
