@@ -26,6 +26,7 @@ from sgp.record.schema import is_users_table
 from sgp.search.evaluator import EvaluationTotals, OutOfBudget
 from sgp.search.recipe import STOPPING_RULES, Recipe
 from sgp.search.search import Finalist, Search
+from sgp.search.warm_start import WarmStart
 
 Rows = dict[str, list[tuple]]  # by table, without the run_id
 State = Arrays
@@ -217,6 +218,10 @@ class Island:
         self._crossings.restore(state)
         self._note_ending()
 
+    def inherit(self, state: State) -> None:
+        """Has generation 0 compete with the programs of an earlier run's island, which are scored afresh."""
+        self.search.parts = *self.search.parts, WarmStart(state)
+
     def _note_ending(self) -> None:
         """Notes whether the search would stop, as the last generation left it and before any immigrants."""
         strategy, reason = self.search.strategy, self.search.stop_reason
@@ -230,7 +235,7 @@ class Island:
         return (
             (self.evaluator.totals.evaluations >= self._stop.evaluations and self.status.has_reached(self._stop))
             or (self.is_solved and self._settings.budget.stop_on_success)
-            or (self._settings.islands.count == 1 and self.status.has_halted)
+            or (self._settings.islands.stops_with_any and self.status.has_halted)
         )
 
     def _measurements(self) -> Rows:

@@ -19,7 +19,7 @@ from sgp.search.topologies import MOST_ISLANDS, TOPOLOGIES
 
 DEFAULT_GENERATIONS = 100
 _LONGEST_LAG = 1000
-_OF_MIGRATION = {"degree", "lag", "migrants", "rate", "emigrants", "replacement", "rules", "reshuffle"}
+_OF_MIGRATION = {"degree", "lag", "stop", "migrants", "rate", "emigrants", "replacement", "rules", "reshuffle"}
 
 
 class Archipelago(Settings):
@@ -43,6 +43,8 @@ class Archipelago(Settings):
     lag: int | Literal["free"] = 0
     """Epochs that migrants spend on the way, which lets fast islands run ahead of slow ones. With free, no island waits
     for migrants; such a run replays, but does not repeat."""
+    stop: Literal["all", "any"] = "all"
+    """The run ends early when all islands ask to stop, or as soon as any does. The latter needs lag=free."""
     migrants: Count | None = None
     """Programs copied along each edge. By default 2."""
     rate: Rate | None = None
@@ -93,6 +95,8 @@ class Archipelago(Settings):
         self.island_views  # noqa: B018 (likewise a view's argument)
         if self.migrants and self.rate:
             raise InputError("give islands.migrants or islands.rate, not both")
+        if self.stop == "any" and self.count > 1 and not self.runs_free:
+            raise InputError("islands.stop=any needs islands.lag=free, and a topology other than none")
         for key, entries in (("engines", len(self.engines)), ("views", len(self.views))):
             if entries > self.count:
                 raise InputError(f"islands.{key} has {entries} entries, but islands.count={self.count}")
@@ -137,6 +141,11 @@ class Archipelago(Settings):
     @property
     def runs_free(self) -> bool:
         return self.lag == "free" and self.has_migration
+
+    @property
+    def stops_with_any(self) -> bool:
+        """Whether an island that asks to stop ends the run, and so need not go on for immigrants."""
+        return self.count == 1 or self.stop == "any"
 
     @property
     def delay(self) -> int:

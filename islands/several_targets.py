@@ -96,6 +96,10 @@ class SeveralTargetsIsland:
         for place, target in enumerate(self.targets):
             target.restore(arrays_of(place, state))
 
+    def inherit(self, state: State) -> None:
+        for place, target in enumerate(self.targets):
+            target.inherit(arrays_of(place, state))
+
     def stop_at(self, stop: Stop) -> None:
         if self.index == 0 and stop.evaluations < len(self.targets):
             raise InputError(f"budget.evaluations must be at least {len(self.targets)}, one for each target")
@@ -106,7 +110,7 @@ class SeveralTargetsIsland:
         return (
             status.has_reached(self._stop)
             or (status.solved_at > 0 and self._settings.budget.stop_on_success)
-            or (self._settings.islands.count == 1 and status.has_halted)
+            or (self._settings.islands.stops_with_any and status.has_halted)
         )
 
     def _take_turn(self, place: int, arrivals: Arrivals) -> Rows:

@@ -9,6 +9,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from islands.all_cores import free_cores, on_all_cores
+from islands.clusters.settings import Local
 from islands.config.checking import checked, checked_choice
 from islands.config.command_line import command_line, is_site_setting
 from islands.config.deletions import Deletions
@@ -119,7 +121,13 @@ def request(typed: Values, config_folders: list[Path], now: datetime | None = No
     files = ConfigFiles(config_folders)
     found = expanded(typed, files, now or datetime.now())
     notes = unused_setting_notes(found.given, [settings for settings, _ in found.setups], found.cluster)
-    sweep = Sweep(found.setups, found.factors, found.recording)
+    setups = found.setups
+    if isinstance(found.cluster, Local) and "islands" not in typed:
+        cores = (found.cluster.workers or free_cores()) // sum(len(seeds) for _, seeds in setups)
+        setups = [(on_all_cores(settings, cores), seeds) for settings, seeds in setups]
+        if any(new is not old for (new, _), (old, _) in zip(setups, found.setups, strict=True)):
+            notes.append(f"To use {cores} cores, a run has islands.count={cores} islands.lag=free islands.stop=any.")
+    sweep = Sweep(setups, found.factors, found.recording)
     command = command_line("run", {key: given for key, given in typed.items() if not is_site_setting(key)})
     return Request(sweep, found.launch, found.cluster, found.tracking, notes, [command], files.used, files.inlined)
 

@@ -1,25 +1,20 @@
 """The hosts of an estimator's run: processes on this machine, which reach each other through Unix sockets."""
 
 import functools
-import os
 import secrets
 import shutil
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from multiprocessing.managers import BaseManager
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from joblib.externals.loky import ProcessPoolExecutor
-
-from islands.clusters.cores import ONE_THREAD
 from islands.execution.host import Host
 from islands.execution.host_thread import HostThread
 from islands.execution.island_pool import Hosts
+from islands.execution.processes import new_process
 from islands.execution.worker import InProcessHosts
 
 _own_host = functools.cache(lambda: HostThread(Host()))
@@ -60,7 +55,7 @@ class _ProcessHosts:
 
 @contextmanager
 def process_hosts(count: int) -> Iterator[Hosts]:
-    """Starts `count` hosts. It uses loky, whose processes, unlike the standard library's, do not rerun the script."""
+    """Starts `count` hosts."""
     if count == 1:
         yield InProcessHosts()
         return
@@ -68,25 +63,15 @@ def process_hosts(count: int) -> Iterator[Hosts]:
         folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))  # a socket's path must be short
         key = secrets.token_bytes()
         peers = [_SocketPeer(f"{folder}/{host}", key) for host in range(count)]
-        executors = [
-            ProcessPoolExecutor(1, initializer=_begin, initargs=[peer, os.getpid()], env=ONE_THREAD) for peer in peers
-        ]
+        remove_folder = functools.partial(shutil.rmtree, folder, ignore_errors=True)
+        executors = [new_process(functools.partial(_serve, peer), remove_folder) for peer in peers]
         for executor in executors:
             stack.callback(executor.shutdown, kill_workers=True)
         yield _ProcessHosts(executors, peers)
 
 
-def _begin(peer: _SocketPeer, parent: int) -> None:
+def _serve(peer: _SocketPeer) -> None:
     threading.Thread(target=_Manager(*peer).get_server().serve_forever, daemon=True).start()
-    threading.Thread(target=_end_with, args=[parent, Path(peer.path).parent], daemon=True).start()
-
-
-def _end_with(parent: int, folder: Path) -> None:
-    """loky's processes would outlive a parent that is killed, as a notebook's kernel is when it restarts."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    shutil.rmtree(folder, ignore_errors=True)
-    os._exit(1)
 
 
 def _call(method: str, arguments: tuple) -> Any:

@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -22,7 +23,13 @@ _ROW_COUNTS = "0/row_counts"  # stored as an array, since format 1 fixes the hea
 
 
 def write(path: Path, checkpoint: Checkpoint) -> None:
-    """Saves a checkpoint atomically, as plain arrays and a JSON header."""
+    """Saves a checkpoint atomically."""
+    with replacing(path) as file:
+        dump(checkpoint, file)
+
+
+def dump(checkpoint: Checkpoint, file: IO[bytes]) -> None:
+    """Writes a checkpoint as plain arrays and a JSON header."""
     functions = [(function.domain, function.name) for function in PRIMITIVES]
     arrays = {
         f"{index}/{name}": array for index, state in enumerate(checkpoint.islands) for name, array in state.items()
@@ -31,8 +38,7 @@ def write(path: Path, checkpoint: Checkpoint) -> None:
     header = {"format": CHECKPOINT_VERSION, "functions": functions, "arrays": len(arrays)}
     header |= checkpoint._replace(islands=[])._asdict()
     del header["row_counts"]
-    with replacing(path) as file:
-        np.savez(file, allow_pickle=False, header=_json_array(header), **arrays)
+    np.savez(file, allow_pickle=False, header=_json_array(header), **arrays)
 
 
 def _json_array(value: object) -> np.ndarray:
@@ -41,12 +47,18 @@ def _json_array(value: object) -> np.ndarray:
 
 def read(path: Path) -> Checkpoint:
     """Loads a checkpoint. Raises `InputError` if its format is too new, and other exceptions if it is damaged."""
-    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+    with path.open("rb") as file:
+        return load(file, str(path))
+
+
+def load(file: IO[bytes], label: str) -> Checkpoint:
+    """Reverses `dump`. `label` names the file in a refusal."""
+    with np.load(file, allow_pickle=False) as archive:
         if damaged := archive.zip.testzip():  # NumPy would trust an array's shape, and stop short of its checksum
             raise ValueError(f"{damaged} fails its checksum")
         header = json.loads(archive["header"].tobytes())
         if (version := header.pop("format")) > CHECKPOINT_VERSION:
-            raise InputError(f"{path} has checkpoint format {version}, newer than this sgp's; upgrade")
+            raise InputError(f"{label} has checkpoint format {version}, newer than this sgp's; upgrade")
         if header.pop("arrays") != len(archive.files) - 1:
             raise ValueError("arrays are missing")
         functions = header.pop("functions")

@@ -18,7 +18,7 @@ from islands.execution.jobs import Checkpoint, Job
 from islands.execution.mailbox import RecordedArrivals
 from islands.execution.plugin_files import answer_checks, file_rows
 from islands.execution.scheduler import HostReport
-from islands.island import Rows, Status, Stop
+from islands.island import Rows, State, Status, Stop
 from sgp.record.schema import BETWEEN_GENERATIONS, TABLES, is_per_generation
 
 _ISLAND = itemgetter(0)
@@ -131,11 +131,17 @@ class Coordinator:
             {table: rows for table, rows in self._row_counts.items() if is_per_generation(table)},
         )
 
+    def last_states(self) -> list[State]:
+        """Returns the states of a finished run's islands, each where it stopped, but for any that never began."""
+        return [state for _, state in sorted(pair for own in self._pool.call_all("last_states") for pair in own)]
+
     def seconds_left(self) -> float:
         if self.job.stops or self.generation < self._published_until:
             return math.inf
         if self._settings.islands.runs_free and self._budget.stop_on_success and self._first_solution():
             return 0.0  # the islands stop where they are
+        if self._settings.islands.stop == "any" and any(status.has_halted for status in self.statuses):
+            return 0.0
         return math.inf if self._budget.seconds is None else self._budget.seconds - self.seconds
 
     def _refuse_changed_data(self) -> None:
@@ -260,8 +266,9 @@ class Coordinator:
             return "solved"
         if all(status.is_stuck for status in self.statuses):
             return "stuck"
-        if all(status.stop_reason for status in self.statuses):
-            return self.statuses[0].stop_reason
+        reasons = [status.stop_reason for status in self.statuses if status.stop_reason]
+        if len(reasons) >= (1 if self._settings.islands.stop == "any" else len(self.statuses)):
+            return reasons[0]
         if all(status.generation == self._budget.generations and status.is_whole for status in self.statuses):
             return "generations"
         return "evaluations" if self._has_spent(self._quotas) else "seconds"

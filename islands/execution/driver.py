@@ -10,12 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from islands.all_cores import can_start_alone
 from islands.clusters.session import RayOnDemand, is_connected, ray_session, usable_cores
 from islands.clusters.settings import Inline, Local, Ray
 from islands.execution.backlog import Backlog, PendingRun
 from islands.execution.checkpoints import CheckpointStore
 from islands.execution.dispatcher import CorePool, Dispatcher, OneCore
 from islands.execution.environment import environment
+from islands.execution.late_hosts import LateHosts
 from islands.execution.plugin_files import refuse_edited, with_users_files
 from islands.execution.record_writer import RecordWriter, SweepOutcome
 from islands.execution.resume import complete_runs
@@ -133,6 +135,11 @@ def _core_pool(
         with RayOnDemand() as ray:
             spare = SpareCores(usable_cores(cluster), not is_private, ray.connect, _new_scorer)
             yield OneCore(InlineWorker(software, InProcessHosts(spare))), runs
+        return
+    settings = runs[0].task.settings
+    if is_private and len(runs) == 1 and can_start_alone(settings) and (cores := usable_cores(cluster)) > 1:
+        with closing(LateHosts(min(cores, wanted))) as hosts:
+            yield OneCore(InlineWorker(software, hosts)), runs
         return
     private_cores = usable_cores(cluster) if is_private else None
     with ray_session(cluster, wanted):

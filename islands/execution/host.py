@@ -47,6 +47,7 @@ class IslandSpec(NamedTuple):
     index: int  # type: ignore[assignment]
     stop: Stop
     state: State | None
+    inherited: State | None = None  # for a warm start
 
 
 class Host:
@@ -125,6 +126,9 @@ class Host:
         """Returns each island's evaluations and state after that generation."""
         return [hosted.state_at(generation) for hosted in self._hosted.values()]
 
+    def last_states(self) -> list[tuple[int, State]]:
+        return [(index, island.state()) for index, island in self._islands.items() if island.generation >= 0]
+
     def fronts(self) -> list[tuple[int, Arrays]]:
         """Returns the `front` of each island that keeps one."""
         return [(index, front) for index, island in self._islands.items() if (front := island.front())]
@@ -158,12 +162,12 @@ class Host:
     def _host_islands(self, run: RunSpec, specs: list[IslandSpec], placement: Placement) -> None:
         settings = run.task.settings
         islands, schedule = settings.islands, MigrationSchedule(settings.islands, run.seed)
-        for index, stop, state in specs:
+        for index, stop, state, inherited in specs:
             if islands.runs_free:
                 mailbox: Mailbox = FreeMailbox(index, schedule, run.recorded)
             else:
                 mailbox = Mailbox(index, schedule, islands.delay)
-            build = functools.partial(_new_island, run, self._problem, index, stop)
+            build = functools.partial(_new_island, run, self._problem, index, stop, inherited)
             self._hosted[index] = HostedIsland(build, state, mailbox, may_run_ahead=not self.is_alone)
         evaluations = {index: island.evaluator.totals.evaluations for index, island in self._islands.items()}
         self._rows = HeldRows(evaluations, run.published_generations)
@@ -179,9 +183,11 @@ class Host:
         return self._problems[key]
 
 
-def _new_island(run: RunSpec, problem: BaseProblem, index: int, stop: Stop) -> AnyIsland:
+def _new_island(run: RunSpec, problem: BaseProblem, index: int, stop: Stop, inherited: State | None) -> AnyIsland:
     island = new_island(run.task.settings, problem, run.seed, index, run.task.recording.probes)
     island.stop_at(stop)
+    if inherited:
+        island.inherit(inherited)
     return island
 
 

@@ -41,12 +41,16 @@ class IslandPool:
         job, self._blocks = self._job, self.balancer.blocks()
         peers = self._hosts.peers()[: self.host_count] if self.host_count > 1 else []
         attempt, starts = secrets.token_hex(8) if peers else "", {}
+        inherited: Sequence[State | None] = job.inherited or [None]
         for host, block in enumerate(self._blocks):
             recorded = self._recorded._replace(
                 by_island={island: own for island in block if (own := self._recorded.by_island.get(island))}
             )
             run = RunSpec(job.task, job.seed, job.stops is not None, job.published_generations, recorded)
-            specs = [IslandSpec(island, self._stops[island], states[island]) for island in block]
+            specs = [
+                IslandSpec(island, self._stops[island], states[island], inherited[island % len(inherited)])
+                for island in block
+            ]
             starts[host] = run, specs, Placement(attempt, host, self.balancer.host_of, peers)
         return self._hosts.call("start", starts)
 

@@ -65,6 +65,7 @@ class Job:
     task: Task
     checkpoint: Checkpoint | None = None  # where to resume
     stops: list[Stop] | None = None  # by island, where the record already says how the run ended
+    inherited: list[State] = field(default_factory=list)  # of an earlier run, dealt to the islands for a warm start
     # What an earlier attempt left in the record, which must not be written again
     published_tables: set[str] = field(default_factory=set)  # of those that are written at the end of a run
     published_rows: set[tuple] = field(default_factory=set)  # of the tables `probes` and `files`
