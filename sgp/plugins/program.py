@@ -9,6 +9,7 @@ from numba import uint64
 
 from sgp.core.jit import kernel
 from sgp.core.simd import WIDTH, lane, splat, store
+from sgp.programs.formula import formula
 from sgp.programs.graph import Graph
 from sgp.programs.interpreter import compute, loop_table
 from sgp.programs.model import Model
@@ -16,6 +17,7 @@ from sgp.programs.primitives import PRIMITIVES
 from sgp.programs.schedule import LOAD, REPORT, schedule
 from sgp.programs.tiles import BLOCK_BYTES, fetch
 from sgp.programs.value_types import REAL
+from sgp.programs.words import MAX_NODES
 
 
 class NotFinite(ArithmeticError):
@@ -58,7 +60,8 @@ class Program:
         return self._model.size
 
     def __repr__(self) -> str:
-        return self._model.caption
+        model = self._model  # written node for node, since a user's problem may read the text
+        return model.caption if model.size > MAX_NODES else formula(model.tree, model.input_names)
 
 
 @kernel

@@ -12,6 +12,7 @@ import numpy as np
 from sgp.core.registry import Registry
 from sgp.errors import InputError
 from sgp.programs import bits, exports
+from sgp.programs.exports.text import readable_formula
 from sgp.programs.forest import Forest
 from sgp.programs.formula import formula
 from sgp.programs.graph import Graph, empty_graph, lower
@@ -21,7 +22,7 @@ from sgp.programs.model_data import DATES_FORMAT, MODEL_KINDS, ModelData, header
 from sgp.programs.model_units import ModelUnits
 from sgp.programs.primitives import primitive_at
 from sgp.programs.users_functions import check_fingerprints, users_functions_in, without_plugins
-from sgp.programs.value_types import value_type
+from sgp.programs.value_types import REAL, value_type
 from sgp.programs.words import MAX_NODES, TRUE, arity_of, index_of, is_constant
 
 TABLE_ENCODERS = Registry[Callable[..., np.ndarray]]("table encoder")  # each makes inputs from a table and an encoding
@@ -92,7 +93,7 @@ class Model:
 
     @property
     def formula(self) -> str:
-        return formula(self.tree, self.input_names)
+        return (readable_formula if self.domain == REAL else formula)(self.tree, self.input_names)
 
     @property
     def caption(self) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +11,8 @@ import numpy as np
 from sgp.errors import InputError, unknown
 from sgp.programs.formula import PLAIN_NAME, PRECEDENCE
 from sgp.programs.primitives import primitive
-from sgp.programs.value_types import value_type
-from sgp.programs.words import MAX_NODES, constant, is_constant, symbol, value_of
+from sgp.programs.value_types import REAL, value_type
+from sgp.programs.words import MAX_NODES, arity_of, constant, is_constant, symbol, value_of
 
 _TOKEN = re.compile(
     r"\s*(?:(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
@@ -28,6 +28,7 @@ _NO_INPUTS = {
 }
 _BINDING = {**{_INFIX[sign]: binding for sign, binding in PRECEDENCE.items()}, "neg": 3, "power": 4}
 _NAMED_CONSTANTS = {"pi": math.pi, "π": math.pi}
+_FOLDED: dict[str, Callable[..., float]] = {"div": lambda a, b: a / b, "sqrt": math.sqrt}  # in closed forms
 _LARGEST_EXPANDED_POWER = 1024
 MOST_CHARACTERS = 20 * MAX_NODES
 
@@ -51,9 +52,13 @@ def names_in(text: str) -> list[str]:
     )
 
 
-def parse(text: str, domain: str, input_names: Sequence[str]) -> np.ndarray:
-    """Returns the postfix tree of a formula of that type over these inputs, or raises `InputError`."""
-    parser = _Parser(domain, input_names)
+def parse(text: str, domain: str, input_names: Sequence[str], functions: Collection[str] | None = None) -> np.ndarray:
+    """Returns the postfix tree of a formula of that type over these inputs, or raises `InputError`.
+
+    Given a run's `functions`, it writes powers, signs and closed forms with those where it can. So the formula of that
+    run's model is read back to a tree that the run admits, and that gives the same bits.
+    """
+    parser = _Parser(domain, input_names, functions)
     try:
         for token in _tokens(text):
             parser.read(token)
@@ -84,8 +89,10 @@ def _name(token: re.Match[str]) -> str:
 
 
 class _Parser:
-    def __init__(self, domain: str, input_names: Sequence[str]) -> None:
+    def __init__(self, domain: str, input_names: Sequence[str], functions: Collection[str] | None) -> None:
         self._domain = value_type(domain)
+        self._functions = functions if self._domain == REAL else None
+        self._has_pow = "pow" in (self._functions or ())
         self._inputs = {_composed(name): index for index, name in enumerate(input_names)}
         self._words: list[int] = []
         self._operands: list[int] = []  # where each finished operand starts
@@ -107,7 +114,7 @@ class _Parser:
         elif not self._wants_operand and sign in _INFIX:
             operator = _INFIX[sign]
             self._reduce(_BINDING[operator] + (operator == "power"))  # powers group from the right
-            self._waiting.append(operator)
+            self._waiting += ["add", "neg"] if operator == "sub" and self._lacks("sub") else [operator]
             self._wants_operand = True
         elif not self._wants_operand and sign in (",", ")"):
             self._reduce(0)
@@ -146,6 +153,9 @@ class _Parser:
                 self._power()
             elif operator == "neg" and is_constant(self._words[-1]) and self._domain.takes_constants:
                 self._words[-1] = constant(-value_of(self._words[-1]))
+            elif operator == "neg" and self._lacks("neg"):
+                self._words.insert(self._operands[-1], constant(-1.0))
+                self._extend([primitive(REAL, "mul").word])
             else:
                 self._apply(operator, 1 if operator == "neg" else 2)
 
@@ -163,18 +173,35 @@ class _Parser:
         if count != function.arity:
             raise InputError(f"{name} takes {function.arity} arguments, not {count}")
         del self._operands[len(self._operands) - count + 1 :]
-        self._extend([function.word])
+        arguments = self._words[-count:]
+        if (
+            name in _FOLDED
+            and self._lacks(name)
+            and all(is_constant(word) and value_of(word) > 0 for word in arguments)
+        ):
+            self._words[-count:] = [constant(_FOLDED[name](*map(value_of, arguments)))]
+        else:
+            self._extend([function.word])
+
+    def _lacks(self, name: str) -> bool:
+        """Whether the run lacks that function, but can do without it by multiplying."""
+        return self._functions is not None and name not in self._functions and "mul" in self._functions
 
     def _power(self) -> None:
-        """Whole powers become products, so that a negative base works. Others are exp(exponent * log(base))."""
+        """Without pow, whole powers become products, so that a negative base works, and others exp(b * log(a))."""
         mul, square, div, log, exp = (
             primitive(self._domain, name).word for name in ("mul", "square", "div", "log", "exp")
         )
         middle, start = self._operands.pop(), self._operands[-1]
         base, exponent = self._words[start:middle], self._words[middle:]
         del self._words[start:]
+        if len(exponent) == 3 and exponent[2] == div and all(map(is_constant, exponent[:2])) and self._has_pow:
+            exponent = [constant(value_of(exponent[0]) / value_of(exponent[1]))] if value_of(exponent[1]) else exponent
         power = value_of(exponent[-1]) if is_constant(exponent[-1]) else math.nan
-        if power == 0:
+        has_inputs = any(not is_constant(word) and not arity_of(word) for word in exponent)
+        if self._has_pow and not has_inputs and (power != 2 or self._lacks("square")):
+            self._extend([*base, *exponent, primitive(REAL, "pow").word])
+        elif power == 0:
             self._extend([constant(1.0)])
         elif power.is_integer() and abs(power) <= _LARGEST_EXPANDED_POWER:
             self._extend([constant(1.0)] * (power < 0) + base)

@@ -136,7 +136,10 @@ class TreeOperatorSettings(StrategySettings, LanguageSettings, TakesInitialisers
 
     def parsed_programs(self, problem: BaseProblem) -> Forest:
         """Returns engine.initial_programs as trees."""
-        return Forest.of([parse(text, problem.domain, problem.input_names) for text in self.initial_programs])
+        functions = self.all_functions if self.constants or self.random_constants else None
+        return Forest.of(
+            [parse(text, problem.domain, problem.input_names, functions) for text in self.initial_programs]
+        )
 
     def unused(self) -> set[str]:
         is_supplied, mutations = bool(self.initial_programs), self.mutation if self.mutates else []

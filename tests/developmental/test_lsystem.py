@@ -45,13 +45,13 @@ def rewritten(words, inputs):
 def test_three_rewrites_give_the_quartic():
     programs = systems().express(genome(3, "xxx", "x * (1 + A)", "B", "C", "A")).programs
     model = problem_named("quartic")[1].model(lower(programs))
-    assert model.formula == "x * (1.0 + x * (1.0 + x * (1.0 + x)))"
+    assert model.formula == "x * (1 + x * (1 + x * (1 + x)))"
     assert model.predict([[2.0]]).tolist() == [30]
 
 
 def test_symbols_are_rewritten_together():
     programs = systems().express(genome(1, "123", "B", "A", "C", "A - B")).programs
-    assert problem_named("quartic")[1].model(lower(programs)).formula == "2.0 - 1.0"
+    assert problem_named("quartic")[1].model(lower(programs)).formula == "2 - 1"
 
 
 def test_work_is_linear_in_the_rewrites():

@@ -72,7 +72,7 @@ def test_latex_compiles_whatever_the_names(tmp_path):
     ("formula", "expected"),
     [
         ("a - (b - 1.5e-7)", r"a - \left(b - 1.5 \cdot 10^{-7}\right)"),
-        ("2 + -0.5 * square(a + b) / b", r"2 + \frac{-0.5 \cdot \left(a + b\right)^{2}}{b}"),
+        ("2 + -0.5 * square(a + b) / b", r"2 - \frac{0.5 \cdot \left(a + b\right)^{2}}{b}"),
         ("aq(a, -2)", r"\frac{a}{\sqrt{1 + \left(-2\right)^{2}}}"),
     ],
 )

@@ -71,7 +71,7 @@ def test_invalid_genomes_rank_last_and_are_counted_but_not_run():
         5,
         1,
     )
-    assert engine.rows["validity"] == [(10, 5)] and engine.model().formula == "2.0"
+    assert engine.rows["validity"] == [(10, 5)] and engine.model().formula == "2"
 
 
 def test_a_budget_ends_though_every_child_is_invalid():

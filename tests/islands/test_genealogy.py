@@ -11,6 +11,7 @@ from reporting import Report
 from running import INLINE, SMALL, refusal, run, sgp, table_of
 
 from islands.execution import worker
+from sgp.programs.formula import formula
 
 RING = [*SMALL, "islands.count=4", "islands.interval=2", "engine.tournament_size=3"]
 
@@ -86,7 +87,7 @@ def test_each_child_is_its_parent_with_a_subtree_of_its_donor(tmp_path):
     assert len(crossed) > 20 and crossed.parent_arrival.any() and crossed.donor_arrival.any()
     for row in crossed.itertuples():
         assert is_graft(trees[row.id], trees[row.parent_id], subtrees(trees[row.donor_id]))
-    assert rows.formula.iloc[-1] == record.models.formula[0]
+    assert rows.formula.iloc[-1] == formula(record.model().tree, record.model().input_names)
 
 
 def test_a_champion_of_a_generation_that_the_budget_cut_is_traced(tmp_path):
@@ -129,7 +130,7 @@ def test_other_engines_are_traced(tmp_path, settings, ancestors):
 def test_with_views_the_champion_is_the_one_judged_best_on_the_common_problem(tmp_path):
     record, rows = traced(tmp_path, *RING, "islands.views=bootstrap", "budget.generations=12")
     line, stays = rows[rows.is_root_line], record.lineage.sort_values("generation")
-    assert line.formula.iloc[-1] == record.models.formula[0]
+    assert line.formula.iloc[-1] == formula(record.model().tree, record.model().input_names)
     assert [line.island.iloc[0], *line.island[line.operator == "migration"]] == stays.island.tolist()
 
 

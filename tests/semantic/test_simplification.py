@@ -24,8 +24,8 @@ def model_of(text, domain, names=("x", "y")):
     [
         ("boolean", "or(and(x, y), and(x, not(y)))", "x"),
         ("boolean", "nand(xor(y, y), nor(x, y))", "or(x, not(x))"),
-        ("real", "0.5*(1 + 2*x) + 0.5*(3 - 2*x)", "2.0"),
-        ("real", "0.25*sin(x) + (1 - 0.25)*(sin(x) + 4*cos(y))", "sin(x) + 3.0 * cos(y)"),
+        ("real", "0.5*(1 + 2*x) + 0.5*(3 - 2*x)", "2"),
+        ("real", "0.25*sin(x) + (1 - 0.25)*(sin(x) + 4*cos(y))", "sin(x) + 3 * cos(y)"),
         ("real", "(x + y)*(x - y) + y*y", "x * x"),
         ("real", "sin(x)", "sin(x)"),
     ],

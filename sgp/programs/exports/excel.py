@@ -1,6 +1,7 @@
 """A spreadsheet formula for each output in row 2, with the table's input columns from column A on."""
 
 import itertools
+import math
 import re
 from datetime import datetime
 from string import ascii_uppercase
@@ -13,6 +14,7 @@ from sgp.programs.exports.notation import (
     ATOM,
     LOGIC,
     POWER,
+    PRODUCT,
     Form,
     Fragment,
     Notation,
@@ -31,10 +33,11 @@ _SMALLEST, _LARGEST = 2.2251e-308, 9.99999999999999e307
 _FORMS = {
     **ARITHMETIC,
     **calls("sin cos tan tanh exp sqrt abs min max and or not", str.upper),
+    "neg": Form("-{0}", PRODUCT, (ATOM,)),  # a spreadsheet reads -A2^2 as (-A2)^2
     "log": Form("LN({0})"),
     "pow": Form("POWER({all})"),
     "where": Form("IF({all})"),
-    "square": Form("{0}^2", POWER, (ATOM,)),  # a spreadsheet reads -A2^2 as (-A2)^2, so `neg` brackets this
+    "square": Form("{0}^2", POWER, (ATOM,)),
     "equal": infix("=", LOGIC),
     "xor": Form("NOT({0}) <> NOT({1})", LOGIC),  # TRUE differs from 1, and XOR is not in every spreadsheet
 }
@@ -82,6 +85,8 @@ def _number(value: float) -> Fragment:
     """Writes a constant. A spreadsheet keeps 15 digits of a literal, so the rest is added as a second one."""
     if value and not _SMALLEST <= abs(value) <= _LARGEST:
         raise _refusal(f"has the constant {value!r}, beyond the range of a spreadsheet")
+    if value == math.pi:
+        return Fragment("PI()")
     leading = f"{value + 0.0:.15G}"
     rest = value - float(leading)
     return Fragment(f"({leading}{rest:+.3G})") if abs(rest) >= _SMALLEST else signed(leading)

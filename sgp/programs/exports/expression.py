@@ -1,6 +1,7 @@
 """A model as SymPy objects, built from the same steps as the exported script and without running any text."""
 
 import functools
+import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -16,7 +17,7 @@ from sgp.programs.model_data import ModelData
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     **{operation: getattr(sympy, name) for operation, name in FUNCTIONS.items()},
     **{name: getattr(operator, name) for name in ("add", "sub", "mul", "neg")},
-    "div": operator.truediv,
+    **dict.fromkeys(["div", "fraction"], operator.truediv),
     "square": lambda value: value**2,
     "where": lambda test, then, otherwise: sympy.Piecewise((then, test), (otherwise, True)),
 }
@@ -54,6 +55,8 @@ def _values(
         if operands:
             function = named[value] if operation == "named" else _OPERATIONS[operation]
             values.append(function(*(values[operand] for operand in operands)))
+        elif operation == "input":
+            values.append(symbols[value])
         else:
-            values.append(symbols[value] if operation == "input" else sympy.S(constant(value)))
+            values.append(sympy.pi if value == math.pi else sympy.S(constant(value)))
     return values

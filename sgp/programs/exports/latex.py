@@ -1,6 +1,7 @@
 """The content of a displayed equation, for amsmath."""
 
 import itertools
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -31,7 +32,7 @@ _FORMS = {
     **{name: Form(rf"\{name}\left({{all}}\right)") for name in ("sin", "cos", "tanh", "exp", "min", "max")},
     "log": Form(r"\ln\left({0}\right)"),
     "mul": Form(r"{0} \cdot {1}", PRODUCT, (PRODUCT, POWER)),
-    "div": Form(r"\frac{{{0}}}{{{1}}}", POWER),
+    **dict.fromkeys(["div", "fraction"], Form(r"\frac{{{0}}}{{{1}}}", POWER)),
     "slash": infix("/", PRODUCT),
     "square": Form("{0}^{{2}}", POWER, (ATOM,)),
     "pow": Form("{0}^{{{1}}}", POWER, (ATOM, 0)),
@@ -92,6 +93,8 @@ def _function(name: str) -> Form:
 
 
 def _number(value: float) -> Fragment:
+    if value == math.pi:
+        return Fragment(r"\pi")
     digits, _, exponent = repr(value).removesuffix(".0").partition("e")
     return Fragment(rf"{digits} \cdot 10^{{{int(exponent)}}}", PRODUCT) if exponent else signed(digits)
 

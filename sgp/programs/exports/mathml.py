@@ -4,6 +4,7 @@
 """
 
 import html
+import math
 from collections.abc import Sequence
 
 from sgp.programs.exports.latex import SYMBOL
@@ -35,6 +36,8 @@ def _function(name: str) -> Form:
 
 
 def _number(value: float) -> Fragment:
+    if value == math.pi:
+        return Fragment("<mi>π</mi>")
     digits, _, exponent = repr(value).removesuffix(".0").partition("e")
     if exponent:
         power = f"<msup><mn>10</mn><mrow>{_digits(str(int(exponent)))}</mrow></msup>"
@@ -60,10 +63,10 @@ _FORMS = {
     **{name: _function(name) for name in ("sin", "cos", "tanh", "exp", "min", "max")},
     "add": _operator("+", SUM),
     "sub": _operator("−", SUM),
-    "neg": Form("-{0}", PRODUCT, (ATOM,)),
+    "neg": Form("-{0}", PRODUCT, (PRODUCT,)),
     "log": _function("ln"),
     "mul": _operator("⋅", PRODUCT),
-    "div": Form("<mfrac><mrow>{0}</mrow><mrow>{1}</mrow></mfrac>", POWER),
+    **dict.fromkeys(["div", "fraction"], Form("<mfrac><mrow>{0}</mrow><mrow>{1}</mrow></mfrac>", POWER)),
     "slash": _operator("/", PRODUCT),
     "square": Form("<msup><mrow>{0}</mrow><mn>2</mn></msup>", POWER, (ATOM,)),
     "pow": Form("<msup><mrow>{0}</mrow><mrow>{1}</mrow></msup>", POWER, (ATOM, 0)),

@@ -10,7 +10,6 @@ from sgp.programs.exports.steps import Step, Steps
 
 LOGIC, SUM, PRODUCT, POWER, ATOM = range(1, 6)  # how tightly a piece of text binds
 _LONGEST_INLINED = 70
-_OPPOSITE = {"add": "sub", "sub": "add"}
 
 
 class Fragment(NamedTuple):
@@ -48,7 +47,8 @@ ARITHMETIC = {
     "sub": infix("-", SUM),
     "mul": infix("*", PRODUCT),
     "div": infix("/", PRODUCT),
-    "neg": Form("-{0}", PRODUCT, (ATOM,)),
+    "fraction": infix("/", PRODUCT),  # within a constant's closed form
+    "neg": Form("-{0}", PRODUCT, (PRODUCT,)),
     "greater": infix(">", LOGIC),
 }
 
@@ -64,12 +64,10 @@ class Notation:
     brackets: str = "({})"
 
     def write(self, step: Step, operands: list[Fragment]) -> Fragment:
-        """Writes one step from its operands' text. Adding a negative term becomes a subtraction, and the reverse."""
+        """Writes one step from its operands' text."""
         operation = step.operation
         if not operands:
             return self.number(step.value) if operation == "number" else self.input(step.value)
-        if operation in _OPPOSITE and operands[1].binding == PRODUCT and operands[1].text.startswith("-"):
-            operation, operands = _OPPOSITE[operation], [operands[0], Fragment(operands[1].text[1:], PRODUCT)]
         form = self.named(step.value) if self.named and operation == "named" else self.forms[operation]
         texts = [
             text if binding >= needed else self.brackets.format(text)

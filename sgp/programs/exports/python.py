@@ -1,9 +1,22 @@
 """A Python module that needs NumPy alone."""
 
+import math
 from typing import Any
 
 from sgp.core import spelling
-from sgp.programs.exports.notation import ARITHMETIC, LOGIC, Form, Fragment, Notation, calls, infix, listing, signed
+from sgp.programs.exports.notation import (
+    ARITHMETIC,
+    ATOM,
+    LOGIC,
+    PRODUCT,
+    Form,
+    Fragment,
+    Notation,
+    calls,
+    infix,
+    listing,
+    signed,
+)
 from sgp.programs.exports.source import VARIABLE, identifiers, render, with_constant_divisions
 from sgp.programs.exports.steps import expand, formulas_for
 from sgp.programs.model_data import ModelData
@@ -19,7 +32,7 @@ _FORMS = {
     "and": infix("&", LOGIC),
     "or": infix("|", LOGIC),
     "xor": infix("^", LOGIC),
-    "not": ARITHMETIC["neg"]._replace(pattern="~{0}"),
+    "not": Form("~{0}", PRODUCT, (ATOM,)),
 }
 _NUMBERS_AT_ONCE, _LEAST_ROWS_AT_ONCE = 1 << 24, 256
 
@@ -30,7 +43,7 @@ def write(model: ModelData) -> str:
     names = dict(
         zip(model.used, identifiers((model.inputs[index] for index in model.used), ["np", "float32"]), strict=True)
     )
-    spelled = (lambda value: f"np.{bool(value)}_") if model.domain.is_packed else repr
+    spelled = (lambda value: f"np.{bool(value)}_") if model.domain.is_packed else _number
     notation = Notation(_FORMS, lambda value: signed(spelled(value)), lambda index: Fragment(names[index]))
     code = listing(program, notation, VARIABLE)
     used = [_described(model, index) for index in model.used]
@@ -47,6 +60,10 @@ def write(model: ModelData) -> str:
         no_number=sorted(spelling.NO_NUMBER),
         no_category=sorted(spelling.NO_CATEGORY),
     )
+
+
+def _number(value: float) -> str:
+    return "np.pi" if value == math.pi else repr(value)
 
 
 def _described(model: ModelData, index: int) -> dict[str, Any]:

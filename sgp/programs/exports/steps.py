@@ -5,12 +5,15 @@ Shared nodes stay shared, so this takes linear time.
 
 import ast
 import functools
+import math
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from sgp.errors import InputError
+from sgp.programs.closed_forms import BINARY, closed_forms
 from sgp.programs.model_data import ModelData, damaged
 from sgp.programs.primitives import primitives_of
+from sgp.programs.value_types import REAL
 
 ARGUMENTS = "abc"
 # They round where a float32 model does. Rounding the float64 result of + - * / or sqrt gives that of float32.
@@ -25,7 +28,7 @@ _OPERATIONS: dict[Any, str] = {
 class Step(NamedTuple):
     """One operation of an exported model."""
 
-    operation: str  # "number", "input", "named", "where", "float32", or one that a formula spells
+    operation: str  # "number", "input", "named", "where", "float32", "fraction", or one that a formula spells
     operands: tuple[int, ...] = ()  # earlier steps
     value: Any = None  # the number, the input's index, or the name of a function that is left as it is
 
@@ -60,6 +63,8 @@ def expand(
             if name in named:
                 steps.append(Step("named", tuple(operands), name))
                 result = len(steps) - 1
+            elif name == "pow" and len(operands) == 2 and _is_nonzero_number(steps[operands[1]]):
+                result = _append_formula(steps, "a ** b", operands)  # no format needs a case for 0 to the power 0
             elif name in formulas:
                 result = _append_formula(steps, formulas[name], operands)
             else:
@@ -74,7 +79,70 @@ def expand(
             steps.append(Step("float32", (result,)))
             result = len(steps) - 1
         step_of.append(result)
-    return Steps(steps, [step_of[root] for root in model.roots])
+    program = Steps(steps, [step_of[root] for root in model.roots])
+    return for_reading(program) if model.domain == REAL else program
+
+
+def _is_nonzero_number(step: Step) -> bool:
+    return step.operation == "number" and step.value != 0
+
+
+def for_reading(program: Steps) -> Steps:
+    """Moves signs out of products and into sums, and spells constants in closed form. Neither changes a bit."""
+    steps: list[Step] = []
+    unsigned: list[int] = []  # for each old step, the new one that has its value but for the sign
+    is_negative: list[bool] = []
+
+    def added(step: Step) -> int:
+        steps.append(step)
+        return len(steps) - 1
+
+    @functools.cache
+    def with_sign(old: int) -> int:
+        if not is_negative[old]:
+            return unsigned[old]
+        step = steps[unsigned[old]]
+        is_decimal = step.operation == "number" and step.value != math.pi
+        return added(step._replace(value=-step.value) if is_decimal else Step("neg", (unsigned[old],)))
+
+    exponents = {step.operands[1] for step in program.steps if step.operation == "pow"}
+    for at, (operation, operands, value) in enumerate(program.steps):
+        if operation == "number":
+            new, sign = _append_constant(steps, abs(value), at in exponents), math.copysign(1, value) < 0
+        elif operation == "neg":
+            new, sign = unsigned[operands[0]], not is_negative[operands[0]]
+        elif operation == "mul" and program.steps[operands[0]] == Step("number", (), -1.0):
+            new, sign = unsigned[operands[1]], not is_negative[operands[1]]
+        elif operation in ("mul", "div"):
+            left, right = operands
+            new, sign = (
+                added(Step(operation, (unsigned[left], unsigned[right]))),
+                is_negative[left] != is_negative[right],
+            )
+        elif operation in ("add", "sub"):
+            left, right = operands
+            subtracts = (operation == "sub") != is_negative[right]
+            new, sign = added(Step("sub" if subtracts else "add", (with_sign(left), unsigned[right]))), False
+        else:
+            new, sign = added(Step(operation, tuple(map(with_sign, operands)), value)), False
+        unsigned.append(new)
+        is_negative.append(sign)
+    return Steps(steps, [with_sign(root) for root in program.roots])
+
+
+def _append_constant(steps: list[Step], value: float, is_exponent: bool) -> int:
+    """Appends a number of 0 or more, and returns its step. A short decimal stays one, unless it is an exponent."""
+    form, stack = closed_forms().get(value), list[int]()
+    is_spelled = form and (float(f"{value:.6g}") != value or (is_exponent and (4 * value).is_integer()))
+    for part in form.postfix if form and is_spelled else [value]:
+        if isinstance(part, str):
+            arity = 1 + (part in BINARY)
+            steps.append(Step(part, tuple(stack[-arity:])))
+            del stack[-arity:]
+        else:
+            steps.append(Step("number", (), part))
+        stack.append(len(steps) - 1)
+    return stack[0]
 
 
 def _append_formula(steps: list[Step], formula: str, operands: list[int]) -> int:

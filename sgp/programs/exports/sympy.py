@@ -2,6 +2,7 @@
 
 import builtins
 import keyword
+import math
 from collections.abc import Mapping
 from importlib import resources
 
@@ -33,7 +34,7 @@ FUNCTIONS = {
 _FORMS = {
     **ARITHMETIC,
     **calls(" ".join(FUNCTIONS), lambda name: f"sympy.{FUNCTIONS[name]}"),
-    "constant_div": ARITHMETIC["div"]._replace(pattern="sympy.S({0}) / {1}"),
+    **dict.fromkeys(["constant_div", "fraction"], ARITHMETIC["div"]._replace(pattern="sympy.S({0}) / {1}")),
     "square": Form("{0}**2", POWER, (ATOM,)),
     "where": Form("sympy.Piecewise(({1}, {0}), ({2}, True))"),
     "and": infix("&", LOGIC),
@@ -84,10 +85,14 @@ def steps_of(model: ModelData) -> tuple[Steps, dict[str, str]]:
 def _notation(names: list[str], is_boolean: bool = False) -> Notation:
     return Notation(
         _FORMS,
-        lambda value: signed(f"sympy.S({bool(value)})" if is_boolean else repr(number(value))),
+        lambda value: signed(f"sympy.S({bool(value)})" if is_boolean else _number(value)),
         lambda index: Fragment(names[index]),
         lambda function: Form(python_name(function) + "({all})"),
     )
+
+
+def _number(value: float) -> str:
+    return "sympy.pi" if value == math.pi else repr(number(value))
 
 
 def _has_buried_cases(model: ModelData, with_cases: Mapping[str, str]) -> bool:

@@ -4,6 +4,7 @@ Neither breaks a line inside a fraction or brackets. So a sum breaks between its
 subexpression gets a name and an equation of its own.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -45,7 +46,7 @@ def typeset(text: str, model_json: str, digits: int = ALL_DIGITS) -> TypesetForm
             for_page, for_paper = (_equations(model, each.notation, digits) for each in (mathml, latex))
             markup = tuple(_in_mathml(*equation) for equation in for_page)
             lines = [rf"$\displaystyle {left} = {''.join(terms)}$" for left, terms in for_paper]
-            is_rounded = any(isinstance(node, float) and rounded(node, digits) != node for node in model.nodes)
+            is_rounded = for_paper != _equations(model, latex.notation, ALL_DIGITS)
             return TypesetFormula(text, markup, "\\newline\n".join(lines), digits if is_rounded else None)
     return TypesetFormula(text)
 
@@ -132,16 +133,18 @@ def _parts_to_name(program: Steps, inputs: list[str]) -> list[int]:
 
 def _width(step: Step, widths: list[int], inputs: list[str]) -> int:
     if not step.operands:
-        return len(inputs[step.value] if step.operation == "input" else str(step.value).removesuffix(".0"))
+        text = inputs[step.value] if step.operation == "input" else str(step.value).removesuffix(".0")
+        return 1 if step.value == math.pi else len(text)
     operands = [widths[operand] for operand in step.operands]
-    if step.operation == "div":
+    if step.operation in ("div", "fraction"):
         return max(operands) + 1
     own = {"add": 3, "sub": 3, "mul": 2, "neg": 1, "square": 2, "pow": 2, "sqrt": 2, "abs": 1}.get(step.operation, 5)
     return sum(operands) + (len(step.value) + 3 if step.operation == "named" else own)
 
 
 def _rounded(step: Step, digits: int) -> Step:
-    return step._replace(value=rounded(step.value, digits)) if step.operation == "number" else step
+    is_decimal = step.operation == "number" and step.value != math.pi
+    return step._replace(value=rounded(step.value, digits)) if is_decimal else step
 
 
 def _free_letter(names: list[str]) -> str:

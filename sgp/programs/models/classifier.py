@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from sgp.errors import InputError
-from sgp.programs.formula import formula, quoted
+from sgp.programs.exports.text import readable_formula
+from sgp.programs.formula import quoted
 from sgp.programs.graph import Graph
 from sgp.programs.graph_building import expanded, rooted
 from sgp.programs.interpreter import Batch
@@ -66,10 +67,12 @@ class ClassifierModel(MultiRootModel):
         while any(re.fullmatch(f"{prefix}[0-9]+", name) for name in self.input_names):
             prefix += "_"
         names = [f"{prefix}{number + 1}" for number in range(len(shared))]
-        formulas = [formula(expanded(rooted(words, arguments, node)), self.input_names) for node in shared]
+        formulas = [readable_formula(expanded(rooted(words, arguments, node)), self.input_names) for node in shared]
         words, arguments = words.copy(), arguments.copy()
         words[shared], arguments[shared] = symbol(len(self.input_names) + np.arange(len(shared)), 0), 0
-        formulas += [formula(expanded(rooted(words, arguments, root)), self.input_names + names) for root in roots]
+        formulas += [
+            readable_formula(expanded(rooted(words, arguments, root)), self.input_names + names) for root in roots
+        ]
         names += map(quoted, self.output_names)
         return "; ".join(f"{name} = {text}" for name, text in zip(names, formulas, strict=True))
 
