@@ -89,7 +89,7 @@ def _name(token: re.Match[str]) -> str:
 
 
 class _Parser:
-    def __init__(self, domain: str, input_names: Sequence[str], functions: Collection[str] | None) -> None:
+    def __init__(self, domain: str, input_names: Sequence[str], functions: Collection[str] | None = None) -> None:
         self._domain = value_type(domain)
         self._functions = functions if self._domain == REAL else None
         self._has_pow = "pow" in (self._functions or ())
