@@ -10,6 +10,7 @@ from sgp.fitting.duplicates import distinct
 from sgp.fitting.finalists import finalists
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.front_refitting import FrontRefitter, refits_front
+from sgp.fitting.laws.stage import STOP_REASON, LawSearch
 from sgp.fitting.losses import Losses
 from sgp.fitting.poles import may_have_poles
 from sgp.fitting.refinement import Refinement, are_new
@@ -48,6 +49,7 @@ class ConstantFitting(LocalSearch):
         ranges = problem.input_box(), problem.input_spacings()
         self.rules = rules_for(problem.domain, settings.all_functions, settings.nested_groups, *ranges)
         self._keeps_poles = may_have_poles(rows, settings)
+        self._laws: LawSearch | None = None
         self._use_weights(None)
         # Where each term gets a coefficient for each class, a program is no formula of the target.
         simplifies = settings.simplify and not (whole and whole.scores_terms)
@@ -68,6 +70,16 @@ class ConstantFitting(LocalSearch):
         """Whether fitting shortens a program that is over engine.max_size."""
         return bool(self._fitter and self._fitter.is_scaled)
 
+    def set_up(self, search: Search) -> None:
+        if (
+            self._settings.laws
+            and "div" in self._settings.functions
+            and self._fitter
+            and self._fitter.is_scaled
+            and (rows := numeric_target(self.problem))
+        ):
+            self._laws = LawSearch(rows, self._settings, self.rules, (self._seed, search.island))
+
     def scoring(self, scored: Scorer) -> Scorer:
         return ConfirmedOnAllRows(scored, self._whole) if self._is_sampled else scored
 
@@ -86,9 +98,15 @@ class ConstantFitting(LocalSearch):
         is_due &= search.generation.bit_length() % 2 == 0 or self._losses.weights is not None
         if is_due and not search.evaluator.totals.solved_at and refits_front(self.problem, self._settings):
             self._refit_front(search)
+        if self._laws and not search.evaluator.totals.solved_at:
+            for law, is_solution in self._laws.proposals(search, self._archive.programs):
+                self._propose(search, law, is_solution)
+            if self._laws.is_confirmed(search, self._archive.programs):
+                search.stop_reason = STOP_REASON
 
     def front(self) -> Arrays | None:
-        return self._front() if self._settings.keeps_front else None
+        law = {"law_words": self._laws.finder.tree} if self._laws else {}
+        return self._front() | law if self._settings.keeps_front else None
 
     def finalists(self, search: Search, fronts: list[Arrays]) -> list[Finalist]:
         if not self._settings.keeps_front:
@@ -103,16 +121,22 @@ class ConstantFitting(LocalSearch):
             trees = Forest.joined([trees, Forest.of([search.evaluator.champion])])
             errors = cast(BlackBoxProblem, self._whole.on_island(stream("final"))).validation_errors(trees)
         solution = search.evaluator.champion if search.evaluator.totals.solved_at else None
-        return finalists(trees, errors, solution, self._whole, self._settings, self.rules, self._seed)
+        settings, laws = self._settings, [each["law_words"] for each in fronts if len(each.get("law_words", ()))]
+        if self._laws and laws:
+            trees, settings = self._laws.with_laws(trees, Forest.of(laws), settings)
+        return finalists(trees, errors, solution, self._whole, settings, self.rules, self._seed)
 
     def state(self) -> Arrays:
-        return self._front() | ({"bars": self._fitter.least_errors.copy()} if self._fitter else {})
+        bars = {"bars": self._fitter.least_errors.copy()} if self._fitter else {}
+        return self._front() | bars | (self._laws.state() if self._laws else {})
 
     def restore(self, search: Search, state: Arrays) -> None:
         self._archive = FrontArchive([state])
         self._use_weights(state.get("noise_weights"))
         if self._fitter:
             self._fitter.least_errors = state["bars"].copy()
+        if self._laws:
+            self._laws.restore(state)
 
     def _front(self) -> Arrays:
         weights = self._losses.weights
@@ -124,6 +148,8 @@ class ConstantFitting(LocalSearch):
         self._losses = Losses(self.problem, self.rules, self._keeps_poles, weights)
         if rows and self._settings.fit_steps and not rows.scores_terms:
             self._fitter = Fitter(rows if weights is None else reweighted(rows, weights), self._settings, self.rules)
+        if self._laws:
+            self._laws.use_weights(weights)
 
     def _refit_front(self, search: Search) -> None:
         """Chooses the noise model afresh, and lets new candidates compete with the population."""
@@ -142,13 +168,20 @@ class ConstantFitting(LocalSearch):
             refitted.errors = self._fit(search, refitted, np.ones(len(valid), bool))
             population.put(valid, refitted)
             search.strategy.after_refitting(search)
-            population = search.population
-        proposals = distinct(refit.proposals)
+        self._propose(search, distinct(refit.proposals))
+
+    def _propose(self, search: Search, proposals: Forest, are_fitted: bool = False) -> None:
+        """Lets formulas that were not bred compete with the population."""
+        population = search.population
         proposals = proposals.take(np.flatnonzero(are_new(proposals, population)))
         if len(candidates := population.newcomers(population.genotype_map.lift_trees(proposals))):
             candidates.lineage_ids[:] = population.lineage_ids[population.errors.argmin()]
             search.announce(Offspring(candidates))
-            search.score(candidates)
+            if are_fitted:
+                candidates.errors = self._fit(search, candidates, np.zeros(len(candidates), bool))
+                search.show_scores(candidates)
+            else:
+                search.score(candidates)
             search.strategy.take_in(search, candidates)
 
     def _fit(self, search: Search, individuals: Population, is_new: np.ndarray) -> np.ndarray:

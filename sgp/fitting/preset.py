@@ -20,6 +20,7 @@ _SEARCH: Given = {
     "nesting": ["sin+cos", "exp", "log"],
     "sample_rows": 2000,
     "regressions": True,
+    "laws": True,
 }
 _RATES: Given = {"crossover_rate": 0.4, "mutation_rate": 0.8}
 _NSGA2: Given = {"selection": "nsga2", "replacement": "plus", "tournament_size": 4}

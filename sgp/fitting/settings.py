@@ -39,6 +39,9 @@ class FittingSettings(LanguageSettings):
     regressions: bool = False
     """Add formulas that need no search to the candidates: ridge regressions, power laws, and waves from a periodogram.
     It needs fit_steps and problem.scaling."""
+    laws: bool = False
+    """Also search nested sums of power products for an exact law, and stop once the rows show that one is found.
+    It needs fit_steps, problem.scaling and div."""
     choice: Literal["description_length", "least_error"] = "description_length"
     """The model is the program of the front that best repays its length, or the one with the least training error."""
 
@@ -95,5 +98,5 @@ class FittingSettings(LanguageSettings):
         return {f"engine.{key}": need for key, need in needs.items() if getattr(self, key)} | unfitted
 
     def unused(self) -> set[str]:
-        unused = set() if self.fit_steps else {"noise_model", "regressions", "powers"}
+        unused = set() if self.fit_steps else {"noise_model", "regressions", "powers", "laws"}
         return super().unused() | unused | (set() if self.keeps_front else {"choice"})

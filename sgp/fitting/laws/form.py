@@ -1,0 +1,150 @@
+"""The form of a law: a sum of terms, each a coefficient times powers of the inputs times any number of factors.
+
+A factor is a power of a further sum, or of a function of one. A law is an array with a row for each term and factor,
+after that of its parent. So `2 * m / sqrt(1 - v**2)`, over the inputs m and v, is
+
+    PARENT  KIND  VALUE  EXPONENTS
+    ROOT    TERM   2     1  0
+    0       SUM   -0.5
+    1       TERM   1     0  0
+    1       TERM  -1     0  2
+"""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+Law = np.ndarray
+
+PARENT, KIND, VALUE, EXPONENTS = range(4)  # VALUE is a term's coefficient, or a factor's power
+ROOT = -1
+TERM, SUM, EXP, LOG, SIN, COS = range(6)
+FUNCTIONS = {EXP: "exp", LOG: "log", SIN: "sin", COS: "cos"}
+_LARGEST_POWER = 16
+
+
+def term(coefficient: float, exponents: np.ndarray) -> Law:
+    """Returns the law of one term without factors."""
+    law = np.empty((1, EXPONENTS + len(exponents)))
+    law[0, :EXPONENTS], law[0, EXPONENTS:] = (ROOT, TERM, coefficient), exponents
+    return law
+
+
+def one_like(law: Law) -> Law:
+    """Returns the constant 1, over the same inputs."""
+    return term(1.0, np.zeros(law.shape[1] - EXPONENTS))
+
+
+def enclosed(kind: int, power: float, argument: Law) -> Law:
+    """Returns the law of one term that is a power of a function of a law."""
+    head = np.zeros((2, argument.shape[1]))
+    head[:, :EXPONENTS] = (ROOT, TERM, 1.0), (0, kind, power)
+    return attached(head, 1, argument)
+
+
+def scaled(law: Law, scale: float) -> Law:
+    """Returns the law times a number."""
+    law = law.copy()
+    law[law[:, PARENT] == ROOT, VALUE] *= scale
+    return law
+
+
+def attached(law: Law, parent: int, part: Law) -> Law:
+    """Returns the law with further terms in the sum of a factor or of ROOT, or with a further factor of a term."""
+    joined = np.concatenate([law, part])
+    joined[len(law) :, PARENT] = np.where(part[:, PARENT] == ROOT, parent, part[:, PARENT] + len(law))
+    return joined
+
+
+def added(*laws: Law) -> Law:
+    """Returns the sum of laws."""
+    total = laws[0]
+    for law in laws[1:]:
+        total = attached(total, ROOT, law)
+    return total
+
+
+def multiplied(law: Law, row: int, single_term: Law) -> Law:
+    """Returns the law with the term in that row multiplied by a law of one term."""
+    product = attached(law, row, _taken(single_term, np.arange(len(single_term)) > 0))
+    product[row, VALUE] *= single_term[0, VALUE]
+    product[row, EXPONENTS:] += single_term[0, EXPONENTS:]
+    return product
+
+
+def part_at(law: Law, row: int) -> Law:
+    """Returns a term or a factor, with all that is inside it."""
+    return _taken(law, _are_within(law, row))
+
+
+def argument_of(law: Law, row: int) -> Law:
+    """Returns the sum inside a factor."""
+    return _taken(law, _are_within(law, row) & (np.arange(len(law)) != row))
+
+
+def without(law: Law, row: int) -> Law:
+    """Returns the law without a term or a factor. A factor goes with its last term."""
+    parent = int(law[row, PARENT])
+    if law[row, KIND] == TERM and parent != ROOT and len(children(law, parent)) == 1:
+        row = parent
+    return _taken(law, ~_are_within(law, row))
+
+
+def children(law: Law, parent: int) -> list[int]:
+    """Returns the rows of a sum's terms, or of a term's factors."""
+    return np.flatnonzero(law[:, PARENT] == parent).tolist()
+
+
+def rows_of(law: Law, kinds: Collection[int]) -> list[int]:
+    """Returns the rows of these kinds."""
+    return [row for row, kind in enumerate(law[:, KIND].tolist()) if kind in kinds]
+
+
+def tidied(law: Law) -> Law:
+    """Drops terms that are 0 and factors that are constant, and opens needless brackets. Refit what it returns."""
+    while len(law) and (shorter := _with_one_part_less(law)) is not None:
+        law = shorter
+    return law
+
+
+def raised(single_term: Law, power: float) -> Law:
+    """Returns a power of a law of one term. The coefficient is only roughly right under an unusual power."""
+    law = single_term.copy()
+    law[0, EXPONENTS:] *= power
+    law[children(law, 0), VALUE] *= power
+    base = law[0, VALUE] if power > 0 else 1 / law[0, VALUE]
+    copies, fraction = divmod(min(abs(power), _LARGEST_POWER), 1)
+    law[0, VALUE] = math.prod([base] * int(copies)) * (np.sqrt(abs(base)) if fraction else 1.0)
+    return law
+
+
+def _with_one_part_less(law: Law) -> Law | None:
+    if len(idle := np.flatnonzero(law[:, VALUE] == 0)):
+        return without(law, int(idle[0]))
+    for row in rows_of(law, [SUM, *FUNCTIONS]):
+        owner, inner, power = int(law[row, PARENT]), argument_of(law, row), law[row, VALUE]
+        if law[row, KIND] == SUM and len(children(inner, ROOT)) == 1:
+            return without(multiplied(law, owner, raised(inner, power)), row)
+        is_whole_term = len(children(law, owner)) == 1 and not law[owner, EXPONENTS:].any()
+        if law[row, KIND] == SUM and power == 1 and is_whole_term and len(law) > len(inner) + 2:
+            return without(attached(law, int(law[owner, PARENT]), scaled(inner, law[owner, VALUE])), owner)
+        if not inner[:, EXPONENTS:].any():
+            return without(law, row)
+    return None
+
+
+def _are_within(law: Law, row: int) -> np.ndarray:
+    is_within = [False] * (len(law) + 1)  # the last stands for ROOT
+    for other, parent in enumerate(law[:, PARENT].astype(np.int64).tolist()):
+        is_within[other] = other == row or is_within[parent]
+    return np.array(is_within[:-1])
+
+
+def _taken(law: Law, is_taken: np.ndarray) -> Law:
+    """Returns those rows. One whose parent is left behind hangs from ROOT."""
+    places = np.full(len(law) + 1, ROOT)
+    taken = law[is_taken]
+    places[:-1][is_taken] = np.arange(len(taken))
+    taken[:, PARENT] = places[taken[:, PARENT].astype(np.int64)]
+    return taken
