@@ -95,7 +95,7 @@ def settings_in(given: Any, prefix: str = "") -> Iterator[GivenSetting]:
     elif isinstance(given, Mapping):
         for field, value in given.items():
             key = prefix[:-1] if prefix and field == "name" else prefix + field
-            if isinstance(value, Mapping):
+            if isinstance(value, Mapping) and shapes().get(key) != "mapping":
                 yield from settings_in(value, f"{key}.")
             else:
                 yield GivenSetting(key, value, is_typed=False)

@@ -22,7 +22,7 @@ PLUGGABLE = GROUPS[:3]  # a user's class or function may be the choice or a part
 
 _LISTED_FIRST = "tree"  # the engine with which readers compare the others
 
-Shape = Literal["text", "texts", "list", "other"]  # "texts" is a list of strings
+Shape = Literal["text", "texts", "list", "mapping", "other"]  # "texts" and "mapping" hold strings
 
 
 def choices_of(group: str) -> dict[str, type[Settings]]:
@@ -68,4 +68,6 @@ def shape_of(annotation: Any) -> Shape:
         return shape_of(arguments[0])
     if origin in (list, tuple):
         return "texts" if arguments[0] is str else "list"
+    if origin is dict and arguments[1] is str:
+        return "mapping"
     return "text" if annotation is str else "other"

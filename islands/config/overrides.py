@@ -72,6 +72,8 @@ def values_of(key: str, text: str, may_sweep: bool) -> list[Any]:
         return [text]
     if key not in shapes() and may_sweep and text.startswith("glob("):
         return _by_hydra(key, text)
+    if shape == "mapping" and text.lstrip().startswith("{") and (len(parts := _split(text)) == 1 or may_sweep):
+        return [_mapping(key, part) for part in parts]
     is_own = shape in ("text", "texts") or ("${" in text and key != "islands.engines")
     if choice := is_own and may_sweep and re.fullmatch(r"choice\((.*)\)", text):
         text = choice[1]
@@ -140,6 +142,20 @@ def _text(key: str, text: str) -> Any:
     if re.fullmatch(_QUOTED, text.strip(), re.DOTALL):
         return _by_hydra(key, text.strip())[0]
     return None if text == "null" else (text.strip() or text).replace("\\,", ",")
+
+
+def _mapping(key: str, text: str) -> dict[str, Any]:
+    """Reads {name:text,...}, in which a name needs quotes only if it has a comma."""
+    entry = rf"\s*({_QUOTED}|[^,]+)\s*:([^,:]*)(?:,|$)"
+    inside = re.fullmatch(r"\s*\{(.*)\}\s*", text, re.DOTALL)
+    mapping, rest = {}, inside[1].strip() if inside else ":"
+    while rest:
+        if not (found := re.match(entry, rest)):
+            raise InputError(f"cannot read {key}={text[:80]}: write it as {{name:value,name:value}}")
+        if (name := _text(key, found[1])) in mapping:
+            raise InputError(f"{key} has {name!r} twice")
+        mapping[name], rest = _text(key, found[2]), rest[found.end() :]
+    return mapping
 
 
 def _list(key: str, text: str) -> Any:

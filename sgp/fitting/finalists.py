@@ -53,10 +53,7 @@ def front_of(models: list[Model], errors: np.ndarray, costs: np.ndarray, noise: 
     """Returns the model of least cost, and every other that fits better than all smaller ones, by rising size."""
     sizes = np.array([model.size for model in models])
     chosen = int(np.lexsort((sizes, costs))[0])
-    # A size names a formula of the front, so the chosen model takes its size from any that has a lower error.
-    others = np.where(sizes == sizes[chosen], np.inf, errors)
-    others[chosen] = errors[chosen]
-    front = sorted({chosen, *pareto.front(others, sizes).tolist()}, key=lambda tree: sizes[tree])
+    front = pareto.front_with(chosen, errors, sizes)  # in which a size names one formula
     return [Finalist(models[tree], float(errors[tree]), tree == chosen, *noise) for tree in front]
 
 

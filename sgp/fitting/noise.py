@@ -38,7 +38,9 @@ class NoiseModels:
         self._parameter_length = float(log(counted_rows(problem)))
         self._outlier_lengths = 2 * log_binomials(self._rows, int(_MOST_OUTLIERS[self.power] * self._rows))
         self._outlier_lengths[1:] += self._parameter_length
-        sizes = np.sort(np.abs(self._target[self._target != 0]))
+        # Noise is relative to the target as it was measured, before it was made dimensionless.
+        self._scales = 1.0 if problem.data.train_scales is None else problem.data.train_scales
+        sizes = np.sort(np.abs(self._target * self._scales)[self._target != 0])
         floors = sizes[[int(share * len(sizes)) for share in _FLOOR_QUANTILES]] if len(sizes) else sizes
         floors = np.unique(np.maximum(floors, 1e-70 * sizes.max(initial=0)))  # weights span twice the orders
         self.floors: list[float] = floors[_LEAST_SPREAD * floors < sizes.max(initial=0)].tolist() * may_be_relative
@@ -55,7 +57,7 @@ class NoiseModels:
 
     def weights(self, predictions: np.ndarray, noise: Noise) -> np.ndarray:
         """Returns the inverse of each row's variance under that model."""
-        variances = _variances(predictions, noise.floor)
+        variances = _variances(predictions * self._scales, noise.floor)
         if noise.outliers:
             losses = self._losses(predictions, variances, noise.floor)
             order = np.argsort(losses, kind="stable")
@@ -68,7 +70,7 @@ class NoiseModels:
 
     def _losses(self, outputs: np.ndarray, variances: np.ndarray, floor: float) -> np.ndarray:
         """Returns each row's term in the error, after dividing its residual by its spread."""
-        rounding = min(self._rounding, max(_RELATIVE_ROUNDING * floor, 1e-140))
+        rounding = min(self._rounding, max(_RELATIVE_ROUNDING * floor / np.max(self._scales), 1e-140))
         with np.errstate(all="ignore"):
             misses = np.abs(outputs - self._target) / np.sqrt(variances)
             if self.power == 1:
@@ -77,7 +79,7 @@ class NoiseModels:
 
     def _lengths(self, outputs: np.ndarray, floor: float) -> np.ndarray:
         """Returns the residuals' length for each formula and each number of outliers."""
-        variances, outliers = _variances(outputs, floor), np.arange(len(self._outlier_lengths))
+        variances, outliers = _variances(outputs * self._scales, floor), np.arange(len(self._outlier_lengths))
         with np.errstate(all="ignore"):
             sums, usual = np.cumsum(np.sort(self._losses(outputs, variances, floor)), axis=1), self._rows - outliers
             lengths = usual * log(sums[:, usual - 1] / usual)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,22 @@ from sgp.programs.model import Model, Program
 from sgp.programs.value_types import ValueType
 
 Interface = TypeVar("Interface", bound="BaseProblem")
+
+
+class Reduction(Protocol):
+    """A smaller problem that is searched in place of the user's own, such as its dimensionless groups."""
+
+    error_factor: float  # times a program's error on `searched`, it gives its model's error on the user's problem
+    stop_reason: str  # if there is nothing to search for, why
+
+    @property
+    def searched(self) -> "BaseProblem": ...
+
+    def model(self, model: Model) -> Model:
+        """Returns a model of `searched` as a model of the user's problem."""
+
+    def warning(self, model: Model) -> str | None:
+        """Says so if such a model shows that the reduction does not suit the data."""
 
 
 class BaseProblem(ABC):
@@ -31,6 +47,7 @@ class BaseProblem(ABC):
     notes: tuple[str, ...] = ()  # what the user should know about how the data was taken
     cost: int  # roughly the operations that one node takes, which says how much to evaluate between looks at the clock
     encoding: Any = None  # how a table's columns become inputs; see sgp.tables.encoding
+    reduction: Reduction | None = None
     needs_trees = True  # `errors` reads programs' words itself, so they must hold no references to shared nodes
 
     @abstractmethod
@@ -43,8 +60,8 @@ class BaseProblem(ABC):
 
     @property
     def searched(self) -> Sequence["BaseProblem"]:
-        """The problems that an island builds searches for: this one, unless it has several targets."""
-        return [self]
+        """The problems that an island builds searches for: this one or its reduction, unless it has several targets."""
+        return [self.reduction.searched if self.reduction else self]
 
     def on_island(self, rng: np.ndarray) -> "BaseProblem":
         """Returns the problem as one island meets it. One that draws random numbers or keeps state makes a copy."""

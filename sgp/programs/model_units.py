@@ -11,20 +11,16 @@ class ModelUnits(TypedDict):
     """The units of the inputs and the target, as the user wrote them."""
     constants: NotRequired[dict[str, str]]
     """problem.constants. The model has their values in its coefficients."""
-    formulas: NotRequired[dict[str, str]]
-    """By target: the formula with those constants by name."""
-    warnings: NotRequired[list[str]]
-    """Signs that the training rows do not obey the units."""
+    equations: NotRequired[dict[str, str]]
+    """By target: the formula between physical quantities, with constants by name and no conversions, if it differs."""
 
 
 def joined_units(each: Sequence[ModelUnits]) -> ModelUnits:
     """Returns the units of a model that is made of several, with one target each."""
     joined = each[0].copy()
     joined["columns"] = {name: unit for units in each for name, unit in units["columns"].items()}
-    if formulas := {name: text for units in each for name, text in units.get("formulas", {}).items()}:
-        joined["formulas"] = formulas
-    if warnings := [warning for units in each for warning in units.get("warnings", [])]:
-        joined["warnings"] = warnings
+    if equations := {name: text for units in each for name, text in units.get("equations", {}).items()}:
+        joined["equations"] = equations
     return joined
 
 
@@ -35,7 +31,6 @@ def facts_about(units: ModelUnits | None) -> dict[str, str]:
     facts = {
         "Units": ", ".join(f"{name} [{unit or 1}]" for name, unit in units["columns"].items()),
         "Constants": ", ".join(f"{name} = {text}" for name, text in units.get("constants", {}).items()),
-        "With these": "; ".join(f"{name} = {text}" for name, text in units.get("formulas", {}).items()),
-        "Warning": " ".join(units.get("warnings", [])),
+        "Equation": "; ".join(f"{name} = {text}" for name, text in units.get("equations", {}).items()),
     }
     return {heading: text for heading, text in facts.items() if text}

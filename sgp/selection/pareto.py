@@ -36,6 +36,13 @@ def keys(objectives: np.ndarray) -> np.ndarray:
     return fronts + 1 / (2 + crowding(objectives, fronts))
 
 
+def front_with(chosen: int, errors: np.ndarray, sizes: np.ndarray) -> list[int]:
+    """Returns the `front` and the chosen point, by rising size. That point takes its size from any with less error."""
+    others = np.where(sizes == sizes[chosen], np.inf, errors)
+    others[chosen] = errors[chosen]
+    return sorted({chosen, *front(others, sizes).tolist()}, key=lambda place: sizes[place])
+
+
 def front(errors: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The places of the finite points that none dominates, by rising size. Of equal points, only the first."""
     order = np.lexsort((errors, sizes))

@@ -41,6 +41,8 @@ class Dataset:
     """For classes: the target holds places in this list, or -1 in a test row of a class that training lacks."""
     merged_rows: int = 0
     """How many of the table's training rows are here only in the weight of a copy."""
+    train_scales: np.ndarray | None = None
+    """What each row's target has been divided by, to make it dimensionless."""
     template: "Template | None" = None
     constraints: "Constraints | None" = None
     """These two are here so that they hold on every sample and weighting of the rows."""
@@ -61,11 +63,22 @@ class Dataset:
             train_inputs=np.ascontiguousarray(self.train_inputs[:, rows]),
             train_target=self.train_target[rows],
             train_weights=None if self.train_weights is None else self.train_weights[rows],
+            train_scales=None if self.train_scales is None else self.train_scales[rows],
             test_inputs=self.test_inputs[:, :0],
             test_target=self.test_target[:0],
             test_weights=None,
             merged_rows=0,
         )
+
+    def heaviest_first(self) -> "Dataset":
+        """Puts the heaviest row first. Linear scaling takes its sums about the first row, so that row must count."""
+        if self.train_weights is None or not (heaviest := int(self.train_weights.argmax())):
+            return self
+        order = np.arange(len(self.train_weights))
+        order[[0, heaviest]] = heaviest, 0
+        by_row = ("train_inputs", "train_target", "train_weights", "train_scales")
+        parts = {name: cells.take(order, axis=-1) for name in by_row if (cells := getattr(self, name)) is not None}
+        return replace(self, **parts)
 
     def canonical(self) -> "Dataset":
         """Returns the data with copies of a training row merged into its weight, in an order set by the rows' content.
@@ -115,6 +128,8 @@ class Table:
     further_targets: np.ndarray | None = None
     """Their values: [targets, rows]."""
     test_further_targets: np.ndarray | None = None
+    file_columns: list[str] = field(default_factory=list)
+    """The names of all the file's columns, used or not."""
     digest: str = field(init=False)
     """A hash of all that decides a split, apart from the run's seed and fold."""
 
@@ -162,6 +177,11 @@ class Table:
     @property
     def input_names(self) -> list[str]:
         return [input_name(entry) for entry in self.encoding]
+
+    @property
+    def column_names(self) -> list[str]:
+        used = [*(entry["column"] for entry in self.encoding), self.target_name, *self.further_names]
+        return list(dict.fromkeys([*self.file_columns, *used]))
 
     @property
     def held_out(self) -> int:

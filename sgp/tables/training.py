@@ -99,6 +99,7 @@ def parse_training(settings: TableSettings) -> dict[str, Any]:
         "encoding": entries,
         "target_name": target.name,
         "test_values": None if test is None else test[: filled + 1],
+        "file_columns": [column.name for column in grid.columns],
         "notes": source.notes,
         "labels": labels,
         "weights": by_role.get("weight"),

@@ -1,7 +1,6 @@
 """Regression and classification on real tables."""
 
 import importlib.util
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -49,17 +48,7 @@ class _Tabular(PriorKnowledge, ProblemSettings):
     def _of_one_target(self, data: Dataset, is_split: bool) -> Regression:
         if not is_split:  # otherwise the rows' places in the table have already decided the split
             data = data.canonical()
-        return self.problem_of(_heaviest_first(data))
-
-
-def _heaviest_first(data: Dataset) -> Dataset:
-    """Puts the heaviest row first. Linear scaling takes its sums about the first row, so that row must count."""
-    if data.train_weights is None or not (heaviest := int(data.train_weights.argmax())):
-        return data
-    order = np.arange(len(data.train_weights))
-    order[[0, heaviest]] = heaviest, 0
-    inputs, target, weights = data.train_inputs.take(order, axis=1), data.train_target[order], data.train_weights[order]
-    return replace(data, train_inputs=inputs, train_target=target, train_weights=weights)
+        return self.problem_of(data.heaviest_first())
 
 
 @PROBLEMS.register("csv")
