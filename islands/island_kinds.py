@@ -6,6 +6,7 @@ from islands.coevolution import CoevolvingIsland
 from islands.island import Island
 from islands.setup import SetupSettings
 from islands.several_targets import SeveralTargetsIsland
+from sgp.problems.capabilities import Capability
 from sgp.problems.problem import BaseProblem
 from sgp.problems.several_targets import SeveralTargets
 from sgp.problems.two_sided import TwoSidedProblem
@@ -18,6 +19,10 @@ def new_island(
 ) -> AnyIsland:
     if several := problem.offering(SeveralTargets):
         targets = [island_class(settings, own)(settings, own, seed, index, ()) for own in several.targets]
+        if Capability.TRAJECTORIES in problem.capabilities:
+            from islands.ode_island import OdeIsland, OdeProblem
+
+            return OdeIsland(settings, problem.require(OdeProblem, "problem=ode"), targets)
         return SeveralTargetsIsland(settings, several, targets)
     return island_class(settings, problem)(settings, problem, seed, index, probes)
 

@@ -41,6 +41,7 @@ def register_sources() -> None:
             "problem": PartSources(
                 (
                     "sgp.problems.built_in.*",
+                    "sgp.dynamics.problem",
                     "sgp.engines.t7.problem",
                     "sgp.plugins.text_problem",
                 ),

@@ -22,6 +22,7 @@ from analysis.report import (
     scaling,
     semantics,
     swept_settings,
+    trajectories,
 )
 from analysis.report.curves import Curves
 from analysis.report.design import Design
@@ -98,6 +99,7 @@ def _sections(
         *ranking,
         *effects,
         *(ProblemSection(design, standings, place).build(curves, fits) for place, standings in enumerate(detailed, 1)),
+        *trajectories.sections(design, detailed),
         *objectives.sections(design),
         *coevolution.sections(design),
         *islands,

@@ -185,7 +185,7 @@ def _problem_labels(examples: pd.DataFrame, swept: list[str], names: dict[str, p
     labels = {}
     for setup_id, row in zip(examples.index, rows, strict=True):
         shown = {key: row.get(key) for key in keys}
-        if shown["problem"] == "csv" and (path := shown.pop("problem.path")):
+        if shown["problem"] in ("csv", "ode") and (path := shown.pop("problem.path")):
             shown["problem"] = PurePath(path).name if are_distinct else path
         labels[setup_id] = label(shown).removeprefix("problem=")
     values = examples.astype(object).map(as_typed)[[key for key in keys if key in examples]]

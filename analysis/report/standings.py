@@ -122,7 +122,7 @@ class Standings:
     @property
     def is_solvable(self) -> bool:
         """Whether a run may be expected to solve the problem. Measured data has no exact formula."""
-        return self.problem.settings["problem"].iloc[0] not in ("csv", "diabetes")
+        return self.problem.settings["problem"].iloc[0] not in ("csv", "diabetes", "ode")
 
     @cached_property
     def direction(self) -> ScoreDirection:

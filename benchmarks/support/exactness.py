@@ -52,7 +52,7 @@ def judge(
     """
     verdict: Verdict = "wrong"
     symbols = _symbols(points)
-    formula, law = (_parsed(text, symbols) for text in (found, truth))
+    formula, law = (parsed(text, symbols) for text in (found, truth))
     if formula.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I):
         return verdict
     candidates = _evaluated(_roundings(formula, rounding), points)
@@ -77,7 +77,7 @@ def judge(
 
 def values_of(formula: str, points: Points) -> np.ndarray:
     """A formula's value at each point, by SymPy and NumPy."""
-    return _values(_parsed(formula, _symbols(points)), points)
+    return _values(parsed(formula, _symbols(points)), points)
 
 
 def _symbols(points: Points) -> dict[str, Any]:
@@ -87,7 +87,8 @@ def _symbols(points: Points) -> dict[str, Any]:
     }
 
 
-def _parsed(text: str, symbols: dict[str, Any]) -> Any:
+def parsed(text: str, symbols: dict[str, Any]) -> Any:
+    """A formula as a SymPy expression over these symbols."""
     return sympy.sympify(text, _FUNCTIONS | symbols)
 
 

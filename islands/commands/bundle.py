@@ -21,6 +21,7 @@ def main(options: Namespace) -> int:
     if options.no_data and bundle.data:
         has_samples = not {"predictions", "target_predictions"}.isdisjoint(tables_in(out))
         sampled = ", and up to 200 of the target's values for each run" * has_samples
+        sampled += ", and up to six trajectories for each run" * ("trajectories" in tables_in(out))
         print(f"The record itself still shows the names of columns and categories{sampled}.")
     if bundle.unnoted_plans:
         print(

@@ -144,6 +144,8 @@ def _run_summary(out: Path, run: dict[str, Any], compared: list[str], is_table: 
             names = "  (of the search, on class indicators)", "  (share of wrong labels)"
     if targets:
         names = "  (mean over the targets, each as a share of its mean's)", ""
+    if json.loads(run["config"])["problem"]["name"] == "ode":  # the errors of estimated rates would only mislead
+        targets, names = [], ("  (RMSE of simulated trajectories, in standard deviations of each state)", "")
     test = [] if run["test_error"] is None else [f"Test {word}:  {sign * run['test_error']:.6g}{names[1]}"]
     if is_table and test and math.isinf(run["test_error"]):
         test.append(f"{'':13}The formula is {_why_undefined()}")

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from islands import coevolution
 from islands.island import Rows
@@ -20,6 +20,9 @@ from sgp.programs.models.multi_target import MultiTargetModel
 from sgp.record.schema import countable
 from sgp.search import objective_front
 from sgp.search.search import Finalist
+
+if TYPE_CHECKING:
+    from islands.ode_island import OdeIsland
 
 
 class ChampionRows(NamedTuple):
@@ -72,8 +75,10 @@ def _of_several_targets(island: SeveralTargetsIsland, fronts: list[Arrays]) -> C
     problem, each = island.problem, list[ChampionRows]()
     for place, (target, regression) in enumerate(zip(island.targets, problem.targets, strict=True)):
         each.append(champion_of(target, regression, [own for front in fronts if (own := arrays_of(place, front))]))
-    chosen = MultiTargetModel.of([Model.from_json(own.tables["models"][0][-1]) for own in each])
-    model = problem.finished(chosen, [[Model.from_json(row[-1]) for row in own.tables["front"]] for own in each])
+    model = MultiTargetModel.of([Model.from_json(own.tables["models"][0][-1]) for own in each])
+    if Capability.TRAJECTORIES in problem.capabilities:
+        formulas = [[Model.from_json(row[-1]).tree for row in own.tables["front"]] for own in each]
+        model = cast("OdeIsland", island).refined(formulas)
     latest = max(each, key=lambda own: own.columns["best_generation"])
     tables = defaultdict(list, lineage=latest.tables["lineage"], models=[(model.caption, model.to_json())])
     for place, (regression, formula) in enumerate(problem.paired(model)):
@@ -85,6 +90,7 @@ def _of_several_targets(island: SeveralTargetsIsland, fronts: list[Arrays]) -> C
         tables["target_fronts"] += [(name, *row) for row in each[place].tables["front"]]
     errors_and_size = problem.train_error(model), problem.test_error(model), countable(model.size)
     columns = latest.columns | dict(zip(("best_error", "test_error", "best_size"), errors_and_size, strict=True))
+    columns |= {"train_rows": problem.train_rows + problem.merged_rows, "test_rows": problem.test_rows}
     return ChampionRows(columns, problem.prediction_rows(model) | tables)
 
 

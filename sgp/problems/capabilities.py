@@ -31,6 +31,7 @@ class Capability(Flag):
     OBJECTIVES = auto()  # it gives several numbers, which trade off against each other
     NEW_INSTANCES = auto()  # they change with each generation, so that earlier errors no longer hold
     VALIDATION = auto()  # it has fixed instances, on which the champion is chosen
+    TRAJECTORIES = auto()  # [OdeProblem] the targets are rates of states, to be integrated together
     TWO_SIDES = auto()  # [TwoSidedProblem] two populations score each other
     SEVERAL_TARGETS = auto()  # [SeveralTargets] a regression for each target, with a search of its own
 

@@ -49,10 +49,6 @@ class SeveralTargets(BaseProblem):
         """Returns the error of the whole, given each target's."""
         return sum(error / scale for error, scale in zip(errors, self._errors_of_means, strict=True)) / len(errors)
 
-    def finished(self, model: MultiTargetModel, fronts: list[list[Model]]) -> MultiTargetModel:
-        """Returns the run's model, given the formula that was chosen for each target, and each target's front."""
-        return model
-
     def train_error(self, model: Model) -> float:
         return self.combined([target.train_error(own) for target, own in self.paired(model)])
 

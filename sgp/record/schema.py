@@ -205,6 +205,9 @@ TABLES = {
     ),
     "target_predictions": _table(target=_TEXT, is_test=_FLAG, actual=_REAL, predicted=_REAL),
     "model_notes": _table(target=_TEXT, warning=_FLAG, text=_TEXT),
+    "trajectories": _table(
+        is_test=_FLAG, trajectory=_INTEGER, state=_TEXT, time=_REAL, observed=_REAL, simulated=_REAL
+    ),
     "distributions": _table(
         place=_INTEGER, context=_TEXT, visits=_REAL, alternative=_TEXT, choice=_TEXT, probability=_REAL
     ),
@@ -252,6 +255,7 @@ AT_THE_END = [
     "targets",
     "target_fronts",
     "target_predictions",
+    "trajectories",
     "distributions",
     "models",
     "runs",

@@ -58,7 +58,7 @@ def choose_columns(grid: CellGrid, settings: TableSettings) -> tuple[list[Column
             if column is target:
                 raise source.refusal(f"the target {target.name!r} cannot also be problem.{role}")
     if settings.inputs is None:
-        indexes = [column for column in remaining if column not in targets and _is_row_index(grid, column)]
+        indexes = [column for column in remaining if column not in targets and is_row_index(grid, column)]
         inputs = [column for column in remaining if column not in targets and column not in indexes]
         for target in targets:
             inputs = _without_other_targets(grid, target, inputs)
@@ -117,7 +117,7 @@ def _without_other_targets(grid: CellGrid, target: Column, inputs: list[Column])
     return [column for column in inputs if column not in others]
 
 
-def _is_row_index(grid: CellGrid, column: Column) -> bool:
+def is_row_index(grid: CellGrid, column: Column) -> bool:
     """Whether this is the column of row labels that pandas and R write."""
     unnamed_first = grid.has_header and not column.named and column.position == 1 and column.is_text
     if INDEX_NAME.fullmatch(column.name):

@@ -1,0 +1,119 @@
+"""ODEBench: how often a run finds the equations behind one trajectory, with PySINDy beside it."""
+
+import shlex
+import statistics
+from functools import partial
+from itertools import product
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from benchmarks.support import ours
+from benchmarks.support.clocks import stopwatch
+from benchmarks.support.ode_suite import OdeSystem, read_systems
+from benchmarks.support.options import Options
+from benchmarks.support.tables import show
+from benchmarks.support.trials import Row, grouped, results_of, selected
+from sgp.programs.models.ode import OdeModel
+
+SECONDS = 20
+_SEARCH_SHARE = 0.7  # of the seconds; the rest is for the refinement that follows the search
+_SEEDS = 10  # that --only can ask for
+_NOISES = (0.0, 0.01, 0.05)
+_PEER = "pysindy"
+# By noise: the library, the smoothing window and the threshold that `--only side=pysindy-grid` finds best.
+_PEER_SETTINGS = {0.0: "degree3 0 0.01", 0.01: "degree3 11 0.1", 0.05: "degree3 31 0.1"}
+_MEASURES = {"digits": "Exact, 3 digits", "decimals": "Exact, 3 decimals", "terms": "Same terms, within 5%"}
+
+
+class OdeTrial(NamedTuple):
+    side: str
+    noise: float
+    role: str
+    name: str
+    seed: int
+    settings: str
+
+
+def main(options: Options) -> None:
+    if options.data is None or not (options.data / "odes.jsonl").exists():
+        print("\nNo runs. ODEBench needs --data.")
+        return
+    systems = read_systems(options.data)
+    trials = selected(planned(list(systems.values()), options), options, seed="0", side=f"sgp,{_PEER}")
+    trials = options.pick(trials, trials[:1])
+    warm_up = _warm_up if any(trial.side == "sgp" for trial in trials) else None
+    rows = results_of("ode", trials, partial(run, systems), options, warm_up)
+    groups = grouped(_with_best_of_grid(rows), "role", "noise", "side")
+    lines = [_line(role, noise, side, own) for (role, noise, side), own in groups.items()]
+    if lines:
+        show("ODEBench", lines)
+
+
+def planned(systems: list[OdeSystem], options: Options) -> list[OdeTrial]:
+    """Every trial. The peer's grid of settings is run on the tuning part alone."""
+    is_timed = not any(override.startswith("budget.") for override in options.overrides) or options.seconds
+    seconds = _SEARCH_SHARE * (options.seconds or options.pick(SECONDS, 1))
+    settings = shlex.join([f"budget.seconds={seconds:g}"] * bool(is_timed) + list(options.overrides))
+    trials = [
+        OdeTrial(side, noise, system.role, system.name, seed, settings if side == "sgp" else _PEER_SETTINGS[noise])
+        for seed, side, noise, system in product(range(_SEEDS), ("sgp", _PEER), _NOISES, systems)
+    ]
+    if any("grid" in selection for selection in options.only):
+        from benchmarks.support.sindy_fit import SETTINGS
+
+        grid = product(_NOISES, (system for system in systems if system.role == "tuning"), SETTINGS)
+        trials += [OdeTrial(f"{_PEER}-grid", noise, each.role, each.name, 0, own) for noise, each, own in grid]
+    return trials
+
+
+def run(systems: dict[str, OdeSystem], trial: OdeTrial) -> Row:
+    """Fits the system's training trajectory, and judges the equations."""
+    system = systems[trial.name]
+    states = system.observed(trial.noise, trial.seed)
+    if trial.side == "sgp":
+        rates, seconds = _own_fit(system, states, shlex.split(trial.settings), trial.seed)
+    else:
+        from benchmarks.support import sindy_fit  # so that our side runs without the peer
+
+        with stopwatch(collects=False) as elapsed:
+            rates = sindy_fit.fit(system.times, states, system.states, trial.settings)
+        seconds = elapsed.wall
+    return system.verdicts(rates) | {"seconds": seconds, "rates": "; ".join(rates)}
+
+
+def _own_fit(system: OdeSystem, states: np.ndarray, overrides: list[str], seed: int) -> tuple[list[str], float]:
+    with ours.scratch() as scratch:
+        path, header = scratch / "train.csv", ",".join(["t", *system.states])
+        np.savetxt(path, np.column_stack([system.times, states]), "%.17g", ",", header=header, comments="")
+        problem = {"name": "ode", "path": str(path), "time": "t", "test_fraction": 0}
+        model, _, elapsed = ours.default_run(problem, overrides, seed)
+    return [rate.formula for rate in cast(OdeModel, model).root_models], elapsed.wall
+
+
+def _warm_up() -> None:
+    """Compiles or loads the kernels."""
+    system = OdeSystem("", ["x_1", "-x_0 - x_1 / (2 + x_0)"], [[1.0, 0.0]], 5.0, "")
+    _own_fit(system, system.observed(0.01, 0), ["budget.generations=3"], 0)
+
+
+def _with_best_of_grid(rows: list[Row]) -> list[Row]:
+    """Keeps of the peer's grid the best settings for each noise: by exact rates, then by terms, and then by R²."""
+    kept = [row for row in rows if not row["side"].endswith("grid")]
+    for of_noise in grouped((row for row in rows if row["side"].endswith("grid")), "noise").values():
+        best = max(grouped(of_noise, "settings").values(), key=lambda own: [_shares(own)[at] for at in (0, 2, 3)])
+        kept += [row | {"side": f"{_PEER}, {row['settings']}"} for row in best]
+    return kept
+
+
+def _shares(rows: list[Row]) -> list[float]:
+    verdicts = [[*(row[key] for key in _MEASURES), row["r2"] > 0.9] for row in rows]
+    return np.mean(verdicts, axis=0).tolist()
+
+
+def _line(role: str, noise: float, side: str, rows: list[Row]) -> Row:
+    seconds = [row["seconds"] for row in rows]
+    shares = zip([*_MEASURES.values(), "Test R² over 0.9"], _shares(rows), strict=True)
+    line = {"Part": role, "Noise": f"{noise:.0%}", "Method": side, "Runs": len(rows)}
+    line |= {heading: f"{share:.0%}" for heading, share in shares}
+    return line | {"Median seconds": statistics.median(seconds), "Longest": max(seconds)}

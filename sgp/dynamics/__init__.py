@@ -1,0 +1,1 @@
+"""Differential equations from trajectories: rates by smoothing, and refinement by integration."""
