@@ -29,6 +29,10 @@ def new_island(
 
 def island_class(settings: SetupSettings, problem: BaseProblem) -> type[Island]:
     """Returns the class of island for a problem that one search can take."""
+    if problem.reduction:
+        from islands.reduced_island import ReducedIsland, ReducedViewedIsland
+
+        return ReducedViewedIsland if settings.islands.has_views else ReducedIsland
     if settings.islands.has_views:
         from islands.viewed_island import ViewedIsland
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sgp.core.registry import is_plugin
+from sgp.programs.model_units import facts_about
 from sgp.record.best_run import RANKING_COLUMNS, best_run
 from sgp.record.models import classifier_runs, load_model, saved_text
 from sgp.record.plans import Plan
@@ -137,7 +138,8 @@ def _run_summary(out: Path, run: dict[str, Any], compared: list[str], is_table: 
     direction = ScoreDirection.of(run["config"])
     word, sign = direction.worded("error"), direction.sign
     names = "  (higher is better)" * (sign < 0), ""
-    if is_table and (labels := (model := load_model(out, run["run_id"])).labels):
+    model = load_model(out, run["run_id"]) if is_table else None
+    if model and (labels := model.labels):
         if not model.wording:
             formula += f"\n{'':13}A score is the log-odds of its label against {labels[0]!r}."
         if not is_plugin(json.loads(run["config"])["problem"]["error"]):
@@ -157,6 +159,7 @@ def _run_summary(out: Path, run: dict[str, Any], compared: list[str], is_table: 
     return [
         f"Formula:     {formula}",
         *_note_lines(read(out, "model_notes", run_ids=[run["run_id"]]).to_pylist(), bool(targets)),
+        *(f"{heading + ':':<12} {text}" for heading, text in facts_about(model.units if model else None).items()),
         *map(_noise_line, read(out, "noise", run_ids=[run["run_id"]]).to_pylist()),
         *(line for target in targets for line in _target_lines(target, word, sign)),
         f"Train {word}: {sign * run['best_error']:.6g}{names[0]}",

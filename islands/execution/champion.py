@@ -61,7 +61,7 @@ def champion_of(island: AnyIsland, problem: BaseProblem, fronts: list[Arrays]) -
         ],
         "undefined": _undefined_rows(problem, finalists or [Finalist(model, error, True)]),
         "noise": _noise_rows(chosen),
-        "model_notes": _note_rows(chosen) if chosen else [],
+        "model_notes": _note_rows(chosen or Finalist(model, error, True), problem),
         "distributions": search.strategy.learned(),
         "models": [(model.caption, model.to_json())],
     }
@@ -101,9 +101,10 @@ def _noise_rows(chosen: Finalist | None) -> list[tuple]:
     return [(chosen.relative_above if chosen.relative_above < math.inf else None, chosen.outliers)]
 
 
-def _note_rows(chosen: Finalist) -> list[tuple]:
-    target = chosen.model.target_name
-    return [(target, False, text) for text in chosen.notes] + [(target, True, text) for text in chosen.warnings]
+def _note_rows(chosen: Finalist, problem: BaseProblem) -> list[tuple]:
+    target, doubt = chosen.model.target_name, problem.reduction and problem.reduction.warning(chosen.model)
+    warnings = [*chosen.warnings, doubt] if doubt else chosen.warnings
+    return [(target, False, text) for text in chosen.notes] + [(target, True, text) for text in warnings]
 
 
 def _undefined_rows(problem: BaseProblem, finalists: list[Finalist]) -> list[tuple]:

@@ -37,6 +37,7 @@ class Capability(Flag):
 
     # What a problem asks of programs, and not every part can give.
     FLOAT32 = auto()
+    UNITS = auto()  # programs of dimensionless groups are rewritten in the table's columns
     SEVERAL_OUTPUTS = auto()
     WIDE_FUNCTIONS = auto()  # of more than three arguments, for which only trees have room
     TEXT = auto()  # programs are strings that a grammar derives
@@ -93,6 +94,7 @@ _WANTED = {
 _NOT_TAKEN = {
     Capability.CLASS_LABELS: "{part} cannot predict a column of classes",
     Capability.FLOAT32: "{part} needs problem.precision=float64",
+    Capability.UNITS: "{part} makes no formula, so it cannot take problem.units",
     Capability.SEVERAL_OUTPUTS: "{problem} needs engine=cartesian, and {part} cannot make programs of several outputs",
     Capability.WIDE_FUNCTIONS: "{problem} has functions of over three arguments, for which {part} has no room; "
     "use problem.level=3, or an engine of trees such as engine=tree",

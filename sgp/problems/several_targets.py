@@ -40,7 +40,7 @@ class SeveralTargets(BaseProblem):
 
     @property
     def searched(self) -> Sequence[BaseProblem]:
-        return self.targets
+        return [target.searched[0] for target in self.targets]
 
     def errors(self, programs: Forest) -> np.ndarray:
         raise InputError(f"no single program predicts all of {self.target_name}; give one problem.target")

@@ -28,7 +28,7 @@ class PadoRecipe(PadoSettings, PopulationRecipe):
 
     problem_needs: ClassVar[Needs] = Needs(
         any_of=Capability.TARGET_OUTPUTS | Capability.TRAIL,
-        cannot_take=BEYOND_GRAPHS | Capability.CLASS_LABELS | Capability.FLOAT32,
+        cannot_take=BEYOND_GRAPHS | Capability.CLASS_LABELS | Capability.FLOAT32 | Capability.UNITS,
         remedy="engine=tree",
     )
     size_settings: ClassVar[tuple[str, ...]] = ("initial_nodes",)

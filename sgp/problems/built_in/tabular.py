@@ -9,18 +9,18 @@ from pydantic import Field
 
 from sgp.core.settings import Natural
 from sgp.problems.capabilities import Capability
-from sgp.problems.prior_knowledge import PriorKnowledge
 from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Regression
 from sgp.problems.settings import ProblemSettings
 from sgp.problems.several_targets import SeveralTargets
+from sgp.problems.units.settings import UnitSettings
 from sgp.tables.dataset import Dataset, Table, read_table, table_from_arrays
 from sgp.tables.settings import TableSettings
 
 _READING = set(TableSettings.model_fields) - {"fold"}  # the folds of a sweep share one table
 
 
-class _Tabular(PriorKnowledge, ProblemSettings):
+class _Tabular(UnitSettings, ProblemSettings):
     """What problems on a loaded table share."""
 
     problem_class = Regression
@@ -38,6 +38,7 @@ class _Tabular(PriorKnowledge, ProblemSettings):
         return seed
 
     def build(self, source: Table, seed: int) -> Regression | SeveralTargets:
+        self.check_columns_of_units(source.column_names)
         fold = getattr(self, "fold", None)
         if self.validation_fraction:
             source, fold = source.training_part(seed, fold, self.validation_fraction), None
@@ -48,7 +49,7 @@ class _Tabular(PriorKnowledge, ProblemSettings):
     def _of_one_target(self, data: Dataset, is_split: bool) -> Regression:
         if not is_split:  # otherwise the rows' places in the table have already decided the split
             data = data.canonical()
-        return self.problem_of(data.heaviest_first())
+        return self.with_units(self.problem_of(data.heaviest_first()))
 
 
 @PROBLEMS.register("csv")

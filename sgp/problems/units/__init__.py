@@ -1,0 +1,1 @@
+"""Dimensional analysis: with units, the search sees only dimensionless groups, so every formula is consistent."""
