@@ -1,7 +1,7 @@
 """Many populations: topologies, migration, executors, sweeps, MLflow, the estimators and the command line.
 
 The public names are `run` and `tune`, which are those commands for Python; `RunsFailed`, which `run` may raise; and the
-scikit-learn estimators `SymbolicRegressor` and `SymbolicClassifier`.
+scikit-learn estimators `SymbolicRegressor`, `SymbolicClassifier` and `SymbolicTransformer`.
 """
 
 import importlib
@@ -20,10 +20,11 @@ _MODULE_OF = {
     "RunsFailed": "islands.api",
     "SymbolicClassifier": "islands.estimators.symbolic",
     "SymbolicRegressor": "islands.estimators.symbolic",
+    "SymbolicTransformer": "islands.estimators.transformer",
     "run": "islands.api",
     "tune": "islands.tuning.tuner",
 }
-__all__ = ["RunsFailed", "SymbolicClassifier", "SymbolicRegressor", "run", "tune"]
+__all__ = ["RunsFailed", "SymbolicClassifier", "SymbolicRegressor", "SymbolicTransformer", "run", "tune"]
 
 
 def __getattr__(name: str) -> Any:

@@ -24,8 +24,11 @@ class MissingData(Exception):
     """Says, as a sentence for the page, why a run's data cannot be had."""
 
 
-def problem_by_seed(out: Path, run: Mapping[str, Any]) -> Callable[[int], Regression]:
-    """Returns what rebuilds the problem of that row of `runs`, with the very rows and split that a seed had."""
+def problem_by_seed(out: Path, run: Mapping[str, Any], target: int = 0) -> Callable[[int], Regression]:
+    """Returns what rebuilds the problem of that row of `runs`, with the very rows and split that a seed had.
+
+    Of several targets, it is the problem of the one at that place.
+    """
     config = json.loads(run["config"])["problem"]
     if any(is_plugin(str(config.get(key, ""))) for key in ("name", "error")):
         raise MissingData("This problem is defined by a plug-in, and a report runs none of your code.")
@@ -40,7 +43,7 @@ def problem_by_seed(out: Path, run: Mapping[str, Any]) -> Callable[[int], Regres
             settings = PROBLEMS.find(config["name"]).model_validate(config | paths)
             source = settings.load()
             if digest(settings.identity(), source and source.digest) == run["data_id"]:
-                return functools.partial(_built, settings, source)
+                return functools.partial(_built, settings, source, target)
         except (InputError, ValidationError):
             continue
     if not names:
@@ -52,9 +55,9 @@ def problem_by_seed(out: Path, run: Mapping[str, Any]) -> Callable[[int], Regres
     )
 
 
-def _built(settings: Any, source: Any, seed: int) -> Regression:
+def _built(settings: Any, source: Any, target: int, seed: int) -> Regression:
     try:
-        return settings.build(source, settings.data_seed_of(seed)).require(Regression, "a fit")
+        return settings.build(source, settings.data_seed_of(seed)).searched[target].require(Regression, "a fit")
     except InputError as error:
         raise MissingData("The data of this run could not be made again.") from error
 

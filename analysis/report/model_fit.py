@@ -1,5 +1,6 @@
 """A run's model, and the others on its front: their formulas, how they fit, and the commands that use them."""
 
+import itertools
 import json
 import math
 import shlex
@@ -23,7 +24,7 @@ from analysis.tables import counted, number
 from sgp.errors import InputError
 from sgp.programs.exports.typeset import TypesetFormula, typeset
 from sgp.programs.model import Model
-from sgp.programs.model_data import ModelData
+from sgp.programs.model_data import ModelData, header
 from sgp.programs.model_units import ModelUnits, facts_about
 from sgp.record.default_model import saved_model
 from sgp.record.reader import read
@@ -36,6 +37,7 @@ _MOST_OPTIONS, _FEWEST_OPTIONS = 120, 6  # on the whole page, and for each front
 _MOST_RESCORED, _MOST_RESCORED_ROWS = 300, 2_000_000  # runs of a problem, and their training rows together
 LARGEST_AT_A_GLANCE = 60  # nodes of a formula
 _SAMPLES = ("predictions", "confusion")
+_BY_TARGET, _MOST_TARGETS = ("targets", "target_fronts", "target_predictions"), 8
 
 
 @dataclass
@@ -59,7 +61,8 @@ class ModelFits:
         self.out, self.most_options = out, max(_MOST_OPTIONS // len(in_detail), _FEWEST_OPTIONS)
         self._fits: dict[str, Fit] = {}
         self._models = {row["run_id"]: row for row in read(out, "models", run_ids=run_ids).to_pylist()}
-        self._rows = {table: read(out, table, run_ids=in_detail) for table in ("runs", "front", "undefined", *_SAMPLES)}
+        tables = "runs", "front", "undefined", *_SAMPLES, *_BY_TARGET
+        self._rows = {table: read(out, table, run_ids=in_detail) for table in tables}
 
     def formula(self, standings: Standings, run_id: str) -> TypesetFormula:
         """The formula of the champion of one of the problem's runs."""
@@ -94,23 +97,41 @@ class ModelFits:
         front = sorted(rows["front"], key=lambda row: row["size"])
         if not any(row["chosen"] for row in front):
             front = [champion | {"chosen": True} | self._models[run_id]]
-        members = [
-            _Member(
-                row["size"],
-                sign * row["error"],
-                row["test_error"] and sign * row["test_error"],
-                row["chosen"],
-                row["formula"],
-                row["model"],
-            )
-            for row in front
-        ]
         samples = {table: pd.DataFrame(rows[table]) for table in _SAMPLES if rows[table]}
-        fit = Fit(self, standings, run, members, samples)
+        fit = Fit(self, standings, run, _members(front, sign), samples)
+        if rows["targets"]:
+            fit.by_target = self._by_target(standings, run, rows)
         if run["test_error"] == math.inf or rows["undefined"]:
             note = saved_model(self.out, None, standings.runs[setup_id]["run_id"].tolist()).note
             fit.notes[:0] = [f"Without --run, sgp predict and sgp export will say that {note}."] * bool(note)
         return fit
+
+    def _by_target(self, standings: Standings, run: dict[str, Any], rows: dict[str, list[dict]]) -> list["Fit"]:
+        """Describes each of several targets as if it had had a run of its own."""
+        fits, model = [], json.loads(self._models[run["run_id"]]["model"])
+        for place, target in enumerate(rows["targets"][:_MOST_TARGETS]):
+            front, sample = ([row for row in rows[key] if row["target"] == target["target"]] for key in _BY_TARGET[1:])
+            own = {key: model[key] for key in ("domain", "inputs", "encoding", "nodes")} | header("expression")
+            saved = json.dumps(own | {"target": target["target"], "roots": [model["roots"][place]]})
+            others = [row for row in front if not row["chosen"] and row["size"] != target["size"]]
+            front = sorted([*others, target | {"chosen": True, "model": saved}], key=lambda row: row["size"] or 0)
+            members = _members(front, standings.direction.sign)
+            fits.append(Fit(self, standings, run, members, {"predictions": pd.DataFrame(sample)}, place))
+        return fits
+
+
+def _members(front: list[dict[str, Any]], sign: float) -> list[_Member]:
+    return [
+        _Member(
+            row["size"],
+            sign * row["error"],
+            row["test_error"] and sign * row["test_error"],
+            row["chosen"],
+            row["formula"],
+            row["model"],
+        )
+        for row in front
+    ]
 
 
 class Fit:
@@ -123,7 +144,10 @@ class Fit:
         run: dict[str, Any],
         members: list[_Member],
         samples: dict[str, pd.DataFrame],
+        place: int | None = None,
     ) -> None:
+        """`place` is that of one target among the run's several, if the members are for that target alone."""
+        self._place, self.by_target = place, list[Fit]()
         self._fits, self._standings, self._run = fits, standings, run
         self._members, self._samples = members, samples
         self._champion = next(member for member in members if member.chosen)
@@ -139,10 +163,12 @@ class Fit:
     @property
     def has_scores(self) -> bool:
         """Whether the data was at hand to score the models on."""
-        return self._scores is not None
+        return self._scores is not None or any(fit.has_scores for fit in self.by_target)
 
     def summary(self) -> str:
         """The champion in a sentence or two."""
+        if self.by_target:
+            return " ".join(fit.summary() for fit in self.by_target)
         size = self._champion.size
         words = "The best model" + f" of {self._target}" * (self._target not in ("", "target"))
         words += f" has {counted(size, 'node')}." if size is not None else " is too large to measure."
@@ -183,8 +209,16 @@ class Fit:
         }
         heading = Facts({key: value for key, value in facts.items() if value}, "The best model")
         notes = [*self._among_seeds(), *self.notes]
+        if self._place is not None:
+            heading, notes = Facts({"Target": self._target}, f"Target {self._place + 1}"), [*self.notes]
+        if self.by_target:
+            notes.append(
+                "The model's error is the mean of the targets' errors, each as a share of the training error of that "
+                f"target's mean. Up to {_MOST_TARGETS} targets follow, in their own units."
+            )
         if len(members) == 1:
-            return [heading, *notes, *self._view(members[0], name)]
+            each = [fit.parts(f"{name}-target-{place}", label) for place, fit in enumerate(self.by_target, 1)]
+            return [heading, *notes, *self._view(members[0], name), *itertools.chain(*each)]
         spread = np.linspace(0, len(members) - 1, self._fits.most_options).round()
         offered = [member for place, member in enumerate(members) if member.chosen or place in spread]
         options = [Option(self._label(member), member.size or 0, self._view(member, name)) for member in offered]
@@ -217,7 +251,7 @@ class Fit:
 
     def _score_members(self) -> None:
         try:
-            problem = problem_by_seed(self._fits.out, self._run)(self._run["seed"])
+            problem = problem_by_seed(self._fits.out, self._run, self._place or 0)(self._run["seed"])
             from analysis.report.fit_scores import FitScores, runnable  # scikit-learn is slow to import
 
             models = [runnable(member.saved) for member in self._members]
@@ -276,7 +310,7 @@ class Fit:
         return [*parts, predictions.residuals(samples["predictions"], name, self._target)]
 
     def _commands(self, member: _Member) -> Parts:
-        if not self._saved:
+        if not self._saved or self._place is not None:
             return []
         out, lines = str(self._fits.out.resolve()), []
         choice = ["--run", self._run["run_id"], *(["--size", str(member.size)] if len(self._members) > 1 else [])]
@@ -332,5 +366,5 @@ class Fit:
         rows = pd.DataFrame(map(self._measures, self._members)).rename(columns=str.capitalize)
         rows["Chosen"] = ["yes" * member.chosen for member in self._members]
         rows["Formula"] = pd.Series([self.typeset(member.text, member.saved) for member in self._members])
-        caption = "sgp export and sgp predict take any of them, with --run and --size."
+        caption = "sgp export and sgp predict take any of them, with --run and --size." * (self._place is None)
         return ReportTable(f"{name}-front", "Models on the front", caption, rows, True, code=("Formula",))

@@ -16,7 +16,7 @@ from benchmarks.costs.capping import Cost, clock
 from benchmarks.costs.series import CostSeries
 from benchmarks.support import ours
 from islands import cli
-from islands.estimators.in_memory import rows_of_run
+from islands.estimators.in_memory import run_in_memory
 from sgp.errors import InputError
 from sgp.record.plans import flatten
 from sgp.tables.dataset import table_from_arrays
@@ -64,7 +64,7 @@ class BenchmarkJob:
     def search(self) -> Cost:
         table = table_from_arrays(self.inputs.to_numpy(), self.target, list(self.inputs), "y", 0, None)
         settings = ours.settings_of({"problem": {"name": "csv", "path": "X", "test_fraction": 0}, **self._groups})
-        return timed(rows_of_run, settings, table, 0, 1)
+        return timed(run_in_memory, settings, table, 0, 1)
 
     def ways(self) -> dict[str, Callable[[], Cost]]:
         """The command makes the record that those after it read."""

@@ -33,7 +33,7 @@ _PARAMETER_OF = {key: name for name, key in _SETTING_OF.items()}
 
 
 class EstimatorParameters(BaseEstimator):
-    """The parameters that both estimators share. `SymbolicRegressor` describes them."""
+    """The parameters that the estimators share. `SymbolicRegressor` describes them."""
 
     def __init__(
         self,
@@ -52,11 +52,13 @@ class EstimatorParameters(BaseEstimator):
         settings: dict[str, Any] | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        warm_start: bool = False,
     ) -> None:
         self.engine, self.population, self.functions, self.max_size = engine, population, functions, max_size
         self.generations, self.evaluations, self.seconds = generations, evaluations, seconds
         self.template, self.parameters, self.constraints = template, parameters, constraints
         self.islands, self.settings, self.random_state, self.n_jobs = islands, settings, random_state, n_jobs
+        self.warm_start = warm_start
 
     def set_params(self, **parameters: Any) -> Self:
         """Sets parameters, as in scikit-learn.

@@ -260,7 +260,7 @@ class Coordinator:
             for status, stop in zip(self.statuses, stops, strict=True)
         )
 
-    def _stop_reason(self) -> str:
+    def stop_reason(self) -> str:
         """Derives the reason from the islands' statuses and not from the clock, so that a replay gives the same."""
         if self._is_stopping_on_success:
             return "solved"
@@ -294,7 +294,7 @@ class Coordinator:
             "solved_at": self._solved_at,
             "evaluations": sum(status.evaluations for status in statuses),
             "seconds": self.seconds,
-            "stop_reason": self._stop_reason(),
+            "stop_reason": self.stop_reason(),
             "generations": max(status.generation for status in statuses),
             "nodes": sum(status.nodes for status in statuses),
             "results_version": sgp.RESULTS_VERSION,

@@ -68,7 +68,9 @@ class _Proposer:
     def __init__(self, offered: list[Words], own: list[Words], search: Search, rng: Stream) -> None:
         self._offered, self._own, self._rng = offered, own, rng
         self._inputs = [[symbol(index, 0)] for index in range(len(search.problem.input_names))]
-        functions = [primitive(REAL, name) for name in cast(ConstantFitting, search.local_search).settings.functions]
+        functions = [
+            primitive(REAL, name) for name in cast(ConstantFitting, search.local_search).settings.all_functions
+        ]
         self._unary = [function.word for function in functions if function.arity == 1]
 
     def __call__(self) -> Words:

@@ -123,6 +123,8 @@ class Table:
     times: np.ndarray | None = None
     folds: int | None = None
     keeps_copies_together: bool = True
+    keeps_every_input: bool = False
+    """Whether a category stays an input even if no training row has it."""
     further_names: list[str] = field(default_factory=list)
     """With several targets: the names of all but the first, which is in `values`."""
     further_targets: np.ndarray | None = None
@@ -207,7 +209,7 @@ class Table:
             encoding = with_imputed_values(encoding, train)
             impute(train[:-1], encoding)
             impute(test[:-1], encoding)
-        encoding, absent = trained(encoding, train)
+        encoding, absent = (encoding, []) if self.keeps_every_input else trained(encoding, train)
         if absent:
             train, test = np.delete(train, absent, axis=0), np.delete(test, absent, axis=0)
             untrained = listed([input_name(self.encoding[index]) for index in absent])
