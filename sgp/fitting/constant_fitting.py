@@ -100,7 +100,7 @@ class ConstantFitting(LocalSearch):
             self._refit_front(search)
         if self._laws and not search.evaluator.totals.solved_at:
             for law, is_solution in self._laws.proposals(search, self._archive.programs):
-                self._propose(search, law, is_solution)
+                self.propose(search, law, is_solution)
             if self._laws.is_confirmed(search, self._archive.programs):
                 search.stop_reason = STOP_REASON
 
@@ -168,9 +168,9 @@ class ConstantFitting(LocalSearch):
             refitted.errors = self._fit(search, refitted, np.ones(len(valid), bool))
             population.put(valid, refitted)
             search.strategy.after_refitting(search)
-        self._propose(search, distinct(refit.proposals))
+        self.propose(search, distinct(refit.proposals))
 
-    def _propose(self, search: Search, proposals: Forest, are_fitted: bool = False) -> None:
+    def propose(self, search: Search, proposals: Forest, are_fitted: bool = False) -> None:
         """Lets formulas that were not bred compete with the population."""
         population = search.population
         proposals = proposals.take(np.flatnonzero(are_new(proposals, population)))

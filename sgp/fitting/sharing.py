@@ -5,12 +5,12 @@ from typing import TypeVar, cast
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.fitting.archive import FrontArchive
 from sgp.fitting.constant_fitting import ConstantFitting
 from sgp.fitting.cosmetic_rewrites import subtree_sizes
 from sgp.fitting.description_length import formula_lengths, residual_lengths
 from sgp.fitting.duplicates import distinct
-from sgp.fitting.refinement import are_new
 from sgp.fitting.regressions import Words, admissible
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD
 from sgp.problems.regression import Regression
@@ -19,7 +19,6 @@ from sgp.programs.value_types import REAL
 from sgp.programs.words import arity_of, constant, is_constant, symbol
 from sgp.randomness import Stream, uniforms
 from sgp.search.search import Part, Search
-from sgp.search.variation import Offspring
 
 _INTERVAL, _PROPOSALS = 2, 120  # generations, and programs: a tenth of what the fitted search breeds meanwhile
 _SMALLEST = 3  # nodes: a search finds anything smaller by itself
@@ -50,27 +49,20 @@ class SubexpressionSharing(Part):
         offered = [part for donor in self._donors for tree in _front_up_to_best(donor)[-1:] for part in _parts(tree)]
         if not offered:
             return
-        fitting, population = cast(ConstantFitting, search.local_search), search.population
-        proposer = _Proposer(offered, _front_up_to_best(search), search, search.rng)
+        fitting = cast(ConstantFitting, search.local_search)
+        proposer = _Proposer(offered, _front_up_to_best(search), fitting, search.rng)
         trees = distinct(admissible([proposer() for _ in range(_PROPOSALS)], fitting.settings, fitting.rules))
         is_allowed = np.array([not reason for reason in search.refusals(trees)], bool)
-        trees = trees.take(np.flatnonzero(are_new(trees, population) & is_allowed))
-        if len(candidates := population.newcomers(population.genotype_map.lift_trees(trees))):
-            candidates.lineage_ids[:] = population.lineage_ids[population.errors.argmin()]
-            search.announce(Offspring(candidates))
-            search.score(candidates)
-            search.strategy.take_in(search, candidates)
+        fitting.propose(search, trees.take(np.flatnonzero(is_allowed)))
 
 
 class _Proposer:
     """Draws programs, each of which holds one of the offered subexpressions."""
 
-    def __init__(self, offered: list[Words], own: list[Words], search: Search, rng: Stream) -> None:
+    def __init__(self, offered: list[Words], own: list[Words], fitting: ConstantFitting, rng: Stream) -> None:
         self._offered, self._own, self._rng = offered, own, rng
-        self._inputs = [[symbol(index, 0)] for index in range(len(search.problem.input_names))]
-        functions = [
-            primitive(REAL, name) for name in cast(ConstantFitting, search.local_search).settings.all_functions
-        ]
+        self._inputs = [[symbol(index, 0)] for index in range(len(fitting.problem.input_names))]
+        functions = [primitive(REAL, name) for name in fitting.settings.functions]
         self._unary = [function.word for function in functions if function.arity == 1]
 
     def __call__(self) -> Words:
@@ -106,7 +98,7 @@ def _fits_constants(search: Search) -> bool:
 def _front_up_to_best(search: Search) -> list[Words]:
     """Returns a search's front by rising size, as far as the formula of shortest description. Longer ones fit noise."""
     fitting = cast(ConstantFitting, search.local_search)
-    front, rows = FrontArchive([fitting.state()]), cast(Regression, fitting.problem)
+    front, rows = FrontArchive([cast(Arrays, fitting.front())]), cast(Regression, fitting.problem)
     if not len(front.programs):
         return []
     lengths = residual_lengths(front.errors, rows) + formula_lengths(front.programs, rows, fitting.rules)
