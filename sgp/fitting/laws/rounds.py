@@ -90,7 +90,8 @@ class Round:
     def restore(self, state: Arrays) -> None:
         self._handed, self.scout.passes, self.judge.passes = state["counts"].tolist()
         for name, search in (("scout", self.scout), ("judge", self.judge)):
-            search.pool.restore({key.removeprefix(f"{name}_"): value for key, value in state.items()})
+            own = {key.removeprefix(f"{name}_"): value for key, value in state.items() if key.startswith(name)}
+            search.pool.restore(own)
             search.rng[:] = state[f"{name}_rng"]
 
     def _hand_over(self) -> None:
