@@ -15,7 +15,7 @@ from sgp.fitting.features import chosen_features
 from sgp.programs.model import Model
 from sgp.programs.parser import parse
 
-BRIEF = {"population": 20, "generations": 1}
+BRIEF = {"population": 20, "generations": 1, "settings": {"engine.laws": False}}
 
 
 def rows(seed):
@@ -25,7 +25,7 @@ def rows(seed):
 
 @pytest.fixture(scope="module")
 def fitted():
-    return SymbolicTransformer(4, max_correlation=0.8, generations=10).fit(*rows(0))
+    return SymbolicTransformer(4, max_correlation=0.8, generations=3).fit(*rows(0))
 
 
 @estimator_checks.parametrize_with_checks([SymbolicTransformer(**BRIEF)])

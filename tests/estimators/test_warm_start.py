@@ -6,6 +6,8 @@ import pytest
 
 from islands import SymbolicClassifier, SymbolicRegressor
 
+NO_LAWS = {"engine.laws": False}  # with the search for laws, generation 0 would leave nothing to inherit
+
 
 def rows(seed, count=60):
     rng = np.random.default_rng(seed)
@@ -18,8 +20,12 @@ def rows(seed, count=60):
     ("kind", "given", "made"),
     [
         (SymbolicRegressor, {}, lambda y: y),
-        (SymbolicRegressor, {"islands": 2, "settings": {"islands.interval": 1, "islands.lag": 1}}, lambda y: y),
-        (SymbolicRegressor, {}, lambda y: np.c_[y, y * y]),
+        (
+            SymbolicRegressor,
+            {"islands": 2, "settings": {"islands.interval": 1, "islands.lag": 1} | NO_LAWS},
+            lambda y: y,
+        ),
+        (SymbolicRegressor, {"settings": NO_LAWS}, lambda y: np.c_[y, y * y]),
         pytest.param(SymbolicRegressor, {"engine": "gsgp"}, lambda y: y, marks=pytest.mark.long),
         (SymbolicClassifier, {}, lambda y: y > 0),
     ],
@@ -37,8 +43,8 @@ def test_two_fits_equal_one_of_twice_the_generations(kind, given, made):
 @pytest.mark.parametrize(
     "given",
     [
-        {},
-        {"islands": 2},
+        {"settings": NO_LAWS},
+        {"settings": NO_LAWS, "islands": 2},
         {"settings": {"engine.preset": "plain"}},
         *(pytest.param({"engine": name}, marks=pytest.mark.long) for name in ("ge", "cartesian", "pipe")),
     ],

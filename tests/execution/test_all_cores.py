@@ -76,7 +76,7 @@ def test_a_quick_solution_needs_only_the_first_island_and_replays(frame):
 
 def test_the_first_island_that_asks_to_stop_ends_the_run(tmp_path):
     (tmp_path / "patience.py").write_text("def enough(population):\n    return population.generation >= 3\n")
-    record = run("out", *TIMED, *NEVER_SOLVED, "engine.stop=patience.enough")
+    record = run("out", *TIMED, *NEVER_SOLVED, "engine.stop=patience.enough", "engine.laws=false")
     assert record.runs.generations[0] == 3 and "patience" in record.runs.stop_reason[0]
     assert "bit for bit" in sgp("replay", "out", record.runs.run_id[0]).out
     assert "islands.lag=free" in refusal("run", "islands.count=2", "islands.stop=any")

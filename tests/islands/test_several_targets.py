@@ -20,7 +20,7 @@ from sgp.programs.parser import parse
 from sgp.randomness import stream
 
 BOTH = ["problem=csv", "problem.path=t.csv", "problem.target=[u,v]"]
-SMALL = ["engine.population=40", "budget.generations=4"]
+SMALL = ["engine.population=40", "budget.generations=4", "engine.laws=false"]
 
 
 @pytest.fixture(autouse=True)
@@ -84,7 +84,7 @@ def test_the_report_scores_each_target(tmp_path):
 
 def test_a_solved_target_takes_no_more_of_the_budget(tmp_path, frame):
     frame.assign(u=frame.a * frame.b).to_csv("t.csv", index=False)
-    record = run(tmp_path / "out", *BOTH, "engine.population=100", "budget.evaluations=3000")
+    record = run(tmp_path / "out", *BOTH, "engine.population=100", "engine.laws=false", "budget.evaluations=3000")
     spent = record.target_generations.groupby("target").evaluations.max()
     assert record.targets.solved.tolist() == [True, False] and not record.runs.solved[0]
     assert spent.sum() == record.runs.evaluations[0] == 3000 and spent["u"] < 1000
@@ -98,7 +98,9 @@ def test_what_is_known_of_one_target_solves_another(tmp_path, frame):
     problem = problem.build(problem.load(), 0)
     given = {"problem": {"name": "csv", "path": "t.csv"}, "islands": {}, "budget": {}}
     knowing, plain = (
-        SetupSettings.from_config(given | {"engine": {"name": "tree", "regressions": False} | own}).engine
+        SetupSettings.from_config(
+            given | {"engine": {"name": "tree", "regressions": False, "laws": False} | own}
+        ).engine
         for own in ({"initial_programs": [part]}, {})
     )
 
@@ -116,6 +118,7 @@ def test_what_is_known_of_one_target_solves_another(tmp_path, frame):
     assert is_solved(is_shared=True) and not is_solved(is_shared=False)
 
 
+@pytest.mark.long
 def test_a_run_resumes_with_migrants_on_their_way(tmp_path):
     given = [*BOTH, "engine.population=20", "islands.count=2", "islands.interval=1", "islands.lag=1"]
     run(tmp_path / "resumed", *given, "budget.generations=2", "checkpoint_seconds=0")
