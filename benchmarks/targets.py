@@ -41,7 +41,8 @@ def _compared(parts: list[Function], options: Options) -> dict[str, object]:
             np.array([use(part(*rows), *rows) for use, part in zip(_USES, parts, strict=True)])
             for rows in (train, test)
         )
-        for way, groups in {"together": [slice(None)], "apart": range(len(targets))}.items():
+        places = list(range(len(targets)))
+        for way, groups in {"together": [places], "apart": [[place] for place in places]}.items():
             for group in groups:
                 fit = SymbolicRegressor(generations=options.pick(40, 1), random_state=seed)
                 fit.fit(train.T, targets[group].T)

@@ -147,7 +147,8 @@ class Fit:
         place: int | None = None,
     ) -> None:
         """`place` is that of one target among the run's several, if the members are for that target alone."""
-        self._place, self.by_target = place, list[Fit]()
+        self._place = place
+        self.by_target: list[Fit] = []
         self._fits, self._standings, self._run = fits, standings, run
         self._members, self._samples = members, samples
         self._champion = next(member for member in members if member.chosen)
