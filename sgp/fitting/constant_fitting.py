@@ -10,7 +10,8 @@ from sgp.fitting.duplicates import distinct
 from sgp.fitting.finalists import finalists
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.front_refitting import FrontRefitter, refits_front
-from sgp.fitting.laws.stage import STOP_REASON, LawSearch
+from sgp.fitting.laws import LAW_FOUND
+from sgp.fitting.laws.stage import LawSearch
 from sgp.fitting.losses import Losses
 from sgp.fitting.poles import may_have_poles
 from sgp.fitting.refinement import Refinement, are_new
@@ -102,7 +103,7 @@ class ConstantFitting(LocalSearch):
             for law, is_solution in self._laws.proposals(search, self._archive.programs):
                 self.propose(search, law, is_solution)
             if self._laws.is_confirmed(search, self._archive.programs):
-                search.stop_reason = STOP_REASON
+                search.stop_reason = LAW_FOUND
 
     def front(self) -> Arrays | None:
         law = {"law_words": self._laws.finder.tree} if self._laws else {}

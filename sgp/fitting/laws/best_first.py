@@ -14,9 +14,10 @@ from sgp.fitting.laws.pool import Pool
 from sgp.fitting.laws.sample import Sample
 from sgp.randomness import Stream, uniforms
 
-_FIRST_STEPS, _STEPS = 6, 25
+_FIRST_STEPS, _STEPS = 6, 14
 _LONGEST = 260
-_FITS_EXPONENTS, _RECOMBINES = 0.7, 0.7  # shares of the expansions
+_FITS_EXPONENTS, _RECOMBINES = 0.5, 0.7  # shares of the expansions
+_SCREENING = 10  # passes that an expansion counts for its score tests
 _LEAST_GAIN = 10  # in description length
 _ROUNDING = 1e-28  # of a squared error, as a share of the target's squared length
 
@@ -34,6 +35,7 @@ class BestFirst:
     def start(self) -> None:
         one = form.term(1.0, np.zeros(len(self.sample.inputs)))
         self.add(one)
+        self.passes += 1
         if not self.pool.laws:
             self.pool.add(one, 1e300, law_length(one, self.sample, self._work))
 
@@ -47,6 +49,7 @@ class BestFirst:
         parent_share, donor_share, first_draw, second_draw = uniforms(self.rng, 4).tolist()
         parent, donor = pool.choose(np.array([parent_share, 0.3 + 0.7 * donor_share]))
         law, error, fits_exponents = pool.laws[parent], pool.errors[parent], first_draw < _FITS_EXPONENTS
+        self.passes += _SCREENING
         if pool.visit(parent):
             self._try_removals(parent, fits_exponents)
         bar = error * self.sample.rows / (self.sample.rows + _LEAST_GAIN)
@@ -91,6 +94,8 @@ class BestFirst:
 
     def _fit(self, law: Law, adapting_rows: int, steps: int) -> tuple[float, int]:
         count = free_parameters(law, self.sample, self._work, adapting_rows)
+        if 2 * count > self.sample.rows:  # it could pass through any rows
+            return np.inf, count
         error, passes = fit(law, self.sample, self._work, count, steps, self.rounding)
         self.passes += passes + 1
         return error, count

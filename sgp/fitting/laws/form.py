@@ -67,7 +67,7 @@ def added(*laws: Law) -> Law:
 
 def multiplied(law: Law, row: int, single_term: Law) -> Law:
     """Returns the law with the term in that row multiplied by a law of one term."""
-    product = attached(law, row, _taken(single_term, np.arange(len(single_term)) > 0))
+    product = attached(law, row, _taken(single_term, np.array([False, *[True] * (len(single_term) - 1), False])))
     product[row, VALUE] *= single_term[0, VALUE]
     product[row, EXPONENTS:] += single_term[0, EXPONENTS:]
     return product
@@ -80,7 +80,9 @@ def part_at(law: Law, row: int) -> Law:
 
 def argument_of(law: Law, row: int) -> Law:
     """Returns the sum inside a factor."""
-    return _taken(law, _are_within(law, row) & (np.arange(len(law)) != row))
+    is_inside = _are_within(law, row)
+    is_inside[row] = False
+    return _taken(law, is_inside)
 
 
 def without(law: Law, row: int) -> Law:
@@ -88,12 +90,14 @@ def without(law: Law, row: int) -> Law:
     parent = int(law[row, PARENT])
     if law[row, KIND] == TERM and parent != ROOT and len(children(law, parent)) == 1:
         row = parent
-    return _taken(law, ~_are_within(law, row))
+    is_left = ~_are_within(law, row)
+    is_left[ROOT] = False
+    return _taken(law, is_left)
 
 
 def children(law: Law, parent: int) -> list[int]:
     """Returns the rows of a sum's terms, or of a term's factors."""
-    return np.flatnonzero(law[:, PARENT] == parent).tolist()
+    return [row for row, own in enumerate(law[:, PARENT].tolist()) if own == parent]
 
 
 def rows_of(law: Law, kinds: Collection[int]) -> list[int]:
@@ -120,17 +124,18 @@ def raised(single_term: Law, power: float) -> Law:
 
 
 def _with_one_part_less(law: Law) -> Law | None:
-    if len(idle := np.flatnonzero(law[:, VALUE] == 0)):
-        return without(law, int(idle[0]))
-    for row in rows_of(law, [SUM, *FUNCTIONS]):
-        owner, inner, power = int(law[row, PARENT]), argument_of(law, row), law[row, VALUE]
-        if law[row, KIND] == SUM and len(children(inner, ROOT)) == 1:
-            return without(multiplied(law, owner, raised(inner, power)), row)
-        is_whole_term = len(children(law, owner)) == 1 and not law[owner, EXPONENTS:].any()
-        if law[row, KIND] == SUM and power == 1 and is_whole_term and len(law) > len(inner) + 2:
-            return without(attached(law, int(law[owner, PARENT]), scaled(inner, law[owner, VALUE])), owner)
-        if not inner[:, EXPONENTS:].any():
+    (parents, kinds, values), has_inputs = law[:, :EXPONENTS].T.tolist(), law[:, EXPONENTS:].any(axis=1).tolist()
+    if 0 in values:
+        return without(law, values.index(0))
+    for row in range(len(law)):
+        owner, terms = int(parents[row]), [at for at in range(row, len(law)) if parents[at] == row]
+        if kinds[row] == SUM and len(terms) == 1:
+            return without(multiplied(law, owner, raised(argument_of(law, row), values[row])), row)
+        if kinds[row] != TERM and not any(has_inputs[at] or at in parents for at in terms):
             return without(law, row)
+        is_whole_term = kinds[row] == SUM and values[row] == 1 and parents.count(owner) == 1 and not has_inputs[owner]
+        if is_whole_term and (parents[owner] != ROOT or parents.count(ROOT) > 1):
+            return without(attached(law, int(parents[owner]), scaled(argument_of(law, row), values[owner])), owner)
     return None
 
 
@@ -138,13 +143,11 @@ def _are_within(law: Law, row: int) -> np.ndarray:
     is_within = [False] * (len(law) + 1)  # the last stands for ROOT
     for other, parent in enumerate(law[:, PARENT].astype(np.int64).tolist()):
         is_within[other] = other == row or is_within[parent]
-    return np.array(is_within[:-1])
+    return np.array(is_within)
 
 
 def _taken(law: Law, is_taken: np.ndarray) -> Law:
-    """Returns those rows. One whose parent is left behind hangs from ROOT."""
-    places = np.full(len(law) + 1, ROOT)
-    taken = law[is_taken]
-    places[:-1][is_taken] = np.arange(len(taken))
+    """Returns those rows, given a flag for each and one for ROOT. One whose parent is left behind hangs from ROOT."""
+    places, taken = is_taken.cumsum() * is_taken - 1, law[is_taken[:-1]]
     taken[:, PARENT] = places[taken[:, PARENT].astype(np.int64)]
     return taken

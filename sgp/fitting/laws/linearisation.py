@@ -36,10 +36,11 @@ class Workspace(NamedTuple):
 
 
 def new_workspace(sample: Sample) -> Workspace:
-    by_row, room = np.zeros((4, MOST_ROWS + 1, len(sample.target))), MOST_PARAMETERS + 1 + BLOCK
-    columns, matrices = np.zeros((room, len(sample.target))), np.zeros((2, room, room))
-    flags, parameters = np.zeros(MOST_ROWS, bool), np.zeros((room, 2), np.int64)
-    return Workspace(*by_row, flags, parameters, columns, np.zeros(room, np.int64), *matrices, np.zeros(room))
+    rows, room = len(sample.target), MOST_PARAMETERS + 1 + BLOCK
+    (values, slopes, logs, adjoints), (gram, solved) = np.zeros((4, MOST_ROWS + 1, rows)), np.zeros((2, room, room))
+    flags, parameters, addresses = np.zeros(MOST_ROWS, bool), np.zeros((room, 2), np.int64), np.zeros(room, np.int64)
+    columns, steps = np.zeros((room, rows)), np.zeros(room)
+    return Workspace(values, slopes, logs, adjoints, flags, parameters, columns, addresses, gram, solved, steps)
 
 
 @kernel

@@ -11,7 +11,7 @@ from sgp.fitting.laws.form import EXP, EXPONENTS, KIND, PARENT, ROOT, SUM, TERM,
 from sgp.fitting.laws.library import Group, Library, library_of, library_of_inputs
 from sgp.fitting.laws.linearisation import MOST_ROWS, Workspace, evaluate, linearise
 from sgp.fitting.laws.sample import Sample
-from sgp.fitting.laws.score_test import score_test
+from sgp.fitting.laws.score_test import ScoreTest
 from sgp.randomness import Stream, uniforms
 
 Item = TypeVar("Item")
@@ -19,6 +19,7 @@ _ADDENDS, _BASES = 2, 2  # that one extension tries
 _ALL_GAIN = 1.002  # a little over 1, so that a candidate which would leave almost no error stands out
 _POWERS = (-1.0, -1.0, 0.5, -0.5, 2.0, -2.0)
 _REFITTING_STEPS = 5
+_RARELY = 4  # one extension in so many tries pairs of factors from the whole library, which is slow
 _EITHER = (True, False)
 
 
@@ -73,14 +74,24 @@ class Moves:
         count = free_parameters(law, self._sample, self._work, len(law) * fits_exponents)
         if not linearise(law, self._sample, self._work, count) < np.inf:
             return []
-        for at, coefficient in self._promising(library.addends, count, row, _ADDENDS):
-            change = form.scaled(library.expression(library.addends.entries[at]), coefficient)
-            laws += self._times_one_plus(law, row, change, coefficient * library.addends.columns[:, at])
-        for at, coefficient in self._promising(library.addends, count, parent, 1 if fits_exponents else 2):
-            addend = form.scaled(library.expression(library.addends.entries[at]), coefficient)
-            laws.append(form.attached(law, parent, addend))
-        for at, power in self._promising(library.bases, count, row, _BASES):
-            laws.append(form.multiplied(law, row, self._raised(library.expression(library.bases.entries[at]), power)))
+        addends, bases, work = library.addends, library.bases, self._work
+        changes, terms, factors = (
+            ScoreTest(work, count, work.adjoints[site], group.columns)
+            for site, group in ((row, addends), (parent, addends), (row, bases))
+        )
+        for at, coefficient in self._promising(changes, addends, _ADDENDS):
+            change = form.scaled(library.expression(addends.entries[at]), coefficient)
+            laws += self._times_one_plus(law, row, change, coefficient * addends.columns[:, at])
+        for at, coefficient in self._promising(terms, addends, 1 if fits_exponents else 2):
+            laws.append(form.attached(law, parent, form.scaled(library.expression(addends.entries[at]), coefficient)))
+        products = [[each] for each in self._promising(factors, bases, _BASES)]
+        if library is not self._library or self._pick(range(_RARELY)) == 0:
+            products.append(factors.best_pair())
+        for powers in filter(None, products):
+            product = law
+            for at, power in powers:
+                product = form.multiplied(product, row, self._raised(library.expression(bases.entries[at]), power))
+            laws.append(product)
         return [Move(each, len(law)) for each in laws]
 
     def _times_one_plus(self, law: Law, row: int, change: Law, values: np.ndarray) -> list[Law]:
@@ -98,7 +109,7 @@ class Moves:
     def _raised(self, base: Law, estimate: float) -> Law:
         """Returns it to the nearest whole power, or for a sum to the nearest half."""
         step = 0.5 if len(base) > 1 and base[1, KIND] == SUM and abs(estimate) < 1.75 else 1.0
-        power = np.copysign(min(max(round(abs(estimate) / step), 1), 4) * step, estimate)
+        power = np.copysign(np.clip(np.round(abs(estimate) / step), 1, 4) * step, estimate)
         if power % 1 and self._values(base).max() < 0:
             base[form.children(base, 1), VALUE] *= -1
         return form.raised(base, power)
@@ -130,12 +141,12 @@ class Moves:
         further_scale = self._pick([scale, 1 / np.sort(np.abs(values[0]))[values.shape[1] // 2]])
         return library_of(arguments, values, (1.0, 2.0, 0.5, further_scale), self._sample, self._kinds)
 
-    def _promising(self, group: Group, count: int, site: int, wanted: int) -> list[tuple[int, float]]:
+    def _promising(self, test: ScoreTest, group: Group, wanted: int) -> list[tuple[int, float]]:
         """Returns the places and coefficients of a few entries, partly by chance, so that each visit tries others."""
-        gains, coefficients = score_test(self._work, count, self._work.adjoints[site], group.columns)
-        draws = uniforms(self._rng, len(gains))
+        gains, draws = test.gains, uniforms(self._rng, len(test.gains))
         scores = gains / (_ALL_GAIN - gains) * (0.15 + draws * draws * draws) / (2 + group.lengths)
-        return [(at, coefficients[at]) for at in np.argsort(-scores, kind="stable")[:wanted].tolist() if gains[at] > 0]
+        best = np.argsort(-scores, kind="stable")[:wanted].tolist()
+        return [(at, test.coefficients[at]) for at in best if gains[at] > 0]
 
     def _values(self, law: Law) -> np.ndarray:
         evaluate(law, self._sample, self._work)

@@ -20,7 +20,7 @@ from sgp.programs.words import constant
 from sgp.search.search import Search
 
 _MUCH_WORK, _LITTLE_WORK = 2.5e6, 1.5e5  # in a generation: about three times its own, and a fifth
-STOP_REASON, _PREFIX = "law found", "law_"
+_PREFIX = "law_"
 _LOOSEST_FIT = 0.45  # of a law: its RMSE as a share of the target's standard deviation
 _CLOSE = 15.0  # in description length
 _CHANCE_GAIN = 45.0  # what the longest formulas can gain by fitting noise, in description length
