@@ -22,8 +22,9 @@ from sgp.programs.words import constant, symbol
 from sgp.search.search import Finalist
 
 _LEAST_GAIN, _LEAST_SHARE = 20.0, 0.05  # in description length, and of the error
-_STEP = 1e-6  # of an input's range, for a difference
-_SAMPLE_ROWS = 2000
+_EXPLAINED = 0.25  # the share of a free formula's gain that must come from breaking the constraint
+_FAR, _FEW_ROWS = 6, 0.01  # in median misses, and as a share of the rows
+_SAMPLE_ROWS, _LEVELS = 2000, 17
 
 
 def best_constant(problem: Regression) -> np.ndarray:
@@ -64,7 +65,7 @@ def with_verdict(front: list[Finalist], problem: Regression, settings: FittingSe
 def _contradictions(
     tree: np.ndarray, problem: Regression, constraints: Constraints, settings: FittingSettings
 ) -> list[str]:
-    """A constraint is contradicted if a free formula fits far better than the model, and breaks it on training rows.
+    """A constraint is contradicted if a free formula fits far better than the model, and does so by breaking it.
 
     The free formulas are the regressions, and the model refitted: alone, and plus a cubic in one input.
     """
@@ -84,33 +85,33 @@ def _contradictions(
     trees = Forest.joined([Forest.of([tree]), Fitter(free, settings, rules, is_thorough=True).in_batches(trees)])
     lengths, errors = description_lengths(trees, free, rules), free.errors(trees)
     is_better = (lengths < lengths[0] - _LEAST_GAIN) & (errors < (1 - _LEAST_SHARE) * errors[0])
-    warnings = []
-    for text, by, (low, high) in zip(
-        constraints.texts, constraints.claims.inputs, constraints.claims.bounds, strict=True
-    ):
+    best = int(np.where(is_better, lengths, np.inf).argmin())
+    warnings, claims = dict[str, str](), constraints.claims
+    for text, by, sign, bound in zip(constraints.texts, claims.inputs, claims.signs, claims.bounds, strict=True):
         if by == VALUE:
-            outside = np.maximum(low - free.target, free.target - high)
             # Rows that lie no further out than the model misses the others by are noise.
+            outside = bound - sign * free.target
             misses = np.abs(free.vectors(Forest.of([tree]))[0] - free.target)[outside <= 0]
-            if (share := np.mean(outside > 6 * (np.median(misses) if len(misses) else 0))) > 0.01:
-                warnings.append(f"The data contradict {text}: {share:.0%} of the rows lie far outside.")
-                continue
+            if (share := np.mean(outside > _FAR * (np.median(misses) if len(misses) else 0))) > _FEW_ROWS:
+                warnings[text] = f"The data contradict {text}: {share:.0%} of the rows lie far outside."
         if is_better.any():
-            best = int(np.where(is_better, lengths, np.inf).argmin())
-            values = _values_or_changes(trees[best], free, by)
-            if (share := np.mean((values < low) | (values > high))) > 0:
-                warnings.append(
-                    f"The data contradict {text}: a formula that breaks it on {max(share, 0.01):.0%} of the rows has "
-                    f"an RMSE of {errors[best]:.3g}, against this model's {errors[0]:.3g}."
+            gain = errors[0] * errors[0] - errors[best] * errors[best]
+            shortfalls = _shortfalls(trees[best], free, by, sign, bound)
+            if weighted_sum(shortfalls * shortfalls, free.weights) > _EXPLAINED * gain * free.train_rows:
+                warnings[text] = (
+                    f"The data contradict {text}: a formula that breaks it has an RMSE of {errors[best]:.3g}, "
+                    f"against this model's {errors[0]:.3g}."
                 )
-    return warnings
+    return list(warnings.values())
 
 
-def _values_or_changes(tree: np.ndarray, problem: Regression, by: int) -> np.ndarray:
-    """A tree's outputs, or how they change with a small rise of one input."""
-    outputs = problem.vectors(Forest.of([tree]))[0]
+def _shortfalls(tree: np.ndarray, problem: Regression, by: int, sign: float, bound: float) -> np.ndarray:
+    """How far each row's output must move to keep a claim: to the bound, or halfway to a later, lower output."""
+    outputs = sign * problem.vectors(Forest.of([tree]))[0]
     if by == VALUE:
-        return outputs
-    moved = problem.inputs.copy()
-    moved[by] += _STEP * np.ptp(moved[by])
-    return problem.on(moved).vectors(Forest.of([tree]))[0] - outputs
+        return np.fmax(bound - outputs, 0)
+    moved, falls = problem.inputs.copy(), np.zeros(problem.train_rows)
+    for value in np.quantile(problem.inputs[by], np.linspace(0, 1, _LEVELS)):
+        moved[by] = np.maximum(problem.inputs[by], value)
+        falls = np.fmax(falls, outputs - sign * problem.on(moved).vectors(Forest.of([tree]))[0])
+    return falls / 2

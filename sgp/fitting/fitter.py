@@ -11,6 +11,7 @@ from sgp.fitting.intervals import new_stack
 from sgp.fitting.levenberg_marquardt import DAMPING, SCORE, FitOptions, FitState, advance
 from sgp.fitting.normal_equations import new_equations
 from sgp.fitting.operands import new_operands
+from sgp.fitting.penalised_design import PenalisedDesign
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.sums import terms_in
@@ -45,6 +46,9 @@ class Fitter:
         self.is_scaled, self._rules = problem.scoring.scaling and not design, rules
         self._design = design or DesignMatrix(problem, settings.all_functions, self.is_scaled)
         self._constraints = None if design else problem.data.constraints
+        if self._constraints:
+            penalised = PenalisedDesign(problem, lambda rows: DesignMatrix(rows, settings.all_functions, False))
+            self._penalised = Fitter(problem, settings, rules, is_thorough, penalised)
         rows, size = problem.data.observations, settings.max_size or MAX_NODES
         depth = MAX_NODES if settings.max_depth is None else settings.max_depth
         limits = SumLimits(size, depth, max(2, rows // 2), min(1 / rows, _MOST_NODE_WORTH), _reach(problem))
@@ -56,8 +60,20 @@ class Fitter:
     def __call__(self, programs: Forest, may_move: np.ndarray | None = None) -> tuple[Forest, np.ndarray]:
         """Returns the fitted programs, and each one's evaluations: one for a pass, or two with derivatives.
 
-        Without scaling, `may_move` can flag the only words to fit, counted through all the programs.
+        Without scaling, `may_move` can flag the only words to fit, counted through all the programs. A fit that breaks
+        problem.constraints is made again under a penalty.
         """
+        if not self._constraints:
+            return self._fit(programs, may_move)
+        self._penalised.least_errors = self.least_errors.copy()  # errors that break the constraints set no standard
+        fitted, costs = self._fit(programs, may_move)
+        self.least_errors = self._penalised.least_errors
+        if len(broken := np.flatnonzero(~self._constraints.are_kept(fitted))):
+            refitted, further = self._penalised(fitted.take(broken))
+            fitted, costs[broken] = refitted.in_place_of(broken, fitted), costs[broken] + further
+        return fitted, costs
+
+    def _fit(self, programs: Forest, may_move: np.ndarray | None) -> tuple[Forest, np.ndarray]:
         terms, count, sizes = terms_in(programs, self.is_scaled), len(programs), programs.sizes
         if may_move is not None:
             terms.is_free[~may_move] = False

@@ -74,8 +74,9 @@ class Constraints:
     @property
     def range(self) -> tuple[float, float]:
         """The least and the greatest value that the formula may take."""
-        bounds = self.claims.bounds[self.claims.inputs == VALUE]
-        return float(bounds[:, 0].max(initial=-np.inf)), float(bounds[:, 1].min(initial=np.inf))
+        inputs, signs, bounds, *_ = self.claims
+        low, high = (bounds[(inputs == VALUE) & (signs == sign)].max(initial=-np.inf) for sign in (1, -1))
+        return float(low), float(-high)
 
 
 def constraints_on(
@@ -109,7 +110,9 @@ def constraints_on(
 
     for text, column, by, low, high in map(read_constraint, texts):
         if column in own or column in targets:
-            kept += [(text, VALUE if by is None else place_of(by, ()), (low, high))] * (column in own)
+            index = VALUE if by is None else place_of(by, ())
+            sides = [(text, index, sign, bound) for sign, bound in ((1.0, low), (-1.0, -high)) if bound > -math.inf]
+            kept += sides * (column in own)
             has_claims = True
         elif by is not None:
             raise InputError(f"problem.constraints: {unknown('target', str(column), targets)}")
@@ -124,8 +127,8 @@ def constraints_on(
         return None
     # A category that training lacks has no indicator, so a group with a further member allows all to be 0.
     untrained = [group for group, entry in zip(groups.tolist(), encoding, strict=True) if entry.get("untrained")]
-    written, inputs, bounds = zip(*kept, strict=True)
-    claims = ShapeClaims(np.array(inputs), np.array(bounds), box, np.array([*groups, *untrained], np.int64))
+    written, inputs, signs, bounds = zip(*kept, strict=True)
+    claims = ShapeClaims(np.array(inputs), np.array(signs), np.array(bounds), box, np.array([*groups, *untrained], np.int64))
     if (constraints := Constraints(list(written), claims)).range[0] > constraints.range[1]:
         raise InputError(f"problem.constraints: no value of {target!r} keeps them all")
     return constraints

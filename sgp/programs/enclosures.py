@@ -25,7 +25,8 @@ VALUE = -1  # in place of the input of a derivative
 _WORK = 30_000  # boxes times nodes, after which a claim counts as unproved
 _DEEPEST = 100  # bisections
 _TURNING_POINT, _POLE, _, _PERIOD, _CREST = range(5)  # of the fields of an `IntervalRule`
-_IF, _POW, _SQRT1 = (index_of(primitive(REAL, name).word) for name in ("if", "pow", "sqrt1"))
+_SLOPE, _GROWTH = 2, 4  # where a node's further enclosures follow that of its value
+_EXP, _IF, _POW, _SQRT, _SQRT1, _SQUARE = (index_of(primitive(REAL, name).word) for name in ("exp", "if", "pow", "sqrt", "sqrt1", "square"))
 _TIGHTER_DERIVATIVES = {"pow": "b * pow(a, b - 1); y * plog(a)"}  # the usual one divides by the base
 _UNKNOWN, _ANY = (np.nan, np.nan), (-np.inf, np.inf)
 
@@ -33,10 +34,11 @@ Interval = tuple[float, float]
 
 
 class ShapeClaims(NamedTuple):
-    """What must hold over a box: each claim keeps the value, or its derivative by an input, between two bounds."""
+    """What must hold over a box: a sign times the value, or times the slope by an input, is at least a bound."""
 
     inputs: np.ndarray  # by claim: an input, or VALUE
-    bounds: np.ndarray  # [claims, 2]
+    signs: np.ndarray
+    bounds: np.ndarray
     box: np.ndarray  # [inputs, 2]
     groups: np.ndarray  # by input: a number that the indicators of one column share, of which one is 1; or else -1
 
@@ -89,7 +91,7 @@ def _definition(name: str) -> tuple[list[list[int]], dict[int, int]]:
 def _are_proved(
     words: np.ndarray, starts: np.ndarray, ends: np.ndarray, claims: ShapeClaims, functions: _Functions
 ) -> np.ndarray:
-    results, stack = np.zeros(len(starts), np.bool_), np.zeros((longest(starts, ends) + 3, 4))
+    results, stack = np.zeros(len(starts), np.bool_), np.zeros((longest(starts, ends) + 3, 6))
     boxes, seen_in = np.empty((_DEEPEST + 2, len(claims.box), 2)), np.full(len(claims.box), -1, np.int64)
     used = np.empty(len(claims.box), np.int64)
     for tree in range(len(starts)):
@@ -118,12 +120,16 @@ def _is_proved(
 
     A box is bisected in the input that leaves the least doubt.
     """
-    wanted = claims.inputs[claim], claims.bounds[claim, 0], claims.bounds[claim, 1]
+    wanted = claims.inputs[claim], claims.signs[claim], claims.bounds[claim]
     top, trial, work = 0, boxes[-1], _WORK // len(tree) + 4 * len(used)
     _copy(boxes[0], claims.box, used)
     while top >= 0:
         box = boxes[top]
-        if _doubt(tree, box, wanted, functions, stack) == 0:
+        doubt = _doubt(tree, box, wanted, functions, stack)
+        if doubt > 0 and wanted[0] == VALUE:
+            _narrow(tree, box, used, wanted[1], claims.groups, functions, stack)
+            doubt, work = _doubt(tree, box, wanted, functions, stack), work - len(used) - 1
+        if doubt == 0:
             top -= 1
             continue
         _copy(trial, box, used)
@@ -157,6 +163,24 @@ def _is_proved(
 
 
 @helper
+def _narrow(
+    tree: np.ndarray,
+    box: np.ndarray,
+    used: np.ndarray,
+    sign: float,
+    groups: np.ndarray,
+    functions: _Functions,
+    stack: np.ndarray,
+) -> None:
+    """The monotonicity test: where sign times the tree is monotone in an input, it is least at one end of that."""
+    for index in used:
+        if groups[index] < 0 and box[index, 0] < box[index, 1] and _enclose(tree, box, index, functions, stack):
+            low, high = _product((sign, sign), _at(stack, 0, _SLOPE))
+            if low >= 0 or high <= 0:
+                box[index, 0] = box[index, 1] = box[index, 0 if low >= 0 else 1]
+
+
+@helper
 def _copy(target: np.ndarray, box: np.ndarray, used: np.ndarray) -> None:
     for index in used:
         target[index, 0], target[index, 1] = box[index, 0], box[index, 1]
@@ -186,16 +210,29 @@ def _halve(half: np.ndarray, box: np.ndarray, used: np.ndarray, index: int, side
         half[last, 0] = 1.0
 
 
-@kernel
+@helper
 def _doubt(
     tree: np.ndarray, box: np.ndarray, wanted: tuple[int, float, float], functions: _Functions, stack: np.ndarray
 ) -> float:
-    """Returns the share of the enclosure that lies outside the wanted bounds: 0 only if all of it is inside."""
+    """Returns the share of the enclosure that breaks the claim: 0 only if all of it keeps the claim."""
+    by, sign, bound = wanted
+    if not _enclose(tree, box, by, functions, stack):
+        return 1.0
+    low, high = _product((sign, sign), _at(stack, 0, 0 if by == VALUE else _SLOPE))
+    share = (bound - low) / (high - low)
+    return 0.0 if low >= bound else max(share, 1e-9) if share < 1 else 1.0
+
+
+@kernel
+def _enclose(tree: np.ndarray, box: np.ndarray, by: int, functions: _Functions, stack: np.ndarray) -> bool:
+    """Leaves the enclosures of the value and of the slope by one input in stack[0]. Says whether the value is finite.
+
+    The slope is also the value times the logarithmic derivative, in which a product's other factors do not appear.
+    """
     functions, stack, top = all_borrowed(functions), borrowed(stack), 0
-    by, least, most = wanted
     for word in tree:
         top -= arity_of(word)
-        slope = 0.0, 0.0
+        slope = growth = 0.0, 0.0
         if is_constant(word):
             value = from_bits(word), from_bits(word)
         elif arity_of(word) == 0:
@@ -204,19 +241,48 @@ def _doubt(
         else:
             value = _applied(word, stack, top, functions)
             for argument in range(arity_of(word)):
-                if stack[top + argument, 2] != 0 or stack[top + argument, 3] != 0:
+                if _at(stack, top + argument, _SLOPE) != (0.0, 0.0):
                     partial = _partial(word, argument, stack, top, value, functions)
-                    low, high = _product(partial, (stack[top + argument, 2], stack[top + argument, 3]))
+                    low, high = _product(partial, _at(stack, top + argument, _SLOPE))
                     slope = slope[0] + low, slope[1] + high
         if not value[1] - value[0] < np.inf:
-            return 1.0
-        (stack[top, 0], stack[top, 1]), (stack[top, 2], stack[top, 3]) = value, slope
+            return False
+        if slope != (0.0, 0.0):
+            slope = slope if slope[0] <= slope[1] else _ANY
+            growth = _growth(word, stack, top)
+            if growth[1] - growth[0] < np.inf:
+                low, high = _product(value, growth)
+                low, high = max(low, slope[0]), min(high, slope[1])
+                slope = min(low, high), max(low, high)  # rounding can part the two
+            else:
+                growth = _ANY if value[0] <= 0 <= value[1] else _product(slope, (1 / value[1], 1 / value[0]))
+        stack[top, 0], stack[top, 1] = value
+        stack[top, _SLOPE], stack[top, _SLOPE + 1] = slope
+        stack[top, _GROWTH], stack[top, _GROWTH + 1] = growth
         top += 1
-    low, high = (stack[0, 0], stack[0, 1]) if by == VALUE else (stack[0, 2], stack[0, 3])
-    if least <= low and high <= most:
-        return 0.0
-    share = ((least - low if low < least else 0.0) + (high - most if high > most else 0.0)) / (high - low)
-    return max(share, 1e-9) if share < 1 else 1.0
+    return True
+
+
+@helper
+def _at(stack: np.ndarray, place: int, field: int) -> Interval:
+    return stack[place, field], stack[place, field + 1]
+
+
+@helper
+def _growth(word: int, stack: np.ndarray, first: int) -> Interval:
+    """The logarithmic derivative of a product, a power or an exponential, from its arguments' enclosures."""
+    index, own, other = index_of(word), _at(stack, first, _GROWTH), _at(stack, first + 1, _GROWTH)
+    if arity_of(word) == 0:
+        return _ANY
+    if index == MUL:
+        return own[0] + other[0], own[1] + other[1]
+    if index == DIV:
+        return own[0] - other[1], own[1] - other[0]
+    if index in (_SQUARE, _SQRT):
+        return _product(own, (2.0, 2.0) if index == _SQUARE else (0.5, 0.5))
+    if index == _POW and _at(stack, first + 1, _SLOPE) == (0.0, 0.0):
+        return _product(own, _at(stack, first + 1, 0))
+    return _at(stack, first, _SLOPE) if index == _EXP else _ANY
 
 
 @helper

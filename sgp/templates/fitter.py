@@ -1,8 +1,12 @@
 """Fits a template's genomes: the named constants and those in all the parts together."""
 
+from functools import partial
+
 import numpy as np
 
+from sgp.fitting.design_matrix import DesignMatrix
 from sgp.fitting.fitter import Fitter
+from sgp.fitting.penalised_design import PenalisedDesign
 from sgp.fitting.repair import poles_of, repaired
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
@@ -30,34 +34,54 @@ class TemplateFitter:
     ) -> None:
         """`rules` are those of the genomes, whose inputs are the parts' arguments."""
         self._layout, self._rules, self._settings = layout, rules, settings
-        self.design = TemplateDesign(problem, [*settings.all_functions, *layout.template.functions], layout)
+        design_on = partial(TemplateDesign, functions=[*settings.all_functions, *layout.template.functions], genomes=layout)
+        self.design, self._constraints = design_on(problem), problem.data.constraints
         self._worth = min(1 / problem.data.observations, _MOST_NODE_WORTH)
         is_thorough |= not layout.parts
         steps = max(settings.fit_steps, _THOROUGH_STEPS * is_thorough)
 
-        def fitter(steps: int, is_thorough: bool) -> Fitter:
+        def fitter(steps: int, is_thorough: bool, design: DesignMatrix = self.design) -> Fitter:
             changed = settings.model_copy(update={"fit_steps": steps, "max_size": MAX_NODES, "max_depth": None})
-            return Fitter(problem, changed, rules, is_thorough, self.design)
+            return Fitter(problem, changed, rules, is_thorough, design)
 
         self._linear, self.joint = fitter(_LINEAR_STEPS, True), fitter(steps, is_thorough)
+        if self._constraints:
+            self._penalised = fitter(steps, is_thorough, PenalisedDesign(problem, design_on))
 
     def __call__(self, genomes: Forest) -> tuple[Forest, np.ndarray]:
         """Returns the fitted genomes, and the evaluations that each took."""
         if not self._layout.parts:
             return self.as_written(genomes)
+        standards = self.joint.least_errors.copy()
         genomes, nodes = with_coefficients(genomes, self._layout)
         genomes, first = _fitted(self._linear, genomes, nodes > 0)
         genomes, second = _fitted(self.joint, genomes, is_constant(genomes.words))
         columns, target = self.design.columns(genomes, nodes > 0), self.design.fixed.values[1]
         genomes = without_weak_terms(genomes, nodes, self._layout, columns, target, self._worth)
-        return self.shortened(genomes), first + second + 2
+        genomes = self.shortened(genomes)
+        return self._within_constraints(genomes, is_constant(genomes.words), first + second + 2, standards)
 
     def as_written(self, genomes: Forest, only_named: bool = False) -> tuple[Forest, np.ndarray]:
         """Fits the constants that the genomes have, and adds none."""
         genomes = genomes.compact()
         is_free = is_constant(genomes.words) & (not only_named)
         is_free[self._layout.parameter_places(genomes)] = True
-        return _fitted(self.joint, genomes, is_free)
+        standards = self.joint.least_errors.copy()
+        genomes, costs = _fitted(self.joint, genomes, is_free)
+        return self._within_constraints(genomes, is_free, costs, standards)
+
+    def _within_constraints(
+        self, genomes: Forest, is_free: np.ndarray, costs: np.ndarray, standards: np.ndarray
+    ) -> tuple[Forest, np.ndarray]:
+        """Fits those that break problem.constraints again under a penalty, as `Fitter` does for trees."""
+        if self._constraints:
+            self.joint.least_errors = self._penalised.least_errors = standards
+            is_broken = ~self._constraints.are_kept(self._layout.programs(genomes))
+            if len(broken := np.flatnonzero(is_broken)):
+                flags = is_free[np.repeat(is_broken, genomes.sizes)]
+                refitted, further = _fitted(self._penalised, genomes.take(broken), flags)
+                genomes, costs[broken] = refitted.in_place_of(broken, genomes), costs[broken] + further
+        return genomes, costs
 
     def shortened(self, genomes: Forest) -> Forest:
         """Simplifies each part, unless that would break engine.bounded."""
