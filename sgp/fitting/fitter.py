@@ -1,6 +1,8 @@
 """FitState the constants of a batch of programs, a pass over the rows at a time."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from sgp.fitting.intervals import new_stack
 from sgp.fitting.levenberg_marquardt import DAMPING, SCORE, FitOptions, FitState, advance
 from sgp.fitting.normal_equations import new_equations
 from sgp.fitting.operands import new_operands
-from sgp.fitting.penalised_design import PenalisedDesign
+from sgp.fitting.penalised_design import STIFFNESSES, PenalisedDesign
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.sums import terms_in
@@ -45,10 +47,12 @@ class Fitter:
         """
         self.is_scaled, self._rules = problem.scoring.scaling and not design, rules
         self._design = design or DesignMatrix(problem, settings.all_functions, self.is_scaled)
-        self._constraints = None if design else problem.data.constraints
+        self._constraints, self._penalised = None if design else problem.data.constraints, None
         if self._constraints:
-            penalised = PenalisedDesign(problem, lambda rows: DesignMatrix(rows, settings.all_functions, False))
-            self._penalised = Fitter(problem, settings, rules, is_thorough, penalised)
+            design_on = partial(DesignMatrix, functions=settings.all_functions, is_shifted=False)
+            self._penalised = PenalisedFitter(
+                problem, design_on, partial(Fitter, problem, settings, rules, is_thorough)
+            )
         rows, size = problem.data.observations, settings.max_size or MAX_NODES
         depth = MAX_NODES if settings.max_depth is None else settings.max_depth
         limits = SumLimits(size, depth, max(2, rows // 2), min(1 / rows, _MOST_NODE_WORTH), _reach(problem))
@@ -63,15 +67,12 @@ class Fitter:
         Without scaling, `may_move` can flag the only words to fit, counted through all the programs. A fit that breaks
         problem.constraints is made again under a penalty.
         """
-        if not self._constraints:
+        if not self._penalised:
             return self._fit(programs, may_move)
-        self._penalised.least_errors = self.least_errors.copy()  # errors that break the constraints set no standard
+        standards = self.least_errors.copy()  # errors that break the constraints set no standard
         fitted, costs = self._fit(programs, may_move)
-        self.least_errors = self._penalised.least_errors
-        if len(broken := np.flatnonzero(~self._constraints.are_kept(fitted))):
-            refitted, further = self._penalised(fitted.take(broken))
-            fitted, costs[broken] = refitted.in_place_of(broken, fitted), costs[broken] + further
-        return fitted, costs
+        self.least_errors = standards
+        return self._penalised(fitted, costs, standards)
 
     def _fit(self, programs: Forest, may_move: np.ndarray | None) -> tuple[Forest, np.ndarray]:
         terms, count, sizes = terms_in(programs, self.is_scaled), len(programs), programs.sizes
@@ -95,10 +96,43 @@ class Fitter:
             step += 1
         return Forest(*results), fits.costs
 
+    def in_place(self, trees: Forest, may_move: np.ndarray | None) -> tuple[Forest, np.ndarray]:
+        """Fits without scaling, and returns trees of the same shapes, packed in order. One that overflows stays."""
+        fitted, costs = self(trees, may_move)
+        fitted.put(lost := np.flatnonzero(fitted.sizes != trees.sizes), trees.take(lost))
+        return fitted.compact(), costs
+
     def in_batches(self, programs: Forest) -> Forest:
         """Returns the fitted programs, of which there may be any number. No fit breaks problem.constraints."""
         fitted = Forest.joined([Forest.of([]), *(self(batch)[0] for batch in programs.batches(self.batch_nodes))])
         return self._constraints.undone_where_broken(fitted, programs) if self._constraints else fitted
+
+
+class PenalisedFitter:
+    """Fits the trees that break problem.constraints again, under ever stiffer penalties."""
+
+    def __init__(
+        self,
+        problem: Regression,
+        design_on: Callable[[Regression], DesignMatrix],
+        fitter_of: Callable[[DesignMatrix], Fitter],
+    ) -> None:
+        self._designs = [PenalisedDesign(problem, design_on, stiffness) for stiffness in STIFFNESSES]
+        self._fitters = list(map(fitter_of, self._designs))
+
+    def __call__(
+        self, trees: Forest, costs: np.ndarray, least_errors: np.ndarray, may_move: np.ndarray | None = None
+    ) -> tuple[Forest, np.ndarray]:
+        """Returns the trees, and `costs` with the further evaluations. The stiffest fits update `least_errors`."""
+        is_broken = self._designs[0].are_broken(trees)
+        if len(broken := np.flatnonzero(is_broken)):
+            moved, flags = trees.take(broken), None if may_move is None else may_move[np.repeat(is_broken, trees.sizes)]
+            for fitter in self._fitters:
+                fitter.least_errors = least_errors if fitter is self._fitters[-1] else least_errors.copy()
+                moved, further = fitter.in_place(moved, flags)
+                costs[broken] += further
+            trees = moved.in_place_of(broken, trees)
+        return trees, costs
 
 
 def _reach(problem: Regression) -> float:

@@ -18,7 +18,8 @@ _ON_A_FACE = 0.125  # the share of a probe's inputs that lie at each end, since 
 _STEP = 1e-4  # of an input's range, for a slope
 # In standard deviations of the target. A fit aims this far inside, so that it holds between the probes too.
 _MARGIN, _SLOPE_MARGIN = 0.003, 0.02
-_STIFFNESS = 10.0  # the weight of a probe's residual, against that of all the rows together
+# The weight of a probe's residual, against that of all the rows together. A stiff start would only flatten a formula.
+STIFFNESSES = 0.1, 1.0, 10.0
 
 
 class PenalisedDesign(DesignMatrix):
@@ -28,21 +29,21 @@ class PenalisedDesign(DesignMatrix):
     only steers: whether its result keeps the constraints is for interval arithmetic to prove.
     """
 
-    def __init__(self, problem: Regression, design_on: Callable[[Regression], DesignMatrix]) -> None:
+    def __init__(self, problem: Regression, design_on: Callable[[Regression], DesignMatrix], stiffness: float) -> None:
         """`design_on` makes the unshifted design of a problem."""
         constraints = problem.data.constraints
         assert constraints
         claims, self._first, probes = constraints.claims, problem.train_rows, _probes(constraints.claims)
         blocks, self._conditions = [probes], []
-        spread, weight = _spread(problem, constraints), _STIFFNESS * math.sqrt(problem.train_rows)
+        spread, weight = _spread(problem, constraints), stiffness * math.sqrt(problem.train_rows)
         for by, sign, bound in zip(claims.inputs.tolist(), claims.signs.tolist(), claims.bounds.tolist(), strict=True):
             blocks.append(probes.copy())
             if by == VALUE:
-                self._conditions.append((False, sign * weight, weight * (bound + _MARGIN * spread)))
+                self._conditions.append((False, sign * weight, weight * bound, weight * _MARGIN * spread))
             else:
                 steps = np.where(2 * probes[by] < claims.box[by].sum(), _STEP, -_STEP)
                 blocks[-1][by] += steps * np.ptp(claims.box[by])
-                self._conditions.append((True, 0.2 * sign * weight / steps, 0.2 * weight * _SLOPE_MARGIN * spread))
+                self._conditions.append((True, 0.2 * sign * weight / steps, 0.0, 0.2 * weight * _SLOPE_MARGIN * spread))
         further = np.zeros(len(blocks) * _PROBES)
         rows = replace(
             problem.data,
@@ -51,7 +52,18 @@ class PenalisedDesign(DesignMatrix):
             train_weights=None if problem.weights is None else np.append(problem.weights, further + 1),
         )
         self._design = design_on(Regression(rows, problem.scoring))
+        unweighted = replace(rows, train_weights=None).on_rows(slice(self._first, None))
+        self._at_probes = design_on(Regression(unweighted, problem.scoring))
         self.fixed, self.rows = self._design.fixed, self._design.rows
+
+    def are_broken(self, trees: Forest) -> np.ndarray:
+        """Whether each tree breaks a claim at a probe, which is far quicker to find out than that it keeps them."""
+        values, _, places = self._at_probes.columns(trees, np.zeros(len(trees.words), bool))
+        blocks, is_broken = values.reshape(len(values), -1, _PROBES), np.zeros(len(values), bool)
+        with np.errstate(all="ignore"):
+            for place, (is_slope, factors, least, _) in enumerate(self._conditions, 1):
+                is_broken |= (factors * (blocks[:, place] - is_slope * blocks[:, 0]) < least).any(axis=1)
+        return is_broken[places]
 
     def columns(self, trees: Forest, is_free: np.ndarray) -> Columns:
         distinct, _, places = self._design.columns(trees, is_free)
@@ -59,10 +71,10 @@ class PenalisedDesign(DesignMatrix):
         counts = 1 + free_before[trees.ends] - free_before[trees.starts]
         outputs, probes = np.cumsum(counts) - counts, values[:, self._first : self._first + _PROBES]
         with np.errstate(all="ignore"):
-            for place, (is_slope, factors, least) in enumerate(self._conditions, 1):
+            for place, (is_slope, factors, least, margin) in enumerate(self._conditions, 1):
                 block = values[:, self._first + place * _PROBES :][:, :_PROBES]
                 block[:] = factors * (block - probes if is_slope else block)
-                block[outputs] -= least
+                block[outputs] -= least + margin
                 block *= np.repeat(block[outputs] < 0, counts, axis=0)
         probes[:] = 0
         return Columns(values, np.zeros(len(values)), np.arange(len(values)))

@@ -128,7 +128,9 @@ def constraints_on(
     # A category that training lacks has no indicator, so a group with a further member allows all to be 0.
     untrained = [group for group, entry in zip(groups.tolist(), encoding, strict=True) if entry.get("untrained")]
     written, inputs, signs, bounds = zip(*kept, strict=True)
-    claims = ShapeClaims(np.array(inputs), np.array(signs), np.array(bounds), box, np.array([*groups, *untrained], np.int64))
+    claims = ShapeClaims(
+        np.array(inputs), np.array(signs), np.array(bounds), box, np.array([*groups, *untrained], np.int64)
+    )
     if (constraints := Constraints(list(written), claims)).range[0] > constraints.range[1]:
         raise InputError(f"problem.constraints: no value of {target!r} keeps them all")
     return constraints

@@ -22,11 +22,13 @@ from sgp.programs.value_types import REAL
 from sgp.programs.words import MAX_ARITY, arity_of, index_of, is_constant
 
 VALUE = -1  # in place of the input of a derivative
-_WORK = 30_000  # boxes times nodes, after which a claim counts as unproved
+_WORK = 20_000  # boxes times nodes, after which a claim counts as unproved
 _DEEPEST = 100  # bisections
 _TURNING_POINT, _POLE, _, _PERIOD, _CREST = range(5)  # of the fields of an `IntervalRule`
 _SLOPE, _GROWTH = 2, 4  # where a node's further enclosures follow that of its value
-_EXP, _IF, _POW, _SQRT, _SQRT1, _SQUARE = (index_of(primitive(REAL, name).word) for name in ("exp", "if", "pow", "sqrt", "sqrt1", "square"))
+_EXP, _IF, _POW, _SQRT, _SQRT1, _SQUARE = (
+    index_of(primitive(REAL, name).word) for name in ("exp", "if", "pow", "sqrt", "sqrt1", "square")
+)
 _TIGHTER_DERIVATIVES = {"pow": "b * pow(a, b - 1); y * plog(a)"}  # the usual one divides by the base
 _UNKNOWN, _ANY = (np.nan, np.nan), (-np.inf, np.inf)
 

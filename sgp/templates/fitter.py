@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 
 from sgp.fitting.design_matrix import DesignMatrix
-from sgp.fitting.fitter import Fitter
-from sgp.fitting.penalised_design import PenalisedDesign
+from sgp.fitting.fitter import Fitter, PenalisedFitter
 from sgp.fitting.repair import poles_of, repaired
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
@@ -34,8 +33,10 @@ class TemplateFitter:
     ) -> None:
         """`rules` are those of the genomes, whose inputs are the parts' arguments."""
         self._layout, self._rules, self._settings = layout, rules, settings
-        design_on = partial(TemplateDesign, functions=[*settings.all_functions, *layout.template.functions], genomes=layout)
-        self.design, self._constraints = design_on(problem), problem.data.constraints
+        design_on = partial(
+            TemplateDesign, functions=[*settings.all_functions, *layout.template.functions], genomes=layout
+        )
+        self.design, self._penalised = design_on(problem), None
         self._worth = min(1 / problem.data.observations, _MOST_NODE_WORTH)
         is_thorough |= not layout.parts
         steps = max(settings.fit_steps, _THOROUGH_STEPS * is_thorough)
@@ -45,8 +46,8 @@ class TemplateFitter:
             return Fitter(problem, changed, rules, is_thorough, design)
 
         self._linear, self.joint = fitter(_LINEAR_STEPS, True), fitter(steps, is_thorough)
-        if self._constraints:
-            self._penalised = fitter(steps, is_thorough, PenalisedDesign(problem, design_on))
+        if problem.data.constraints:
+            self._penalised = PenalisedFitter(problem, design_on, partial(fitter, steps, is_thorough))
 
     def __call__(self, genomes: Forest) -> tuple[Forest, np.ndarray]:
         """Returns the fitted genomes, and the evaluations that each took."""
@@ -54,8 +55,8 @@ class TemplateFitter:
             return self.as_written(genomes)
         standards = self.joint.least_errors.copy()
         genomes, nodes = with_coefficients(genomes, self._layout)
-        genomes, first = _fitted(self._linear, genomes, nodes > 0)
-        genomes, second = _fitted(self.joint, genomes, is_constant(genomes.words))
+        genomes, first = self._linear.in_place(genomes, nodes > 0)
+        genomes, second = self.joint.in_place(genomes, is_constant(genomes.words))
         columns, target = self.design.columns(genomes, nodes > 0), self.design.fixed.values[1]
         genomes = without_weak_terms(genomes, nodes, self._layout, columns, target, self._worth)
         genomes = self.shortened(genomes)
@@ -67,21 +68,17 @@ class TemplateFitter:
         is_free = is_constant(genomes.words) & (not only_named)
         is_free[self._layout.parameter_places(genomes)] = True
         standards = self.joint.least_errors.copy()
-        genomes, costs = _fitted(self.joint, genomes, is_free)
+        genomes, costs = self.joint.in_place(genomes, is_free)
         return self._within_constraints(genomes, is_free, costs, standards)
 
     def _within_constraints(
         self, genomes: Forest, is_free: np.ndarray, costs: np.ndarray, standards: np.ndarray
     ) -> tuple[Forest, np.ndarray]:
         """Fits those that break problem.constraints again under a penalty, as `Fitter` does for trees."""
-        if self._constraints:
-            self.joint.least_errors = self._penalised.least_errors = standards
-            is_broken = ~self._constraints.are_kept(self._layout.programs(genomes))
-            if len(broken := np.flatnonzero(is_broken)):
-                flags = is_free[np.repeat(is_broken, genomes.sizes)]
-                refitted, further = _fitted(self._penalised, genomes.take(broken), flags)
-                genomes, costs[broken] = refitted.in_place_of(broken, genomes), costs[broken] + further
-        return genomes, costs
+        if not self._penalised:
+            return genomes, costs
+        self.joint.least_errors = standards
+        return self._penalised(genomes, costs, standards, is_free)
 
     def shortened(self, genomes: Forest) -> Forest:
         """Simplifies each part, unless that would break engine.bounded."""
@@ -92,10 +89,3 @@ class TemplateFitter:
             is_sound = repaired(shorter, self._rules, self._settings.bounded, keeps_poles).sizes == shorter.sizes
             trees.put(sound := np.flatnonzero(is_sound), shorter.take(sound))
         return self._layout.joined(parts, self._layout.values_of(genomes))
-
-
-def _fitted(fitter: Fitter, genomes: Forest, is_free: np.ndarray) -> tuple[Forest, np.ndarray]:
-    """The genomes lie in order with nothing between them, and so do the results. One whose fit overflows stays."""
-    fitted, costs = fitter(genomes, is_free)
-    fitted.put(lost := np.flatnonzero(fitted.sizes != genomes.sizes), genomes.take(lost))
-    return fitted.compact(), costs
