@@ -42,7 +42,7 @@ class _Bracket:
 def names_in(text: str) -> list[str]:
     """The inputs that a formula mentions, in natural order: x2 before x10."""
     names = set()
-    for token in _tokens(text):
+    for token in formula_tokens(text):
         if token.lastgroup in ("name", "quoted"):
             _refuse_notation(token)
             names.add(_name(token))
@@ -58,9 +58,9 @@ def parse(text: str, domain: str, input_names: Sequence[str], functions: Collect
     Given a run's `functions`, it writes powers, signs and closed forms with those where it can. So the formula of that
     run's model is read back to a tree that the run admits, and that gives the same bits.
     """
-    parser = _Parser(domain, input_names, functions)
+    parser = FormulaParser(domain, input_names, functions)
     try:
-        for token in _tokens(text):
+        for token in formula_tokens(text):
             parser.read(token)
         return parser.finish()
     except InputError as error:
@@ -73,7 +73,8 @@ def _refuse_notation(token: re.Match[str]) -> None:
             raise InputError(f"in the formula, {token['name']!r} would be an input; {remedy}, or give problem.inputs")
 
 
-def _tokens(text: str) -> Iterator[re.Match[str]]:
+def formula_tokens(text: str) -> Iterator[re.Match[str]]:
+    """Splits a formula into numbers, names, calls and signs."""
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"a formula may have {MOST_CHARACTERS:,} characters")
     return _TOKEN.finditer(_composed(text).rstrip())
@@ -88,7 +89,9 @@ def _name(token: re.Match[str]) -> str:
     return token["name"] or token["quoted"].replace("``", "`")
 
 
-class _Parser:
+class FormulaParser:
+    """Takes the tokens of one formula in turn, and then gives its tree."""
+
     def __init__(self, domain: str, input_names: Sequence[str], functions: Collection[str] | None = None) -> None:
         self._domain = value_type(domain)
         self._functions = functions if self._domain == REAL else None

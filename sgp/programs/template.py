@@ -10,7 +10,7 @@ import numpy as np
 
 from sgp.errors import InputError, unknown
 from sgp.programs.formula import PLAIN_NAME, quoted
-from sgp.programs.parser import _Parser, _tokens, names_in
+from sgp.programs.parser import FormulaParser, formula_tokens, names_in
 from sgp.programs.primitives import ADD, DIV, MUL, PRIMITIVES, SUB, primitives_in, primitives_of
 from sgp.programs.value_types import REAL
 from sgp.programs.words import arity_of, constant, index_of, is_constant, symbol
@@ -77,7 +77,7 @@ def read_template(
         raise InputError(f"problem.template: {error}") from None
 
 
-class _TemplateParser(_Parser):
+class _TemplateParser(FormulaParser):
     """Reads the call of a part as a leaf, which `call` gives for the part's name and its arguments' trees."""
 
     def __init__(self, names: Sequence[str], call: Callable[[str, list[np.ndarray]], int | None]) -> None:
@@ -126,7 +126,7 @@ class _Reader:
         if len(self._parameters) > MOST_PARAMETERS:
             raise InputError(f"it has {len(self._parameters):,} constants to fit, and the limit is {MOST_PARAMETERS}")
         parser = _TemplateParser([*self._inputs, *scalars, *indexed], self._call)
-        for token in _tokens(plain):
+        for token in formula_tokens(plain):
             parser.read(token)
         outer = self._resolved(parser.finish())
         if not self._calls and not self._parameters:

@@ -16,8 +16,8 @@ from sgp.fitting.settings import FittingSettings
 from sgp.fitting.subtree_pruning import LARGEST_PRUNED, smaller_variants
 from sgp.fitting.success import solves
 from sgp.problems.regression import Regression
+from sgp.programs.exports.text import readable_formula
 from sgp.programs.forest import Forest
-from sgp.programs.formula import formula
 from sgp.programs.models.template import FoundPart, TemplateModel
 from sgp.search.search import Finalist
 from sgp.templates.fitter import TemplateFitter
@@ -123,7 +123,7 @@ class TemplateFinalists:
     def _model(self, genome: np.ndarray) -> TemplateModel:
         layout, problem, genomes = self._layout, self._problem, Forest.of([genome])
         parts = {
-            name: FoundPart(arguments, formula(layout.local(trees, part)[0], arguments))
+            name: FoundPart(arguments, readable_formula(layout.local(trees, part)[0], arguments))
             for part, ((name, arguments), trees) in enumerate(
                 zip(layout.template.argument_names.items(), layout.parts_of(genomes), strict=True)
             )

@@ -13,6 +13,8 @@ from sgp.programs.forest import Forest
 from sgp.search.evaluator import Scorer
 from sgp.search.population import Population
 from sgp.search.search import Finalist, LocalSearch, Search
+from sgp.search.variation import Offspring
+from sgp.templates.backfitting import with_laws_as_parts
 from sgp.templates.finalists import TemplateFinalists
 from sgp.templates.fitter import TemplateFitter
 from sgp.templates.space import TemplateSpace
@@ -63,11 +65,28 @@ class TemplateFitting(LocalSearch):
         return losses
 
     def end_generation(self, search: Search) -> None:
+        is_due = search.generation > 1 and search.generation.bit_count() == 1 and not search.evaluator.totals.solved_at
+        if is_due and self._settings.laws and "div" in self._settings.functions and len(self._archive.errors):
+            self._propose_laws(search)
         least, since = self._progress
         if (error := search.best_error()) < (1 - _LEAST_GAIN) * least:
             self._progress = np.array([error, search.generation])
         elif not self.space.layout.parts and search.generation - since >= _PATIENCE:
             search.stop_reason = "no new start improves the constants"
+
+    def _propose_laws(self, search: Search) -> None:
+        """Lets the most accurate genome, with laws as its parts, compete with the population."""
+        best, population = self._archive.programs[int(self._archive.errors.argmin())], search.population
+        name = self._seed, search.island, search.generation
+        search.evaluator.require(1)
+        genomes, passes = with_laws_as_parts(best, self._rows, self._fitter.design, self.space, self._settings, name)
+        if len(genomes):
+            candidates = population.newcomers(population.genotype_map.express(genomes))
+            candidates.lineage_ids[:] = population.lineage_ids[population.errors.argmin()]
+            search.announce(Offspring(candidates))
+            search.score(candidates)
+            search.strategy.take_in(search, candidates)
+        search.evaluator.charge(passes, len(best))
 
     def front(self) -> Arrays:
         return self._archive.state()
