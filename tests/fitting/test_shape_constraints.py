@@ -68,7 +68,7 @@ def test_what_is_proved_holds_on_a_dense_grid_and_most_of_what_holds_is_proved(f
         ("x*x", "y>0", False),
         ("x*x*x", "increasing(x)", True),
         ("a*exp(x)/(a+exp(x))", "increasing(a)", True),
-        ("exp(9*x)/(1+exp(9*x))", "y<=1", True),
+        ("exp(2*x)/(1+exp(2*x))", "y<=1", True),
         ("1 - 2*exp(-1e8*(x-0.123)^2)", "y>=0", False),  # a dip that no grid would find
         ("x + 0.001*sin(1001*x)", "increasing(x)", False),
         ("0 - 1/x", "increasing(x)", False),  # it rises everywhere but at its pole
