@@ -1,9 +1,12 @@
 """Holds a run's finished models to problem.constraints, and says where the data speak against those."""
 
+import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from sgp.fitting.cosmetic_rewrites import without_brackets
 from sgp.fitting.description_length import description_lengths
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.regressions import regressions
@@ -18,12 +21,13 @@ from sgp.programs.model import Model
 from sgp.programs.primitives import primitives_in
 from sgp.programs.value_types import REAL
 from sgp.programs.weights import weighted_sum
-from sgp.programs.words import constant, symbol
+from sgp.programs.words import constant, is_constant, symbol
 from sgp.search.search import Finalist
 
 _LEAST_GAIN, _LEAST_SHARE = 20.0, 0.05  # in description length, and of the error
 _EXPLAINED = 0.25  # the share of a free formula's gain that must come from breaking the constraint
 _FAR, _FEW_ROWS = 6, 0.01  # in median misses, and as a share of the rows
+_UNROUNDED, _ROUNDING_LOSS = re.compile(r"\d{13}"), 1.001
 _SAMPLE_ROWS, _LEVELS = 2000, 17
 
 
@@ -32,6 +36,18 @@ def best_constant(problem: Regression) -> np.ndarray:
     assert problem.data.constraints
     mean = weighted_sum(problem.target, problem.weights) / problem.train_rows
     return np.array([constant(np.clip(mean, *problem.data.constraints.range))])
+
+
+def with_few_digits(tree: np.ndarray, errors_of: Callable[[Forest], np.ndarray]) -> np.ndarray:
+    """Cuts all constants to as few digits as keep the constraints, and all but keep the error.
+
+    The usual rounding refits by least squares, and so fails on a formula that a constraint holds away from those.
+    """
+    places, trials = np.flatnonzero(is_constant(tree)), np.tile(tree, (10, 1))
+    for digits, trial in enumerate(trials[:-1].view(np.float64), 2):
+        trial[places] = [float(f"{value:.{digits}g}") for value in trial[places]]
+    errors = errors_of(Forest.of(list(trials)))
+    return trials[np.argmax(errors <= _ROUNDING_LOSS * errors[-1])]
 
 
 def held_to_constraints(
@@ -48,7 +64,13 @@ def held_to_constraints(
         trees = Forest.joined([trees, unfinished])
         errors, costs = problem.errors(trees), description_lengths(trees, problem, rules)
         is_kept = errors < np.inf
-    return [models[place] for place in np.flatnonzero(is_kept)], errors[is_kept], costs[is_kept]
+    models, errors = [models[place] for place in np.flatnonzero(is_kept)], errors[is_kept]
+    for place, model in enumerate(models):
+        if _UNROUNDED.search(model.formula):
+            rounded = Forest.of([with_few_digits(without_brackets(model.tree), problem.errors)])
+            if (error := problem.errors(rounded)[0]) <= _ROUNDING_LOSS * errors[place]:
+                models[place], errors[place] = model.with_program(rounded[0]), error
+    return models, errors, costs[is_kept]
 
 
 def with_verdict(front: list[Finalist], problem: Regression, settings: FittingSettings, seed: int) -> list[Finalist]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sgp.errors import InputError
 from sgp.fitting.constant_rounding import ConstantRounder
-from sgp.fitting.constraint_checks import with_verdict
+from sgp.fitting.constraint_checks import with_few_digits, with_verdict
 from sgp.fitting.cosmetic_rewrites import without_brackets
 from sgp.fitting.description_length import formula_lengths, residual_lengths
 from sgp.fitting.finalists import front_of
@@ -42,7 +42,7 @@ class TemplateFinalists:
         if len(genomes):
             genomes = self._better_of(genomes, self._refitted(genomes))
             best = np.argsort(self._costs(genomes), kind="stable")[:_PRUNED].tolist()
-            genomes = Forest.joined([genomes, Forest.of([self._pruned(genomes[place]) for place in best])])
+            genomes = Forest.joined([genomes, Forest.of([self._pruned(self._without_intercepts(genomes[place])) for place in best])])
             genomes = Forest.of([self._finished(genomes[place]) for place in range(len(genomes))])
             genomes = genomes.take(np.flatnonzero(self._errors(genomes, self._problem) < np.inf))
         if not len(genomes):
@@ -81,6 +81,16 @@ class TemplateFinalists:
         better = np.flatnonzero(self._errors(others, self._rows) <= self._errors(genomes, self._rows))
         return others.take(better).in_place_of(better, genomes)
 
+    def _without_intercepts(self, genome: np.ndarray) -> np.ndarray:
+        """Takes away each intercept that other parts' coefficients can stand in for, as in f(a) * exp(g(t))."""
+        genomes, parts = Forest.of([genome]), list[int]()
+        for part in range(self._layout.parts):
+            trial = self._fitter(genomes, [*parts, part])[0]
+            before, after = residual_lengths(self._errors(Forest.joined([genomes, trial]), self._rows), self._rows)
+            if after <= before + 1:
+                genomes, parts = trial, [*parts, part]
+        return genomes[0]
+
     def _pruned(self, genome: np.ndarray) -> np.ndarray:
         """Cuts off one piece of a part after another for as long as the description gets shorter."""
         layout = self._layout
@@ -110,7 +120,9 @@ class TemplateFinalists:
         parts = [Forest.of([without_brackets(trees[0])]) for trees in layout.parts_of(finished)]
         finished = self._with_positive_constants(layout.joined(parts, layout.values_of(finished)))
         is_lost = was_solution and not solves(self._problem, layout.programs(finished)[0])
-        return genome if is_lost or self._errors(finished, self._rows)[0] == np.inf else finished[0]
+        if self._errors(finished, self._rows)[0] == np.inf and not was_solution:  # rounding has broken a constraint
+            return with_few_digits(genome, lambda genomes: self._errors(genomes, self._rows))
+        return genome if is_lost else finished[0]
 
     def _with_positive_constants(self, genomes: Forest) -> Forest:
         """Turns the sign of each of one genome's named constants whose sign does not matter, such as a width."""

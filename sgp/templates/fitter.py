@@ -1,5 +1,6 @@
 """Fits a template's genomes: the named constants and those in all the parts together."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -49,14 +50,18 @@ class TemplateFitter:
         if problem.data.constraints:
             self._penalised = PenalisedFitter(problem, design_on, partial(fitter, steps, is_thorough))
 
-    def __call__(self, genomes: Forest) -> tuple[Forest, np.ndarray]:
-        """Returns the fitted genomes, and the evaluations that each took."""
+    def __call__(self, genomes: Forest, without_intercepts: Sequence[int] = ()) -> tuple[Forest, np.ndarray]:
+        """Returns the fitted genomes, and the evaluations that each took. The listed parts lose their intercepts."""
         if not self._layout.parts:
             return self.as_written(genomes)
         standards = self.joint.least_errors.copy()
         genomes, nodes = with_coefficients(genomes, self._layout)
+        is_free = is_constant(genomes.words)
+        for part in without_intercepts:
+            intercepts = self._layout.parts_of(genomes)[part].starts
+            genomes.words[intercepts], nodes[intercepts], is_free[intercepts] = 0, 0, False
         genomes, first = self._linear.in_place(genomes, nodes > 0)
-        genomes, second = self.joint.in_place(genomes, is_constant(genomes.words))
+        genomes, second = self.joint.in_place(genomes, is_free)
         columns, target = self.design.columns(genomes, nodes > 0), self.design.fixed.values[1]
         genomes = without_weak_terms(genomes, nodes, self._layout, columns, target, self._worth)
         genomes = self.shortened(genomes)
