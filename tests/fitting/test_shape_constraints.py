@@ -85,7 +85,7 @@ def test_bounds_on_an_input_say_where_the_constraints_hold():
     assert not constraints_of("increasing(x)", "x<=1.01").are_kept(tree)[0]
 
 
-@pytest.mark.parametrize("others", [{}, {"template": "f(a)*g(x)"}])
+@pytest.mark.parametrize("others", [{}, pytest.param({"template": "f(a)*g(x)"}, marks=pytest.mark.long)])
 def test_every_model_of_the_front_keeps_them_over_the_box(others):
     frame, noise = data()
     y, constraints = frame.a * np.maximum(frame.x, 0) + 0.3 * noise, ["y>=0", "increasing(x)", "increasing(a)"]
@@ -134,4 +134,4 @@ def test_an_estimator_warns_of_a_range_that_the_data_contradict():
 def test_faulty_constraints_are_refused_by_name(constraints, message):
     frame = data()[0]
     with pytest.raises(InputError, match=message):
-        SymbolicRegressor(constraints=constraints).fit(frame, frame.a)
+        SymbolicRegressor(constraints=constraints).fit(frame, frame.a.rename("y"))
