@@ -42,7 +42,9 @@ class TemplateFinalists:
         if len(genomes):
             genomes = self._better_of(genomes, self._refitted(genomes))
             best = np.argsort(self._costs(genomes), kind="stable")[:_PRUNED].tolist()
-            genomes = Forest.joined([genomes, Forest.of([self._pruned(self._without_intercepts(genomes[place])) for place in best])])
+            genomes = Forest.joined(
+                [genomes, Forest.of([self._pruned(self._without_intercepts(genomes[place])) for place in best])]
+            )
             genomes = Forest.of([self._finished(genomes[place]) for place in range(len(genomes))])
             genomes = genomes.take(np.flatnonzero(self._errors(genomes, self._problem) < np.inf))
         if not len(genomes):
