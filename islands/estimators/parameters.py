@@ -17,6 +17,7 @@ from sgp.plugins.code import user_request
 from sgp.tables.settings import TableSettings
 
 _SETTING_OF = {
+    "units": "problem.units",
     "engine": "engine.name",
     "population": "engine.population",
     "functions": "engine.functions",
@@ -49,6 +50,7 @@ class EstimatorParameters(BaseEstimator):
         template: str | None = None,
         parameters: Sequence[str] | Mapping[str, float | None] | None = None,
         constraints: Sequence[str] | None = None,
+        units: dict[str, str] | None = None,
         settings: dict[str, Any] | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -57,6 +59,7 @@ class EstimatorParameters(BaseEstimator):
         self.engine, self.population, self.functions, self.max_size = engine, population, functions, max_size
         self.generations, self.evaluations, self.seconds = generations, evaluations, seconds
         self.template, self.parameters, self.constraints = template, parameters, constraints
+        self.units = units
         self.islands, self.settings, self.random_state, self.n_jobs = islands, settings, random_state, n_jobs
         self.warm_start = warm_start
 

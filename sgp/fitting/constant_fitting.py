@@ -78,6 +78,7 @@ class ConstantFitting(LocalSearch):
             and self._fitter
             and self._fitter.is_scaled
             and (rows := numeric_target(self.problem))
+            and np.ptp(rows.inputs, axis=1).any()
         ):
             self._laws = LawSearch(rows, self._settings, self.rules, (self._seed, search.island))
 
