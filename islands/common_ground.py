@@ -124,15 +124,17 @@ class CommonChampion:
             return self._common, Forest.of([listings.program_of(program) for program in programs])
         return _by_outputs(self._common, programs)
 
-    def _in_common_terms(self, program: Program) -> Graph:
-        """Where the view has another target, the linear scaling goes inside the inverse. A fitted program has it."""
+    def prediction(self, program: Program) -> Graph:
+        """Returns one of the search's programs as a model of the common target, with any linear scaling."""
         graph, viewed = graph_of(program), self._viewed
-        if viewed.inverse:
-            rows = viewed.problem.offering(Regression)
-            if rows and rows.scaler and not (self._fitting and self._fitting.fit_steps):
-                graph = scaled(graph, *rows.scaler.fit(Batch(graph, rows.inputs))[0][0].tolist())
-            graph = viewed.inverse(graph)
-        return viewed.outward(graph)
+        rows = viewed.problem.offering(Regression)
+        if rows and rows.scaler and not (self._fitting and self._fitting.fit_steps):
+            graph = scaled(graph, *rows.scaler.fit(Batch(graph, rows.inputs))[0][0].tolist())
+        return viewed.outward(viewed.inverse(graph) if viewed.inverse else graph)
+
+    def _in_common_terms(self, program: Program) -> Graph:
+        """Without an inverse, the linear scaling is left to the common problem."""
+        return self.prediction(program) if self._viewed.inverse else self._viewed.outward(graph_of(program))
 
 
 class ViewSolutions(Part):

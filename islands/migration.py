@@ -31,6 +31,7 @@ class MigrantBatch(NamedTuple):
     view: str = ""  # with islands.views, the key of the sender's
     inputs: list[str] | None = None  # and the names of its inputs
     further_targets: Sequence[Any] = ()  # with several targets, a batch for each but the first
+    predictions: Sequence[Graph | str] = ()  # for a view of another target, each one as a model of the common target
 
     def with_migrants(self, change: Callable[[Migrants], Migrants]) -> "MigrantBatch":
         """Returns the batch with a change applied to the migrants of each side and target."""

@@ -10,10 +10,13 @@ from islands.island import Island, Rows, State, Status
 from islands.lineage import Route
 from islands.migration import Arrivals, Entry, MigrantBatch
 from islands.setup import SetupSettings
+from islands.translation import translated
 from sgp.core.context import Arrays
 from sgp.errors import InputError
 from sgp.problems.problem import BaseProblem
 from sgp.problems.supervised import SupervisedProblem
+from sgp.problems.views import Translation
+from sgp.programs.graph import Graph
 from sgp.programs.model import Model
 from sgp.search.search import Finalist, Part, Search
 
@@ -21,7 +24,8 @@ from sgp.search.search import Finalist, Part, Search
 class ViewedIsland(Island):
     """Its status, its champion and the table `generations` are in the common problem's terms, and all else in its own.
 
-    A migrant from an island with another view is scored again, at the cost of an evaluation.
+    A migrant from an island with another view is scored again, at the cost of an evaluation. One that predicts another
+    function of the target is first translated, if this island can hold the translation.
     """
 
     def __init__(
@@ -50,7 +54,8 @@ class ViewedIsland(Island):
     def step(self, rows: Rows, arrivals: Arrivals | None = None) -> bool:
         generation, evaluations = self.generation, self.evaluator.totals.evaluations
         self._migrant_costs.scored = []
-        goes_on = super().step(rows, {source: self._as_received(batch) for source, batch in (arrivals or {}).items()})
+        received = {source: self._as_received(batch, source) for source, batch in (arrivals or {}).items()}
+        goes_on = super().step(rows, received)
         if self.generation > generation:
             is_new = self.evaluator.totals.best_at > evaluations
             judged = self._common.judge(self.generation, self.champion_route) if is_new else None
@@ -86,14 +91,20 @@ class ViewedIsland(Island):
         programs = batch.programs
         if not programs and any(self._views.key(island) != self._view for island in destinations):
             programs = migration.graphs_for(self._settings.engines, self.migration, chosen)
-        programs = [each if isinstance(each, str) else self._viewed.outward(each) for each in programs]
+        if not all(self._views.have_one_target(self.index, island) for island in destinations):
+            batch = batch._replace(predictions=_rewritten(programs, self._common.prediction))
+        programs = _rewritten(programs, self._viewed.outward)
         return batch._replace(programs=programs, view=self._view, inputs=list(self._viewed.problem.input_names))
 
-    def _as_received(self, batch: MigrantBatch) -> MigrantBatch:
+    def _as_received(self, batch: MigrantBatch, source: int) -> MigrantBatch:
         """A genome that would mean something else here is not taken as it is, but lifted from its program."""
-        programs = [each if isinstance(each, str) else self._viewed.inward(each) for each in batch.programs]
+        programs = _rewritten(batch.programs, self._viewed.inward)
+        predictions = () if self._views.have_one_target(self.index, source) else batch.predictions
+        translations = [translated(each, self._viewed, self.migration) for each in predictions]
         has_same_inputs = batch.inputs == list(self._viewed.problem.input_names)
-        if batch.view == self._view or (has_same_inputs and not self.search.representation.depends_on_rows):
+        if any(translations):
+            programs = [translation or program for translation, program in zip(translations, programs, strict=True)]
+        elif batch.view == self._view or (has_same_inputs and not self.search.representation.depends_on_rows):
             return batch._replace(programs=programs)
         return batch._replace(programs=programs, migrants=batch.migrants._replace(form=""), engine="")
 
@@ -108,6 +119,11 @@ class ViewedIsland(Island):
         errors[members] = self.search.problem.errors(programs)
         self._migrant_costs.scored.append((errors[members], programs.nodes))
         return batch._replace(migrants=batch.migrants._replace(errors=errors))
+
+
+def _rewritten(programs: Sequence[Graph | str], rewrite: Translation) -> list[Graph | str]:
+    """A text says why a migrant has no program, and stays as it is."""
+    return [each if isinstance(each, str) else rewrite(each) for each in programs]
 
 
 class _MigrantCosts(Part):

@@ -11,16 +11,18 @@ from sgp.errors import unknown
 from sgp.problems.capabilities import Capability, Needs
 from sgp.problems.regression import ERRORS, Regression
 from sgp.problems.supervised import SupervisedProblem
-from sgp.problems.views import VIEWS, View, ViewedProblem, Viewer
+from sgp.problems.views import TARGET_ORDER, VIEWS, View, ViewedProblem, Viewer
 from sgp.programs.graph import Graph
 from sgp.programs.graph_building import GraphBuilder
 from sgp.programs.interpreter import Batch
+from sgp.programs.primitives import primitive_at
 from sgp.programs.value_types import REAL
 from sgp.programs.words import arity_of, constant, index_of, is_constant, symbol
 from sgp.randomness import permutation, stream, uniforms
 from sgp.tables.dataset import Dataset
 
 _FEWEST_ROWS = 2
+_INVERSES = {"log": "exp", "exp": "log", "reciprocal": "reciprocal", "sqrt": "square", "square": "sqrt"}
 
 
 class RowView(View):
@@ -128,8 +130,7 @@ class SomeInputs(View):
 class TransformedTarget(View):
     """A function of the target. The inverse function turns a program into a model of the target itself."""
 
-    needs, order, differs_by_island = Needs(Capability.RESIDUALS, Capability.CLASS_LABELS), 2, False
-    _INVERSES = {"log": "exp", "reciprocal": "reciprocal", "sqrt": "square", "square": "sqrt"}
+    needs, order, differs_by_island = Needs(Capability.RESIDUALS, Capability.CLASS_LABELS), TARGET_ORDER, False
 
     def apply(self, problem: Regression, viewer: Viewer) -> ViewedProblem:
         builder, data = GraphBuilder(REAL), _training(problem)
@@ -139,8 +140,8 @@ class TransformedTarget(View):
         if is_lost.any():
             raise self.refusal(f"cannot take a target of {problem.target[is_lost.argmax()]:g}")
         data = replace(data, train_target=target, target_name=f"{self.name}({data.target_name})")
-        inverse = functools.partial(_applied, self._INVERSES[self.name])
-        return ViewedProblem(type(problem)(data, problem.scoring), inverse=inverse)
+        inverse, transform = (functools.partial(_applied, name) for name in (_INVERSES[self.name], self.name))
+        return ViewedProblem(type(problem)(data, problem.scoring), inverse=inverse, transform=transform)
 
 
 @VIEWS.register("error")
@@ -191,7 +192,22 @@ def _with_leaves(leaves: np.ndarray, program: Graph) -> Graph:
 
 
 def _applied(function: str, program: Graph) -> Graph:
-    builder, root = GraphBuilder(REAL, program), int(program.roots[0])
+    """Returns that function of the program, cancelled against an inverse with which the program ends."""
+    builder = GraphBuilder(REAL, program)
+
+    def last_step(node: int) -> tuple[str, int]:
+        """The node's function and last argument. 1 / a counts as a function of a."""
+        if not (arity := arity_of(word := int(program.words[node]))):
+            return "", node
+        name, arguments = primitive_at(word).name, program.arguments[node, :arity].tolist()
+        return "reciprocal" if name == "div" and program.words[arguments[0]] == constant(1.0) else name, arguments[-1]
+
+    root = int(program.roots[0])
+    last, argument = last_step(root)
+    if last == _INVERSES[function] and function != "sqrt":  # the root of a square loses the sign
+        return builder.graph(argument)
+    if (function, last, last_step(argument)[0]) == ("square", "reciprocal", "sqrt"):
+        function, root = "reciprocal", last_step(argument)[1]
     if function == "reciprocal":
         return builder.graph(builder.apply("div", builder.constant(1.0), root))
     return builder.graph(builder.apply(function, root))

@@ -17,6 +17,7 @@ from sgp.programs.graph import Graph
 Translation = Callable[[Graph], Graph]
 ViewEntry = str | dict[str, Any]  # as in islands.views: log, split+log or {split:site,log:true}
 COMMON = "common"
+TARGET_ORDER = 2  # the `order` of a view that changes the target
 
 
 class Viewer(NamedTuple):
@@ -39,6 +40,7 @@ class ViewedProblem(NamedTuple):
     outward: Translation = _unchanged  # rewrites a graph of its programs to read the original's inputs
     inward: Translation = _unchanged  # and the reverse, for an immigrant
     inverse: Translation | None = None  # turns a prediction of its target into one of the original's
+    transform: Translation | None = None  # and the reverse, for an immigrant that predicts another target
 
 
 class View(ABC):
@@ -99,6 +101,14 @@ class IslandViews:
         """Returns a text that is equal for islands that see the same problem."""
         return json.dumps([self._entries[island % len(self._entries)], island if self.is_own(island) else None])
 
+    def have_one_target(self, island: int, other: int) -> bool:
+        """Whether two islands see the same function of the target."""
+        first, second = (
+            [(view.name, view.argument) for view in self.of(each) if view.order == TARGET_ORDER]
+            for each in (island, other)
+        )
+        return first == second
+
     def problem(self, common: BaseProblem, seed: int, island: int) -> ViewedProblem:
         """Returns the problem of one island, with translations that lead to and from the common one."""
         if self.is_own(island) or not self.of(island):
@@ -114,11 +124,13 @@ class IslandViews:
             check({f"islands.views={view.name}": view.needs}, viewed.problem.offer())
             inner = view.apply(viewed.problem, self._viewer(view, seed, island))
             inverses = [each for each in (inner.inverse, viewed.inverse) if each]
+            transforms = [each for each in (viewed.transform, inner.transform) if each]
             viewed = ViewedProblem(
                 inner.problem,
                 _in_turn(inner.outward, viewed.outward),
                 _in_turn(viewed.inward, inner.inward),
                 _in_turn(*inverses) if inverses else None,
+                _in_turn(*transforms) if transforms and len(transforms) == len(inverses) else None,
             )
         return viewed
 

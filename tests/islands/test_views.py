@@ -2,6 +2,7 @@
 
 import gc
 from collections import defaultdict
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -101,6 +102,55 @@ def test_a_migrant_is_scored_on_the_receivers_data_with_the_mean_for_an_input_th
     assert [row[3] for row in rows["migrations"]] == [True] * 5
     np.testing.assert_allclose([row[5] for row in rows["migrations"]], expected, rtol=1e-9)
     assert receiver.status.evaluations == 2 * 30 + 5
+
+
+VIEWS_OF_THE_TARGET = {
+    "common": lambda y: y,
+    "log": np.log,
+    "reciprocal": np.reciprocal,
+    "square": np.square,
+    "reciprocal+square": lambda y: y**-2.0,
+}
+
+
+def error_after_trading(views, target, functions):
+    """The error on the second island of `a*c`, the only program of the first."""
+    problem = Scoring().problem_of(table_from_arrays(X, target, list("abc"), "y", 0, None).split(0))
+    engine = {"name": "tree", "population": 2, "elites": 0, "preset": "plain", "initial_programs": ["a*c"] * 2}
+    engine["functions"] = functions
+    config = {"problem": {"name": "sextic"}, "engine": engine, "islands": {"views": views, "migrants": 1}, "budget": {}}
+    settings = SetupSettings.from_config(config)
+    (sender, receiver), rows = (ViewedIsland(settings, problem, 0, index, ()) for index in (0, 1)), defaultdict(list)
+    sender.step(rows), receiver.step(rows)
+    receiver.step(rows, {0: sender.emigrants([1])[1]})
+    ((*_, is_accepted, _, error, _, _),) = rows["migrations"]
+    assert is_accepted
+    return error
+
+
+@pytest.mark.parametrize(("sender", "receiver"), list(permutations(VIEWS_OF_THE_TARGET, 2)))
+def test_a_migrant_that_solves_one_view_of_the_target_solves_any_other(sender, receiver):
+    line = 0.5 + 0.3 * X[:, 0] * X[:, 2]
+    inverses = {"log": np.exp(line), "reciprocal": 1 / line, "square": line**0.5, "reciprocal+square": line**-0.5}
+    target = inverses.get(sender, line)
+    np.testing.assert_allclose(VIEWS_OF_THE_TARGET[sender](target), line)
+    functions = ["add", "mul", "div", "square", "sqrt", "log", "exp"]
+    assert error_after_trading([sender, receiver], target, functions) < 1e-12
+
+
+def test_a_translation_cancels_inverses_and_gives_way_to_the_program_where_it_cannot_live():
+    target, functions = (0.5 + 0.3 * X[:, 0] * X[:, 2]) ** -0.5, ["add", "mul", "div", "square"]
+    assert error_after_trading(["reciprocal+square", "square"], target, functions) < 1e-12  # though it has no sqrt
+    line = np.polyval(np.polyfit(X[:, 0] * X[:, 2], np.log(target), 1), X[:, 0] * X[:, 2])
+    error = error_after_trading(["reciprocal+square", "log"], target, functions)
+    assert error == pytest.approx(np.std(line - np.log(target)))
+
+
+def test_the_root_of_a_square_is_not_cancelled(tmp_path):
+    exact = np.abs(X[:, 0] - X[:, 2])
+    given = [*table(tmp_path, exact), *PLAIN, "problem.scaling=false", "budget.generations=0", "islands.views=square"]
+    record = run(tmp_path / "out", *given, "engine.functions=[sub,square]", "engine.initial_programs=['square(a-c)']")
+    assert rmse(record.model(), exact) < 1e-12
 
 
 def test_the_mean_for_a_missing_input_counts_every_copy_of_a_row():
