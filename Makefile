@@ -3,10 +3,10 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: demo ui test lint verify bench docs
+.PHONY: demo ui test lint verify bench suites docs
 
 demo: .venv/has-test
-	$(BIN)/sgp run experiment=demo
+	$(BIN)/python -m islands.demo
 
 ui: .venv/has-test
 	$(BIN)/sgp ui results
@@ -23,11 +23,20 @@ lint: .venv/has-lint
 verify: lint test
 	$(PYTEST) -m long
 
-bench: .venv/has-peers
+bench: .venv/has-rils-rols
 	$(BIN)/python -m benchmarks $(ONLY)
+
+suites: .venv/has-rils-rols
+	$(BIN)/python -m benchmarks laws black_box ode --data $(DATA) --results results/suites $(OPTIONS)
 
 docs: .venv/has-test
 	$(BIN)/python -m islands.config.reference > docs/settings.md
+
+# RILS-ROLS does not declare what its build needs.
+.venv/has-rils-rols: .venv/has-peers
+	$(BIN)/pip install --quiet pybind11 setuptools wheel
+	$(BIN)/pip install --quiet --no-build-isolation rils-rols
+	touch $@
 
 .PRECIOUS: .venv/has-%
 .venv/has-%: pyproject.toml | $(BIN)/pip

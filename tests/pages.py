@@ -31,7 +31,7 @@ def words_of(command):
 
 def made_by(command):
     """What a `make` command would run, once its environment exists."""
-    fresh = [f"--old-file=.venv/has-{extra}" for extra in ("test", "lint", "peers")]
+    fresh = [f"--old-file=.venv/has-{extra}" for extra in ("test", "lint", "peers", "rils-rols")]
     arguments = [*shlex.split(command), "--dry-run", "--no-print-directory", *fresh]
     lines = subprocess.run(arguments, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     return [line.removeprefix(".venv/bin/") for line in lines]

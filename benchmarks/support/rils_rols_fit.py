@@ -1,5 +1,8 @@
 """RILS-ROLS (Kartelj and Djukanović 2023) as its users run it, with its defaults and a limit on time alone."""
 
+import io
+from contextlib import redirect_stdout
+
 import sympy
 from rils_rols.rils_rols import RILSROLSRegressor
 
@@ -10,7 +13,8 @@ from benchmarks.support.law_suites import Sample
 
 
 def fit(train: Sample, test: Sample, seconds: float, seed: int) -> Fit:
-    regressor = RILSROLSRegressor(max_fit_calls=2**31 - 1, max_time=round(seconds), random_state=seed)
+    with redirect_stdout(io.StringIO()):  # it prints its settings
+        regressor = RILSROLSRegressor(max_fit_calls=2**31 - 1, max_time=round(seconds), random_state=seed)
     with stopwatch() as elapsed:
         regressor.fit(train.matrix(), train.target)
     names = {sympy.Symbol(f"x{place}"): sympy.Symbol(name) for place, name in enumerate(train.inputs)}

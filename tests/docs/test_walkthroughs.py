@@ -3,6 +3,7 @@
 import re
 import sys
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ import pandas as pd
 import pytest
 from pages import ROOT, follow, walk, words_of
 from running import INLINE, sgp
+
+from islands import demo, run
 
 PROGRAMS = Path(sys.executable).parent
 SHORT = ["budget.generations=2"]
@@ -34,9 +37,11 @@ def follow_inline(page, folder, capsys):
                 printed += capsys.readouterr().out
                 continue
             program, name, *arguments = words_of(text)
+            if program == "python":  # the demo, which has a test of its own
+                continue
             assert program == "sgp"
             if name != "ui":
-                is_long = "-m" in arguments or "experiment=demo" in arguments
+                is_long = "-m" in arguments
                 reply = sgp(name, *arguments, *{"run": INLINE + SHORT * is_long, "report": INLINE[1:]}.get(name, []))
                 assert reply.status == 0, (text, reply.err)
                 printed += reply.out
@@ -52,6 +57,19 @@ def test_the_readme(tmp_path, capsys):
     )
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(3))
+def test_the_demo_finds_its_law(seed, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(demo, "run", partial(run, INLINE))
+    demo.main(seed)
+    assert capsys.readouterr().out.splitlines()[-1].startswith("That is the law")
+
+
+def test_the_demo_on_islands_runs(tmp_path):
+    assert "Formula:" in sgp("run", "experiment=demo", *INLINE, *SHORT, f"out={tmp_path}").out
+
+
 def test_the_first_run_gives_what_the_page_says(tmp_path, capsys):
     printed = follow_inline("docs/first-run.md", tmp_path, capsys)
     shown = re.search("```text\n(.*?)```", (ROOT / "docs/first-run.md").read_text(), re.DOTALL)[1]
@@ -63,7 +81,7 @@ def test_the_first_run_gives_what_the_page_says(tmp_path, capsys):
 @pytest.mark.long
 def test_the_readme_as_it_is_printed(tmp_path):
     printed = follow("README.md", with_a_table(tmp_path), PROGRAMS)
-    assert all(part in printed for part in ("120 runs finished", "Report:", "Verdict: holds"))
+    assert all(part in printed for part in ("That is the law", "120 runs finished", "Report:", "Verdict: holds"))
 
 
 @pytest.mark.long
