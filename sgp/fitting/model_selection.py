@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sgp.fitting.averaging import averaged
 from sgp.fitting.description_length import counted_rows, formula_lengths, losses_by_row, residual_lengths
 from sgp.fitting.duplicates import are_among, distinct
 from sgp.fitting.front_refitting import FrontRefitter, RefittedFront, refits_front
@@ -9,13 +10,12 @@ from sgp.fitting.logarithm import log
 from sgp.fitting.noise import Noise
 from sgp.fitting.poles import PENALTY, are_poles_justified, has_spike, may_have_poles, penalised
 from sgp.fitting.postprocessing import Postprocessor
-from sgp.fitting.regressions import linear_model
+from sgp.fitting.regressions import is_linear, linear_model
 from sgp.fitting.repair import poles_of
 from sgp.fitting.rows import DISTANCES, SQUARED_ERRORS, masked, numeric_target, reweighted, sampled, under_noise
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.subtree_pruning import pruned
-from sgp.fitting.sums import terms_in
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.selection import pareto
@@ -56,7 +56,17 @@ class ModelSelector:
         has_lengths = problem.scoring.error in DISTANCES and numeric_target(problem)
         if solution is not None or not has_lengths or settings.choice == "least_error":
             return trees, None
-        return self._chosen(trees, unrounded)
+        trees, place = self._chosen(trees, unrounded)
+        if settings.averaging and (average := self._average(trees, trees[place])) is not None:
+            return Forest.joined([trees, Forest.of([average])]), len(trees)
+        return trees, place
+
+    def _average(self, trees: Forest, chosen: np.ndarray) -> np.ndarray | None:
+        """Averaging is by least squares and keeps no constraints, so it serves only problems that ask no more."""
+        fitted = self._fitted
+        if not fitted.scoring.scaling or self._problem.scoring.error not in SQUARED_ERRORS or fitted.data.constraints:
+            return None
+        return averaged(trees, chosen, fitted, self._settings, self._rules)
 
     def _use_noise(self, refit: RefittedFront) -> None:
         self.noise, self._fitted, self._judged = refit.noise, self._refitted, self._refitted.as_written()
@@ -149,8 +159,7 @@ class ModelSelector:
         lead = residuals[1] - residuals[0]
         if lead + cost < formula_lengths(both, rows, self._rules)[0]:
             return False
-        terms = terms_in(Forest.of([tree]), is_split=True)
-        if (terms.ends - terms.starts == 1).all():
+        if is_linear(tree):
             return True
         losses = losses_by_row(both, rows)
         # Each row's term in the lead, as if there were as many rows as the description counts.

@@ -21,6 +21,7 @@ _SEARCH: Given = {
     "sample_rows": 2000,
     "regressions": True,
     "laws": True,
+    "averaging": True,
 }
 _RATES: Given = {"crossover_rate": 0.4, "mutation_rate": 0.8}
 _NSGA2: Given = {"selection": "nsga2", "replacement": "plus", "tournament_size": 4}
@@ -43,6 +44,8 @@ def fitted_defaults(choices: list[Given], is_suggested: bool, is_error_given: bo
         defaults["noise_model"] = "auto"
     if not any("functions" in given for given in choices):
         defaults["powers"] = True
+    if not any("max_size" in given for given in choices):
+        defaults["max_average_size"] = 500
     if all(map(_suits_nsga2, choices)):
         defaults |= _NSGA2 | ({} if any("population" in given for given in choices) else _POPULATION)
     defaults |= {} if any(given.get("one_operator") for given in choices) else _RATES

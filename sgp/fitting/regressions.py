@@ -12,6 +12,7 @@ from sgp.fitting.ridge import Ridge, ridge
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, EXP_WORD, LOG_WORD, MUL_WORD, SQRT_WORD, Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.simplification import simplified
+from sgp.fitting.sums import terms_in
 from sgp.problems.classification import Classification
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
@@ -41,8 +42,16 @@ def linear_model(problem: Regression, settings: FittingSettings, rules: Rules) -
         fit = ridge(problem.inputs, indicators, problem.weights, counted_rows(problem), most)
         terms = [[symbol(index, 0)] for index in fit.inputs] if fit else []
         return fit and LinearModel(np.array(joined(terms, ADD_WORD)), fit.length, True)
-    if not (fit := _linear(problem, settings)):
-        return None
+    return _written(fit, problem, rules) if (fit := _linear(problem, settings)) else None
+
+
+def full_linear_model(problem: Regression, rules: Rules) -> LinearModel | None:
+    """Returns the ridge regression on all inputs, whatever its size."""
+    fit = ridge(problem.inputs, problem.target[None], problem.weights, counted_rows(problem), most=None)
+    return _written(fit, problem, rules) if fit else None
+
+
+def _written(fit: Ridge, problem: Regression, rules: Rules) -> LinearModel:
     slopes = np.array([float(f"{slope:.{_DIGITS}g}") for slope in fit.slopes])
     # Rounded slopes move the predictions, and the intercept moves them back.
     middles = np.median(problem.inputs[fit.inputs], axis=1)
@@ -50,6 +59,12 @@ def linear_model(problem: Regression, settings: FittingSettings, rules: Rules) -
     terms = [[constant(slope), symbol(index, 0), MUL_WORD] for slope, index in zip(slopes, fit.inputs, strict=True)]
     tree = simplified(Forest.of([joined([*terms, [constant(intercept)]], ADD_WORD)]), rules)[0]
     return LinearModel(without_brackets(tree), fit.length, fit.shrinkage > _LEAST_SHRINKAGE)
+
+
+def is_linear(tree: np.ndarray) -> bool:
+    """Whether the formula is a weighted sum of inputs, or a constant."""
+    terms = terms_in(Forest.of([tree]), is_split=True)
+    return bool((terms.ends - terms.starts == 1).all())
 
 
 def regressions(problem: Regression, settings: FittingSettings, rules: Rules) -> Forest:

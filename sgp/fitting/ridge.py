@@ -33,26 +33,30 @@ class _Moments(NamedTuple):
     means: np.ndarray
 
 
-def ridge(inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, rows: int, most: int) -> Ridge | None:
-    """Regresses `targets[targets, rows]` on at most so many of `inputs[inputs, rows]`.
+def ridge(
+    inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, rows: int, most: int | None
+) -> Ridge | None:
+    """Regresses `targets[targets, rows]` on at most so many of `inputs[inputs, rows]`, or with None on all of them.
 
     The weights have a mean of 1, and the data count as `rows` observations. The result is None if nothing varies.
     """
     first, kept = len(targets), _screened(inputs, targets, weights)
     products, means = _moments(np.vstack([targets, inputs[kept]]), weights)
     spreads, variation = np.sqrt(products.diagonal()[first:]), float(np.cumsum(products.diagonal()[:first])[-1])
-    if not len(kept) or most < 1 or not variation > LEAST_VARIANCE:
+    selects, most = most is not None, len(kept) if most is None else min(most, len(kept))
+    if most < 1 or not variation > LEAST_VARIANCE:
         return None
     scales = np.concatenate([np.full(first, np.sqrt(variation)), spreads])
-    correlations, most = products / scales / scales[:, None], min(most, len(kept))
-    choice_lengths = 2 * log_binomials(len(inputs), most)[1:] + log(float(rows)) + 2 * log(float(most * len(PENALTIES)))
+    correlations = products / scales / scales[:, None]
+    choice_lengths = 2 * log_binomials(len(inputs), most)[1:] + log(float(rows))
+    choice_lengths += 2 * log(float(most * len(PENALTIES))) if selects else 0.0
     best, least = None, np.inf
     for penalty in PENALTIES:
         steps = _forward(correlations, first, penalty / rows, most)
         pivots, left, residual = log(np.array([step[:3] for step in steps])).T
         lengths = rows * (left - residual) + np.cumsum(pivots) + choice_lengths[: len(steps)]
         totals = rows * residual + lengths
-        if totals[last := int(totals.argmin())] < least:
+        if totals[last := int(totals.argmin()) if selects else len(steps) - 1] < least:
             chosen, (*_, slopes, shrinkage) = [step.input for step in steps[: last + 1]], steps[last][:5]
             slopes = slopes * scales[0] / spreads[chosen]
             intercept = means[0] - float(np.cumsum(slopes * means[first:][chosen])[-1])

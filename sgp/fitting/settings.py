@@ -42,6 +42,11 @@ class FittingSettings(LanguageSettings):
     laws: bool = False
     """Also search nested sums of power products for an exact law, and stop once the rows show that one is found.
     It needs fit_steps, problem.scaling and div."""
+    averaging: bool = False
+    """Where the rows single out no formula, the model is an average of the front's formulas and ridge regressions,
+    written as one formula. It needs fit_steps and problem.scaling."""
+    max_average_size: int | None = Field(None, ge=1, le=1000)
+    """The most nodes of an average that would be far less accurate within max_size. With null, max_size holds."""
     choice: Literal["description_length", "least_error"] = "description_length"
     """The model is the program of the front that best repays its length, or the one with the least training error."""
 
@@ -98,5 +103,6 @@ class FittingSettings(LanguageSettings):
         return {f"engine.{key}": need for key, need in needs.items() if getattr(self, key)} | unfitted
 
     def unused(self) -> set[str]:
-        unused = set() if self.fit_steps else {"noise_model", "regressions", "powers", "laws"}
+        unused = set() if self.fit_steps else {"noise_model", "regressions", "powers", "laws", "averaging"}
+        unused |= set() if self.fit_steps and self.averaging else {"max_average_size"}
         return super().unused() | unused | (set() if self.keeps_front else {"choice"})
