@@ -101,8 +101,7 @@ class ConstantFitting(LocalSearch):
         if is_due and not search.evaluator.totals.solved_at and refits_front(self.problem, self._settings):
             self._refit_front(search)
         if self._laws and not search.evaluator.totals.solved_at:
-            for law, is_solution in self._laws.proposals(search, self._archive.programs):
-                self.propose(search, law, is_solution)
+            self.propose(search, *self._laws.proposals(search, self._archive.programs))
             if self._laws.is_confirmed(search, self._archive.programs):
                 search.stop_reason = LAW_FOUND
 
@@ -125,7 +124,7 @@ class ConstantFitting(LocalSearch):
         solution = search.evaluator.champion if search.evaluator.totals.solved_at else None
         settings, laws = self._settings, [each["law_words"] for each in fronts if len(each.get("law_words", ()))]
         if self._laws and laws:
-            trees, settings = self._laws.with_laws(trees, Forest.of(laws), settings)
+            trees, settings = self._laws.standing.candidates(Forest.of(laws), trees)
         return finalists(trees, errors, solution, self._whole, settings, self.rules, self._seed)
 
     def state(self) -> Arrays:

@@ -76,17 +76,17 @@ class BestFirst:
         """Fits what is old before what is new, which is likely right as it stands. Rounds it if it passes the bar."""
         if len(move.law) > MOST_ROWS:
             return
-        law, sample, work = self._levelled(move.law), self.sample, self._work
+        law = self._levelled(move.law)
         adapting = move.old_rows if fits_exponents and move.old_rows < len(law) else 0
         error, count = self._fit(law, adapting, _FIRST_STEPS)
-        if error < bar and not adapting:
-            self._keep(law, error)
-        if error < np.inf and fits_exponents:
-            error, count = self._fit(law, len(law), _STEPS)
-        if not error < bar or not self.pool.is_new(error, -len(law)):
-            return
-        for is_forced in (False, True)[: 1 + fits_exponents]:
-            error, passes, count = round_off(law, sample, work, count, is_forced, self.rounding)
+        self._round_and_keep(law.copy(), error, count, bar, [False])
+        if fits_exponents and error < np.inf:
+            self._round_and_keep(law, *self._fit(law, len(law), _STEPS), bar, [False, True])
+
+    def _round_and_keep(self, law: Law, error: float, count: int, bar: float, forcings: list[bool]) -> None:
+        """The law has just been fitted, with `count` parameters."""
+        for is_forced in forcings if error < bar and self.pool.is_new(error, -count) else ():
+            error, passes, count = round_off(law, self.sample, self._work, count, is_forced, self.rounding)
             self.passes += passes
             if not error < np.inf:
                 return

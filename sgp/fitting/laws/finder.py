@@ -5,7 +5,7 @@ import numpy as np
 from sgp.core.context import Arrays
 from sgp.fitting.description_length import description_lengths
 from sgp.fitting.laws.form import FUNCTIONS, SUM
-from sgp.fitting.laws.rounds import Round, Rows
+from sgp.fitting.laws.rounds import Round, Rows, view_for
 from sgp.fitting.laws.trees import law_of, tree_of
 from sgp.fitting.repair import repaired
 from sgp.fitting.rules import Rules
@@ -17,6 +17,7 @@ from sgp.programs.words import arity_of, index_of, is_constant
 from sgp.randomness import permutation, stream
 
 _JUDGED_ROWS, _MOST_INPUTS = 1000, 12
+_FIRST_ROUNDS = 1  # after the first, before a poor fit is put down to noise
 _ROUND_WORK, _ROUNDS_TO_GROW, _MOST_GROWTH = 20e6, 6, 4
 _JUDGES_SHARE, _JUDGES_SHARE_WITHOUT_NOISE, _NO_NOISE = 0.5, 0.15, 1e-6  # of the target's squared length
 
@@ -30,6 +31,7 @@ class LawFinder:
         self._kinds = [SUM, *(kind for kind, function in FUNCTIONS.items() if function in settings.functions)]
         self._round: Round | None = None
         self._number, self._inputs, self._weights = -1, list[int](), np.ones(problem.train_rows)
+        self._seemed_noisy = False  # when the round began
         self.tree = np.empty(0, np.int64)
         self.length = 0.0  # of its law
         self.work_since_change = 0
@@ -59,14 +61,16 @@ class LawFinder:
 
     def state(self) -> Arrays:
         state = {"tree_words": self.tree, "inputs": np.array(self._inputs, np.int64)}
-        state["figures"] = np.array([self._number, self.length, self.work_since_change, self._written], np.float64)
+        state["figures"] = np.array(
+            [self._number, self.length, self.work_since_change, self._written, self._seemed_noisy], np.float64
+        )
         return state | (self._round.state() if self._round else {})
 
     def restore(self, state: Arrays) -> None:
         """Call `use_weights` first."""
-        number, self.length, work, written = state["figures"].tolist()
+        number, self.length, work, written, noisy = state["figures"].tolist()
         self._number, self.work_since_change, self._written = int(number), int(work), int(written)
-        self.tree, self._inputs = state["tree_words"].copy(), state["inputs"].tolist()
+        self.tree, self._inputs, self._seemed_noisy = state["tree_words"].copy(), state["inputs"].tolist(), bool(noisy)
         if "counts" in state:
             with np.errstate(all="ignore"):
                 self._round = self._new_round()
@@ -75,6 +79,7 @@ class LawFinder:
     def _next_round(self, front: Forest) -> Round:
         """The judge begins with the best law so far, and with two formulas that evolution has found."""
         by_size = [front[at] for at in np.argsort(front.sizes, kind="stable").tolist()]
+        self._seemed_noisy = self._number >= _FIRST_ROUNDS and not self.is_without_noise
         self._number, self._written, self._inputs = self._number + 1, -1, self._inputs_for([self.tree, *by_size])
         self._round, trees = self._new_round(), [self.tree]
         if len(front):
@@ -102,7 +107,12 @@ class LawFinder:
             problem.inputs[self._inputs],
         )
         rows = Rows(inputs[:, order], problem.target[order], weights[order], inputs.min(axis=1) > 0)
-        return Round(rows, self._number, self._kinds, [stream(role, *name) for role in ("judge", "scout")])
+        return Round(
+            rows,
+            view_for(self._number, problem.target, self._seemed_noisy),
+            self._kinds,
+            [stream(role, *name) for role in ("judge", "scout")],
+        )
 
     def _note_best(self, current: Round) -> None:
         """Takes the judge's best law that can be written within the run's limits."""

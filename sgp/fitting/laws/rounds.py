@@ -24,10 +24,22 @@ class View(NamedTuple):
     power: int  # of the target
     floor: float  # of the logarithmic scale, as a multiple of the target's small values
     is_signed: bool = True
+    has_few_rows: bool = True
 
 
 _OF_ONE_SIGN = [View(1, 0.01), View(2, 0.01), View(-1, 0.01), View(1, np.inf), View(1, 0.01), View(-2, 0.01)]
 _OF_BOTH_SIGNS = [View(1, 1.0), View(1, 0.01, False), View(1, np.inf), View(-1, 1.0)]
+_UNDER_NOISE = [View(power, floor, has_few_rows=False) for power, floor in ((2, 3.0), (1, 3.0), (1, np.inf))]
+
+
+def view_for(number: int, target: np.ndarray, seems_noisy: bool) -> View:
+    """Returns the view of that round. Noise swamps a target's small values, and only many rows average it out."""
+    if seems_noisy and number % 2:
+        has_one_sign = min(np.count_nonzero(target < 0), np.count_nonzero(target > 0)) < len(target) / 5
+        views = _UNDER_NOISE if has_one_sign else _UNDER_NOISE[1:]
+    else:
+        views = _OF_ONE_SIGN if target.min() > 0 or target.max() < 0 else _OF_BOTH_SIGNS
+    return views[(number // 2 if seems_noisy else number) % len(views)]
 
 
 class Rows(NamedTuple):
@@ -42,11 +54,9 @@ class Rows(NamedTuple):
 class Round:
     """Both searches begin afresh, since they soon settle on one way to approximate the law."""
 
-    def __init__(self, rows: Rows, number: int, kinds: Collection[int], streams: Sequence[Stream]) -> None:
-        self.judge = BestFirst(sample_of(*rows, np.inf, True), kinds, streams[0])
-        few, target = slice(_SCOUTED_ROWS), rows.target[:_SCOUTED_ROWS]
-        views = _OF_ONE_SIGN if target.min() > 0 or target.max() < 0 else _OF_BOTH_SIGNS
-        self._view = view = views[number % len(views)]
+    def __init__(self, rows: Rows, view: View, kinds: Collection[int], streams: Sequence[Stream]) -> None:
+        self.judge, self._view = BestFirst(sample_of(*rows, np.inf, True), kinds, streams[0]), view
+        target = rows.target[few := slice(_SCOUTED_ROWS if view.has_few_rows else None)]
         target = np.where(target == 0, 1e-100, target) if view.power < 0 else target
         target = target * target if abs(view.power) == 2 else target
         target = 1 / target if view.power < 0 else target
