@@ -1,5 +1,6 @@
 """Rounds a formula's constants as far as the data allow, and refits the others after each."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,38 +9,41 @@ import numpy as np
 
 from sgp.fitting.design_matrix import DesignMatrix
 from sgp.fitting.intervals import bounds, new_stack
-from sgp.fitting.least_squares import gram_matrix, sweep_all
+from sgp.fitting.linearisation import Linearisation, Parameter, linearised
+from sgp.fitting.rows import ABSOLUTE_ERRORS
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
+from sgp.fitting.simple_values import THREE_SIGMAS, Role, allowance, roles_in, simple_values_near
+from sgp.fitting.sums import is_simple_exponent
 from sgp.problems.regression import Regression
-from sgp.programs.forest import Forest
-from sgp.programs.words import is_constant
+from sgp.programs.words import is_constant, value_of
 
 # What a rounding may add to the squared error, in variances of the noise.
-_NEGLIGIBLE, _FOR_TWO_NODES, _THREE_SIGMAS = 0.1, 2.0, 9.0
+_NEGLIGIBLE, _FOR_TWO_NODES = 0.1, 2.0
 _NO_COINCIDENCE = 60  # round numbers that are so many standard errors apart are seldom near a constant by chance
 _MOST_LOSS = 0.2  # the share of the squared error that one rounding may add, which binds on few rows
 _REFITS = 4
+_UNDER_REWEIGHTING = 2.7  # the weights of a fit for absolute error understate standard errors about so many times
 _MOST_WIDENING = 2  # of a formula's bounds over the box, since the search has vouched only for those that it had
-
-
-class _Linearisation(NamedTuple):
-    tree: np.ndarray
-    free: np.ndarray  # positions, from last to first
-    error: float  # the sum of squares
-    matrix: np.ndarray  # of the residual and then the derivatives, swept on those that are not redundant
+_TIE_RESOLUTION = 0.2  # as a share of their value, divided among all pairs of constants; see `simple_values`
+# The ranks of roundings, which are tried in rising order. That of a short decimal is its number of digits.
+_ZERO, _ONE, _COMMON, _TIE, _CLOSED_FORM = 0, 0.5, 0.6, 0.7, 0.8
 
 
 class _Rounding(NamedTuple):
-    digits: float
+    rank: float
     price: float  # what it is expected to add to the squared error, in variances of the noise
     allowance: float  # and what it may add
-    place: int  # among the free constants
-    value: float
+    place: int  # among the parameters
+    value: float  # for a tie, the sign of the ratio
+    partner: int = -1  # the place of the parameter that it is tied to
 
 
 class ConstantRounder:
-    """Rounds one constant after another, the roundest first, while that adds little to the squared error."""
+    """Rounds one constant after another, the roundest first, while that adds little to the squared error.
+
+    A constant may become 0, 1, a simple value such as 2π, the same number as another constant, or a short decimal.
+    """
 
     def __init__(
         self,
@@ -50,43 +54,38 @@ class ConstantRounder:
         design: DesignMatrix | None = None,
     ) -> None:
         """`rounding` is the residual that floating point may leave in an exact formula. For `design`, see `Fitter`."""
-        self._design, self._rounding = (
-            design or DesignMatrix(problem, settings.all_functions, is_shifted=False),
-            rounding,
-        )
-        self._observations = problem.data.observations
+        self._design = design or DesignMatrix(problem, settings.all_functions, is_shifted=False)
+        self._observations, self._rounding = problem.data.observations, rounding
+        self._doubt = _UNDER_REWEIGHTING if problem.scoring.error in ABSOLUTE_ERRORS else 1.0
         self._rules, self._is_bounded, self._widest, self._poles = rules, settings.bounded, np.inf, 0.0
 
     def __call__(self, tree: np.ndarray) -> np.ndarray:
         self._poles = self._bounds(tree)[2]
         self._widest = _MOST_WIDENING * self._width(tree)
-        fit = self._refitted(self._fit(tree, np.flatnonzero(is_constant(tree))[::-1]), goal=0.0)
-        noise = max(fit.error / max(1, self._observations - len(fit.free)), self._rounding * self._rounding / 4, 1e-300)
-        failed: set[tuple[int, float]] = set()
+        roles = roles_in(tree)
+        free: list[Parameter] = [
+            (position,)
+            for position in np.flatnonzero(is_constant(tree))[::-1].tolist()
+            if not (roles[position] == Role.EXPONENT and is_simple_exponent(value_of(tree[position])))
+        ]
+        fit = self._refitted(self._fit(tree, free), goal=0.0)
+        noise = max(fit.error / max(1, self._observations - len(free)), self._rounding * self._rounding / 4, 1e-300)
         # A lone constant is the mean, and no round number that is worse can shorten it.
         most = _NEGLIGIBLE if len(tree) == 1 else _MOST_LOSS * self._observations
-        while fit.error < np.inf and (best := min(_roundings(fit, noise, failed, most), default=None)):
-            values, column = fit.tree.view(np.float64).copy(), 1 + best.place
-            position, diagonal = int(fit.free[best.place]), fit.matrix[column, column]
-            if diagonal < 0:
-                shares = np.where(fit.matrix.diagonal()[1:] < 0, fit.matrix[1:, column] / diagonal, 0.0)
-                values[fit.free] += shares * (best.value - values[position])
-            values[position], goal = best.value, fit.error + best.allowance * noise
-            trial = self._refitted(self._fit(values.view(np.int64), np.delete(fit.free, best.place)), goal)
-            if trial.error <= goal:
-                fit = trial
-            else:
-                failed.add((position, best.digits))
+        roundings = _Roundings(roles, noise, most, self._doubt, len(free))
+        while fit.error < np.inf and (best := roundings.best(fit)):
+            goal = fit.error + best.allowance * noise
+            trial = self._refitted(self._fit(*_rounded(fit, best)), goal)
+            roundings.note(fit, best, has_failed=not trial.error <= goal)
+            fit = trial if trial.error <= goal else fit
         return fit.tree
 
-    def _refitted(self, fit: _Linearisation, goal: float) -> _Linearisation:
+    def _refitted(self, fit: Linearisation, goal: float) -> Linearisation:
         """Takes Gauss-Newton steps until the error reaches the goal, or stops falling."""
         for _ in range(_REFITS):
             if fit.error <= goal:
                 break
-            values = fit.tree.view(np.float64).copy()
-            values[fit.free] += np.where(fit.matrix.diagonal()[1:] < 0, fit.matrix[1:, 0], 0.0)
-            if not (moved := self._fit(values.view(np.int64), fit.free)).error < fit.error:
+            if not (moved := self._fit(fit.with_values(fit.values + fit.steps), fit.parameters)).error < fit.error:
                 break
             fit = moved
         return fit
@@ -99,37 +98,81 @@ class ConstantRounder:
     def _bounds(self, tree: np.ndarray) -> tuple[float, float, float]:
         return bounds(tree, 0, len(tree), self._rules, new_stack(len(tree))) if self._is_bounded else (0, 0, 0)
 
-    def _fit(self, tree: np.ndarray, free: np.ndarray) -> _Linearisation:
-        forest, is_free, count = Forest.of([tree]), np.zeros(len(tree), bool), 1 + len(free)
-        is_free[free] = True
-        is_finite = np.isfinite(tree[free].view(np.float64)).all()
+    def _fit(self, tree: np.ndarray, free: list[Parameter]) -> Linearisation:
+        is_finite = np.isfinite(tree[[parameter[0] for parameter in free]].view(np.float64)).all()
         if not is_finite or not self._width(tree) <= self._widest:
-            return _Linearisation(tree, free, np.inf, np.zeros((count, count)))
-        values, _, places = self._design.columns(forest, is_free)
-        residual = self._design.fixed.values[1] - values[places[0]]
-        matrix = gram_matrix([residual, *(values[place] for place in places[1:])])
-        error = float(matrix[0, 0]) if matrix[0, 0] or not residual.any() else np.inf
-        sweep_all(matrix, 1)
-        return _Linearisation(tree, free, error, matrix)
+            return Linearisation(tree, free, np.inf, np.zeros(len(free)), np.zeros((len(free), len(free))))
+        return linearised(self._design, tree, free)
 
 
-def _roundings(fit: _Linearisation, noise: float, failed: set[tuple[int, float]], most: float) -> Iterator[_Rounding]:
-    """Yields each free constant's roundest value that has not failed, and that adds at most `most` variances."""
-    values, variances = fit.tree.view(np.float64)[fit.free].tolist(), (-noise * fit.matrix.diagonal()[1:]).tolist()
-    for place, (position, value, variance) in enumerate(zip(fit.free.tolist(), values, variances, strict=True)):
-        variance = variance if variance > 0 else math.inf
-        for digits, rounded, spacing, allowance in _round_values(value):
-            allowance = min(most, _THREE_SIGMAS if spacing >= _NO_COINCIDENCE * math.sqrt(variance) else allowance)
-            price = (value - rounded) * (value - rounded) / variance
-            if price <= allowance and (position, digits) not in failed:
-                yield _Rounding(digits, price, allowance, place, rounded)
-                break
+def _rounded(fit: Linearisation, rounding: _Rounding) -> tuple[np.ndarray, list[Parameter]]:
+    """Returns the rounded tree, whose other constants make up for it to first order, and the parameters left."""
+    values, parameters, (_, _, _, place, value, partner) = fit.values, fit.parameters.copy(), rounding
+    is_tie, moves = partner >= 0, fit.covariance[place]
+    if is_tie:
+        moves = moves - value * fit.covariance[partner]
+        gap, variance = value * values[partner] - values[place], moves[place] - value * moves[partner]
+        parameters[partner] += parameters[place]
+    else:
+        gap, variance = value - values[place], moves[place]
+    if variance > 0:
+        values += moves * (gap / variance)
+    values[place] = value * values[partner] if is_tie else value
+    del parameters[place]
+    return fit.with_values(values), parameters
 
 
-def _round_values(value: float) -> Iterator[tuple[float, float, float, float]]:
-    """Yields ever closer round values, as (digits, value, gap to the next, allowance). 0 and 1 save nodes."""
-    yield 0, 0.0, math.inf, _THREE_SIGMAS
-    yield 0.5, math.copysign(1.0, value), 1.0, _FOR_TWO_NODES
-    for digits in range(1, 15):
-        text = f"{value:.{digits - 1}e}"
-        yield digits, float(text), float(f"1e{int(text.partition('e')[2]) - digits + 1}"), _NEGLIGIBLE
+class _Roundings:
+    """Proposes the roundings of one formula, and learns from those that were tried."""
+
+    def __init__(self, roles: list[Role], noise: float, most: float, doubt: float, parameters: int) -> None:
+        """No rounding may add over `most` variances. To recognise a value, standard errors count `doubt` times."""
+        self._roles, self._noise, self._most, self._doubt = roles, noise, most, doubt
+        self._tie_resolution = _TIE_RESOLUTION / max(1, math.comb(parameters, 2))
+        self._failed: set[tuple[Parameter, float]] = set()
+
+    def best(self, fit: Linearisation) -> _Rounding | None:
+        return min([*self._of_single_values(fit), *self._ties(fit)], default=None)
+
+    def note(self, fit: Linearisation, rounding: _Rounding, has_failed: bool) -> None:
+        if has_failed:
+            self._failed.add((fit.parameters[rounding.place], rounding.rank))
+        elif rounding.allowance <= _NEGLIGIBLE and fit.covariance[rounding.place, rounding.place] > 0:
+            self._doubt = math.inf  # fixing an uncertain constant makes the others seem more certain than they are
+
+    def _of_single_values(self, fit: Linearisation) -> Iterator[_Rounding]:
+        """Yields each parameter's roundest value that has not failed, and that is expected to succeed."""
+        values, variances = fit.values.tolist(), (self._noise * fit.covariance.diagonal()).tolist()
+        for place, parameter in enumerate(fit.parameters):
+            value, variance = values[place], variances[place] if variances[place] > 0 else math.inf
+            for rank, rounded, allowed in self._round_values(value, math.sqrt(variance), self._roles[parameter[0]]):
+                price = (value - rounded) * (value - rounded) / variance
+                if price <= min(self._most, allowed) and (parameter, rank) not in self._failed:
+                    yield _Rounding(rank, price, min(self._most, allowed), place, rounded)
+                    break
+
+    def _round_values(self, value: float, standard_error: float, role: Role) -> Iterator[tuple[float, float, float]]:
+        """Yields ever less round values, as (rank, value, allowance). 0 and 1 save nodes."""
+        yield _ZERO, 0.0, THREE_SIGMAS
+        yield _ONE, math.copysign(1.0, value), _FOR_TWO_NODES
+        if (doubted := self._doubt * standard_error) < math.inf:
+            near = simple_values_near(value, 3 * standard_error, role, doubted)
+            for simple in sorted(near, key=lambda simple: -simple.resolution):
+                yield _COMMON if simple.is_common else _CLOSED_FORM, simple.value, allowance(simple.resolution, doubted)
+        for digits in range(1, 15):
+            text = f"{value:.{digits - 1}e}"
+            spacing = float(f"1e{int(text.partition('e')[2]) - digits + 1}")
+            yield digits, float(text), THREE_SIGMAS if spacing >= _NO_COINCIDENCE * standard_error else _NEGLIGIBLE
+
+    def _ties(self, fit: Linearisation) -> Iterator[_Rounding]:
+        """Yields the pairs of parameters that the data show to be one number, but for the sign."""
+        values, covariance = fit.values.tolist(), (self._noise * fit.covariance).tolist()
+        places = [place for place in range(len(values)) if covariance[place][place] > 0 and self._doubt < math.inf]
+        for one, other in itertools.combinations(places, 2):
+            sign = math.copysign(1.0, values[one] * values[other])
+            variance = covariance[one][one] + covariance[other][other] - 2 * sign * covariance[one][other]
+            if variance > 0 and self._roles[fit.parameters[one][0]] == self._roles[fit.parameters[other][0]]:
+                gap, resolution = values[other] - sign * values[one], self._tie_resolution * abs(values[one])
+                allowed = min(self._most, allowance(resolution, self._doubt * math.sqrt(variance)))
+                if gap * gap <= allowed * variance and (fit.parameters[other], _TIE) not in self._failed:
+                    yield _Rounding(_TIE, gap * gap / variance, allowed, other, sign, one)

@@ -3,29 +3,31 @@
 import numpy as np
 
 from sgp.fitting.constant_rounding import ConstantRounder
-from sgp.fitting.cosmetic_rewrites import with_positive_rates, without_brackets
+from sgp.fitting.cosmetic_rewrites import without_brackets
 from sgp.fitting.fitter import Fitter
-from sgp.fitting.repair import poles_of, repaired
 from sgp.fitting.rows import ABSOLUTE_ERRORS, reweighted, rounding_of
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.simplification import simplified
 from sgp.fitting.subtree_pruning import LARGEST_PRUNED, smaller_variants
 from sgp.fitting.success import solves
+from sgp.fitting.textbook_form import TextbookForm, keeps_rules
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
+from sgp.programs.words import is_constant
 
-_REWEIGHTINGS = 10
+_REWEIGHTINGS, _ROUNDS = 10, 5
 _LEAST_MISS = 0.05  # times the median: nearer rows weigh no more, or a few would decide the whole fit
 
 
 class Postprocessor:
-    """Fits programs to convergence, removes the parts that a solution does not need, and rounds their constants."""
+    """Fits programs to convergence, removes the parts that a solution does not need, rounds and rewrites them."""
 
     def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules) -> None:
         self._problem, self._settings, self._rules, self._rounding = problem, settings, rules, rounding_of(problem)
         self._fitter = Fitter(problem, settings, rules, is_thorough=True)
         self._rounder = ConstantRounder(problem, settings, rules, self._rounding)
+        self._textbook_form = TextbookForm(problem, settings, rules)
 
     def __call__(self, trees: Forest) -> Forest:
         fitted = self._fitter.in_batches(trees)
@@ -34,15 +36,18 @@ class Postprocessor:
         return constraints.undone_where_broken(finished, fitted) if constraints else finished
 
     def _postprocessed(self, tree: np.ndarray) -> np.ndarray:
-        rounded, size = self._rounder, 0
+        rounder = self._rounder
         if solves(self._problem, tree):
             tree = self._smallest_solution(tree)
         elif self._problem.scoring.error in ABSOLUTE_ERRORS:
-            tree, rounded = self._for_absolute_error(tree)
-        while len(tree) != size:
-            size, tree = len(tree), self._shortened(rounded(tree))
-        turned = self._shortened(with_positive_rates(tree))
-        return without_brackets(turned if len(turned) <= len(tree) else tree)
+            tree, rounder = self._for_absolute_error(tree)
+        # Rounding lets parts cancel, and a rewriting can make new constants to round.
+        for _ in range(_ROUNDS):
+            tree = self._rewritten(rounded := rounder(tree))
+            old, new = (np.abs(each[is_constant(each)].view(np.float64)) for each in (rounded, tree))
+            if len(tree) >= len(rounded) and set(new) <= {*old, 1.0}:
+                break
+        return tree
 
     def _smallest_solution(self, tree: np.ndarray) -> np.ndarray:
         """Removes parts while it stays a solution. A success ends the search before that can shorten it."""
@@ -66,9 +71,8 @@ class Postprocessor:
             tree = Fitter(weighted, self._settings, self._rules, is_thorough=True)(Forest.of([tree]))[0][0]
         return tree, ConstantRounder(weighted, self._settings, self._rules, self._rounding)
 
-    def _shortened(self, tree: np.ndarray) -> np.ndarray:
-        settings, shorter = self._settings, simplified(Forest.of([tree]), self._rules)
-        keeps_poles = poles_of(shorter, self._rules) <= poles_of(Forest.of([tree]), self._rules)
-        is_sound = repaired(shorter, self._rules, settings.bounded, keeps_poles).nodes == shorter.nodes
-        is_shallow = settings.max_depth is None or shorter.depths()[0] <= settings.max_depth
-        return shorter[0] if is_sound and is_shallow else tree
+    def _rewritten(self, tree: np.ndarray) -> np.ndarray:
+        if (textbook := self._textbook_form(tree)) is not None:
+            return textbook
+        shorter = without_brackets(simplified(Forest.of([tree]), self._rules)[0])
+        return shorter if keeps_rules(Forest.of([tree, shorter]), self._settings, self._rules) else tree

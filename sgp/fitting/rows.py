@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from sgp.fitting.settings import FittingSettings
 from sgp.problems.classification import Classification
 from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import REDUCTIONS, Regression, Scoring
@@ -13,6 +14,7 @@ from sgp.tables.samples import by_weight
 
 SQUARED_ERRORS, ABSOLUTE_ERRORS = ("rmse", "mse"), ("mae", "sae")
 DISTANCES = SQUARED_ERRORS + ABSOLUTE_ERRORS  # the errors that have a likelihood
+_REFITTED_ROWS = 10  # times those of the search
 _SAMPLES: WeakKeyDictionary[BaseProblem, tuple[tuple[int, int], Regression]] = WeakKeyDictionary()
 
 
@@ -30,6 +32,11 @@ def sampled(problem: Regression, count: int | None, seed: int) -> Regression:
     if _SAMPLES.get(problem, (None,))[0] != (count, seed):
         _SAMPLES[problem] = (count, seed), _sample(problem, count, seed)
     return _SAMPLES[problem][1]
+
+
+def sampled_for_refitting(problem: Regression, settings: FittingSettings, seed: int) -> Regression:
+    """Returns the problem on the rows that the front is fitted to in the end."""
+    return sampled(problem, settings.sample_rows and _REFITTED_ROWS * settings.sample_rows, seed)
 
 
 def _sample(problem: Regression, count: int, seed: int) -> Regression:

@@ -115,6 +115,13 @@ class Stage(Part):
         return [None] * len(programs)
 
 
+class FittedConstant(NamedTuple):
+    """A number in a model's formula, without its sign."""
+
+    value: float
+    standard_error: float | None  # None if it is exact
+
+
 class Finalist(NamedTuple):
     """A model on a run's front of error against size."""
 
@@ -125,6 +132,7 @@ class Finalist(NamedTuple):
     outliers: int = 0  # and with little weight on so many rows
     notes: tuple[str, ...] = ()  # lines that go with its formula, such as the parts of a template
     warnings: tuple[str, ...] = ()
+    constants: tuple[FittedConstant, ...] = ()
 
 
 class LocalSearch(Stage, ABC):
