@@ -12,6 +12,7 @@ from sgp.fitting.rows import DISTANCES, numeric_target, sampled
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.simplification import simplified
+from sgp.fitting.standard_errors import with_standard_errors
 from sgp.fitting.success import solves
 from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
@@ -39,14 +40,13 @@ def finalists(
         trees = Forest.joined([trees, Forest.of([best_constant(rows)])])
         models, errors, costs, noise = _of_a_regression(trees, solution, rows, settings, rules, seed)
         front = front_of(*held_to_constraints(models, errors, costs, trees, rows, rules), noise)
-        return with_verdict(front, rows, settings, seed)
+        return with_verdict(with_standard_errors(front, rows, settings, seed), rows, settings, seed)
     if not len(trees):
         return []
-    if rows:
-        models, errors, costs, noise = _of_a_regression(trees, solution, rows, settings, rules, seed)
-    else:
-        models, costs, noise = [problem.model(trees[tree]) for tree in range(len(trees))], errors, Noise()
-    return front_of(models, errors, costs, noise)
+    if not rows:
+        return front_of([problem.model(trees[tree]) for tree in range(len(trees))], errors, errors, Noise())
+    front = front_of(*_of_a_regression(trees, solution, rows, settings, rules, seed))
+    return with_standard_errors(front, rows, settings, seed)
 
 
 def front_of(models: list[Model], errors: np.ndarray, costs: np.ndarray, noise: Noise) -> list[Finalist]:

@@ -85,7 +85,7 @@ class Simplifier:
         return self._best_terms[monomial, coefficient]
 
     def _regroupings(self, monomial: Monomial, coefficient: float) -> Iterator[Term]:
-        """Yields the term with a scale or factors moved into or out of one pair of brackets, or a sign into a function."""
+        """Yields the term with a scale or factors moved across one pair of brackets, or its sign into a function."""
         for factor, exponent in monomial:
             function, others = self._writer.function_of(factor), tuple(pair for pair in monomial if pair[0] != factor)
             inner = self._writer.factors[factor].argument if function else {}

@@ -121,7 +121,7 @@ class NormalForm:
         if len(argument := self._settled(argument)) != 1:
             return {self.factor(LOG_WORD, argument): 1.0}
         ((monomial, coefficient),) = argument.items()
-        terms, rest = [((), applied(LOG_WORD, abs(coefficient)))], []
+        terms, rest = list[Term]([((), applied(LOG_WORD, abs(coefficient)))]), []
         for factor, exponent in monomial:
             if self.writer.function_of(factor) == EXP_WORD:
                 terms += times(self.writer.factors[factor].argument, exponent).items()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.fitting.algebra.polynomials import Monomial, Polynomial, Words, tidied, times, total
+from sgp.fitting.algebra.polynomials import Monomial, Polynomial, Term, Words, tidied, times, total
 from sgp.fitting.intervals import bounds, new_stack
 from sgp.fitting.rules import (
     ADD_WORD,
@@ -59,8 +59,8 @@ class Writer:
         """`settled` gives a polynomial's best form. With `is_tight`, the cost of a tree is about its size."""
         self.factors: dict[Words, Factor] = {}
         self._functions, self._rules, self._settled, self._is_tight = functions, rules, settled, is_tight
-        self.term, self.cost, self.bounds = map(functools.cache, (self._term, self._cost, self._bounds))
-        self._order = functools.cache(self._order_of)
+        self.term, self.cost = functools.cache(self._term), functools.cache(self._cost)
+        self.bounds, self._order = functools.cache(self._bounds), functools.cache(self._order_of)
 
     def function_of(self, factor: Words) -> int:
         """Returns the word of the factor's function, `BRACKETS`, or 0."""
@@ -90,7 +90,7 @@ class Writer:
     def _term(self, monomial: Monomial, coefficient: float) -> Words:
         """Writes one fraction. Factors with the same exponent share it, and all exponentials become one."""
         by_exponent: dict[float, list[tuple[Words, float]]] = {}
-        exponentials = []
+        exponentials: list[Term] = []
         for factor, exponent in sorted(monomial, key=lambda pair: self._order(pair[0])):
             if self.function_of(factor) == EXP_WORD:
                 exponentials += times(self.factors[factor].argument, exponent).items()
