@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sgp.fitting.rules import DIV_WORD, MUL_WORD
-from sgp.programs.words import arity_of, is_constant
+from sgp.fitting.rules import COS_WORD, DIV_WORD, MUL_WORD, SIN_WORD
+from sgp.programs.words import arity_of, constant, is_constant, value_of
 
 
 def subtree_sizes(tree: np.ndarray) -> list[int]:
@@ -20,6 +20,18 @@ def subtree_sizes(tree: np.ndarray) -> list[int]:
 def joined(trees: list[list[int]], word: int) -> list[int]:
     """Returns the sum or the product of several trees, given the word of add or mul."""
     return [*trees[0], *(each for tree in trees[1:] for each in (*tree, word))]
+
+
+def with_positive_rates(tree: np.ndarray) -> np.ndarray:
+    """Rewrites cos(-c * x) as cos(c * x), and sin(-c * x) as sin(c * x) * -1, for simplification to absorb."""
+    words, sizes = tree.tolist(), subtree_sizes(tree)
+    for root in reversed(range(len(tree))):
+        if tree[root] in (SIN_WORD, COS_WORD) and tree[root - 1] in (MUL_WORD, DIV_WORD):
+            left = root - 2 - sizes[root - 2]
+            if is_constant(words[left]) and value_of(words[left]) < 0:
+                words[left] = constant(-value_of(words[left]))
+                words[root + 1 : root + 1] = [constant(-1.0), MUL_WORD] if tree[root] == SIN_WORD else []
+    return np.array(words, np.int64)
 
 
 def without_brackets(tree: np.ndarray) -> np.ndarray:

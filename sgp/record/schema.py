@@ -190,6 +190,7 @@ TABLES = {
     ),
     "undefined": _table(size=_INTEGER, chosen=_FLAG, rows=_INTEGER),
     "noise": _table(relative_above=_REAL, outliers=_INTEGER),
+    "constants": _table(target=_TEXT, size=_INTEGER, chosen=_FLAG, value=_REAL, standard_error=_REAL, exact=_FLAG),
     "targets": _table(
         target=_TEXT,
         error=_REAL,
@@ -252,6 +253,7 @@ AT_THE_END = [
     "undefined",
     "noise",
     "model_notes",
+    "constants",
     "targets",
     "target_fronts",
     "target_predictions",
