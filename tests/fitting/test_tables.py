@@ -40,14 +40,14 @@ def engine_for(*entries, stored=False, **engine):
 def test_the_plain_command_finds_the_law_in_the_tables_own_units(tmp_path):
     given = table(tmp_path, law=lambda a, b, c: 3e-3 * a * b + 2e6 / c, scales=(1e-9, 1e12, 1e6))
     record = run(tmp_path / "out", *given)
-    assert record.model().formula == "2000000 / c + 0.003 * a * b" and record.runs.solved[0]
+    assert record.model().formula == "0.003 * a * b + 2000000 / c" and record.runs.solved[0]
 
 
 def test_noise_leaves_the_law_and_the_record_agrees_with_its_model(tmp_path):
     given = [*table(tmp_path, 400, 0.02), "problem.test_fraction=0", "engine.population=200", "budget.generations=20"]
     record, frame = run(tmp_path / "out", *given, "islands.count=2"), pd.read_csv(tmp_path / "table.csv")
     front, (result,) = record.front, record.runs.itertuples()
-    assert record.model().formula == "2 / c + 3 * a * b"
+    assert record.model().formula == "3 * a * b + 2 / c"
     assert front["size"].is_monotonic_increasing and (front.error.diff()[1:] < 0).all() and not front.chosen.iloc[-1]
     for row in front.itertuples():
         model = Model.from_json(row.model)
@@ -82,7 +82,7 @@ def test_constant_targets_constant_columns_and_wide_tables(tmp_path):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 120))).add_prefix("x").assign(x0=7.0)
     given = saved(tmp_path, frame.assign(y=2 * frame.x5 - 3 * frame.x77 + 1))
     record = run(tmp_path / "out", *given)
-    assert record.model().formula == "2 * x5 - 3 * x77 + 1"
+    assert record.model().formula == "1 + 2 * x5 - 3 * x77"
     assert not any(0 in Model.from_json(text).used_inputs for text in record.front.model)
 
 
