@@ -12,6 +12,7 @@ from islands.migration import Arrivals
 from islands.setup import SetupSettings
 from islands.viewed_island import ViewedIsland
 from sgp.core.context import Arrays
+from sgp.fitting.settings import FittingSettings
 from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.model import Model
@@ -56,7 +57,12 @@ class ReducedIsland(Island):
         defined = (at for at, member in enumerate(members) if member.is_chosen and member.error < math.inf)
         chosen = next(defined, int(errors.argmin()))
         front = pareto.front_with(chosen, errors, sizes.astype(np.int64))
-        return [members[at]._replace(is_chosen=at == chosen) for at in front]
+        members = [members[at]._replace(is_chosen=at == chosen) for at in front]
+        if isinstance(self.recipe, FittingSettings) and any(member.constants for member in members):
+            from sgp.fitting.standard_errors import with_standard_errors
+
+            return with_standard_errors(members, self._posed, self.recipe, self._seed, is_converted=True)
+        return members
 
     def champion(self) -> tuple[Model, float]:
         model = self._reduction.model(super().champion()[0])

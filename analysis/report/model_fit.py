@@ -61,7 +61,7 @@ class ModelFits:
         self.out, self.most_options = out, max(_MOST_OPTIONS // len(in_detail), _FEWEST_OPTIONS)
         self._fits: dict[str, Fit] = {}
         self._models = {row["run_id"]: row for row in read(out, "models", run_ids=run_ids).to_pylist()}
-        tables = "runs", "front", "undefined", *_SAMPLES, *_BY_TARGET
+        tables = "runs", "front", "undefined", "constants", *_SAMPLES, *_BY_TARGET
         self._rows = {table: read(out, table, run_ids=in_detail) for table in tables}
 
     def formula(self, standings: Standings, run_id: str) -> TypesetFormula:
@@ -101,6 +101,8 @@ class ModelFits:
         fit = Fit(self, standings, run, _members(front, sign), samples)
         if rows["targets"]:
             fit.by_target = self._by_target(standings, run, rows)
+        else:
+            fit.constants = rows["constants"]
         if run["test_error"] == math.inf or rows["undefined"]:
             note = saved_model(self.out, None, standings.runs[setup_id]["run_id"].tolist()).note
             fit.notes[:0] = [f"Without --run, sgp predict and sgp export will say that {note}."] * bool(note)
@@ -117,6 +119,7 @@ class ModelFits:
             front = sorted([*others, target | {"chosen": True, "model": saved}], key=lambda row: row["size"] or 0)
             members = _members(front, standings.direction.sign)
             fits.append(Fit(self, standings, run, members, {"predictions": pd.DataFrame(sample)}, place))
+            fits[-1].constants = [row for row in rows["constants"] if row["target"] == target["target"]]
         return fits
 
 
@@ -156,6 +159,7 @@ class Fit:
         self._scores: FitScores | None = None
         self._formulas: dict[str, TypesetFormula] = {}  # by saved model
         self.notes: list[str] = []
+        self.constants: list[dict[str, Any]] = []  # the rows of that table
         with suppress(InputError):  # a model of a later release has only its formula shown
             self._saved = ModelData.from_json(members[0].saved, keeps_plugins=True)
         if samples and self._saved:
@@ -278,6 +282,7 @@ class Fit:
         name = name if member.chosen else f"{name}-size-{member.size}"
         facts = {key.capitalize(): number(value) for key, value in self._measures(member).items()}
         parts: Parts = [self._equation(member, f"{name}-formula", "Formula"), Facts(facts)]
+        parts += self._standard_errors(member, name)
         if self._scores and member.model:
             samples = {
                 table: pd.DataFrame(rows, columns=TABLES[table].names[1:])
@@ -288,6 +293,14 @@ class Fit:
         elif member.chosen:
             parts += self._predictions(self._samples, name)
         return parts + self._commands(member)
+
+    def _standard_errors(self, member: _Member, name: str) -> Parts:
+        if not (own := [row for row in self.constants if row["size"] == member.size and not row["exact"]]):
+            return []
+        cells = [(f"{row['value']:.10g}", f"{row['standard_error']:.2g}") for row in own]
+        rows = pd.DataFrame(cells, columns=["Constant", "Standard error"])
+        caption = "The errors take the formula's form as given. Signs and exact constants are left out."
+        return [ReportTable(f"{name}-constants", "Fitted constants", caption, rows)]
 
     def _measures(self, member: _Member) -> dict[str, float]:
         """Its size and errors by name. For labels they are accuracies, so that training and test can be compared."""

@@ -112,6 +112,17 @@ def _noise_line(noise: dict[str, Any]) -> str:
     return f"Noise:       {kind}{outliers}"
 
 
+def _error_lines(constants: list[dict[str, Any]], has_several_targets: bool) -> list[str]:
+    """Returns a line of standard errors for each target whose formula has constants that are not exact."""
+    by_target = defaultdict(list)
+    for constant in constants:
+        if constant["chosen"] and not constant["exact"]:
+            by_target[constant["target"]].append(f"{constant['value']:.10g} ± {constant['standard_error']:.2g}")
+    return [
+        f"Estimates:   {(target + ': ') * has_several_targets}{', '.join(texts)}" for target, texts in by_target.items()
+    ]
+
+
 def _note_lines(notes: list[dict[str, Any]], has_several_targets: bool) -> list[str]:
     lines = [note["text"] for note in notes if not note["warning"]]
     return [f"{'' if place else 'Template:':13}{line}" for place, line in enumerate(lines)] + [
@@ -158,6 +169,7 @@ def _run_summary(out: Path, run: dict[str, Any], compared: list[str], is_table: 
         stop = f"stopped: {run['stop_reason']}"
     return [
         f"Formula:     {formula}",
+        *_error_lines(read(out, "constants", run_ids=[run["run_id"]]).to_pylist(), bool(targets)),
         *_note_lines(read(out, "model_notes", run_ids=[run["run_id"]]).to_pylist(), bool(targets)),
         *(f"{heading + ':':<12} {text}" for heading, text in facts_about(model.units if model else None).items()),
         *map(_noise_line, read(out, "noise", run_ids=[run["run_id"]]).to_pylist()),

@@ -68,6 +68,14 @@ class SymbolicEstimator(EstimatorParameters):
         front = pd.DataFrame(self._tables["front"], columns=columns).drop(columns="test_error")
         return front.assign(model=front["model"].map(Model.from_json))
 
+    @property
+    def constants_(self) -> pd.DataFrame:
+        """The formula's constants without their signs, with the standard error of each that is not exact."""
+        check_is_fitted(self)
+        columns = ["target"] * isinstance(self.model_, MultiTargetModel) + ["value", "standard_error", "exact"]
+        chosen = [constant for constant in self._tables["constants"] if constant["chosen"]]
+        return pd.DataFrame(chosen, columns=columns).astype({"standard_error": float})
+
     def _search(self, X: Any, y: Any, sample_weight: Any) -> Table:
         """Makes the run, sets the learned attributes, and returns the table that it searched on."""
         earlier = self._earlier_run()
@@ -88,6 +96,7 @@ class SymbolicEstimator(EstimatorParameters):
         if record["targets"]:
             self.formula_ = f"[{', '.join(target['formula'] for target in record['targets'])}]"
         self._tables = {"history": history + record["generations"], "front": record["front"] + record["target_fronts"]}
+        self._tables["constants"] = record["constants"]
         for note in record["model_notes"]:
             if note["warning"]:
                 warnings.warn(note["text"], stacklevel=3)
@@ -195,6 +204,7 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
             targets, it is the text of a list of them.
         model_: The fitted model, with `predict`, `to_json` and `export`. With a template, it has `parts` and
             `constants` too.
+        constants_: A data frame of the formula's constants and their standard errors.
         front_: A data frame of the best model of each size.
         history_: A data frame with a row for each island and generation.
         run_: The run's row of the `runs` table, as a dictionary.

@@ -62,6 +62,11 @@ def champion_of(island: AnyIsland, problem: BaseProblem, fronts: list[Arrays]) -
         "undefined": _undefined_rows(problem, finalists or [Finalist(model, error, True)]),
         "noise": _noise_rows(chosen),
         "model_notes": _note_rows(chosen or Finalist(model, error, True), problem),
+        "constants": [
+            (model.target_name, each.model.size, each.is_chosen, value, standard_error, standard_error is None)
+            for each in finalists
+            for value, standard_error in each.constants
+        ],
         "distributions": search.strategy.learned(),
         "models": [(model.caption, model.to_json())],
     }
@@ -87,6 +92,8 @@ def _of_several_targets(island: SeveralTargetsIsland, fronts: list[Arrays]) -> C
         (noise,) = each[place].tables["noise"] or [(None, 0)]
         tables["targets"].append((name, *errors, is_solved, countable(formula.size), formula.caption, *noise))
         tables["model_notes"] += each[place].tables["model_notes"]
+        if Capability.TRAJECTORIES not in problem.capabilities:  # integrating has moved the constants
+            tables["constants"] += each[place].tables["constants"]
         tables["target_fronts"] += [(name, *row) for row in each[place].tables["front"]]
     errors_and_size = problem.train_error(model), problem.test_error(model), countable(model.size)
     columns = latest.columns | dict(zip(("best_error", "test_error", "best_size"), errors_and_size, strict=True))

@@ -23,15 +23,18 @@ _MEDIAN_MISS = 0.6745  # of Gaussian noise, in standard deviations
 
 
 def with_standard_errors(
-    front: list[Finalist], problem: Regression, settings: FittingSettings, seed: int
+    front: list[Finalist], problem: Regression, settings: FittingSettings, seed: int, is_converted: bool = False
 ) -> list[Finalist]:
-    """Gives each model its constants, judged on the rows and under the noise model that they were fitted with."""
+    """Gives each model its constants, judged on the rows and under the noise model that they were fitted with.
+
+    `is_converted` says that they were fitted to another target, so that their noise model must be found again.
+    """
     if not (settings.fit_steps and numeric_target(problem) and problem.scoring.error in DISTANCES):
         return front
     rows, chosen = sampled_for_refitting(problem, settings, seed), next(each for each in front if each.is_chosen)
     if (noise := Noise(chosen.relative_above, chosen.outliers)) != Noise():
-        predictions = rows.vectors(Forest.of([chosen.model.tree]))[0]
-        rows = reweighted(rows, NoiseModels(rows, may_be_relative=True).weights(predictions, noise))
+        outputs, models = rows.vectors(Forest.of([chosen.model.tree])), NoiseModels(rows, may_be_relative=True)
+        rows = reweighted(rows, models.weights(outputs[0], models.likeliest(outputs)[1][0] if is_converted else noise))
     return [each._replace(constants=tuple(constants_of(each.model.tree, rows))) for each in front]
 
 

@@ -3,9 +3,13 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
+from running import INLINE, run, sgp
 from scipy.optimize import curve_fit
 
+from islands import SymbolicRegressor
+from sgp import load
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.fitting.postprocessing import Postprocessor
 from sgp.fitting.preset import fitted_defaults
@@ -117,3 +121,30 @@ def test_exact_constants_have_no_standard_error():
     precise, rough = (constants_of(tree, problem_of(law + noise(0, spread))) for spread in (0.01, 3))
     assert [error is None for _, error in precise] == [True, True, False]
     assert [error is None for _, error in rough][:2] == [False, True]
+
+
+def test_the_record_the_summary_and_the_estimator_give_the_errors_of_least_squares(tmp_path):
+    target = 4.37 * X * Y + noise(0, 0.3)
+    (slope,), ((variance,),) = curve_fit(lambda _, a: a * X * Y, None, target)
+    frame, out = pd.DataFrame({"x": X, "y": Y, "t": target}), tmp_path / "out"
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    given = ["problem=csv", f"problem.path={tmp_path / 't.csv'}", "problem.target=t", "problem.test_fraction=0"]
+    printed = sgp("run", *INLINE, *given, "budget.generations=2", f"out={out}").out
+    recorded = load(out).constants.query("chosen")
+    fitted = SymbolicRegressor(generations=2, random_state=0).fit(frame[NAMES], target)
+    for (row,) in (recorded.itertuples(), fitted.constants_.itertuples()):
+        assert abs(row.value - slope) < row.standard_error / 3 and not row.exact
+        assert row.standard_error == pytest.approx(math.sqrt(variance), rel=1e-2)
+    assert f"Estimates:   {recorded.value.item()} ± {recorded.standard_error.item():.2g}\n" in printed
+
+
+@LONG
+def test_under_units_the_errors_are_those_of_the_printed_constants_and_reach_the_report(tmp_path):
+    pd.DataFrame({"x": X, "y": Y, "t": 4.37 * X / Y + noise(0, 0.1)}).to_csv(path := tmp_path / "t.csv", index=False)
+    given = ["problem=csv", f"problem.path={path}", "problem.target=t", "problem.units={x:km,y:s,t:m/s}"]
+    record = run(tmp_path / "out", *given, "problem.test_fraction=0", "budget.generations=2")
+    (row,) = record.constants.query("chosen").itertuples()
+    assert f"{row.value} * " in record.model().formula
+    assert row.standard_error == pytest.approx(0.1 / np.linalg.norm(X / Y), rel=0.15)
+    assert sgp("report", tmp_path / "out").status == 0
+    assert f">{row.standard_error:.2g}<" in (tmp_path / "out" / "_report" / "index.html").read_text()
