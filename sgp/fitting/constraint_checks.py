@@ -28,6 +28,7 @@ _LEAST_GAIN, _LEAST_SHARE = 20.0, 0.05  # in description length, and of the erro
 _EXPLAINED = 0.25  # the share of a free formula's gain that must come from breaking the constraint
 _FAR, _FEW_ROWS = 6, 0.01  # in median misses, and as a share of the rows
 _UNROUNDED, _ROUNDING_LOSS = re.compile(r"\d{13}"), 1.001
+_SIGNIFICANT = 4.0  # standard errors
 _SAMPLE_ROWS, _LEVELS = 2000, 17
 
 
@@ -119,12 +120,18 @@ def _contradictions(
         if is_better.any():
             gain = errors[0] * errors[0] - errors[best] * errors[best]
             shortfalls = _shortfalls(trees[best], free, by, sign, bound)
-            if weighted_sum(shortfalls * shortfalls, free.weights) > _EXPLAINED * gain * free.train_rows:
+            is_explained = weighted_sum(shortfalls * shortfalls, free.weights) > _EXPLAINED * gain * free.train_rows
+            # A rough formula can overshoot a bound that the rows only touch, so their mean must be beyond it too.
+            if is_explained and (by != VALUE or _is_above_0(outside[shortfalls > 0])):
                 warnings[text] = (
                     f"The data contradict {text}: a formula that breaks it has an RMSE of {errors[best]:.3g}, "
                     f"against this model's {errors[0]:.3g}."
                 )
     return list(warnings.values())
+
+
+def _is_above_0(values: np.ndarray) -> bool:
+    return bool(values.mean() * np.sqrt(len(values)) > _SIGNIFICANT * values.std())
 
 
 def _shortfalls(tree: np.ndarray, problem: Regression, by: int, sign: float, bound: float) -> np.ndarray:

@@ -16,7 +16,7 @@ from sgp.programs.words import constant
 from sgp.templates.arguments import argument_values, regression_on
 from sgp.templates.space import TemplateSpace
 
-_WORK = 20e6  # for a part, as `LawFinder` counts it
+_WORK, _MOST_STEPS = 20e6, 300  # for a part; the work is as `LawFinder` counts it
 _LEAST_SLOPE, _LEAST_ROWS = 1e-6, 8  # rows on which the part matters less than this share of the most are left out
 
 
@@ -37,10 +37,10 @@ def with_laws_as_parts(
         is_called_once = sum(call.part == layout.part_names[part] for call in layout.template.calls) == 1
         if not is_called_once or not (rows := _linearised(genome, part, problem, design, space)):
             continue
-        finder, work = LawFinder(rows, settings, space.part_rules[part], (*name, part)), 0
+        finder, work = LawFinder(rows, settings, space.part_rules[part], (*name, part)), 0.0
         while work < _WORK:
             more, further = finder.step(layout.local(trees, part))
-            work, passes = work + max(more, 1000), passes + further
+            work, passes = work + max(more, _WORK / _MOST_STEPS), passes + further
         if len(finder.tree):
             law = layout.placed(Forest.of([finder.tree]), part)
             with_all = layout.with_part(with_all, part, law)[0]

@@ -10,8 +10,9 @@ from sgp.fitting.constraint_checks import with_few_digits, with_verdict
 from sgp.fitting.cosmetic_rewrites import without_brackets
 from sgp.fitting.description_length import formula_lengths, residual_lengths
 from sgp.fitting.finalists import front_of
+from sgp.fitting.least_squares import gram_matrix, sweep_all
 from sgp.fitting.noise import Noise
-from sgp.fitting.rows import DISTANCES, rounding_of, sampled
+from sgp.fitting.rows import DISTANCES, SQUARED_ERRORS, rounding_of, sampled
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.subtree_pruning import LARGEST_PRUNED, smaller_variants
 from sgp.fitting.success import solves
@@ -19,6 +20,7 @@ from sgp.problems.regression import Regression
 from sgp.programs.exports.text import readable_formula
 from sgp.programs.forest import Forest
 from sgp.programs.models.template import FoundPart, TemplateModel
+from sgp.programs.words import is_constant
 from sgp.search.search import Finalist
 from sgp.templates.fitter import TemplateFitter
 from sgp.templates.space import TemplateSpace
@@ -48,9 +50,9 @@ class TemplateFinalists:
             genomes = Forest.of([self._finished(genomes[place]) for place in range(len(genomes))])
             genomes = genomes.take(np.flatnonzero(self._errors(genomes, self._problem) < np.inf))
         if not len(genomes):
-            constraints = " and is shown to keep problem.constraints" * bool(self._problem.data.constraints)
+            constraints = " and keeps problem.constraints" * bool(self._problem.data.constraints)
             raise InputError(
-                f"no formula was found that has the form of problem.template, is finite on every row{constraints}; "
+                f"no formula of the form of problem.template was found that is finite on every row{constraints}; "
                 "check the template, give starts as in problem.parameters=[k=0.5], or raise the budget"
             )
         programs = self._layout.programs(genomes)
@@ -142,10 +144,32 @@ class TemplateFinalists:
                 zip(layout.template.argument_names.items(), layout.parts_of(genomes), strict=True)
             )
         }
-        constants: dict[str, Any] = {}
-        for (name, category, _), value in zip(
-            layout.template.parameters, layout.values_of(genomes)[0].tolist(), strict=True
-        ):
-            constants[name] = value if category is None else constants.get(name, {}) | {category: value}
+        constants, errors = self._by_name(layout.values_of(genomes)[0]), self._standard_errors(genomes)
         names = problem.input_names, problem.target_name, problem.encoding
-        return TemplateModel(layout.programs(genomes)[0], *names, layout.template.text, parts, constants)
+        return TemplateModel(layout.programs(genomes)[0], *names, layout.template.text, parts, constants, errors)
+
+    def _standard_errors(self, genomes: Forest) -> dict[str, Any]:
+        """Those of one genome's named constants, by linearised least squares.
+
+        There are none if the fit is exact, or if the rows cannot tell the named constants apart.
+        """
+        rows, design, named = self._rows, self._fitter.design, self._layout.parameters
+        values, _, places = design.columns(genomes, is_constant(genomes.words))
+        # The named constants lie last in a genome, so their derivatives come first, in reverse.
+        matrix = gram_matrix([design.fixed.values[1] - values[places[0]], *values[places[1:]]])
+        squares = matrix[0, 0]
+        sweep_all(matrix, 1)
+        variances, spare = (
+            -matrix.diagonal()[named:0:-1],
+            rows.data.observations - np.count_nonzero(matrix.diagonal()[1:]),
+        )
+        is_exact = solves(rows, self._layout.programs(genomes)[0])
+        if is_exact or rows.scoring.error not in SQUARED_ERRORS or spare <= 0 or not (variances > 0).all():
+            return {}
+        return self._by_name(np.sqrt(variances * squares / spare))
+
+    def _by_name(self, numbers: np.ndarray) -> dict[str, Any]:
+        by_name: dict[str, Any] = {}
+        for (name, category, _), number in zip(self._layout.template.parameters, numbers.tolist(), strict=True):
+            by_name[name] = number if category is None else by_name.get(name, {}) | {category: number}
+        return by_name

@@ -62,8 +62,9 @@ def test_a_template_of_constants_alone_agrees_with_scipys_curve_fit():
     frame.loc[0, "t"] = 0  # where the derivative of t^n by n needs care
     y = 9 * frame.t**2.5 / (1.3**2.5 + frame.t**2.5) + 0.2 * noise
     fitted = SymbolicRegressor(template="V*t^n/(K^n+t^n)", parameters=["V", "n", "K"], population=30).fit(frame, y)
-    expected = curve_fit(lambda t, v, n, k: v * t**n / (k**n + t**n), frame.t, y, [9, 2.5, 1.3])[0]
+    expected, covariance = curve_fit(lambda t, v, n, k: v * t**n / (k**n + t**n), frame.t, y, [9, 2.5, 1.3])
     assert list(fitted.model_.constants.values()) == pytest.approx(expected, rel=1e-4)
+    assert list(fitted.model_.standard_errors.values()) == pytest.approx(np.sqrt(covariance.diagonal()), rel=1e-3)
     assert fitted.run_["generations"] < 20
 
 
@@ -141,3 +142,15 @@ def test_islands_with_a_template_replay(path, tmp_path):
     run(tmp_path / "second", *given, "probes=[individuals,diversity]", "checkpoint_seconds=0")
     assert_same_record(tmp_path / "first", tmp_path / "second")
     assert table_of(tmp_path / "first", "runs").evaluations.item() == 1500
+
+
+@pytest.mark.parametrize("constraints", [None, ["y>0", "decreasing(t)"]])
+def test_named_constants_beside_a_part_keep_their_least_squares_values(constraints):
+    frame, noise = table()
+    y = frame.a * np.exp(-frame.site.map(RATES) * frame.t) + 0.05 * noise
+    given = {"template": "f(a)*exp(-k[site]*t)", "constraints": constraints, "generations": 1, "population": 30}
+    model = SymbolicRegressor(**given).fit(frame, y).model_
+    assert model.parts["f"].formula == "a"
+    for site, rows in frame.groupby("site"):
+        (expected,), _ = curve_fit(lambda x, k: x[0] * np.exp(-k * x[1]), [rows.a, rows.t], y[rows.index])
+        assert model.constants["k"][site] == pytest.approx(expected, rel=1e-4)

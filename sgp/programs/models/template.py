@@ -20,6 +20,7 @@ class TemplateModel(Model):
     """Its program is the template with every part and constant written out, so it predicts and exports as any other.
 
     `parts` and `constants` go by name. A constant by category is a dictionary of a value for each category.
+    `standard_errors` has the same form as `constants`, or is empty.
     """
 
     kind = "template"
@@ -33,30 +34,42 @@ class TemplateModel(Model):
         template: str,
         parts: dict[str, FoundPart],
         constants: dict[str, Any],
+        standard_errors: dict[str, Any],
     ) -> None:
         super().__init__(REAL, program, input_names, target_name, encoding)
-        self.template, self.parts, self.constants = template, parts, constants
+        self.template, self.parts, self.constants, self.standard_errors = template, parts, constants, standard_errors
 
     @classmethod
     def from_saved(cls, saved: ModelData) -> "TemplateModel":
         try:
             parts = {name: FoundPart(*part) for name, part in saved.fields["parts"].items()}
-            found = str(saved.fields["template"]), parts, dict(saved.fields["constants"])
+            found = (
+                str(saved.fields["template"]),
+                parts,
+                dict(saved.fields["constants"]),
+                dict(saved.fields["standard_errors"]),
+            )
         except (AttributeError, KeyError, TypeError, ValueError):
             raise damaged("it does not have its template, parts and constants") from None
         return cls(saved.graph(), saved.inputs, saved.target, saved.fields["encoding"], *found)
 
     def saved_fields(self) -> dict[str, Any]:
-        return super().saved_fields() | {"template": self.template, "parts": self.parts, "constants": self.constants}
+        own = {"template": self.template, "parts": self.parts, "constants": self.constants}
+        return super().saved_fields() | own | {"standard_errors": self.standard_errors}
 
     def equations(self) -> list[str]:
         """Returns the template, and a line that defines each part and each constant."""
         lines = [f"{quoted(self.target_name)} = {self.template}"]
         for name, (arguments, formula) in self.parts.items():
             lines.append(f"{name}({', '.join(map(quoted, arguments))}) = {formula}")
-        for name, value in self.constants.items():
-            values = (
-                {f"[{category}]": each for category, each in value.items()} if isinstance(value, dict) else {"": value}
-            )
-            lines += [f"{name}{index} = {each:.10g}" for index, each in values.items()]
+        errors = _flattened(self.standard_errors)
+        for name, value in _flattened(self.constants).items():
+            lines.append(f"{name} = {value:.6g} ± {errors[name]:.2g}" if errors else f"{name} = {value:.10g}")
         return lines
+
+
+def _flattened(by_name: dict[str, Any]) -> dict[str, float]:
+    flat = {}
+    for name, value in by_name.items():
+        flat |= {f"{name}[{key}]": each for key, each in value.items()} if isinstance(value, dict) else {name: value}
+    return flat
