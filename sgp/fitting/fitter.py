@@ -55,7 +55,8 @@ class Fitter:
             )
         rows, size = problem.data.observations, settings.max_size or MAX_NODES
         depth = MAX_NODES if settings.max_depth is None else settings.max_depth
-        limits = SumLimits(size, depth, max(2, rows // 2), min(1 / rows, _MOST_NODE_WORTH), _reach(problem))
+        worth = min(1 / rows, _MOST_NODE_WORTH) if self.is_scaled else 0.0  # without scaling, no fit changes a size
+        limits = SumLimits(size, depth, max(2, rows // 2), worth, _reach(problem))
         effort = _THOROUGH if is_thorough else _QUICK
         self._options = FitOptions(settings.fit_steps, self.is_scaled, settings.bounded, limits, *effort, _PATIENCE)
         self.least_errors = np.full(min(size, _TRACKED_SIZES) + 1, np.inf)
