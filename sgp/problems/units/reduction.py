@@ -99,8 +99,9 @@ class DimensionalReduction:
             return float(np.nan_to_num(1 - xy * xy / (xx * yy), nan=1.0))
 
     def _small_side_up(self, group: Group) -> Group:
-        """Turns over a group that is always above 1, since laws are written in the small ratio, such as v / c."""
-        if group.signed is None and self._values([self._numeric.term(group)], self.posed.inputs).min() > 1:
+        """Turns over a ratio that is always above 1, since laws are written in the small one, such as v / c."""
+        is_ratio = group.signed is None and sorted(group.magnitudes.values()) == [-1, 1]
+        if is_ratio and self._values([self._numeric.term(group)], self.posed.inputs).min() > 1:
             return Group(product({}, group.magnitudes, -1))
         return group
 
