@@ -44,7 +44,7 @@ def _compared(parts: list[Function], options: Options) -> dict[str, object]:
         places = list(range(len(targets)))
         for way, groups in {"together": [places], "apart": [[place] for place in places]}.items():
             for group in groups:
-                fit = SymbolicRegressor(generations=options.pick(40, 1), random_state=seed)
+                fit = SymbolicRegressor(generations=options.pick(12, 1), random_state=seed)
                 fit.fit(train.T, targets[group].T)
                 misses = np.abs(fit.model_.predict(test.T).T - truths[group]).max(axis=-1)
                 solved[way] += int(np.sum(misses < 1e-6 * truths[group].std(axis=-1)))
