@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import yaml
 
 from benchmarks.support.options import Options
 from benchmarks.support.tables import show
@@ -16,6 +17,9 @@ _COMMON_PARTS: dict[str, Function] = {
     "a b / (c + a²)": lambda a, b, c, d: a * b / (c + a * a),
     "log(a + b c)": lambda a, b, c, d: np.log(a + b * c),
     "cos(a + 2 b) √c": lambda a, b, c, d: np.cos(a + 2 * b) * np.sqrt(c),
+    "sin(a b + c) / (a + √b)": lambda a, b, c, d: np.sin(a * b + c) / (a + np.sqrt(b)),
+    "exp(-a / (b + c)) + log(a + c)": lambda a, b, c, d: np.exp(-a / (b + c)) + np.log(a + c),
+    "√(a² + b c) + cos(b / a)": lambda a, b, c, d: np.sqrt(a * a + b * c) + np.cos(b / a),
 }
 # Each makes a target of a part g, on a scale of its own.
 _USES: list[Function] = [
@@ -34,7 +38,9 @@ def main(options: Options) -> None:
 
 
 def _compared(parts: list[Function], options: Options) -> dict[str, object]:
-    solved, spent, seeds = {"together": 0, "apart": 0}, {"together": 0, "apart": 0}, range(options.pick(3, 1))
+    solved, spent, seeds = {"together": 0, "apart": 0}, {"together": 0, "apart": 0}, range(options.pick(2, 1))
+    given = (override.split("=", 1) for override in options.overrides)
+    settings = {"budget.generations": options.pick(12, 1)} | {key: yaml.safe_load(value) for key, value in given}
     for seed in seeds:
         train, test = np.random.default_rng(seed).uniform(1, 3, (2, 4, 200))
         targets, truths = (
@@ -44,7 +50,7 @@ def _compared(parts: list[Function], options: Options) -> dict[str, object]:
         places = list(range(len(targets)))
         for way, groups in {"together": [places], "apart": [[place] for place in places]}.items():
             for group in groups:
-                fit = SymbolicRegressor(generations=options.pick(12, 1), random_state=seed)
+                fit = SymbolicRegressor(settings=settings, random_state=seed)
                 fit.fit(train.T, targets[group].T)
                 misses = np.abs(fit.model_.predict(test.T).T - truths[group]).max(axis=-1)
                 solved[way] += int(np.sum(misses < 1e-6 * truths[group].std(axis=-1)))

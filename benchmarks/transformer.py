@@ -38,9 +38,9 @@ def _compared(name: str, options: Options) -> list[dict[str, object]]:
         ridge = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-3, 3, 13)))
         return float(ridge.fit(fitted, target).score(tested, truth))
 
-    small = options.pick({}, {"generations": 1, "population_size": 100})
+    small = options.pick({"generations": 8}, {"generations": 1, "population_size": 100})  # for about equal times
     transformers = {
-        "sgp": SymbolicTransformer(generations=options.pick(None, 1)),
+        "sgp": SymbolicTransformer(generations=options.pick(30, 1)),
         "gplearn": GplearnTransformer(function_set=_GPLEARN_FUNCTIONS, random_state=0, **small),
     }
     rows = []

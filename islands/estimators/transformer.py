@@ -69,8 +69,10 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
         self._check_own_parameters()
         table = self._search(X, y, sample_weight)
         inputs, targets, weights = _rows_of(table.split_by_target(0))
-        models = [*self.front_["model"]] or [self.model_]
-        formulas = [root for model in models for root in getattr(model, "root_models", [model])]
+        formulas = [*getattr(self.model_, "root_models", [self.model_])]
+        # A formula that is longer than the chosen one fits noise, and so may its parts.
+        sizes = {model.target_name: model.size for model in formulas}
+        formulas += [model for model in self.front_["model"] if model.size < sizes[model.target_name]]
         chosen = chosen_features(formulas, inputs, targets, weights, self.n_components, self.max_correlation)
         graph = MultiTargetModel.of(chosen).graph
         names = [f"symbolictransformer{place}" for place in range(len(chosen))]

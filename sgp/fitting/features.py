@@ -11,7 +11,7 @@ from sgp.programs.value_types import REAL
 from sgp.programs.words import symbol
 
 _MOST_CANDIDATES, _MOST_ROWS = 1000, 5000
-_NODE_COST = 2.0  # in units of the residuals' variance: what a feature must explain for each of its nodes
+_NODE_COST = 4.0  # what a feature must explain for each node, in residual variances: about a node's description length
 _NEGLIGIBLE = 1e-8  # of a variance
 
 
