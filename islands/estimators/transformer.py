@@ -69,10 +69,11 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
         self._check_own_parameters()
         table = self._search(X, y, sample_weight)
         inputs, targets, weights = _rows_of(table.split_by_target(0))
-        formulas = [*getattr(self.model_, "root_models", [self.model_])]
         # A formula that is longer than the chosen one fits noise, and so may its parts.
-        sizes = {model.target_name: model.size for model in formulas}
-        formulas += [model for model in self.front_["model"] if model.size < sizes[model.target_name]]
+        front = self.front_
+        sizes = {model.target_name: model.size for model in front["model"][front["chosen"].astype(bool)]}
+        models = [self.model_, *(model for model in front["model"] if model.size < sizes[model.target_name])]
+        formulas = [root for model in models for root in getattr(model, "root_models", [model])]
         chosen = chosen_features(formulas, inputs, targets, weights, self.n_components, self.max_correlation)
         graph = MultiTargetModel.of(chosen).graph
         names = [f"symbolictransformer{place}" for place in range(len(chosen))]
