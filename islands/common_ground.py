@@ -107,6 +107,8 @@ class CommonChampion:
         ranges = common.input_box(), common.input_spacings()
         rules = rules_for(common.domain, settings.all_functions, settings.nested_groups, *ranges)
         solution = expanded(self._program) if self.standing.solved_at else None
+        if solution is not None:  # it is trusted, though intervals may not show that a view's inverse of it is defined
+            settings = settings.model_copy(update={"bounded": False})
         return finalists(front.programs, front.errors, solution, common, settings, rules, seed)
 
     def state(self) -> Arrays:

@@ -2,9 +2,11 @@
 
 import importlib
 import multiprocessing
+import sys
 import time
 
 from benchmarks.support.options import Options
+from sgp.errors import InputError
 
 SPAWN = multiprocessing.get_context("spawn")
 
@@ -20,4 +22,7 @@ def run_benchmark(name: str, options: Options) -> bool:
 
 
 def _run(name: str, options: Options) -> None:
-    importlib.import_module(f"benchmarks.{name}").main(options)
+    try:
+        importlib.import_module(f"benchmarks.{name}").main(options)
+    except InputError as refusal:
+        sys.exit(str(refusal))

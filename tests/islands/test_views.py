@@ -277,6 +277,13 @@ def test_the_fitted_search_chooses_among_the_fronts_of_all_views_on_the_common_p
 
 
 @pytest.mark.long
+def test_a_solution_is_finished_though_intervals_cannot_bound_its_inverse(tmp_path):
+    exact = np.sqrt(X[:, 0] ** 2 + X[:, 2] ** 2 - 1.5 * X[:, 0] * X[:, 2])
+    record = run(tmp_path / "out", *table(tmp_path, exact), "islands.views=square", "budget.generations=6")
+    assert rmse(record.model(), exact) < 1e-9 and record.model().formula.startswith("sqrt(")
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("engine", [name for name in ENGINES if name not in ("pado", "logic")])
 def test_every_engine_of_expressions_takes_views(tmp_path, engine):
     kind = ENGINES[engine].model_fields
