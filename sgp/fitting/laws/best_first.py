@@ -61,6 +61,8 @@ class BestFirst:
         else:
             for move in moves.raisings(law):
                 self._try(move, 1.5 * error, True)
+            for move in moves.varied_powers(law):
+                self._try(move, bar, True)
 
     def shortened_best(self) -> int:
         """Returns the place of the best law, once it has lost every part that it can do without."""

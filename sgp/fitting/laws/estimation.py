@@ -5,7 +5,7 @@ import numpy as np
 from sgp.core.borrowing import all_borrowed, borrowed
 from sgp.core.elementary import scalar_log
 from sgp.core.jit import helper, kernel
-from sgp.fitting.laws.form import EXPONENTS, KIND, SUM, TERM, VALUE, Law
+from sgp.fitting.laws.form import EXPONENTS, KIND, LOG, SUM, TERM, VALUE, Law
 from sgp.fitting.laws.lengths import (
     FITTED_COEFFICIENT,
     FITTED_EXPONENT,
@@ -33,7 +33,7 @@ def free_parameters(law: Law, sample: Sample, work: Workspace, rows: int) -> int
     for column in range(VALUE, law.shape[1]):
         for at in range(len(law)):
             if law[at, KIND] != TERM:
-                is_free = column == VALUE and at < rows and law[at, KIND] == SUM and not work.is_signed[at]
+                is_free = column == VALUE and at < rows and law[at, KIND] in (SUM, LOG) and not work.is_signed[at]
             else:
                 is_free = column == VALUE or (at < rows and sample.is_positive[column - EXPONENTS])
                 is_free &= not is_anchor(law, at)

@@ -106,7 +106,7 @@ def rows_of(law: Law, kinds: Collection[int]) -> list[int]:
 
 
 def tidied(law: Law) -> Law:
-    """Drops terms that are 0 and factors that are constant, and opens needless brackets. Refit what it returns."""
+    """Drops terms that are 0 and factors that are constant, joins exponentials and opens needless brackets."""
     while len(law) and (shorter := _with_one_part_less(law)) is not None:
         law = shorter
     return law
@@ -133,6 +133,16 @@ def _with_one_part_less(law: Law) -> Law | None:
             return without(multiplied(law, owner, raised(argument_of(law, row), values[row])), row)
         if kinds[row] != TERM and not any(has_inputs[at] or at in parents for at in terms):
             return without(law, row)
+        if kinds[row] == EXP:
+            first = next(at for at in range(row + 1) if kinds[at] == EXP and parents[at] == owner)
+            if first < row or values[row] != 1:
+                exponent = scaled(argument_of(law, row), values[row])
+                joined = (
+                    attached(law, first, exponent)
+                    if first < row
+                    else multiplied(law, owner, enclosed(EXP, 1, exponent))
+                )
+                return without(joined, row)
         is_whole_term = kinds[row] == SUM and values[row] == 1 and parents.count(owner) == 1 and not has_inputs[owner]
         if is_whole_term and (parents[owner] != ROOT or parents.count(ROOT) > 1):
             return without(attached(law, int(parents[owner]), scaled(argument_of(law, row), values[owner])), owner)

@@ -88,6 +88,7 @@ def library_of_inputs(sample: Sample, kinds: Collection[int], rng: Stream) -> Li
     uses = [
         (range(count), [Shape(TERM)]),
         (range(1, count)[:_ARGUMENTS], [Shape(TERM, 1, -1), Shape(TERM, 1, 1)]),
+        (range(1, len(sample.inputs) + 1), [Shape(TERM, 1, -1, True), Shape(TERM, 1, 1, True)]),
         (range(count, len(values)), [Shape(SUM)]),
         (differences, [Shape(_SQUARE), Shape(SIN), Shape(COS)]),
         (angles, [Shape(SIN), Shape(COS), Shape(LOG)]),

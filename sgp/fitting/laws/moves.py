@@ -7,7 +7,7 @@ import numpy as np
 
 from sgp.fitting.laws import form
 from sgp.fitting.laws.estimation import fit, free_parameters
-from sgp.fitting.laws.form import EXP, EXPONENTS, KIND, PARENT, ROOT, SUM, TERM, VALUE, Law
+from sgp.fitting.laws.form import EXP, EXPONENTS, KIND, LOG, PARENT, ROOT, SUM, TERM, VALUE, Law
 from sgp.fitting.laws.library import Group, Library, library_of, library_of_inputs
 from sgp.fitting.laws.linearisation import MOST_ROWS, Workspace, evaluate, linearise
 from sgp.fitting.laws.sample import Sample
@@ -60,6 +60,25 @@ class Moves:
         rest, sample, work = form.without(donor, factor), self._sample, self._work
         fit(rest, sample, work, free_parameters(rest, sample, work, len(rest)), _REFITTING_STEPS, 0.0)
         return self._extensions(rest, int(donor[factor, PARENT]), library, True)
+
+    def varied_powers(self, law: Law) -> list[Move]:
+        """Returns the law with an exponent that depends on the inputs, as x**y is exp(y * log(x))."""
+        row, sample, work = self._pick(form.rows_of(law, [TERM])), self._sample, self._work
+        bases = [form.term(1.0, exponents) for exponents in np.eye(len(sample.inputs))[sample.is_positive]]
+        bases += [form.argument_of(law, at) for at in form.children(law, row) if law[at, KIND] == SUM]
+        if not bases or not {EXP, LOG} <= set(self._kinds):
+            return []
+        logs = self._values(logarithm := form.enclosed(LOG, 1.0, self._pick(bases)))
+        if not linearise(law, sample, work, count := free_parameters(law, sample, work, len(law))) < np.inf:
+            return []
+        library, addends = self._library, self._library.addends
+        test = ScoreTest(work, count, work.adjoints[row] * logs, addends.columns)
+        powers = [
+            form.scaled(library.expression(addends.entries[at]), weight)
+            for at, weight in self._promising(test, addends, 1)
+        ]
+        factors = [form.enclosed(EXP, 1.0, form.multiplied(power, 0, logarithm)) for power in powers]
+        return [Move(form.multiplied(law, row, factor), len(law)) for factor in factors]
 
     def raisings(self, law: Law) -> list[Move]:
         """Returns the law's outermost sum under a power, with exponents that leave each term as it was alone."""
