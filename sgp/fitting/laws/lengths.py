@@ -10,6 +10,7 @@ from sgp.fitting.laws.sample import Sample
 
 TERM_LENGTH, _BRACKET, _FUNCTION, _SLOW_WAVE = 4.0, 1.0, 6.0, 12.0
 FITTED_EXPONENT, FITTED_COEFFICIENT = 12.0, 9.0
+_NEGLIGIBLE, _FEW_ROWS = 1e-3, 3  # the former is a share of a term's largest value
 SIMPLE_COEFFICIENTS = (1.0, 2.0, 0.5)
 
 
@@ -37,11 +38,16 @@ def input_length(sample: Sample) -> float:
 
 @kernel
 def law_length(law: Law, sample: Sample, work: Workspace) -> float:
-    """A wave that never turns in the rows costs more, since it shows no period, and only stands in for a polynomial."""
+    """A wave that never turns in the rows costs more, since it shows no period, and only stands in for a polynomial.
+
+    The length is infinite if a term is negligible in all rows but a few, since it then only fits stray rows.
+    """
     evaluate(law, sample, work)
     length, choice = 0.0, input_length(sample)
     for at in range(len(law)):
         if law[at, KIND] == TERM:
+            if _is_spike(work.values[at, : sample.rows]):
+                return np.inf
             length += TERM_LENGTH + coefficient_length(law[at, VALUE])
             for column in range(EXPONENTS, law.shape[1]):
                 length += exponent_length(law[at, column], choice)
@@ -91,3 +97,13 @@ def is_anchor(law: Law, at: int) -> bool:
     for earlier in range(parent + 1, at):
         is_first &= law[earlier, PARENT] != parent
     return is_first
+
+
+@helper
+def _is_spike(values: np.ndarray) -> bool:
+    largest, count = 0.0, 0
+    for value in values:
+        largest = max(largest, abs(value))
+    for value in values:
+        count += abs(value) >= _NEGLIGIBLE * largest
+    return count <= min(_FEW_ROWS, len(values) // 20)

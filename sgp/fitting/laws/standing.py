@@ -9,7 +9,6 @@ from sgp.fitting.repair import repaired
 from sgp.fitting.rows import reweighted, rounding_of
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
-from sgp.fitting.subtree_pruning import pruned
 from sgp.fitting.success import solves
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
@@ -36,7 +35,7 @@ class Standing:
 
     def solution(self, law: Forest) -> Forest | None:
         """Returns it fitted to the end, if it then solves the problem."""
-        fitted = self._without_spikes(self._fitter(law)[0])
+        fitted = self._fitter(law)[0]
         return fitted if solves(self._problem, fitted[0]) else None
 
     def fits_closely(self, formulas: Forest) -> bool:
@@ -61,7 +60,7 @@ class Standing:
         A law that leads takes the place of the formulas that fit about as well, since its numbers are simpler.
         """
         rows, laws = self._rows, self._fitter(laws)[0]
-        law = self._without_spikes(laws.take(description_lengths(laws, rows, self._rules).argmin()[None]))
+        law = laws.take(description_lengths(laws, rows, self._rules).argmin()[None])
         is_worse = residual_lengths(rows.errors(front), rows) > residual_lengths(rows.errors(law), rows) + _CHANCE_GAIN
         simpler = front.take(np.flatnonzero(is_worse & (front.sizes < law.nodes)))
         if not self._settings.bounded or self._survives_bounds(law):
@@ -69,12 +68,6 @@ class Standing:
         if self._needs_no_bounds(law, front):
             return Forest.joined([simpler, law]), self._unbounded
         return front, self._settings
-
-    def _without_spikes(self, law: Forest) -> Forest:
-        """A part that fits one stray row can make a solution, and solutions are not pruned later."""
-        if not solves(self._problem, law[0]):
-            return law
-        return Forest.of([pruned(law[0], self._rows, self._unbounded, self._rules)[0]])
 
     def _survives_bounds(self, law: Forest) -> bool:
         bounded = Fitter(self._rows, self._settings, self._rules, is_thorough=True)(law)[0]
