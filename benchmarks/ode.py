@@ -17,11 +17,11 @@ from benchmarks.support.trials import Row, grouped, results_of, selected
 from sgp.programs.models.ode import OdeModel
 
 SECONDS = 20
-_SEARCH_SHARE = 0.7  # of the seconds; the rest is for the refinement that follows the search
+_SEARCH_SHARE = 0.6  # of the seconds; the rest is for the refinement that follows the search
 _SEEDS = 10  # that --only can ask for
 _NOISES = (0.0, 0.01, 0.05)
-_PEER = "pysindy"
-# By noise: the library, the smoothing window and the threshold that `--only side=pysindy-grid` finds best.
+_PEER, _GRID = "pysindy", "pysindy-grid"
+# By noise: the library, smoothing window, threshold and ridge penalty that `--only side=pysindy-grid` finds best.
 _PEER_SETTINGS = {0.0: "degree3 0 0.01", 0.01: "degree3 11 0.1", 0.05: "degree3 31 0.1"}
 _MEASURES = {"digits": "Exact, 3 digits", "decimals": "Exact, 3 decimals", "terms": "Same terms, within 5%"}
 
@@ -44,7 +44,8 @@ def main(options: Options) -> None:
     trials = options.pick(trials, trials[:1])
     warm_up = _warm_up if any(trial.side == "sgp" for trial in trials) else None
     rows = results_of("ode", trials, partial(run, systems), options, warm_up)
-    groups = grouped(_with_best_of_grid(rows), "role", "noise", "side")
+    _show_best_of_grid([row for row in rows if row["side"] == _GRID])
+    groups = grouped((row for row in rows if row["side"] != _GRID), "role", "noise", "side")
     lines = [_line(role, noise, side, own) for (role, noise, side), own in groups.items()]
     if lines:
         show("ODEBench", lines)
@@ -60,10 +61,10 @@ def planned(systems: list[OdeSystem], options: Options) -> list[OdeTrial]:
         for seed, side, noise, system in product(range(_SEEDS), ("sgp", _PEER), _NOISES, systems)
     ]
     if any("grid" in selection for selection in options.only):
-        from benchmarks.support.sindy_fit import SETTINGS
+        from benchmarks.support.sindy_fit import grid
 
-        grid = product(_NOISES, (system for system in systems if system.role == "tuning"), SETTINGS)
-        trials += [OdeTrial(f"{_PEER}-grid", noise, each.role, each.name, 0, own) for noise, each, own in grid]
+        for noise, each in product(_NOISES, (system for system in systems if system.role == "tuning")):
+            trials += [OdeTrial(_GRID, noise, each.role, each.name, 0, own) for own in grid(noise)]
     return trials
 
 
@@ -79,6 +80,8 @@ def run(systems: dict[str, OdeSystem], trial: OdeTrial) -> Row:
         with stopwatch(collects=False) as elapsed:
             rates = sindy_fit.fit(system.times, states, system.states, trial.settings)
         seconds = elapsed.wall
+        if trial.side == _GRID and [len(rate.split(" + ")) for rate in rates] != system.term_counts:
+            return dict.fromkeys(_MEASURES, False) | {"r2": -np.inf}  # it cannot be right, and verdicts are slow
     return system.verdicts(rates) | {"seconds": seconds, "rates": "; ".join(rates)}
 
 
@@ -97,13 +100,15 @@ def _warm_up() -> None:
     _own_fit(system, system.observed(0.01, 0), ["budget.generations=3"], 0)
 
 
-def _with_best_of_grid(rows: list[Row]) -> list[Row]:
-    """Keeps of the peer's grid the best settings for each noise: by exact rates, then by terms, and then by R²."""
-    kept = [row for row in rows if not row["side"].endswith("grid")]
-    for of_noise in grouped((row for row in rows if row["side"].endswith("grid")), "noise").values():
-        best = max(grouped(of_noise, "settings").values(), key=lambda own: [_shares(own)[at] for at in (0, 2, 3)])
-        kept += [row | {"side": f"{_PEER}, {row['settings']}"} for row in best]
-    return kept
+def _show_best_of_grid(rows: list[Row]) -> None:
+    """Shows the peer's best settings for each noise: by exact rates, and then by the right terms."""
+    lines = []
+    for (noise,), own in grouped(rows, "noise").items():
+        best = max(grouped(own, "settings").values(), key=_shares)
+        counts = {heading: sum(row[key] for row in best) for key, heading in _MEASURES.items()}
+        lines.append({"Noise": f"{noise:.0%}", "Settings": best[0]["settings"], "Runs": len(best), **counts})
+    if lines:
+        show("PySINDy's best library, window, threshold and ridge penalty on the tuning part", lines)
 
 
 def _shares(rows: list[Row]) -> list[float]:

@@ -1,8 +1,10 @@
 """ODEBench (d'Ascoli and others 2024): its systems, their trajectories, and the verdicts on a method's equations."""
 
 import json
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import sympy
@@ -16,7 +18,8 @@ _CLOSE = 0.05  # how far a constant may be off in an equation that has the right
 _MOST_CALLS = 200_000  # of the rates in one integration, after which it has failed
 
 
-class OdeSystem(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class OdeSystem:
     name: str
     rates: list[str]
     starts: list[list[float]]  # for training, and for testing
@@ -31,9 +34,18 @@ class OdeSystem(NamedTuple):
     def times(self) -> np.ndarray:
         return np.linspace(0, self.until, _ROWS)
 
+    @cached_property
+    def truths(self) -> list[np.ndarray]:
+        """The trajectory from each start."""
+        return [self.trajectory(self.rates, start) for start in self.starts]
+
+    @cached_property
+    def term_counts(self) -> list[int]:
+        return [len(sympy.Add.make_args(_multiplied_out(self._parsed(rate)))) for rate in self.rates]
+
     def observed(self, noise: float, seed: int) -> np.ndarray:
         """The training trajectory as [times, states], with noise that is a share of each value."""
-        states = self.trajectory(self.rates, self.starts[0])
+        states = self.truths[0]
         return states * (1 + noise * np.random.default_rng([seed, *self.name.encode()]).normal(size=states.shape))
 
     def trajectory(self, rates: list[str], start: list[float]) -> np.ndarray:
@@ -58,7 +70,7 @@ class OdeSystem(NamedTuple):
 
     def verdicts(self, found: list[str]) -> Row:
         """Whether all rates are exact, or have the right terms, and the variance-weighted R² of the test trajectory."""
-        truth, points = self.trajectory(self.rates, self.starts[1]), self.trajectory(self.rates, self.starts[0])
+        points, truth = self.truths
         by_name = dict(zip(self.states, np.vstack([points[1::16], truth[1::16]]).T, strict=True))
         pairs = list(zip(found, self.rates, strict=True))
 

@@ -74,7 +74,7 @@ class EquationProposer:
         terms = _distinct([*core, *self._simpler(own), *self._others])
         gram, costs = evidence.gram(_values(terms, evidence)), self.costs(terms)
         found = self._fits(terms, gram, costs, range(len(core)), evidence, _KEPT)
-        found += self._fits(terms, gram, costs, range(len(terms)), evidence, _KEPT)
+        found += self._fits(terms, gram, costs, range(len(terms)), evidence, _KEPT)[:_KEPT]
         found += self._rational(evidence)[:_KEPT]
         return list(dict.fromkeys(equation for _, equation in sorted(found)))
 
@@ -83,7 +83,7 @@ class EquationProposer:
         found = []
         for terms in ([(ONE,), *terms_of(tree)] for tree in trees):
             gram = evidence.gram(_values(terms, evidence))
-            found += self._fits(terms, gram, self.costs(terms), range(len(terms)), evidence, 1)
+            found += self._fits(terms, gram, self.costs(terms), range(len(terms)), evidence, 1)[:1]
         equations = list(dict.fromkeys(equation for _, equation in sorted(found)))[: 2 * _KEPT]
         self._others = _distinct([*self._others, *((ONE, *term[1:]) for each in equations for term in each)])
         return equations

@@ -16,7 +16,7 @@ from sgp.dynamics.equations import (
     values_of,
     words_of,
 )
-from sgp.dynamics.rounding import rounded
+from sgp.dynamics.rounding import rounded, roundness
 from sgp.dynamics.segments import cuttings, sample_of
 from sgp.dynamics.shooting import Shooting, ShootingFit
 from sgp.dynamics.smoothing import Smoothed, total
@@ -65,6 +65,7 @@ class Refiner:
         all_rows.data.train_weights = None
         self._candidates = [EquationProposer(all_rows, settings, rules) for _ in rates]
         self._rates = list(map(evidence_of, rates))
+        self._constant_cost = float(log(len(self._shooting.rows)))
         self._tried: dict[System, _TriedSystem] = {}
         self._try(((),) * len(rates))  # no change at all, which can always be integrated
         self._start_from(list(map(EquationProposer.by_regression, self._candidates, self._rates)))
@@ -148,14 +149,18 @@ class Refiner:
         system = (*fit.system[:state], equation, *fit.system[state + 1 :])
         if tuple(map(shape_of, system)) not in self._tried:
             best = self._best(fewest)
-            goal = best.fit.misfit + (best.cost - self._cost(system)) / self._observations(self._closest(), fewest)
+            least_cost = self._cost(system) - self._constant_cost * len(constants_in(system))
+            goal = best.fit.misfit + (best.cost - least_cost) / self._observations(self._closest(), fewest)
             self._try(system, fit.starts if any(fit.system) else None, goal)
 
     def _try(self, system: System, starts: np.ndarray | None = None, goal: float = np.inf) -> None:
         starts = self._shooting.starts_on(self._estimates.states) if starts is None else starts
         fit, shape = self._shooting.fit(system, starts, goal=goal), tuple(map(shape_of, system))
         if shape not in self._tried or fit.misfit < self._tried[shape].fit.misfit:
-            self._tried[shape] = _TriedSystem(fit, self._cost(system))
+            saved = 0.0
+            if fit.misfit <= goal and fit.misfit < np.inf:
+                saved = roundness(fit, self._observations(fit, _FEWEST_OBSERVATIONS), self._constant_cost)
+            self._tried[shape] = _TriedSystem(fit, self._cost(system) - saved)
 
     def _cost(self, system: System) -> float:
         return sum(self._candidates[0].costs([term for equation in system for term in equation]).tolist())

@@ -5,16 +5,49 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sgp.dynamics.equations import constants_in, with_words, words_of
+from sgp.dynamics.equations import ONE, Term, constants_in, with_words, words_of
 from sgp.dynamics.shooting import Shooting, ShootingFit, information
+from sgp.fitting.cosmetic_rewrites import subtree_sizes
 from sgp.fitting.least_squares import sweep_all
 from sgp.fitting.logarithm import log
+from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD
+from sgp.programs.words import constant, is_constant, value_of
 
 _THREE_SIGMAS = 9.0
+_NAMING_THE_DIGITS = 3.0  # the length of saying how many a constant has
 _MOST_FAILURES = 12
 
 
 def rounded(fit: ShootingFit, shooting: Shooting, observations: float) -> ShootingFit:
+    """Returns the system with round constants, and with its divisors in the form that needs fewer digits."""
+    fits, rescaled = [fit], tuple(tuple(map(_with_divisor_from_one, equation)) for equation in fit.system)
+    if rescaled != fit.system and (other := shooting.fit(rescaled, fit.starts)).misfit < np.inf:
+        fits.append(other)
+    return min((_rounded(each, shooting, observations) for each in fits), key=_digits)
+
+
+def _with_divisor_from_one(term: Term) -> Term:
+    """Rewrites a * p / (c + q) as a / c * p / (1 / c * q + 1)."""
+    root = len(term) - 2 - (term[-1] == MUL_WORD)
+    if root < 3 or term[root : root + 2] != (ADD_WORD, DIV_WORD):
+        return term
+    sizes = subtree_sizes(np.array(term))
+    first, second = root + 1 - sizes[root], root - sizes[root - 1]
+    shift, rest = sorted(
+        [term[first:second], term[second:root]], key=lambda part: (len(part), not is_constant(part[0]))
+    )
+    if len(shift) > 1 or not is_constant(shift[0]) or not value_of(shift[0]) or any(map(is_constant, rest)):
+        return term
+    coefficient, factor = (constant(value / value_of(shift[0])) for value in (value_of(term[0]), 1.0))
+    return (coefficient, *term[1:first], factor, *rest, MUL_WORD, ONE, *term[root:])
+
+
+def _digits(fit: ShootingFit) -> int:
+    values = np.abs(words_of(fit.system).view(np.float64)[constants_in(fit.system)])
+    return sum(len(np.format_float_scientific(value).partition("e")[0]) for value in values if value != 1)
+
+
+def _rounded(fit: ShootingFit, shooting: Shooting, observations: float) -> ShootingFit:
     """Fixes one constant after another at a round value, the best supported first.
 
     Round values that lie many standard errors apart are seldom near an estimate by chance. The logarithm of that Bayes
@@ -46,10 +79,22 @@ def rounded(fit: ShootingFit, shooting: Shooting, observations: float) -> Shooti
     return fit
 
 
+def roundness(fit: ShootingFit, observations: float, most: float) -> float:
+    """Returns by how much round constants shorten the system's description, each by `most` at most."""
+    matrix, values = information(fit), words_of(fit.system).view(np.float64)[constants_in(fit.system)]
+    sweep_all(matrix, 1)
+    savings = [
+        max((allowance - price for _, price, allowance in _round_values(value, variance)), default=0.0)
+        for value, variance in zip(values.tolist(), (-matrix.diagonal()[1:] / observations).tolist(), strict=True)
+        if variance > 0
+    ]
+    return sum(min(max(saving - _NAMING_THE_DIGITS, 0.0), most) for saving in savings)
+
+
 def _round_values(value: float, variance: float) -> Iterator[tuple[float, float, float]]:
     """Yields round values, each with its expected cost and what it may cost, in twice the log-likelihood."""
     if not variance > 0:  # the others make up for this constant
-        yield from ((each, 0.0, _THREE_SIGMAS) for each in (0.0, math.copysign(1.0, value)))
+        yield from ((each, 0.0, _THREE_SIGMAS) for each in ([value] if abs(value) == 1 else [0.0, 1.0]))
         return
     texts = [f"{value:.{digits}e}" for digits in range(15)]
     gaps = [float(f"1e{int(text.partition('e')[2]) - digits}") for digits, text in enumerate(texts)]

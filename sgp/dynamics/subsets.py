@@ -21,8 +21,9 @@ class Subset(NamedTuple):
 
 
 def best_subsets(gram: np.ndarray, costs: np.ndarray, observations: float, width: int, count: int) -> list[Subset]:
-    """Returns so many subsets, by rising length: observations * ln(squared error) + their columns' costs.
+    """Returns so many subsets by rising length, and then the best of each size that is smaller than the first's.
 
+    A length is observations * ln(squared error), plus the columns' costs.
     `gram` has the products of the target and then the columns. A beam of `width` subsets grows by one column at a time,
     and the best of each size then lose columns again.
     """
@@ -39,7 +40,9 @@ def best_subsets(gram: np.ndarray, costs: np.ndarray, observations: float, width
             found[tuple(columns)] = Subset(length + sum(costs[columns].tolist()), columns.copy(), coefficients)
             if columns:
                 del columns[int(np.argmin(shorter - costs[columns]))]
-    return sorted(found.values(), key=lambda subset: subset.length)[:count]
+    ranked = sorted(found.values(), key=lambda subset: subset.length)
+    by_size = {len(subset.columns): subset for subset in reversed(ranked)}
+    return ranked[:count] + [by_size[size] for size in range(1, len(ranked[0].columns)) if size in by_size]
 
 
 @kernel

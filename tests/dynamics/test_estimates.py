@@ -61,7 +61,7 @@ def test_the_best_subset_is_that_of_brute_force():
 
     wanted = min((list(each) for size in range(1, 9) for each in itertools.combinations(range(8), size)), key=length)
     both = np.column_stack([target, columns])
-    (found,) = best_subsets(both.T @ both, costs, 40.0, 8, 1)
+    found = best_subsets(both.T @ both, costs, 40.0, 8, 1)[0]
     assert found.columns == wanted and found.length == pytest.approx(length(wanted))
     np.testing.assert_allclose(found.coefficients, np.linalg.lstsq(columns[:, wanted], target)[0])
 

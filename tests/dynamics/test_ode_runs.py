@@ -138,3 +138,11 @@ def test_dates_are_days(tmp_path):
 def test_bad_input_is_refused_by_name(change, settings, message, tmp_path):
     path = saved(change(pendulums()), tmp_path)
     assert message in refusal("run", *SMALL, *INLINE, path, *settings, f"out={tmp_path / 'out'}")
+
+
+@pytest.mark.long
+def test_a_divisor_takes_the_form_with_round_constants(tmp_path):
+    path = saved(table(lambda _, x: 2 - 3 * x / (0.7 * x + 1), [[0], [9]], ["x"]), tmp_path)
+    record = run(tmp_path / "out", *SMALL, path, "problem.group=run", "budget.generations=1")
+    rate = sympy.nsimplify(sympy.sympify(str(record.model().root_models[0].to_sympy())), rational=True)
+    assert sympy.cancel(rate - sympy.sympify("2 - 3 * x / (7 * x / 10 + 1)")) == 0
