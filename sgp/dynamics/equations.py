@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sgp.fitting.cosmetic_rewrites import joined
+from sgp.fitting.cosmetic_rewrites import joined, subtree_sizes, with_positive_rates, without_brackets
 from sgp.fitting.repair import repaired
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, POW_WORD, Rules
+from sgp.fitting.simplification import simplified
 from sgp.fitting.sums import is_simple_exponent, terms_in
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
@@ -28,6 +29,29 @@ _HIGHEST_DEGREE, _MOST_MONOMIALS, _MOST_TERMS = 5, 36, 140
 def tree_of(equation: Equation) -> np.ndarray:
     """Returns the sum of the terms."""
     return np.array(joined([list(term) for term in equation], ADD_WORD) if equation else [constant(0.0)], np.int64)
+
+
+def formula_of(equation: Equation, rules: Rules) -> np.ndarray:
+    """Returns the simplified sum. Meanwhile an input stands for each sum that divides, so that it keeps its scale."""
+    stand_ins: dict[Term, int] = {}
+    terms = []
+    for term in equation:
+        if place := divisor_in(term):
+            stand_in = stand_ins.setdefault(term[place], symbol(len(rules.box) + len(stand_ins), 0))
+            term = (*term[: place.start], stand_in, *term[place.stop :])
+        terms.append(term)
+    trees = Forest.of([with_positive_rates(tree_of(tuple(terms))), *stand_ins])
+    trees = simplified(simplified(trees, rules), rules)
+    divisors = {word: trees[place].tolist() for place, word in enumerate(stand_ins.values(), 1)}
+    return np.array([each for word in without_brackets(trees[0]).tolist() for each in divisors.get(word, [word])])
+
+
+def divisor_in(term: Term) -> slice | None:
+    """Returns the place of the sum by which the whole term is divided, if there is one."""
+    root = len(term) - 2 - (term[-1] == MUL_WORD)
+    if root < 3 or term[root : root + 2] != (ADD_WORD, DIV_WORD):
+        return None
+    return slice(root + 1 - subtree_sizes(np.array(term))[root], root + 1)
 
 
 def terms_of(tree: np.ndarray) -> list[Term]:

@@ -11,6 +11,7 @@ from sgp.dynamics.equations import (
     Equation,
     System,
     constants_in,
+    formula_of,
     shape_of,
     tree_of,
     values_of,
@@ -20,13 +21,10 @@ from sgp.dynamics.rounding import rounded, roundness
 from sgp.dynamics.segments import cuttings, sample_of
 from sgp.dynamics.shooting import Shooting, ShootingFit
 from sgp.dynamics.smoothing import Smoothed, total
-from sgp.fitting.cosmetic_rewrites import with_positive_rates, without_brackets
 from sgp.fitting.logarithm import log
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
-from sgp.fitting.simplification import simplified
 from sgp.problems.regression import Regression
-from sgp.programs.forest import Forest
 from sgp.tables.trajectories import Trajectories
 
 _WORK = 1_500_000  # in units of `Shooting.work`, for one climb
@@ -103,9 +101,7 @@ class Refiner:
                 shooting, fit = other._lengthened(on_more, _FITTED_ROWS)
         other._shooting = shooting
         fit = rounded(fit, shooting, other._observations(fit, _FEWEST_OBSERVATIONS))
-        trees = simplified(Forest.of([with_positive_rates(tree_of(equation)) for equation in fit.system]), self._rules)
-        trees = simplified(trees, self._rules)
-        return [without_brackets(trees[state]) for state in range(len(trees))]
+        return [formula_of(equation, self._rules) for equation in fit.system]
 
     def _start_from(self, equations: list[list[Equation]]) -> None:
         """Tries each state's candidates, which come best first, and climbs from the best system."""

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sgp.dynamics.equations import ONE, Term, constants_in, with_words, words_of
+from sgp.dynamics.equations import ONE, Term, constants_in, divisor_in, with_words, words_of
 from sgp.dynamics.shooting import Shooting, ShootingFit, information
 from sgp.fitting.cosmetic_rewrites import subtree_sizes
 from sgp.fitting.least_squares import sweep_all
 from sgp.fitting.logarithm import log
-from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD
+from sgp.fitting.rules import MUL_WORD
 from sgp.programs.words import constant, is_constant, value_of
 
 _THREE_SIGMAS = 9.0
@@ -28,11 +28,10 @@ def rounded(fit: ShootingFit, shooting: Shooting, observations: float) -> Shooti
 
 def _with_divisor_from_one(term: Term) -> Term:
     """Rewrites a * p / (c + q) as a / c * p / (1 / c * q + 1)."""
-    root = len(term) - 2 - (term[-1] == MUL_WORD)
-    if root < 3 or term[root : root + 2] != (ADD_WORD, DIV_WORD):
+    if not (place := divisor_in(term)):
         return term
-    sizes = subtree_sizes(np.array(term))
-    first, second = root + 1 - sizes[root], root - sizes[root - 1]
+    first, root = place.start, place.stop - 1
+    second = root - subtree_sizes(np.array(term))[root - 1]
     shift, rest = sorted(
         [term[first:second], term[second:root]], key=lambda part: (len(part), not is_constant(part[0]))
     )
