@@ -22,7 +22,7 @@ _SEEDS = 10  # that --only can ask for
 _NOISES = (0.0, 0.01, 0.05)
 _PEER, _GRID = "pysindy", "pysindy-grid"
 # By noise: the library, smoothing window, threshold and ridge penalty that `--only side=pysindy-grid` finds best.
-_PEER_SETTINGS = {0.0: "degree3 0 0.01", 0.01: "degree3 11 0.1", 0.05: "degree3 31 0.1"}
+_PEER_SETTINGS = {0.0: "degree3 0 0.005 1e-10", 0.01: "degree2 11 0.15 0.05", 0.05: "degree2 61 0.15 1e-10"}
 _MEASURES = {"digits": "Exact, 3 digits", "decimals": "Exact, 3 decimals", "terms": "Same terms, within 5%"}
 
 

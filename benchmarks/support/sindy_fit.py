@@ -19,7 +19,7 @@ def grid(noise: float) -> list[str]:
 
 
 def fit(times: np.ndarray, states: np.ndarray, names: list[str], settings: str) -> list[str]:
-    """Returns each state's rate as SymPy reads it. `settings` is a library, a window, a threshold and a ridge penalty."""
+    """Returns each state's rate as text. `settings` is a library, a window, a threshold and a ridge penalty."""
     kind, window, threshold, ridge = settings.split()
     library = pysindy.PolynomialLibrary(degree=int(kind[len("degree")]))
     if kind.endswith("fourier"):
