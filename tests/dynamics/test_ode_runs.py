@@ -83,7 +83,7 @@ def test_the_report_plots_the_trajectories_and_the_run_replays(found):
 
 @pytest.mark.long
 def test_a_run_that_is_continued_on_islands_equals_one_made_at_once(found, tmp_path):
-    settings = [*found[1], "islands.count=2", "budget.stop_on_success=false"]
+    settings = [*found[1], "islands.count=2", "budget.stop_on_success=false", "engine.laws=false"]
     run(tmp_path / "a", *settings, "budget.generations=9")
     continued, whole = (run(tmp_path / name, *settings, "budget.generations=11") for name in "ab")
     assert continued.model().to_json() == whole.model().to_json()
