@@ -14,6 +14,7 @@ from sgp.core.registry import is_plugin
 from sgp.errors import InputError
 from sgp.problems.registry import PROBLEMS
 from sgp.problems.regression import Regression
+from sgp.problems.several_targets import SeveralTargets
 from sgp.record.plans import digest
 from sgp.record.provenance import bundled_path, read_provenance
 
@@ -57,7 +58,9 @@ def problem_by_seed(out: Path, run: Mapping[str, Any], target: int = 0) -> Calla
 
 def _built(settings: Any, source: Any, target: int, seed: int) -> Regression:
     try:
-        return settings.build(source, settings.data_seed_of(seed)).searched[target].require(Regression, "a fit")
+        problem = settings.build(source, settings.data_seed_of(seed))
+        several = problem.offering(SeveralTargets)
+        return (several.targets[target] if several else problem).require(Regression, "a fit")
     except InputError as error:
         raise MissingData("The data of this run could not be made again.") from error
 

@@ -12,7 +12,16 @@ from sgp.fitting.poles import PENALTY, are_poles_justified, has_spike, may_have_
 from sgp.fitting.postprocessing import Postprocessor
 from sgp.fitting.regressions import is_linear, linear_model
 from sgp.fitting.repair import poles_of
-from sgp.fitting.rows import DISTANCES, SQUARED_ERRORS, masked, numeric_target, reweighted, sampled, under_noise
+from sgp.fitting.rows import (
+    DISTANCES,
+    SQUARED_ERRORS,
+    masked,
+    numeric_target,
+    reweighted,
+    sampled,
+    sampled_for_refitting,
+    under_noise,
+)
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.subtree_pruning import pruned
@@ -20,7 +29,6 @@ from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.selection import pareto
 
-_REFITTED_ROWS = 10  # times those of the search
 _SIGNIFICANT = 2.0  # standard errors
 # With outliers in over this share of the rows, the other rows have heavy tails too. Their variance then understates
 # what a useless term gains from them, so formulas cost more.
@@ -33,7 +41,7 @@ class ModelSelector:
     def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, seed: int) -> None:
         self._problem, self._settings, self._rules = problem, settings, rules
         self._searched = sampled(problem, settings.sample_rows, seed)
-        self._refitted = sampled(problem, settings.sample_rows and _REFITTED_ROWS * settings.sample_rows, seed)
+        self._refitted = sampled_for_refitting(problem, settings, seed)
         # Formulas are fitted on one problem and judged on another, each with the noise model's weights.
         self.noise, self._fitted, self._judged = Noise(), self._refitted, self._refitted.as_written()
 

@@ -12,7 +12,7 @@ from sgp.fitting.description_length import formula_lengths, residual_lengths
 from sgp.fitting.finalists import front_of
 from sgp.fitting.least_squares import gram_matrix, sweep_all
 from sgp.fitting.noise import Noise
-from sgp.fitting.rows import DISTANCES, SQUARED_ERRORS, rounding_of, sampled
+from sgp.fitting.rows import DISTANCES, SQUARED_ERRORS, rounding_of, sampled_for_refitting
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.subtree_pruning import LARGEST_PRUNED, smaller_variants
 from sgp.fitting.success import solves
@@ -25,7 +25,6 @@ from sgp.search.search import Finalist
 from sgp.templates.fitter import TemplateFitter
 from sgp.templates.space import TemplateSpace
 
-_REFITTED_ROWS = 10  # times those of the search
 _PRUNED = 3  # so many of the best formulas are pruned, which is slow
 
 
@@ -35,7 +34,7 @@ class TemplateFinalists:
     def __init__(self, problem: Regression, settings: FittingSettings, space: TemplateSpace, seed: int) -> None:
         self._problem, self._settings, self._space, self._layout = problem, settings, space, space.layout
         self._seed = seed
-        self._rows = rows = sampled(problem, settings.sample_rows and _REFITTED_ROWS * settings.sample_rows, seed)
+        self._rows = rows = sampled_for_refitting(problem, settings, seed)
         self._fitter = TemplateFitter(rows, settings, space.layout, space.rules, is_thorough=True)
         self._rounder = ConstantRounder(rows, settings, space.rules, rounding_of(rows), self._fitter.design)
 

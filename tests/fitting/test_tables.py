@@ -45,6 +45,7 @@ def test_the_plain_command_finds_the_law_in_the_tables_own_units(tmp_path):
 
 def test_noise_leaves_the_law_and_the_record_agrees_with_its_model(tmp_path):
     given = [*table(tmp_path, 400, 0.02), "problem.test_fraction=0", "engine.population=200", "budget.generations=20"]
+    given += ["engine.laws=false"]  # which would stop before the front has longer formulas
     record, frame = run(tmp_path / "out", *given, "islands.count=2"), pd.read_csv(tmp_path / "table.csv")
     front, (result,) = record.front, record.runs.itertuples()
     assert record.model().formula == "3 * a * b + 2 / c"

@@ -20,7 +20,7 @@ from sgp.fitting.algebra.polynomials import (
 )
 from sgp.fitting.algebra.writing import BRACKETS, Factor, Writer
 from sgp.fitting.logarithm import applied
-from sgp.fitting.rules import COS_WORD, EXP_WORD, LOG_WORD, SIN_WORD, Rules
+from sgp.fitting.rules import COS_WORD, EXP_WORD, LOG_WORD, POW_WORD, SIN_WORD, Rules
 from sgp.programs.primitives import primitive, primitive_at
 from sgp.programs.value_types import REAL
 from sgp.programs.words import arity_of, is_constant, value_of
@@ -111,10 +111,19 @@ class NormalForm:
                 part = {monomial: applied(EXP_WORD, coefficient)}
             elif len(monomial) == 1 and monomial[0][1] == 1 and self.writer.function_of(monomial[0][0]) == LOG_WORD:
                 part = self.power(self.writer.factors[monomial[0][0]].argument, coefficient)
+            elif POW_WORD in self._functions and (power := self._variable_power(monomial, coefficient)):
+                part = {((power, 1.0),): 1.0}
             else:
                 part = {self.factor(EXP_WORD, {monomial: 1.0}, coefficient): 1.0}
             result = self.product(result, part)
         return result
+
+    def _variable_power(self, monomial: Monomial, coefficient: float) -> Words | None:
+        """Returns pow(x, b) for the exponential of a term b * log(x)."""
+        for factor, exponent in monomial:
+            if exponent == 1 and self.writer.function_of(factor) == LOG_WORD:
+                return (*factor[:-1], *self.writer.term(product(monomial, ((factor, -1.0),)), coefficient), POW_WORD)
+        return None
 
     def logarithm(self, argument: Polynomial) -> Polynomial:
         """Takes exponentials, the scale and a power out of it. A sum keeps its scale."""
@@ -135,12 +144,14 @@ class NormalForm:
         return total(terms)
 
     def wave(self, word: int, angle: Polynomial) -> Polynomial:
-        """Gives a sine or cosine a positive rate, and a phase below a turn that is no multiple of a quarter turn."""
+        """Gives a sine or cosine a positive rate, and a small or round phase that is no multiple of a quarter turn."""
         varying = {monomial: rate for monomial, rate in angle.items() if monomial}
         if not varying:
             return total([((), applied(word, angle.get((), 0.0)))])
         direction = math.copysign(1.0, varying[self.writer.ordered(varying)[0]])
         phase, sign = math.fmod(direction * angle.get((), 0.0), 2 * math.pi), direction if word == SIN_WORD else 1.0
+        if not (2 * phase).is_integer():
+            phase = math.remainder(phase, 2 * math.pi)
         quarters = round(phase / (math.pi / 2))
         if abs(phase - quarters * (math.pi / 2)) <= _PHASE_ROUNDING:
             phase, quarters = 0.0, quarters + (word == COS_WORD)

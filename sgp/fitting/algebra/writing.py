@@ -29,9 +29,11 @@ BRACKETS = -1  # in place of a function, for a factor that is a sum
 _ONE, _MINUS_ONE = constant(1.0), constant(-1.0)
 _DIVISORS = (2.0, 3.0, 4.0, 6.0, 8.0)  # x / 2 is usual, and x / 5 is not
 _SUMS = ADD_WORD, SUB_WORD
+_ARITHMETIC = *_SUMS, MUL_WORD, DIV_WORD
 _MOST_REPEATS = 8
 # Costs, in nodes. A power reads almost as one symbol, whereas brackets and stacked fractions slow a reader down.
 _OF_A_POWER, _OF_A_DIGIT, _OF_BRACKETS, _OF_STACKING, _OF_A_SIGN, _FORBIDDEN = 0.5, 0.12, 1.5, 0.4, 0.3, 1000.0
+_OF_STACKING_BELOW = 3.0  # v * s / (k + s), not v / (1 + k / s)
 _MOST_DIGITS, _CLOSED_FORM_DIGITS = 8, 2.5
 
 _word = functools.lru_cache(1 << 12)(constant)
@@ -46,8 +48,8 @@ class Factor(NamedTuple):
 
 class _Subtree(NamedTuple):
     root: int
-    first: int  # its first leaf
-    has_fraction: bool
+    first: int  # its first leaf, or the constant that leads its divisor
+    has_fraction: bool  # outside any function
 
 
 class Writer:
@@ -150,7 +152,7 @@ class Writer:
         if part[-1] == SQRT_WORD:
             return 2
         base = part[:-1] if part[-1] == SQUARE_WORD else part[:-2] if part[-1] == POW_WORD else part
-        return 0 if len(base) == 1 else 1 if base[-1] in (ADD_WORD, SUB_WORD, MUL_WORD, DIV_WORD) else 3
+        return 0 if len(base) == 1 else 1 if base[-1] in _ARITHMETIC else 3
 
     def _order_of(self, factor: Words) -> tuple:
         """The words of users' functions depend on the order of loading, so functions go by name."""
@@ -168,8 +170,10 @@ class Writer:
                 stack.append(leaf)
                 continue
             arguments = stack[-arity:]
-            has_fraction = arguments[0].has_fraction or arguments[-1].has_fraction
-            stack[-arity:] = [_Subtree(word, arguments[0].first, has_fraction or word == DIV_WORD)]
+            has_fraction = word in _ARITHMETIC and (arguments[0].has_fraction or arguments[-1].has_fraction)
+            is_fraction = word == DIV_WORD and not is_constant(arguments[1].root)
+            first = arguments[word == DIV_WORD and is_constant(arguments[1].first)].first
+            stack[-arity:] = [_Subtree(word, first, has_fraction or is_fraction)]
             cost += 1 if word in self._functions else _FORBIDDEN
             if self._is_tight:
                 continue
@@ -178,7 +182,7 @@ class Writer:
             if word in (MUL_WORD, DIV_WORD, SQUARE_WORD, POW_WORD):
                 cost += _OF_BRACKETS * ((arguments[0].root in _SUMS) + (arity > 1 and arguments[1].root in _SUMS))
             if word == DIV_WORD:
-                cost += _OF_STACKING * has_fraction
+                cost += _OF_STACKING * arguments[0].has_fraction + _OF_STACKING_BELOW * arguments[1].has_fraction
             elif word == SQUARE_WORD:
                 cost += _OF_A_POWER - 1
             elif word == POW_WORD and is_constant(exponent := arguments[1].root) and value_of(exponent) > 0:
@@ -198,8 +202,11 @@ def _joined(factors: list[Words]) -> Words:
 
 
 def _is_a_divisor(value: float) -> bool:
+    """Whether dividing by it reads better than multiplying by its reciprocal, as with 2, 4π and 273.15."""
     form = closed_forms().get(abs(value))
-    return abs(value) in _DIVISORS or bool(form and not form.is_rational and form.postfix[-1] != "fraction")
+    if abs(value) in _DIVISORS or (form and not form.is_rational and form.postfix[-1] != "fraction"):
+        return True
+    return _digits(value) + 2 < _digits(tidied(1 / value))
 
 
 @functools.lru_cache(1 << 12)
