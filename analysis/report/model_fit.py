@@ -61,7 +61,7 @@ class ModelFits:
         self.out, self.most_options = out, max(_MOST_OPTIONS // len(in_detail), _FEWEST_OPTIONS)
         self._fits: dict[str, Fit] = {}
         self._models = {row["run_id"]: row for row in read(out, "models", run_ids=run_ids).to_pylist()}
-        tables = "runs", "front", "undefined", "constants", *_SAMPLES, *_BY_TARGET
+        tables = "runs", "front", "undefined", "constants", "model_notes", *_SAMPLES, *_BY_TARGET
         self._rows = {table: read(out, table, run_ids=in_detail) for table in tables}
 
     def formula(self, standings: Standings, run_id: str) -> TypesetFormula:
@@ -103,6 +103,7 @@ class ModelFits:
             fit.by_target = self._by_target(standings, run, rows)
         else:
             fit.constants = rows["constants"]
+        fit.warnings = [row["text"] for row in rows["model_notes"] if row["warning"]]
         if run["test_error"] == math.inf or rows["undefined"]:
             note = saved_model(self.out, None, standings.runs[setup_id]["run_id"].tolist()).note
             fit.notes[:0] = [f"Without --run, sgp predict and sgp export will say that {note}."] * bool(note)
@@ -159,6 +160,7 @@ class Fit:
         self._scores: FitScores | None = None
         self._formulas: dict[str, TypesetFormula] = {}  # by saved model
         self.notes: list[str] = []
+        self.warnings: list[str] = []  # about the champion
         self.constants: list[dict[str, Any]] = []  # the rows of that table
         with suppress(InputError):  # a model of a later release has only its formula shown
             self._saved = ModelData.from_json(members[0].saved, keeps_plugins=True)
@@ -178,7 +180,7 @@ class Fit:
         words = "The best model" + f" of {self._target}" * (self._target not in ("", "target"))
         words += f" has {counted(size, 'node')}." if size is not None else " is too large to measure."
         scores = [self._scores.in_words(self._champion.scores)] if self._scores else []
-        return " ".join([words, *scores, *(self._units.get("warnings", []) if self._units else [])])
+        return " ".join([words, *scores, *self.warnings])
 
     def short_formula(self) -> Parts:
         """The champion's formula, if it can be read at a glance."""
@@ -213,7 +215,7 @@ class Fit:
             "Run": run["run_id"],
         }
         heading = Facts({key: value for key, value in facts.items() if value}, "The best model")
-        notes = [*self._among_seeds(), *self.notes]
+        notes = [*self._among_seeds(), *self.warnings, *self.notes]
         if self._place is not None:
             heading, notes = Facts({"Target": self._target}, f"Target {self._place + 1}"), [*self.notes]
         if self.by_target:

@@ -36,12 +36,14 @@ def summary(out: Path, sweep: "Sweep") -> list[str]:
         return [line for run in runs for line in _run_summary(out, run, compared, run["setup_id"] in tables)]
     lines, comparison, pooled = [], None, _with_folds_pooled(plan, _runs_by_setup(out, run_ids))
     configs = {setup.setup_id: setup.config for setup in plan.setups}
-    classifiers = classifier_runs(out)
+    classifiers, has_notes = classifier_runs(out), len(read(out, "model_notes", ["run_id"], run_ids)) > 0
     for label, runs in pooled:
         lines.append(f"{label}: {setup_summary(runs, configs[runs[0]['setup_id']], classifiers)}")
         if len(pooled) <= _MOST_COMPARED and _is_tested(runs[0], tables):
             comparison = comparison or _comparison(out, sweep)
             lines += [f"  {line}" for line in comparison.lines(runs)]
+        notes = read(out, "model_notes", run_ids=[best_run(runs)["run_id"]]).to_pylist() if has_notes else []
+        lines += [f"  Warning for the best run: {note['text']}" for note in notes if note["warning"]]
         if undefined := sum(_is_undefined(run, tables) for run in runs):
             lines.append(f"  In {undefined} of the {len(runs)} runs the formula is {_why_undefined()}")
     return lines

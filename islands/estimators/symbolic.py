@@ -190,6 +190,8 @@ class SymbolicRegressor(RegressorMixin, SymbolicEstimator):
         evaluations: The budget in evaluated programs.
         seconds: The budget in seconds. Unlike the other budgets, it does not repeat exactly.
         islands: The number of islands.
+        units: The unit of each column and of the target, such as `{"v": "m/s", "y": "Pa"}`. The target has the name
+            of its series, or else is "y". Only formulas with consistent dimensions are then returned.
         template: The formula's outer form, with parts to evolve, such as `"f(a, b) * exp(-g(t))"`.
         parameters: The template's named constants: a list, or a dictionary of the values that their fits start from.
         constraints: What the formula must keep, such as `["y > 0", "increasing(a)"]`.

@@ -220,9 +220,10 @@ def test_the_command_shows_saves_replays_and_reports_the_units(tmp_path, capsys)
 
 
 @pytest.mark.long
-def test_the_report_has_the_units_and_the_warning(tmp_path):
+def test_a_sweep_warns_and_its_report_has_the_units_and_the_warning(tmp_path, capsys):
     table = table_of(k=(1, 3), x=(1, 2)).eval("y = k * x + 3")
-    islands.run(run(tmp_path, table, "problem.units={k:N/m,x:m,y:N}"), quiet=True)
+    assert main(["run", *run(tmp_path, table, "problem.units={k:N/m,x:m,y:N}", "repeats=2")]) == 0
+    assert "Warning for the best run: A correction" in "".join(capsys.readouterr())
     assert main(["report", str(tmp_path / "out")]) == 0
     page = (tmp_path / "out" / "_report" / "index.html").read_text("utf-8")
     assert "k [N/m], x [m], y [N]" in page and "A correction that breaks the units" in page and "linear" in page
