@@ -278,9 +278,9 @@ def test_the_fitted_search_chooses_among_the_fronts_of_all_views_on_the_common_p
 
 @pytest.mark.long
 def test_a_solution_is_finished_though_intervals_cannot_bound_its_inverse(tmp_path):
-    exact = np.sqrt(X[:, 0] ** 2 + X[:, 2] ** 2 - 1.5 * X[:, 0] * X[:, 2])
-    record = run(tmp_path / "out", *table(tmp_path, exact), "islands.views=square", "budget.generations=6")
-    assert rmse(record.model(), exact) < 1e-9 and record.model().formula.startswith("sqrt(")
+    exact = 2 * X[:, 1] / np.sqrt(X[:, 0] ** 2 + X[:, 2] ** 2 - 1.5 * X[:, 0] * X[:, 2])
+    model = run(tmp_path / "out", *table(tmp_path, exact), "islands.views=square", "budget.generations=6").model()
+    assert rmse(model, exact) < 1e-9 and model.formula.startswith("2 * b")
 
 
 @pytest.mark.long
