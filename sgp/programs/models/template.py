@@ -69,7 +69,7 @@ class TemplateModel(Model):
 
 
 def _flattened(by_name: dict[str, Any]) -> dict[str, float]:
-    flat = {}
+    flat: dict[str, float] = {}
     for name, value in by_name.items():
         flat |= {f"{name}[{key}]": each for key, each in value.items()} if isinstance(value, dict) else {name: value}
     return flat
