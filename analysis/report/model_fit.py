@@ -61,7 +61,7 @@ class ModelFits:
         self.out, self.most_options = out, max(_MOST_OPTIONS // len(in_detail), _FEWEST_OPTIONS)
         self._fits: dict[str, Fit] = {}
         self._models = {row["run_id"]: row for row in read(out, "models", run_ids=run_ids).to_pylist()}
-        tables = "runs", "front", "undefined", "constants", "model_notes", *_SAMPLES, *_BY_TARGET
+        tables = "runs", "front", "undefined", "constants", "model_notes", "model_notes", *_SAMPLES, *_BY_TARGET
         self._rows = {table: read(out, table, run_ids=in_detail) for table in tables}
 
     def formula(self, standings: Standings, run_id: str) -> TypesetFormula:
@@ -102,7 +102,7 @@ class ModelFits:
         if rows["targets"]:
             fit.by_target = self._by_target(standings, run, rows)
         else:
-            fit.constants = rows["constants"]
+            fit.constants, fit.model_notes = rows["constants"], rows["model_notes"]
         fit.warnings = [row["text"] for row in rows["model_notes"] if row["warning"]]
         if run["test_error"] == math.inf or rows["undefined"]:
             note = saved_model(self.out, None, standings.runs[setup_id]["run_id"].tolist()).note
@@ -121,6 +121,7 @@ class ModelFits:
             members = _members(front, standings.direction.sign)
             fits.append(Fit(self, standings, run, members, {"predictions": pd.DataFrame(sample)}, place))
             fits[-1].constants = [row for row in rows["constants"] if row["target"] == target["target"]]
+            fits[-1].model_notes = [row for row in rows["model_notes"] if row["target"] == target["target"]]
         return fits
 
 
@@ -162,6 +163,7 @@ class Fit:
         self.notes: list[str] = []
         self.warnings: list[str] = []  # about the champion
         self.constants: list[dict[str, Any]] = []  # the rows of that table
+        self.model_notes: list[dict[str, Any]] = []
         with suppress(InputError):  # a model of a later release has only its formula shown
             self._saved = ModelData.from_json(members[0].saved, keeps_plugins=True)
         if samples and self._saved:
@@ -284,7 +286,7 @@ class Fit:
         name = name if member.chosen else f"{name}-size-{member.size}"
         facts = {key.capitalize(): number(value) for key, value in self._measures(member).items()}
         parts: Parts = [self._equation(member, f"{name}-formula", "Formula"), Facts(facts)]
-        parts += self._standard_errors(member, name)
+        parts += self._standard_errors(member, name) + (self._template_and_warnings(name) if member.chosen else [])
         if self._scores and member.model:
             samples = {
                 table: pd.DataFrame(rows, columns=TABLES[table].names[1:])
@@ -295,6 +297,13 @@ class Fit:
         elif member.chosen:
             parts += self._predictions(self._samples, name)
         return parts + self._commands(member)
+
+    def _template_and_warnings(self, name: str) -> Parts:
+        parts: Parts = [row["text"] for row in self.model_notes if row["warning"]]
+        if lines := [row["text"] for row in self.model_notes if not row["warning"]]:
+            caption = "The outer form was given, and its parts and constants were found."
+            parts.append(ReportTable(f"{name}-template", "Template", caption, pd.DataFrame({"Equation": lines})))
+        return parts
 
     def _standard_errors(self, member: _Member, name: str) -> Parts:
         if not (own := [row for row in self.constants if row["size"] == member.size and not row["exact"]]):

@@ -135,7 +135,17 @@ def test_a_search_that_cannot_keep_the_form_is_refused(path, tmp_path, other):
     assert "cannot be used with problem.template" in refusal("run", *INLINE, *given)
 
 
-def test_islands_with_a_template_replay(path, tmp_path):
+@pytest.mark.long
+def test_the_report_shows_the_parts_and_a_contradicted_constraint(path, tmp_path):
+    given = "problem.template=f(a,b)*exp(-g(t))", "problem.constraints=[increasing(t)]", "engine.population=30"
+    run(out := tmp_path / "out", "problem=csv", f"problem.path={path}", *given, "budget.generations=1")
+    assert sgp("report", out).status == 0
+    page = (out / "_report" / "index.html").read_text("utf-8")
+    assert "f(a, b) = " in page and "The data contradict increasing(t)" in page
+
+
+@pytest.mark.long
+def test_islands_with_a_template_repeat(path, tmp_path):
     given = ["problem=csv", f"problem.path={path}", "problem.template=f(a)*g(t)+c", "problem.parameters=[c]"]
     given += ["islands.count=2", "islands.interval=1", "engine.population=20", "budget.evaluations=1500"]
     run(tmp_path / "first", *given, "probes=[individuals,diversity]")
