@@ -11,6 +11,7 @@ from islands.island import Island, Rows, State, Status
 from islands.migration import Arrivals, MigrantBatch
 from islands.setup import SetupSettings
 from sgp.core.context import Arrays
+from sgp.core.states import prefixed, under
 from sgp.problems.two_sided import TwoSidedProblem
 from sgp.randomness import stream
 from sgp.record.schema import countable
@@ -73,12 +74,12 @@ class CoevolvingIsland(Island):
         return {island: batch._replace(second_side=second[island]) for island, batch in first.items()}
 
     def state(self) -> State:
-        second = {_SECOND + name: array for name, array in self._second.state().items()}
+        second = prefixed(_SECOND, self._second.state())
         return super().state() | second | _as_arrays(self._halls)
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        self._second.restore({name.removeprefix(_SECOND): state[name] for name in state if name.startswith(_SECOND)})
+        self._second.restore(under(_SECOND, state))
         self._halls = [coevolution.hall_from_arrays(state, name) for name in _HALLS]
 
     def front(self) -> Arrays | None:

@@ -10,6 +10,7 @@ from islands.island import Island, Rows, State, Status, Stop
 from islands.migration import Arrivals, MigrantBatch
 from islands.setup import SetupSettings
 from sgp.core.context import Arrays
+from sgp.core.states import under
 from sgp.errors import InputError
 from sgp.fitting.sharing import SubexpressionSharing
 from sgp.problems.several_targets import SeveralTargets
@@ -143,8 +144,7 @@ def refuse_probes(probes: Collection[str]) -> None:
 
 def arrays_of(place: int, joined: Arrays) -> Arrays:
     """Returns one target's part of a state or a front."""
-    prefix = f"target {place} "
-    return {name.removeprefix(prefix): array for name, array in joined.items() if name.startswith(prefix)}
+    return under(f"target {place} ", joined)
 
 
 def _joined(by_target: list[Arrays]) -> Arrays:

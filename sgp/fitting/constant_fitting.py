@@ -11,7 +11,7 @@ from sgp.fitting.finalists import finalists
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.front_refitting import FrontRefitter, refits_front
 from sgp.fitting.laws import LAW_FOUND
-from sgp.fitting.laws.stage import LawSearch
+from sgp.fitting.laws.stage import LawSearch, can_seek_laws
 from sgp.fitting.losses import Losses
 from sgp.fitting.poles import may_have_poles
 from sgp.fitting.refinement import Refinement, are_new
@@ -72,14 +72,7 @@ class ConstantFitting(LocalSearch):
         return bool(self._fitter and self._fitter.is_scaled)
 
     def set_up(self, search: Search) -> None:
-        if (
-            self._settings.laws
-            and "div" in self._settings.functions
-            and self._fitter
-            and self._fitter.is_scaled
-            and (rows := numeric_target(self.problem))
-            and np.ptp(rows.inputs, axis=1).any()
-        ):
+        if (rows := numeric_target(self.problem)) and can_seek_laws(rows, self._settings):
             self._laws = LawSearch(rows, self._settings, self.rules, (self._seed, search.island))
 
     def scoring(self, scored: Scorer) -> Scorer:

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from sgp.core.context import Arrays, IslandContext
+from sgp.core.states import under
 from sgp.engines.parameters import built
 from sgp.engines.recipes.tree import TreeRecipe
 from sgp.errors import InputError, unknown
@@ -71,7 +72,7 @@ class BuiltIns:
         settings = self.settings(selection=_among(SELECTIONS, name), **changes)
         check(settings.selection_needs(), self.problem.offer())
         selector = selector_for(settings, self.problem, IslandContext(0, 0, self.rng))
-        if state := known[1].state() if known else _under(f"{name} ", self._saved):
+        if state := known[1].state() if known else under(f"{name} ", self._saved):
             selector.restore(state)
         self._selectors[name] = key, selector
         return selector
@@ -162,18 +163,13 @@ class InstanceWithBuiltIns(PluginInstance):
 
     def restore(self, state: Arrays) -> None:
         super().restore(state)
-        self.built_ins.restore(_under(f"{self.key} calls ", state))
+        self.built_ins.restore(under(f"{self.key} calls ", state))
 
 
 class _Operator:
     def __init__(self, function: Any, variation: Variation) -> None:
         self.function, self.variation = function, variation
         self.generation: int | None = None  # of the population that its guide last looked at
-
-
-def _under(prefix: str, state: Arrays) -> Arrays:
-    """Returns the arrays whose names begin with the prefix, by the rest of their names."""
-    return {key.removeprefix(prefix): value for key, value in state.items() if key.startswith(prefix)}
 
 
 def _among(registry: Any, name: str) -> str:

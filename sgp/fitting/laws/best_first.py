@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from sgp.core.context import Arrays
 from sgp.fitting.laws import form
 from sgp.fitting.laws.estimation import fit, free_parameters, round_off
 from sgp.fitting.laws.form import Law
@@ -14,8 +15,9 @@ from sgp.fitting.laws.pool import Pool
 from sgp.fitting.laws.sample import Sample
 from sgp.randomness import Stream, uniforms
 
-_FIRST_STEPS, _STEPS = 6, 14
-_LONGEST = 260
+_FIRST_STEPS, _STEPS = 6, 14  # of fitting, before and after new exponents are set free
+_LONGEST = 260  # in description length: about a dozen terms
+_WORSE_IF_SHORTER, _WORSE_IF_RAISED = 3.0, 1.5  # times the parent's squared error
 _FITS_EXPONENTS, _RECOMBINES = 0.5, 0.7  # shares of the expansions
 _SCREENING = 10  # passes that an expansion counts for its score tests
 _LEAST_GAIN = 10  # in description length
@@ -26,7 +28,7 @@ class BestFirst:
     """It starts from a power product. `passes` counts its passes over the rows."""
 
     def __init__(self, sample: Sample, kinds: Collection[int], rng: Stream) -> None:
-        self.sample, self.rng, self.pool, self.passes = sample, rng, Pool(sample.rows), 0
+        self.sample, self._rng, self.pool, self.passes = sample, rng, Pool(sample.rows), 0
         self._work = new_workspace(sample)
         self._moves = Moves(sample, self._work, kinds, rng)
         self.squared_length = float(np.cumsum(np.square(sample.roots * sample.scaled_target))[-1])
@@ -46,7 +48,7 @@ class BestFirst:
     def expand(self) -> None:
         """Fits a few laws that lie one step from a good one."""
         pool, moves = self.pool, self._moves
-        parent_share, donor_share, first_draw, second_draw = uniforms(self.rng, 4).tolist()
+        parent_share, donor_share, first_draw, second_draw = uniforms(self._rng, 4).tolist()
         parent, donor = pool.choose(np.array([parent_share, 0.3 + 0.7 * donor_share]))
         law, error, fits_exponents = pool.laws[parent], pool.errors[parent], first_draw < _FITS_EXPONENTS
         self.passes += _SCREENING
@@ -60,7 +62,7 @@ class BestFirst:
                 self._try(move, bar, True)
         else:
             for move in moves.raisings(law):
-                self._try(move, 1.5 * error, True)
+                self._try(move, _WORSE_IF_RAISED * error, True)
             for move in moves.varied_powers(law):
                 self._try(move, bar, True)
 
@@ -70,9 +72,16 @@ class BestFirst:
             self._try_removals(best, True)
         return best
 
+    def state(self) -> Arrays:
+        return self.pool.state() | {"rng": self._rng.copy(), "passes": np.array(self.passes)}
+
+    def restore(self, state: Arrays) -> None:
+        self.pool.restore(state)
+        self._rng[:], self.passes = state["rng"], state["passes"].item()
+
     def _try_removals(self, place: int, fits_exponents: bool) -> None:
         for move in self._moves.removals(self.pool.laws[place]):
-            self._try(move, 3 * self.pool.errors[place], fits_exponents)
+            self._try(move, _WORSE_IF_SHORTER * self.pool.errors[place], fits_exponents)
 
     def _try(self, move: Move, bar: float, fits_exponents: bool) -> None:
         """Fits what is old before what is new, which is likely right as it stands. Rounds it if it passes the bar."""
@@ -87,7 +96,9 @@ class BestFirst:
 
     def _round_and_keep(self, law: Law, error: float, count: int, bar: float, forcings: list[bool]) -> None:
         """The law has just been fitted, with `count` parameters."""
-        for is_forced in forcings if error < bar and self.pool.is_new(error, -count) else ():
+        if not error < bar or not self.pool.is_new(error, -count):  # a negative size is no kept law's length
+            return
+        for is_forced in forcings:
             error, passes, count = round_off(law, self.sample, self._work, count, is_forced, self.rounding)
             self.passes += passes
             if not error < np.inf:

@@ -46,6 +46,7 @@ def new_workspace(sample: Sample) -> Workspace:
 @kernel
 def evaluate(law: Law, sample: Sample, work: Workspace) -> None:
     """Fills the values of all terms and sums, from the innermost out."""
+    assert len(law) <= MOST_ROWS
     law, work, rows = borrowed(law), all_borrowed(work), len(sample.target)
     values, base = work.values, work.adjoints[-1]
     values[-1].fill(0.0)

@@ -146,7 +146,7 @@ class Moves:
 
     def _library_of(self, part: Law) -> Library | None:
         """Its arguments are the part with whole exponents, and of a power product also the simplest multiples."""
-        if len(part) > MOST_ROWS or not 0 < (scale := abs(part[0, VALUE])) < np.inf:
+        if len(part) > MOST_ROWS // 2 or not 0 < (scale := abs(part[0, VALUE])) < np.inf:
             return None
         part = form.scaled(part, 1 / part[0, VALUE])
         whole, largest = part.copy(), np.abs(part[0, EXPONENTS:]).max()

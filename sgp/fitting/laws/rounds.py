@@ -1,7 +1,7 @@
-"""One round of the search for a law: a scout on a view of few rows, and a judge on the rows as they are.
+"""One round of the search for a law: one search on a view of the rows, and a main one on the rows as they are.
 
 Where a law is a root or a quotient, its square or its reciprocal is a plain sum, whose terms are found one at a time.
-On a logarithmic scale its factors are. So each round's scout has another view, and hands its best laws to the judge.
+On a logarithmic scale its factors are. So each round has another view, whose best laws migrate to the main search.
 """
 
 from collections.abc import Collection, Sequence
@@ -10,21 +10,34 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.core.context import Arrays
+from sgp.core.states import prefixed, under
 from sgp.fitting.laws import form
 from sgp.fitting.laws.best_first import BestFirst
 from sgp.fitting.laws.form import SUM, Law
-from sgp.fitting.laws.sample import sample_of
+from sgp.fitting.laws.sample import Sample, sample_of
 from sgp.randomness import Stream
 
-_SCOUTED_ROWS = 160
-_ROWS_OF_A_PASS = 400  # a pass takes as long over no rows as so many rows add
+_FEW_ROWS = 160
+_ROWS_OF_A_PASS = 400  # the fixed cost of a pass, in rows
 
 
 class View(NamedTuple):
-    power: int  # of the target
-    floor: float  # of the logarithmic scale, as a multiple of the target's small values
+    """A power of the target, on the scale of a `Sample`."""
+
+    power: int
+    floor: float  # as a multiple of the small values of that power
     is_signed: bool = True
     has_few_rows: bool = True
+
+    def of(self, rows: "Rows") -> Sample:
+        """Returns the rows as it sees them. On a logarithmic scale, a noise model's weights would count twice."""
+        target = rows.target[seen := slice(_FEW_ROWS if self.has_few_rows else None)]
+        target = target * target if abs(self.power) == 2 else target
+        target = 1 / np.where(target == 0, 1e-100, target) if self.power < 0 else target
+        sizes = np.sort(np.abs(target[target != 0]))
+        floor = self.floor * (sizes[len(sizes) // 10] if len(sizes) else 1.0)
+        weights = rows.weights[seen] if floor == np.inf else (rows.weights[seen] > 0).astype(np.float64)
+        return sample_of(rows.inputs[:, seen], target, weights, rows.is_positive, floor, self.is_signed)
 
 
 _OF_ONE_SIGN = [View(1, 0.01), View(2, 0.01), View(-1, 0.01), View(1, np.inf), View(1, 0.01), View(-2, 0.01)]
@@ -55,59 +68,45 @@ class Round:
     """Both searches begin afresh, since they soon settle on one way to approximate the law."""
 
     def __init__(self, rows: Rows, view: View, kinds: Collection[int], streams: Sequence[Stream]) -> None:
-        self.judge, self._view = BestFirst(sample_of(*rows, np.inf, True), kinds, streams[0]), view
-        target = rows.target[few := slice(_SCOUTED_ROWS if view.has_few_rows else None)]
-        target = np.where(target == 0, 1e-100, target) if view.power < 0 else target
-        target = target * target if abs(view.power) == 2 else target
-        target = 1 / target if view.power < 0 else target
-        sizes = np.sort(np.abs(target[target != 0]))
-        floor = view.floor * (sizes[len(sizes) // 10] if len(sizes) else 1.0)
-        weights = rows.weights[few] if floor == np.inf else (rows.weights[few] > 0).astype(np.float64)
-        sample = sample_of(rows.inputs[:, few], target, weights, rows.is_positive, floor, view.is_signed)
-        self.scout = BestFirst(sample, kinds, streams[1])
-        self._handed = -1  # the place of the scout's law that the judge got last
+        self.main = BestFirst(sample_of(*rows, np.inf, True), kinds, streams[0])
+        self._viewed, self._power = BestFirst(view.of(rows), kinds, streams[1]), view.power
+        self._migrant = -1  # the place of the last law that left the view
 
     @property
     def work(self) -> int:
-        return _work_of(self.scout) + _work_of(self.judge)
+        return _work_of(self._viewed) + _work_of(self.main)
 
     @property
     def passes(self) -> int:
-        return self.scout.passes + self.judge.passes
+        return self._viewed.passes + self.main.passes
 
     def start(self, known: Sequence[Law]) -> None:
-        self.scout.start()
-        self.judge.start()
+        self._viewed.start()
+        self.main.start()
         for law in known:
-            self.judge.add(law)
-        self._hand_over()
+            self.main.add(law)
+        self._migrate()
 
-    def step(self, judges_share: float) -> None:
-        if _work_of(self.judge) < judges_share * self.work:
-            self.judge.expand()
+    def step(self, main_share: float) -> None:
+        if _work_of(self.main) < main_share * self.work:
+            self.main.expand()
         else:
-            self.scout.expand()
-            self._hand_over()
+            self._viewed.expand()
+            self._migrate()
 
     def state(self) -> Arrays:
-        state = {"counts": np.array([self._handed, self.scout.passes, self.judge.passes])}
-        for name, search in (("scout", self.scout), ("judge", self.judge)):
-            state |= {
-                f"{name}_{key}": value for key, value in (search.pool.state() | {"rng": search.rng.copy()}).items()
-            }
-        return state
+        state = {"migrant": np.array(self._migrant)}
+        return state | prefixed("viewed_", self._viewed.state()) | prefixed("main_", self.main.state())
 
     def restore(self, state: Arrays) -> None:
-        self._handed, self.scout.passes, self.judge.passes = state["counts"].tolist()
-        for name, search in (("scout", self.scout), ("judge", self.judge)):
-            own = {key.removeprefix(f"{name}_"): value for key, value in state.items() if key.startswith(name)}
-            search.pool.restore(own)
-            search.rng[:] = state[f"{name}_rng"]
+        self._migrant = state["migrant"].item()
+        self._viewed.restore(under("viewed_", state))
+        self.main.restore(under("main_", state))
 
-    def _hand_over(self) -> None:
-        if (best := self.scout.pool.best()) != self._handed:
-            self._handed = best
-            self.judge.add(form.tidied(form.enclosed(SUM, 1 / self._view.power, self.scout.pool.laws[best])))
+    def _migrate(self) -> None:
+        if (best := self._viewed.pool.best()) != self._migrant:
+            self._migrant = best
+            self.main.add(form.tidied(form.enclosed(SUM, 1 / self._power, self._viewed.pool.laws[best])))
 
 
 def _work_of(search: BestFirst) -> int:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sgp.core.context import Arrays
+from sgp.core.states import prefixed, under
 from sgp.fitting.description_length import counted_rows
 from sgp.fitting.laws.finder import LawFinder
 from sgp.fitting.laws.standing import Standing
@@ -18,6 +19,12 @@ _PATIENCE = 4e4  # work, for each squared unit of a law's length: the longer it 
 _LEAST_ROWS = 50
 _LEAST_GENERATIONS = 8  # by then the front has been refitted twice, with waves and a noise model
 _PREFIX = "law_"
+
+
+def can_seek_laws(problem: Regression, settings: FittingSettings) -> bool:
+    """Whether the settings ask for it, and it has coefficients, quotients and an input that varies to work with."""
+    has_parts = settings.fit_steps and problem.scoring.scaling and "div" in settings.functions
+    return bool(settings.laws and has_parts and np.ptp(problem.inputs, axis=1).any())
 
 
 class LawSearch:
@@ -56,13 +63,11 @@ class LawSearch:
         return is_ripe and has_stood and self.standing.leads(law, front) and self.standing.leaves_only_noise(law, front)
 
     def state(self) -> Arrays:
-        state = self.finder.state() | {"credit": np.array(self._credit)}
-        return {_PREFIX + key: value for key, value in state.items()}
+        return prefixed(_PREFIX, self.finder.state() | {"credit": np.array(self._credit)})
 
     def restore(self, state: Arrays) -> None:
-        own = {key.removeprefix(_PREFIX): value for key, value in state.items() if key.startswith(_PREFIX)}
-        self._credit = own["credit"].item()
-        self.finder.restore(own)
+        self._credit = state[_PREFIX + "credit"].item()
+        self.finder.restore(under(_PREFIX, state))
 
     def _work_for(self, generation: int, front: Forest) -> float:
         if not generation or self.finder.is_without_noise or self.standing.leads(self._law(), front):
