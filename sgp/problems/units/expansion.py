@@ -9,7 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from sgp.problems.units.groups import Group
+from sgp.problems.units.groups import PiGroup
 from sgp.problems.units.lattice import Powers
 from sgp.problems.units.parsing import Unit
 from sgp.problems.units.quantities import Quantity
@@ -22,7 +22,7 @@ _SIGNS = {"add": (1, 1), "sub": (1, -1), "neg": (-1,), "intron": (1,)}  # of the
 _LARGEST_POWER = 8
 
 
-class Expansion:
+class GroupExpansion:
     """Writes groups, and formulas of groups, with the quantities as inputs."""
 
     def __init__(self, quantities: list[Quantity], target: Unit) -> None:
@@ -37,7 +37,7 @@ class Expansion:
         for place, quantity in enumerate(quantities):
             self._add(place, quantity)
 
-    def term(self, group: Group) -> Term:
+    def term(self, group: PiGroup) -> Term:
         """Returns a group's value."""
         term = ONE if group.signed is None else self._signed[group.signed]
         for place, power in group.magnitudes.items():
@@ -46,7 +46,7 @@ class Expansion:
 
     def scale(self, powers: Powers) -> Term:
         """Returns a scale's value in the target's unit."""
-        return self.term(Group(powers)).times(Term(self.target.factor, {}), -1)
+        return self.term(PiGroup(powers)).times(Term(self.target.factor, {}), -1)
 
     def tree(self, term: Term) -> np.ndarray:
         return np.array(self._written([term]), np.int64)

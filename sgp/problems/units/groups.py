@@ -13,8 +13,8 @@ from sgp.problems.units.parsing import Dimension
 from sgp.problems.units.quantities import Quantity
 
 
-class Group(NamedTuple):
-    """A product of powers of quantities' magnitudes, and perhaps of one quantity with its sign."""
+class PiGroup(NamedTuple):
+    """A dimensionless group: a product of powers of magnitudes, and perhaps of one quantity with its sign."""
 
     magnitudes: Powers
     signed: int | None = None  # that quantity's place
@@ -26,7 +26,7 @@ class Group(NamedTuple):
 
 def groups_and_scale(
     quantities: list[Quantity], target: Dimension, misfit: Callable[[Powers], float]
-) -> tuple[list[Group], Powers] | None:
+) -> tuple[list[PiGroup], Powers] | None:
     """Returns the groups and the scale, or None if no product has the target's dimension.
 
     `misfit` says how badly a multiple of a scale fits the target. It decides between scales of one length.
@@ -37,14 +37,14 @@ def groups_and_scale(
     scale = _best_scale(scale, lattice.groups, misfit)
     # With the scale's quantities as the divisors, a sum such as a + b + c becomes a * (1 + b / a + c / a).
     lattice = Lattice({place: measures[place] for place in (*scale, *measures)})
-    groups = [Group(_over_the_scale(group, scale)) for group in lattice.groups]
+    groups = [PiGroup(_over_the_scale(group, scale)) for group in lattice.groups]
     for place, quantity in enumerate(quantities):
         if place not in measures:
-            groups.append(Group(product({}, lattice.product_with(quantity.unit.dimension) or {}, -1), place))
+            groups.append(PiGroup(product({}, lattice.product_with(quantity.unit.dimension) or {}, -1), place))
     used = set(scale).union(*(group.places for group in groups))
     for place in measures:
         if not quantities[place].sign and (place in used or not quantities[place].zeros):
-            groups.append(Group({place: Fraction(-1)}, place))  # its sign
+            groups.append(PiGroup({place: Fraction(-1)}, place))  # its sign
     varying = [group for group in groups if any(quantities[place].value is None for place in group.places)]
     return sorted(varying, key=lambda group: sorted(group.places)), scale
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from sgp.errors import InputError
 from sgp.problems.regression import Regression
-from sgp.problems.units.expansion import Expansion
-from sgp.problems.units.groups import Group, groups_and_scale
+from sgp.problems.units.expansion import GroupExpansion
+from sgp.problems.units.groups import PiGroup, groups_and_scale
 from sgp.problems.units.lattice import Powers, product
 from sgp.problems.units.missing_constants import missing_constant_warning
 from sgp.problems.units.parsing import Unit, parse_unit
@@ -48,7 +48,7 @@ class DimensionalReduction:
         self._quantities = quantities_of(data, units, constants)
         # Models compute on numbers in the stated units. An equation between quantities needs no conversions.
         symbols = [each._replace(unit=Unit(each.unit.dimension), value=None) for each in self._quantities]
-        self._numeric, self._symbolic = Expansion(self._quantities, self._unit), Expansion(symbols, Unit({}))
+        self._numeric, self._symbolic = GroupExpansion(self._quantities, self._unit), GroupExpansion(symbols, Unit({}))
         self._names = [quantity.name for quantity in self._quantities]
         if not (found := groups_and_scale(self._quantities, self._unit.dimension, self._misfit)):
             raise InputError(
@@ -80,7 +80,7 @@ class DimensionalReduction:
         dimensioned = [place for place in range(len(model.input_names)) if self._quantities[place].unit.dimension]
         return None if model.labels else missing_constant_warning(self.posed, model, dimensioned)
 
-    def _terms(self, expansion: Expansion) -> tuple[list[Term], Term]:
+    def _terms(self, expansion: GroupExpansion) -> tuple[list[Term], Term]:
         """Returns the groups, and the scale in the target's unit. Engines need an input, so 1 stands in for none."""
         return list(map(expansion.term, self._groups)) or [ONE], expansion.scale(self._scale)
 
@@ -98,11 +98,11 @@ class DimensionalReduction:
             xy, xx, yy = np.cumsum([x * y, x * x, y * y], axis=1)[:, -1]
             return float(np.nan_to_num(1 - xy * xy / (xx * yy), nan=1.0))
 
-    def _small_side_up(self, group: Group) -> Group:
+    def _small_side_up(self, group: PiGroup) -> PiGroup:
         """Turns over a ratio that is always above 1, since laws are written in the small one, such as v / c."""
         is_ratio = group.signed is None and sorted(group.magnitudes.values()) == [-1, 1]
         if is_ratio and self._values([self._numeric.term(group)], self.posed.inputs).min() > 1:
-            return Group(product({}, group.magnitudes, -1))
+            return PiGroup(product({}, group.magnitudes, -1))
         return group
 
     def _in_groups(self) -> tuple[Regression, float]:
@@ -162,7 +162,7 @@ class DimensionalReduction:
             notes.append(f"The search leaves out {counted(unusable, 'row')} in which {self._why_unusable()}.")
         return notes
 
-    def _graph(self, graph: Graph, expansion: Expansion) -> Graph:
+    def _graph(self, graph: Graph, expansion: GroupExpansion) -> Graph:
         """Returns scale * program - offset for each root, with the quantities as inputs."""
         builder, (groups, scale), offset = GraphBuilder(REAL), self._terms(expansion), expansion.target.offset
         programs = [rooted(graph.words, graph.arguments, root) for root in graph.roots.tolist()]
