@@ -39,6 +39,7 @@ def test_the_weights_are_those_of_a_general_optimiser(seed):
     assert mixture.weights == pytest.approx(expected.x, abs=1e-4) and mixture.length == pytest.approx(expected.fun)
 
 
+@pytest.mark.long
 def test_a_sum_of_many_inputs_may_pass_the_default_size_but_not_the_users(tmp_path):
     draws = np.random.default_rng(0)
     inputs, slopes = draws.normal(size=(600, 30)), draws.choice([-1.5, 2.5], 30)
