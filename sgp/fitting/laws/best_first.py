@@ -11,8 +11,8 @@ from sgp.fitting.laws.form import Law
 from sgp.fitting.laws.lengths import law_length, normalise
 from sgp.fitting.laws.linearisation import MOST_ROWS, evaluate, new_workspace
 from sgp.fitting.laws.moves import Move, Moves
-from sgp.fitting.laws.pool import Pool
-from sgp.fitting.laws.sample import Sample
+from sgp.fitting.laws.pool import LawPool
+from sgp.fitting.laws.sample import LawSample
 from sgp.randomness import Stream, uniforms
 
 _FIRST_STEPS, _STEPS = 6, 14  # of fitting, before and after new exponents are set free
@@ -27,8 +27,8 @@ _ROUNDING = 1e-28  # of a squared error, as a share of the target's squared leng
 class BestFirst:
     """It starts from a power product. `passes` counts its passes over the rows."""
 
-    def __init__(self, sample: Sample, kinds: Collection[int], rng: Stream) -> None:
-        self.sample, self._rng, self.pool, self.passes = sample, rng, Pool(sample.rows), 0
+    def __init__(self, sample: LawSample, kinds: Collection[int], rng: Stream) -> None:
+        self.sample, self._rng, self.pool, self.passes = sample, rng, LawPool(sample.rows), 0
         self._work = new_workspace(sample)
         self._moves = Moves(sample, self._work, kinds, rng)
         self.squared_length = float(np.cumsum(np.square(sample.roots * sample.scaled_target))[-1])

@@ -17,7 +17,7 @@ from sgp.fitting.laws.lengths import (
     is_anchor,
 )
 from sgp.fitting.laws.linearisation import MOST_PARAMETERS, Workspace, evaluate, linearise, move
-from sgp.fitting.laws.sample import Sample
+from sgp.fitting.laws.sample import LawSample
 from sgp.fitting.least_squares import sweep
 
 _LEAST_GAIN, _MOST_FAILURES, _LONGEST_STEP = 1e-3, 4, 1.5
@@ -26,7 +26,7 @@ _MISFIT = 0.02  # a variance: a law that is still wrong misplaces its exponents 
 
 
 @kernel
-def free_parameters(law: Law, sample: Sample, work: Workspace, rows: int) -> int:
+def free_parameters(law: Law, sample: LawSample, work: Workspace, rows: int) -> int:
     """Lists all coefficients, and the powers and exponents of so many first rows. Returns how many they are."""
     evaluate(law, sample, work)
     count = 0
@@ -44,7 +44,7 @@ def free_parameters(law: Law, sample: Sample, work: Workspace, rows: int) -> int
 
 
 @kernel
-def fit(law: Law, sample: Sample, work: Workspace, count: int, most_steps: int, exact: float) -> tuple[float, int]:
+def fit(law: Law, sample: LawSample, work: Workspace, count: int, most_steps: int, exact: float) -> tuple[float, int]:
     """Fits the listed parameters in place. Returns the squared error, and the passes over the rows.
 
     A squared error of `exact` is that of rounding.
@@ -80,7 +80,7 @@ def fit(law: Law, sample: Sample, work: Workspace, count: int, most_steps: int, 
 
 @kernel
 def round_off(
-    law: Law, sample: Sample, work: Workspace, count: int, is_forced: bool, exact: float
+    law: Law, sample: LawSample, work: Workspace, count: int, is_forced: bool, exact: float
 ) -> tuple[float, int, int]:
     """Rounds the parameters that were just fitted, as far as that shortens the description, and refits the others.
 
@@ -123,7 +123,7 @@ def round_off(
 
 
 @kernel
-def _stepped(law: Law, sample: Sample, work: Workspace, count: int) -> float:
+def _stepped(law: Law, sample: LawSample, work: Workspace, count: int) -> float:
     """Takes the step that was just solved for, and returns the new squared error."""
     longest = 0.0
     for parameter in range(count):

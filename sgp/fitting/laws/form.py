@@ -124,7 +124,7 @@ def raised(single_term: Law, power: float) -> Law:
 
 
 def _with_one_part_less(law: Law) -> Law | None:
-    (parents, kinds, values), has_inputs = law[:, :EXPONENTS].T.tolist(), law[:, EXPONENTS:].any(axis=1).tolist()
+    (parents, kinds, values), has_inputs = law[:, :EXPONENTS].T.tolist(), np.count_nonzero(law[:, EXPONENTS:], axis=1)
     if 0 in values:
         return without(law, values.index(0))
     for row in range(len(law)):

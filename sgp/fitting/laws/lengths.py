@@ -6,7 +6,7 @@ from sgp.core.elementary import scalar_exp, scalar_log
 from sgp.core.jit import helper, kernel
 from sgp.fitting.laws.form import COS, EXPONENTS, KIND, PARENT, ROOT, SIN, SUM, TERM, VALUE, Law
 from sgp.fitting.laws.linearisation import Workspace, evaluate
-from sgp.fitting.laws.sample import Sample
+from sgp.fitting.laws.sample import LawSample
 
 TERM_LENGTH, _BRACKET, _FUNCTION, _SLOW_WAVE = 4.0, 1.0, 6.0, 12.0
 FITTED_EXPONENT, FITTED_COEFFICIENT = 12.0, 9.0
@@ -31,13 +31,13 @@ def coefficient_length(coefficient: float) -> float:
 
 
 @helper
-def input_length(sample: Sample) -> float:
+def input_length(sample: LawSample) -> float:
     """The length of naming an input, and the sign of its exponent."""
     return 2 * scalar_log(1.0 + len(sample.logs))
 
 
 @kernel
-def law_length(law: Law, sample: Sample, work: Workspace) -> float:
+def law_length(law: Law, sample: LawSample, work: Workspace) -> float:
     """A wave that never turns in the rows costs more, since it shows no period, and only stands in for a polynomial.
 
     The length is infinite if a term is negligible in all rows but a few, since it then only fits stray rows.
@@ -62,7 +62,7 @@ def law_length(law: Law, sample: Sample, work: Workspace) -> float:
 
 
 @kernel
-def normalise(law: Law, sample: Sample) -> None:
+def normalise(law: Law, sample: LawSample) -> None:
     """Takes out of each bracket what makes the law shortest, and gives its first term the coefficient 1 or -1."""
     choice = input_length(sample)
     for at in range(len(law) - 1, -1, -1):

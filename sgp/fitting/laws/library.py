@@ -9,7 +9,7 @@ import numpy as np
 from sgp.core.jit import kernel
 from sgp.fitting.laws import form
 from sgp.fitting.laws.form import COS, EXP, LOG, SIN, SUM, TERM, Law
-from sgp.fitting.laws.sample import Sample, apply
+from sgp.fitting.laws.sample import LawSample, apply
 from sgp.randomness import Stream, uniforms
 
 _LONGER_PRODUCTS, _ARGUMENTS = 200, 60
@@ -33,7 +33,7 @@ class Group(NamedTuple):
     lengths: np.ndarray  # rough, to prefer the shorter of two that promise alike
 
 
-class Library:
+class ExpressionLibrary:
     """`addends` hold the expressions' values, and `bases` the logarithms of their sizes, for powers of them."""
 
     def __init__(
@@ -42,7 +42,7 @@ class Library:
         values: np.ndarray,
         lengths: np.ndarray,
         uses: Sequence[tuple[Sequence[int], Sequence[Shape]]],
-        sample: Sample,
+        sample: LawSample,
     ) -> None:
         """`values` and `lengths` are those of the arguments. `uses` says which of them get which shapes."""
         self._argument = argument
@@ -68,7 +68,7 @@ class Library:
         return form.tidied(form.enclosed(LOG if is_logged else SUM, 1.0, law))
 
 
-def library_of_inputs(sample: Sample, kinds: Collection[int], rng: Stream) -> Library:
+def library_of_inputs(sample: LawSample, kinds: Collection[int], rng: Stream) -> ExpressionLibrary:
     """Its arguments are short power products, and the sums and differences of two inputs."""
     exponents = _short_exponents(len(sample.inputs), rng)
     products, count = _power_products(exponents, sample), len(exponents)
@@ -95,12 +95,14 @@ def library_of_inputs(sample: Sample, kinds: Collection[int], rng: Stream) -> Li
         (angles[: _ARGUMENTS // 3], [Shape(wave, k) for wave in (SIN, COS) for k in (2, 0.5, np.pi, 2 * np.pi)]),
     ]
     lengths = np.append(np.abs(exponents).sum(axis=1), [2.0] * len(pairs))
-    return Library(argument, values, lengths, [(places, _allowed(shapes, kinds)) for places, shapes in uses], sample)
+    return ExpressionLibrary(
+        argument, values, lengths, [(places, _allowed(shapes, kinds)) for places, shapes in uses], sample
+    )
 
 
 def library_of(
-    arguments: Sequence[Law], values: np.ndarray, scales: Sequence[float], sample: Sample, kinds: Collection[int]
-) -> Library:
+    arguments: Sequence[Law], values: np.ndarray, scales: Sequence[float], sample: LawSample, kinds: Collection[int]
+) -> ExpressionLibrary:
     """Gives every shape to a few arguments, such as a part of a good law."""
     plain = [Shape(function, scale) for scale in scales for function in (TERM, _SQUARE, EXP, LOG, SIN, COS)]
     plain += [Shape(EXP, -scale) for scale in scales]
@@ -108,7 +110,7 @@ def library_of(
     shapes += [Shape(shape.function, shape.scale, sign) for shape in plain for sign in (1, -1)]
     shapes += [Shape(TERM, scale, sign, True) for scale in scales for sign in (1, -1)]
     uses = [(range(len(arguments)), _allowed(shapes, kinds))]
-    return Library(arguments.__getitem__, values, np.zeros(len(arguments)), uses, sample)
+    return ExpressionLibrary(arguments.__getitem__, values, np.zeros(len(arguments)), uses, sample)
 
 
 def _allowed(shapes: list[Shape], kinds: Collection[int]) -> list[Shape]:
@@ -173,7 +175,7 @@ def _short_exponents(inputs: int, rng: Stream) -> np.ndarray:
     return exponents[firsts[: len(shortest) + _LONGER_PRODUCTS]]
 
 
-def _power_products(exponents: np.ndarray, sample: Sample) -> np.ndarray:
+def _power_products(exponents: np.ndarray, sample: LawSample) -> np.ndarray:
     values = np.ones((len(exponents), len(sample.target)))
     for column, inputs in zip(exponents.T, sample.inputs, strict=True):
         for power in range(1, int(np.abs(column).max()) + 1):

@@ -12,7 +12,7 @@ from sgp.core.borrowing import all_borrowed, borrowed
 from sgp.core.elementary import scalar_exp
 from sgp.core.jit import helper, kernel
 from sgp.fitting.laws.form import COS, EXP, EXPONENTS, KIND, LOG, PARENT, SIN, SUM, TERM, VALUE, Law
-from sgp.fitting.laws.sample import Sample, apply
+from sgp.fitting.laws.sample import LawSample, apply
 from sgp.fitting.least_squares import BLOCK, products
 
 MOST_ROWS, MOST_PARAMETERS = 22, 64  # of a law
@@ -35,7 +35,7 @@ class Workspace(NamedTuple):
     steps: np.ndarray
 
 
-def new_workspace(sample: Sample) -> Workspace:
+def new_workspace(sample: LawSample) -> Workspace:
     rows, room = len(sample.target), MOST_PARAMETERS + 1 + BLOCK
     (values, slopes, logs, adjoints), (gram, solved) = np.zeros((4, MOST_ROWS + 1, rows)), np.zeros((2, room, room))
     flags, parameters, addresses = np.zeros(MOST_ROWS, bool), np.zeros((room, 2), np.int64), np.zeros(room, np.int64)
@@ -44,7 +44,7 @@ def new_workspace(sample: Sample) -> Workspace:
 
 
 @kernel
-def evaluate(law: Law, sample: Sample, work: Workspace) -> None:
+def evaluate(law: Law, sample: LawSample, work: Workspace) -> None:
     """Fills the values of all terms and sums, from the innermost out."""
     assert len(law) <= MOST_ROWS
     law, work, rows = borrowed(law), all_borrowed(work), len(sample.target)
@@ -85,7 +85,7 @@ def evaluate(law: Law, sample: Sample, work: Workspace) -> None:
 
 
 @kernel
-def linearise(law: Law, sample: Sample, work: Workspace, count: int) -> float:
+def linearise(law: Law, sample: LawSample, work: Workspace, count: int) -> float:
     """Fills the columns of the first `count` parameters and their products. Returns the squared error."""
     evaluate(law, sample, work)
     law, work, rows = borrowed(law), all_borrowed(work), len(sample.target)
@@ -131,7 +131,7 @@ def linearise(law: Law, sample: Sample, work: Workspace, count: int) -> float:
 
 
 @kernel
-def move(law: Law, sample: Sample, work: Workspace, count: int, share: float) -> None:
+def move(law: Law, sample: LawSample, work: Workspace, count: int, share: float) -> None:
     """Takes that share of the steps. A coefficient's is relative, and an exponent's keeps its term's usual size."""
     for parameter in range(count):
         at, column, step = work.parameters[parameter, 0], work.parameters[parameter, 1], share * work.steps[parameter]
@@ -144,7 +144,7 @@ def move(law: Law, sample: Sample, work: Workspace, count: int, share: float) ->
 
 
 @helper
-def _power_product(term: np.ndarray, sample: Sample, values: np.ndarray) -> None:
+def _power_product(term: np.ndarray, sample: LawSample, values: np.ndarray) -> None:
     level = 0.0
     for column in range(len(sample.logs)):
         level += term[EXPONENTS + column] * sample.mean_logs[column]

@@ -8,9 +8,9 @@ import numpy as np
 from sgp.fitting.laws import form
 from sgp.fitting.laws.estimation import fit, free_parameters
 from sgp.fitting.laws.form import EXP, EXPONENTS, KIND, LOG, PARENT, ROOT, SUM, TERM, VALUE, Law
-from sgp.fitting.laws.library import Group, Library, library_of, library_of_inputs
+from sgp.fitting.laws.library import ExpressionLibrary, Group, library_of, library_of_inputs
 from sgp.fitting.laws.linearisation import MOST_ROWS, Workspace, evaluate, linearise
-from sgp.fitting.laws.sample import Sample
+from sgp.fitting.laws.sample import LawSample
 from sgp.fitting.laws.score_test import ScoreTest
 from sgp.randomness import Stream, uniforms
 
@@ -33,7 +33,7 @@ class Move(NamedTuple):
 class Moves:
     """Draws moves at random, and prefers those that the score test favours."""
 
-    def __init__(self, sample: Sample, work: Workspace, kinds: Collection[int], rng: Stream) -> None:
+    def __init__(self, sample: LawSample, work: Workspace, kinds: Collection[int], rng: Stream) -> None:
         self._sample, self._work, self._kinds, self._rng = sample, work, kinds, rng
         self._library = library_of_inputs(sample, kinds, rng)
 
@@ -88,7 +88,7 @@ class Moves:
         inner[terms, EXPONENTS:] *= np.where(self._sample.is_positive, 1 / power, 1)
         return [Move(form.enclosed(SUM, power, inner), 0)]
 
-    def _extensions(self, law: Law, row: int, library: Library, fits_exponents: bool) -> list[Move]:
+    def _extensions(self, law: Law, row: int, library: ExpressionLibrary, fits_exponents: bool) -> list[Move]:
         parent, laws = int(law[row, PARENT]), list[Law]()
         count = free_parameters(law, self._sample, self._work, len(law) * fits_exponents)
         if not linearise(law, self._sample, self._work, count) < np.inf:
@@ -144,7 +144,7 @@ class Moves:
             part = form.multiplied(part, 0, form.raised(form.part_at(law, self._pick(siblings)), -1.0))
         return self._pick([part, part[:1]])
 
-    def _library_of(self, part: Law) -> Library | None:
+    def _library_of(self, part: Law) -> ExpressionLibrary | None:
         """Its arguments are the part with whole exponents, and of a power product also the simplest multiples."""
         if len(part) > MOST_ROWS // 2 or not 0 < (scale := abs(part[0, VALUE])) < np.inf:
             return None

@@ -12,7 +12,7 @@ _LENGTH_WEIGHT, _VISIT_WEIGHT = 1 / 30, 0.3  # against the logarithm of the erro
 _CHANCE_GAIN = 20  # in description length
 
 
-class Pool:
+class LawPool:
     """Laws with their squared errors and lengths. Two with the same figures count as one."""
 
     def __init__(self, rows: int) -> None:

@@ -14,22 +14,22 @@ from sgp.core.states import prefixed, under
 from sgp.fitting.laws import form
 from sgp.fitting.laws.best_first import BestFirst
 from sgp.fitting.laws.form import SUM, Law
-from sgp.fitting.laws.sample import Sample, sample_of
+from sgp.fitting.laws.sample import LawSample, sample_of
 from sgp.randomness import Stream
 
 _FEW_ROWS = 160
 _ROWS_OF_A_PASS = 400  # the fixed cost of a pass, in rows
 
 
-class View(NamedTuple):
-    """A power of the target, on the scale of a `Sample`."""
+class TargetView(NamedTuple):
+    """A power of the target, on the scale of a `LawSample`."""
 
     power: int
     floor: float  # as a multiple of the small values of that power
     is_signed: bool = True
     has_few_rows: bool = True
 
-    def of(self, rows: "Rows") -> Sample:
+    def of(self, rows: "Rows") -> LawSample:
         """Returns the rows as it sees them. On a logarithmic scale, a noise model's weights would count twice."""
         target = rows.target[seen := slice(_FEW_ROWS if self.has_few_rows else None)]
         target = target * target if abs(self.power) == 2 else target
@@ -40,12 +40,19 @@ class View(NamedTuple):
         return sample_of(rows.inputs[:, seen], target, weights, rows.is_positive, floor, self.is_signed)
 
 
-_OF_ONE_SIGN = [View(1, 0.01), View(2, 0.01), View(-1, 0.01), View(1, np.inf), View(1, 0.01), View(-2, 0.01)]
-_OF_BOTH_SIGNS = [View(1, 1.0), View(1, 0.01, False), View(1, np.inf), View(-1, 1.0)]
-_UNDER_NOISE = [View(power, floor, has_few_rows=False) for power, floor in ((2, 3.0), (1, 3.0), (1, np.inf))]
+_OF_ONE_SIGN = [
+    TargetView(1, 0.01),
+    TargetView(2, 0.01),
+    TargetView(-1, 0.01),
+    TargetView(1, np.inf),
+    TargetView(1, 0.01),
+    TargetView(-2, 0.01),
+]
+_OF_BOTH_SIGNS = [TargetView(1, 1.0), TargetView(1, 0.01, False), TargetView(1, np.inf), TargetView(-1, 1.0)]
+_UNDER_NOISE = [TargetView(power, floor, has_few_rows=False) for power, floor in ((2, 3.0), (1, 3.0), (1, np.inf))]
 
 
-def view_for(number: int, target: np.ndarray, seems_noisy: bool) -> View:
+def view_for(number: int, target: np.ndarray, seems_noisy: bool) -> TargetView:
     """Returns the view of that round. Noise swamps a target's small values, and only many rows average it out."""
     if seems_noisy and number % 2:
         has_one_sign = min(np.count_nonzero(target < 0), np.count_nonzero(target > 0)) < len(target) / 5
@@ -67,7 +74,7 @@ class Rows(NamedTuple):
 class Round:
     """Both searches begin afresh, since they soon settle on one way to approximate the law."""
 
-    def __init__(self, rows: Rows, view: View, kinds: Collection[int], streams: Sequence[Stream]) -> None:
+    def __init__(self, rows: Rows, view: TargetView, kinds: Collection[int], streams: Sequence[Stream]) -> None:
         self.main = BestFirst(sample_of(*rows, np.inf, True), kinds, streams[0])
         self._viewed, self._power = BestFirst(view.of(rows), kinds, streams[1]), view.power
         self._migrant = -1  # the place of the last law that left the view

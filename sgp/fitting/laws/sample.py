@@ -12,7 +12,7 @@ from sgp.programs.tiles import tile_loop
 from sgp.programs.value_types import REAL
 
 
-class Sample(NamedTuple):
+class LawSample(NamedTuple):
     """Rows are padded to whole blocks with copies that weigh nothing."""
 
     inputs: np.ndarray  # [inputs, rows]
@@ -30,7 +30,7 @@ class Sample(NamedTuple):
 
 def sample_of(
     inputs: np.ndarray, target: np.ndarray, weights: np.ndarray, is_positive: np.ndarray, floor: float, is_signed: bool
-) -> Sample:
+) -> LawSample:
     """Returns these rows, ready for kernels."""
     rows, loops = len(target), np.zeros(COS + 1, np.int64)
     for kind, name in FUNCTIONS.items():
@@ -43,7 +43,7 @@ def sample_of(
     scaled = target
     if floor < np.inf:
         scaled = (np.sign(target) if is_signed else 1) * applied(loops[LOG], 1 + np.abs(target) / floor)
-    return Sample(
+    return LawSample(
         inputs, logs - means[:, None], means, is_positive, target, scaled, roots, float(floor), is_signed, rows, loops
     )
 

@@ -6,7 +6,7 @@ from sgp.core.context import Arrays
 from sgp.core.states import prefixed, under
 from sgp.fitting.description_length import counted_rows
 from sgp.fitting.laws.finder import LawFinder
-from sgp.fitting.laws.standing import Standing
+from sgp.fitting.laws.standing import LawStanding
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.problems.regression import Regression
@@ -33,13 +33,16 @@ class LawSearch:
     def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, name: tuple[int, ...]) -> None:
         """`name` names its random streams."""
         self._problem, self._settings, self._rules = problem, settings, rules
-        self.finder, self.standing = LawFinder(problem, settings, rules, name), Standing(problem, settings, rules, None)
+        self.finder, self.standing = (
+            LawFinder(problem, settings, rules, name),
+            LawStanding(problem, settings, rules, None),
+        )
         self._credit = 0.0  # work that it is owed, or owes
 
     def use_weights(self, weights: np.ndarray | None) -> None:
         """The weights are a noise model's."""
         self.finder.use_weights(weights)
-        self.standing = Standing(self._problem, self._settings, self._rules, weights)
+        self.standing = LawStanding(self._problem, self._settings, self._rules, weights)
 
     def proposals(self, search: Search, front: Forest) -> tuple[Forest, bool]:
         """Searches. Returns the best law if it is new, and whether it is a solution, and so needs no more fitting."""

@@ -1,8 +1,10 @@
 """How a law stands against the front of evolved formulas, and what that means for the choice of the model."""
 
+import math
+
 import numpy as np
 
-from sgp.fitting.description_length import description_lengths, residual_lengths
+from sgp.fitting.description_length import counted_rows, description_lengths, residual_lengths
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.poles import PENALTY
 from sgp.fitting.repair import repaired
@@ -12,16 +14,17 @@ from sgp.fitting.settings import FittingSettings
 from sgp.fitting.success import solves
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
-from sgp.programs.words import constant
+from sgp.programs.weights import weighted_sum
 from sgp.randomness import stream, uniforms
 
-_LOOSEST_FIT = 0.45  # of a law: its error as a share of the best constant's
+_LOOSEST_FIT = 0.45  # of a law: its error as a share of the target's standard deviation
 # In description length: a near tie, a clear lead, and what the longest formulas can gain by fitting noise.
 _CLOSE, _CLEAR, _CHANCE_GAIN = 15.0, 20.0, 45.0
+_SHORT, _MANY_ROWS = 15, 100  # the former in nodes
 _PROBED_VALUES = 100_000
 
 
-class Standing:
+class LawStanding:
     """Compares formulas as they are written, under the weights of the noise model."""
 
     def __init__(
@@ -31,7 +34,7 @@ class Standing:
         self._rows = reweighted(problem, np.ones(problem.train_rows) if weights is None else weights)
         self._unbounded = settings.model_copy(update={"bounded": False})
         self._fitter = Fitter(self._rows, self._unbounded, rules, is_thorough=True)
-        self._spread = float(self._rows.errors(self._fitter(Forest.of([[constant(1.0)]]))[0])[0])
+        self._spread = _spread(self._rows)
 
     def solution(self, law: Forest) -> Forest | None:
         """Returns it fitted to the end, if it then solves the problem."""
@@ -57,17 +60,21 @@ class Standing:
     def candidates(self, laws: Forest, front: Forest) -> tuple[Forest, FittingSettings]:
         """Returns the candidates for the model, and the settings with which to finish them.
 
-        A law that leads takes the place of the formulas that fit about as well, since its numbers are simpler.
+        A law that leads takes the place of the formulas that fit about as well, since its numbers are simpler. If it
+        is short and the rows are many, it owes nothing to luck, and need not beat the linear model either.
         """
-        rows, laws = self._rows, self._fitter(laws)[0]
-        law = laws.take(description_lengths(laws, rows, self._rules).argmin()[None])
+        rows, laws, settings = self._rows, self._fitter(laws)[0], self._settings
+        law = Forest.of([laws[int(description_lengths(laws, rows, self._rules).argmin())]])
+        if settings.bounded and not self._survives_bounds(law):
+            if not self._needs_no_bounds(law, front):
+                return front, settings
+            settings = self._unbounded
+        elif not self.leads(law, front):
+            return Forest.joined([front, law]), settings
+        if law.nodes <= _SHORT and counted_rows(rows) >= _MANY_ROWS:
+            settings = settings.model_copy(update={"regressions": False})
         is_worse = residual_lengths(rows.errors(front), rows) > residual_lengths(rows.errors(law), rows) + _CHANCE_GAIN
-        simpler = front.take(np.flatnonzero(is_worse & (front.sizes < law.nodes)))
-        if not self._settings.bounded or self._survives_bounds(law):
-            return Forest.joined([simpler if self.leads(law, front) else front, law]), self._settings
-        if self._needs_no_bounds(law, front):
-            return Forest.joined([simpler, law]), self._unbounded
-        return front, self._settings
+        return Forest.joined([front.take(np.flatnonzero(is_worse & (front.sizes < law.nodes))), law]), settings
 
     def _survives_bounds(self, law: Forest) -> bool:
         bounded = Fitter(self._rows, self._settings, self._rules, is_thorough=True)(law)[0]
@@ -88,3 +95,13 @@ class Standing:
         draws = uniforms(stream("mixtures"), len(inputs) * max(1000, _PROBED_VALUES // len(inputs)))
         mixtures = np.take_along_axis(inputs, (draws * rows.train_rows).astype(np.int64).reshape(len(inputs), -1), 1)
         return self.leads(law, front, _CLEAR) and bool(np.isfinite(rows.on(mixtures).vectors(law)).all())
+
+
+def _spread(problem: Regression) -> float:
+    """Returns the weighted standard deviation of the target as it was measured, before any division by a scale."""
+    scales, weights = problem.data.train_scales, problem.weights
+    ones = np.ones(problem.train_rows) if scales is None else scales.min() / scales
+    residuals = problem.target - ones * (
+        weighted_sum(problem.target * ones, weights) / weighted_sum(ones * ones, weights)
+    )
+    return math.sqrt(weighted_sum(residuals * residuals, weights) / problem.train_rows)
