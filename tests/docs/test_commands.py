@@ -60,10 +60,12 @@ def without_runs(tmp_path, monkeypatch):
 
 def provide_files(command):
     """Those that a command names, and that its reader would bring."""
-    target = re.search(r"problem\.target=(\w+)", command)
-    rows = "".join(f"{row % 7},{row % 3}\n" for row in range(30))
+    named = ",".join(re.findall(r"problem\.(?:target|time|group)=\[?([\w,]+)", command)) or "y"
+    has_times = "problem=ode" in command
+    cells = [[row % 7, *[row if has_times else row % 3, row // 10][: 1 + named.count(",")]] for row in range(30)]
+    rows = "".join(",".join(map(str, row)) + "\n" for row in cells)
     for name in re.findall(r"=([\w.]+\.csv)", command):
-        Path(name).write_text(f"x,{target[1] if target else 'y'}\n{rows}")
+        Path(name).write_text(f"x,{named}\n{rows}")
     for name in re.findall(r"=([\w.]+\.bnf)", command):
         Path(name).write_text("<e> ::= <e> + <e> | x[0]")
     Path("mine.py").write_text(MINE)
