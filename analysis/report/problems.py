@@ -10,7 +10,8 @@ from analysis.report.charts import Chart
 from analysis.report.curves import Curves
 from analysis.report.design import Design, ProblemBlock
 from analysis.report.fit_data import MissingData
-from analysis.report.model_fit import LARGEST_AT_A_GLANCE, ModelFits
+from analysis.report.fit_description import LARGEST_AT_A_GLANCE
+from analysis.report.model_fit import ModelFits
 from analysis.report.page import Parts, Picture, ReportTable, Section
 from analysis.report.standings import Standings
 from analysis.statistics.estimates import median

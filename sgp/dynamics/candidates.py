@@ -19,7 +19,7 @@ from sgp.dynamics.equations import (
 )
 from sgp.dynamics.subsets import Subset, best_subsets
 from sgp.fitting.description_length import formula_lengths
-from sgp.fitting.least_squares import gram_matrix
+from sgp.fitting.least_squares import weighted_gram_matrix
 from sgp.fitting.repair import repaired
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, Rules
 from sgp.fitting.settings import FittingSettings
@@ -27,7 +27,6 @@ from sgp.fitting.simplification import simplified
 from sgp.fitting.subtree_pruning import smaller_variants
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
-from sgp.programs.interpreter import padded
 from sgp.programs.words import constant, is_constant
 
 _WIDTH = 64  # of the beam of subsets
@@ -47,10 +46,9 @@ class TermEvidence(NamedTuple):
 
 def evidence_of(rates: Regression) -> TermEvidence:
     """Returns the evidence of estimated rates."""
-    roots = 1.0 if rates.weights is None else np.sqrt(rates.weights)
 
     def gram(values: np.ndarray) -> np.ndarray:
-        return gram_matrix([padded(roots * column) for column in (rates.target, *values)])
+        return weighted_gram_matrix([rates.target, *values], rates.weights)
 
     return TermEvidence(rates.inputs, rates.target, gram, float(rates.train_rows))
 

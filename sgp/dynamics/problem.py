@@ -8,10 +8,11 @@ from typing import cast
 import numpy as np
 from pydantic import Field
 
+from sgp.core.summation import ordered_sum
 from sgp.dynamics.rates import rate_regressions
 from sgp.dynamics.refinement import Refiner
 from sgp.dynamics.shooting import Shooting
-from sgp.dynamics.smoothing import root_mean_square, smoothed, total
+from sgp.dynamics.smoothing import root_mean_square, smoothed
 from sgp.errors import InputError
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
@@ -81,10 +82,10 @@ class OdeProblem(SeveralTargets):
 
     def _error(self, model: Model, data: Trajectories) -> float:
         states = self._table.train.states
-        spreads = root_mean_square(states - total(states)[:, None] / states.shape[1])
+        spreads = root_mean_square(states - ordered_sum(states)[:, None] / states.shape[1])
         with np.errstate(all="ignore"):
             errors = root_mean_square(np.hstack(list(_simulations(model, data))) - data.states)
-            error = float(total(errors / np.where(np.ptp(states, axis=1) > 0, spreads, 1.0))) / len(states)
+            error = float(ordered_sum(errors / np.where(np.ptp(states, axis=1) > 0, spreads, 1.0))) / len(states)
         return math.inf if math.isnan(error) else error
 
 

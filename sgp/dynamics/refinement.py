@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.summation import ordered_sum
 from sgp.dynamics.candidates import EquationProposer, TermEvidence, evidence_of
 from sgp.dynamics.equations import (
     Equation,
@@ -20,7 +21,7 @@ from sgp.dynamics.equations import (
 from sgp.dynamics.rounding import rounded, roundness
 from sgp.dynamics.segments import cuttings, sample_of
 from sgp.dynamics.shooting import Shooting, ShootingFit
-from sgp.dynamics.smoothing import Smoothed, total
+from sgp.dynamics.smoothing import Smoothed
 from sgp.fitting.logarithm import log
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
@@ -180,12 +181,12 @@ class Refiner:
         rows = len(shooting.rows) - len(shooting.segments)
         correlations = np.clip(self._correlations(fit), 0, 1)
         shares = ((1 - correlations) / (1 + correlations))[shooting.is_noisy]
-        return max(min(fewest, rows), rows * float(total(shares)) / len(shares) if len(shares) else 0.0)
+        return max(min(fewest, rows), rows * float(ordered_sum(shares)) / len(shares) if len(shares) else 0.0)
 
     def _correlations(self, fit: ShootingFit) -> np.ndarray:
         """Returns by how much the correlation of each state's neighbouring residuals exceeds what chance gives."""
         residuals = self._shooting.residuals(fit)
-        return total(residuals[:, 1:] * residuals[:, :-1]) / fit.squares - 3 / np.sqrt(residuals.shape[1])
+        return ordered_sum(residuals[:, 1:] * residuals[:, :-1]) / fit.squares - 3 / np.sqrt(residuals.shape[1])
 
     def _lengthened(self, fit: ShootingFit, most_rows: int) -> tuple[Shooting, ShootingFit]:
         """Joins segments for as long as the starts that this saves outweigh the loss in likelihood."""

@@ -11,9 +11,9 @@ from sgp.fitting.cosmetic_rewrites import subtree_sizes
 from sgp.fitting.least_squares import sweep_all
 from sgp.fitting.logarithm import log
 from sgp.fitting.rules import MUL_WORD
+from sgp.fitting.simple_values import THREE_SIGMAS
 from sgp.programs.words import constant, is_constant, value_of
 
-_THREE_SIGMAS = 9.0
 _NAMING_THE_DIGITS = 3.0  # the length of saying how many a constant has
 _MOST_FAILURES = 12
 
@@ -93,7 +93,7 @@ def roundness(fit: ShootingFit, observations: float, most: float) -> float:
 def _round_values(value: float, variance: float) -> Iterator[tuple[float, float, float]]:
     """Yields round values, each with its expected cost and what it may cost, in twice the log-likelihood."""
     if not variance > 0:  # the others make up for this constant
-        yield from ((each, 0.0, _THREE_SIGMAS) for each in ([value] if abs(value) == 1 else [0.0, 1.0]))
+        yield from ((each, 0.0, THREE_SIGMAS) for each in ([value] if abs(value) == 1 else [0.0, 1.0]))
         return
     texts = [f"{value:.{digits}e}" for digits in range(15)]
     gaps = [float(f"1e{int(text.partition('e')[2]) - digits}") for digits, text in enumerate(texts)]

@@ -10,13 +10,15 @@ import numpy as np
 
 from sgp.core.jit import kernel
 from sgp.core.simd import WIDTH
+from sgp.core.summation import ordered_sum
 from sgp.dynamics.equations import System, constants_in, tree_of, with_words, words_of
-from sgp.dynamics.smoothing import Smoothed, root_mean_square, total
-from sgp.fitting.least_squares import sweep
+from sgp.dynamics.smoothing import Smoothed, root_mean_square
+from sgp.fitting.least_squares import sweep_in
 from sgp.fitting.logarithm import log
 from sgp.programs.forest import Forest
 from sgp.programs.graph import lower
-from sgp.programs.integration import Course, Forcing, input_cubics, integrate
+from sgp.programs.integration import Course, Forcing, integrate
+from sgp.programs.interpolation import input_cubics
 from sgp.programs.words import symbol
 from sgp.tables.trajectories import Trajectories
 
@@ -50,7 +52,7 @@ class Shooting:
         self.work, self._weights = 0, 1 / estimates.noise.take(rows, axis=1)
         self._sizes = np.where((sizes := root_mean_square(data.states)) > 0, sizes, 1.0)
         precision = max(PRECISION, _interpolation_error(data))
-        self.floors = total(np.square(precision * self._sizes[:, None] * self._weights))
+        self.floors = ordered_sum(np.square(precision * self._sizes[:, None] * self._weights))
         noise = np.median(estimates.noise, axis=1) / self._sizes
         self.is_noisy = noise > precision
         cubics = np.concatenate([input_cubics(data.times[span], data.inputs[:, span]) for span in data.spans])
@@ -101,7 +103,7 @@ class Shooting:
         """
         grams = self._pass(fit.system, fit.starts, free, state, terms).grams
         reduced = _eliminated(grams, len(fit.system), 0.0)[0]
-        _sweep_in(reduced, 1, 1 + len(free), 0.0)
+        sweep_in(reduced, 1, 1 + len(free), _LEAST_PIVOT, 0.0)
         kept = np.r_[0, 1 + len(free) : len(reduced)]
         return reduced[np.ix_(kept, kept)]
 
@@ -133,7 +135,7 @@ class Shooting:
         self.work += steps * (2 + lanes // WIDTH)
 
         squares, grams = _products(paths, self.data.states, self._weights, self.floors, self.data.edges, shifts)
-        misfit = float(total(log(squares))) if np.isfinite(squares).all() else np.inf
+        misfit = float(ordered_sum(log(squares))) if np.isfinite(squares).all() else np.inf
         return ShootingFit(system, starts, paths[:, :, 0].T.copy(), squares, misfit, grams)
 
 
@@ -185,26 +187,12 @@ def _products(
 
 
 @kernel
-def _sweep_in(matrix: np.ndarray, first: int, stop: int, damping: float) -> None:
-    """Takes these columns into the regression. A redundant one becomes zeros."""
-    lengths = np.empty(stop)
-    for i in range(first, stop):
-        lengths[i] = matrix[i, i]
-        matrix[i, i] *= 1 + damping
-    for i in range(first, stop):
-        if matrix[i, i] > _LEAST_PIVOT * lengths[i]:
-            sweep(matrix, len(matrix), i)
-        else:
-            matrix[i, :], matrix[:, i] = 0.0, 0.0
-
-
-@kernel
 def _eliminated(grams: np.ndarray, states: int, damping: float) -> tuple[np.ndarray, np.ndarray]:
     """Solves for each segment's start. Returns the sum of the products that are left, and the swept ones."""
     swept, size = grams.copy(), grams.shape[1] - states
     reduced = np.zeros((size, size))
     for segment in range(len(grams)):
-        _sweep_in(swept[segment], 1, 1 + states, damping)
+        sweep_in(swept[segment], 1, 1 + states, _LEAST_PIVOT, damping)
         for i in range(size):
             for j in range(size):
                 reduced[i, j] += swept[segment, i + states * (i > 0), j + states * (j > 0)]
@@ -214,7 +202,7 @@ def _eliminated(grams: np.ndarray, states: int, damping: float) -> tuple[np.ndar
 def _step(grams: np.ndarray, states: int, damping: float) -> tuple[np.ndarray, np.ndarray, float]:
     """Returns the changes to the starts and to the constants, and the fall in the misfit that they promise."""
     reduced, swept = _eliminated(grams, states, damping)
-    _sweep_in(reduced, 1, len(reduced), damping)
+    sweep_in(reduced, 1, len(reduced), _LEAST_PIVOT, damping)
     shifts, of_starts = reduced[1:, 0], swept[:, 1 : 1 + states]
-    moves = total(of_starts * np.concatenate([[1.0], np.zeros(states), -shifts]))
-    return moves, shifts, float(total(grams[:, 0, 0]) - reduced[0, 0])
+    moves = ordered_sum(of_starts * np.concatenate([[1.0], np.zeros(states), -shifts]))
+    return moves, shifts, float(ordered_sum(grams[:, 0, 0]) - reduced[0, 0])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.core.jit import helper, kernel
+from sgp.core.summation import ordered_sum
 from sgp.fitting.logarithm import log
 from sgp.tables.trajectories import Trajectories
 
@@ -45,14 +46,9 @@ def smoothed(data: Trajectories) -> Smoothed:
     return Smoothed(*estimates)
 
 
-def total(values: np.ndarray) -> np.ndarray:
-    """Sums over the last axis, in an order that no CPU changes."""
-    return np.cumsum(values, axis=-1)[..., -1]
-
-
 def root_mean_square(values: np.ndarray) -> np.ndarray:
     """Over the last axis."""
-    return np.sqrt(total(values * values) / values.shape[-1])
+    return np.sqrt(ordered_sum(values * values) / values.shape[-1])
 
 
 def _growth(sizes: np.ndarray, floor: float) -> np.ndarray:
@@ -78,7 +74,7 @@ def _noise_model(data: Trajectories, values: np.ndarray) -> tuple[float, float]:
     if np.quantile(differences, 0.75, method="lower") > _LEAST_RELATIVE * size:
         floors = [np.inf, *(share * size for share in _FLOORS)]
         logs = log(np.array([differences / _growth(sizes, each) for each in floors]))
-        scatters = root_mean_square(logs - total(logs)[:, None] / len(values))
+        scatters = root_mean_square(logs - ordered_sum(logs)[:, None] / len(values))
         scatters[0] *= 1 - 2 / len(values)  # a floor is one more constant
         floor = floors[int(scatters.argmin())]
     return float(np.median(differences / _growth(sizes, floor))) / _MEDIAN_OF_NORMAL, floor

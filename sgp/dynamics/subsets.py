@@ -6,7 +6,7 @@ import numpy as np
 
 from sgp.core.elementary import scalar_log
 from sgp.core.jit import kernel
-from sgp.fitting.least_squares import LEAST_PIVOT, sweep
+from sgp.fitting.least_squares import LEAST_PIVOT, sweep_in
 
 _MOST_COLUMNS = 11
 _RESOLUTION = 1e-13  # the share of the target's squares that normal equations cannot resolve
@@ -53,11 +53,7 @@ def regression(gram: np.ndarray, columns: np.ndarray) -> tuple[float, np.ndarray
     for i in range(size):
         for j in range(size):
             matrix[i, j] = gram[columns[i - 1] + 1 if i else 0, columns[j - 1] + 1 if j else 0]
-    for i in range(1, size):
-        if matrix[i, i] > _RESOLUTION * gram[columns[i - 1] + 1, columns[i - 1] + 1]:
-            sweep(matrix, size, i)
-        else:
-            matrix[i, :], matrix[:, i] = 0.0, 0.0
+    sweep_in(matrix, 1, size, _RESOLUTION, 0.0)
     for i in range(1, size):
         if matrix[i, i] < 0:
             coefficients[i - 1], rises[i - 1] = matrix[i, 0], -matrix[i, 0] * matrix[i, 0] / matrix[i, i]

@@ -5,6 +5,8 @@ import numpy as np
 from sgp.fitting.rules import COS_WORD, DIV_WORD, MUL_WORD, SIN_WORD
 from sgp.programs.words import arity_of, constant, is_constant, value_of
 
+Words = list[int]  # a tree, in postfix order
+
 
 def subtree_sizes(tree: np.ndarray) -> list[int]:
     """Returns the size of the subtree at each node."""
@@ -17,7 +19,7 @@ def subtree_sizes(tree: np.ndarray) -> list[int]:
     return sizes
 
 
-def joined(trees: list[list[int]], word: int) -> list[int]:
+def joined(trees: list[Words], word: int) -> Words:
     """Returns the sum or the product of several trees, given the word of add or mul."""
     return [*trees[0], *(each for tree in trees[1:] for each in (*tree, word))]
 

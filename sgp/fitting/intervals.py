@@ -4,15 +4,14 @@ import numpy as np
 
 from sgp.core.borrowing import all_borrowed, borrowed
 from sgp.core.jit import helper, kernel, shared
-from sgp.core.simd import WIDTH, call, from_bits
+from sgp.core.simd import WIDTH, from_bits
 from sgp.fitting.rules import ADD_WORD, ALLOWED, DIV_WORD, MUL_WORD, POW_WORD, SUB_WORD, Rules, has_trait
-from sgp.programs.tiles import BLOCK_BYTES
+from sgp.programs.interval_rules import LEAST_ARGUMENT, PASSES_POLES, apply_to_blocks, function_bounds, hull
 from sgp.programs.words import arity_of, index_of, is_constant
 
 # What is known of a subtree: its bounds; its divisions by a number that can be 0; and how often a wave of it may turn.
 LOW, HIGH, POLES, TURNS = range(4)
 Enclosure = tuple[float, float, float, float]
-_TURNING_POINT, _POLE, _LEAST_ARGUMENT, _PERIOD, _CREST, _PASSES_POLES = range(6)  # the fields of an `IntervalRule`
 
 # A wave that turns more often than this can pass through any rows, and says nothing of the points between them.
 # Only a wave of one input may turn more often, as far as that input's values resolve it.
@@ -77,14 +76,14 @@ def enclosure(word: int, stack: np.ndarray, first: int, rules: Rules) -> Enclosu
     elif word == SUB_WORD:
         low, high = low - last_high, high - last_low
     elif word == MUL_WORD:
-        low, high = _hull(low * last_low, low * last_high, high * last_low, high * last_high)
+        low, high = hull(low * last_low, low * last_high, high * last_low, high * last_high)
     elif last_low == last_high == 0:
         low, high = _UNSAFE
     else:
         if last_low <= 0 <= last_high:
             near, poles = _NEAR_A_POLE * (last_high - last_low), poles + 1
             last_low, last_high = (-near if last_low else last_high), (near if last_high else last_low)
-        low, high = _hull(low / last_low, low / last_high, high / last_low, high / last_high)
+        low, high = hull(low / last_low, low / last_high, high / last_low, high / last_high)
     return low, high, poles, turns
 
 
@@ -103,7 +102,7 @@ def _of_power(low: float, high: float, exponent: float, poles: float, rules: Rul
         blocks[1, place], blocks[2, place] = low, exponent
     blocks[1, 1], blocks[1, 2], blocks[1, 3] = high, below, above
     apply_to_blocks(POW_WORD, rules.loops, blocks)
-    least, greatest = _hull(blocks[0, 0], blocks[0, 1], blocks[0, 2], blocks[0, 3])
+    least, greatest = hull(blocks[0, 0], blocks[0, 1], blocks[0, 2], blocks[0, 3])
     return least, greatest, poles, 0.0
 
 
@@ -112,54 +111,9 @@ def _of_function(word: int, stack: np.ndarray, first: int, poles: float, rules: 
     """The bounds of any function but the four of arithmetic, by its `IntervalRule`. `poles` are its arguments'."""
     if not has_trait(rules.traits, word, ALLOWED):
         return _UNSAFE
-    rule, index = rules.intervals, index_of(word)
-    low, high, last = stack[first, LOW], stack[first, HIGH], first + arity_of(word) - 1
-    if (poles and not rule[index, _PASSES_POLES]) or low < rule[index, _LEAST_ARGUMENT]:
+    rule, index, last = rules.intervals, index_of(word), first + arity_of(word) - 1
+    if (poles and not rule[index, PASSES_POLES]) or stack[first, LOW] < rule[index, LEAST_ARGUMENT]:
         return _UNSAFE
-    pole, period, crest = rule[index, _POLE], rule[index, _PERIOD], rule[index, _CREST]
-    if stack[last, LOW] <= pole <= stack[last, HIGH]:
-        return _UNSAFE
-    least, greatest = _at_corners(word, stack, first, rule[index, _TURNING_POINT], rules.loops, rules.blocks)
-    if period > 0 and not np.isnan(pole):
-        has_pole = np.floor((low - pole) / period) != np.floor((high - pole) / period)
-        return _UNSAFE if has_pole else (least, greatest)
-    if period > 0:
-        begin, finish = low / period - crest, high / period - crest
-        if finish - begin > max(_MOST_TURNS, stack[first, TURNS]):
-            return _UNSAFE
-        return -1.0 if np.floor(finish - 0.5) >= begin - 0.5 else least, 1.0 if np.floor(finish) >= begin else greatest
-    return least, greatest
-
-
-@helper
-def apply_to_blocks(word: int, loops: np.ndarray, blocks: np.ndarray) -> None:
-    """Runs the evaluator's own loop, from blocks[1:] into blocks[0]."""
-    at = blocks.ctypes.data
-    call(loops[index_of(word)], at, at + BLOCK_BYTES, at + 2 * BLOCK_BYTES, at + 3 * BLOCK_BYTES, BLOCK_BYTES)
-
-
-@helper
-def _at_corners(
-    word: int, stack: np.ndarray, first: int, turning_point: float, loops: np.ndarray, blocks: np.ndarray
-) -> tuple[float, float]:
-    """A function's extremes at the corners of its arguments' box, and where the last is nearest to `turning_point`."""
-    arity = arity_of(word)
-    for argument in range(arity):
-        low, high = stack[first + argument, LOW], stack[first + argument, HIGH]
-        for corner in range(WIDTH):
-            is_middle = corner >> arity != 0 and argument == arity - 1
-            blocks[1 + argument, corner] = (
-                min(max(turning_point, low), high) if is_middle else (high if corner >> argument & 1 else low)
-            )
-    apply_to_blocks(word, loops, blocks)
-    least, greatest = np.inf, -np.inf
-    for corner in range(WIDTH):
-        if not abs(blocks[0, corner]) < np.inf:
-            return _UNSAFE
-        least, greatest = min(least, blocks[0, corner]), max(greatest, blocks[0, corner])
-    return least, greatest
-
-
-@helper
-def _hull(a: float, b: float, c: float, d: float) -> tuple[float, float]:
-    return min(min(a, b), min(c, d)), max(max(a, b), max(c, d))
+    most_turns = max(_MOST_TURNS, stack[first, TURNS])
+    least, greatest = function_bounds(word, stack, first, last, most_turns, rule, rules.loops, rules.blocks)
+    return (least, greatest) if abs(least) < np.inf and abs(greatest) < np.inf else _UNSAFE

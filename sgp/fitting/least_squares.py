@@ -1,11 +1,12 @@
 """Least squares by normal equations and the sweep operator (Goodnight 1979), the same to the bit on any CPU."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import WIDTH, Vector, fma, lane, load, splat, store
+from sgp.programs.interpreter import padded
 from sgp.programs.tiles import BLOCK_BYTES
 
 # A column that others explain but for this share of its squared length adds nothing that rounding would not swamp.
@@ -67,14 +68,33 @@ def gram_matrix(columns: Sequence[np.ndarray]) -> np.ndarray:
     return matrix[:count, :count].copy()
 
 
+def weighted_gram_matrix(columns: Iterable[np.ndarray], weights: np.ndarray | None) -> np.ndarray:
+    """Returns the weighted dot products of each pair of columns, which need no padding."""
+    roots = 1.0 if weights is None else np.sqrt(weights)
+    return gram_matrix([padded(roots * column) for column in columns])
+
+
 def sweep_all(matrix: np.ndarray, first: int) -> None:
-    """Takes the columns from `first` on into the regression. A redundant one stays out, and becomes zeros."""
-    lengths = matrix.diagonal().tolist()
-    for column in range(first, len(matrix)):
-        if matrix[column, column] > max(LEAST_PIVOT * lengths[column], LEAST_VARIANCE):
-            sweep(matrix, len(matrix), column)
+    """Takes all columns from `first` on into the regression."""
+    sweep_in(matrix, first, len(matrix), LEAST_PIVOT, 0.0)
+
+
+@kernel
+def sweep_in(matrix: np.ndarray, first: int, stop: int, least_pivot: float, damping: float) -> None:
+    """Takes a range of columns into the regression, with Marquardt's damping.
+
+    A column is redundant if the others leave no more than the share `least_pivot` of it. It then becomes zeros.
+    """
+    lengths = np.empty(stop)
+    for i in range(first, stop):
+        lengths[i] = matrix[i, i]
+        matrix[i, i] *= 1 + damping
+    for i in range(first, stop):
+        if matrix[i, i] > max(least_pivot * lengths[i], LEAST_VARIANCE):
+            sweep(matrix, len(matrix), i)
         else:
-            matrix[column] = matrix[:, column] = 0.0
+            for j in range(len(matrix)):
+                matrix[i, j] = matrix[j, i] = 0.0
 
 
 @kernel

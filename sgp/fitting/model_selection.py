@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sgp.core.summation import ordered_sum
 from sgp.fitting.averaging import averaged
 from sgp.fitting.description_length import counted_rows, formula_lengths, losses_by_row, residual_lengths
 from sgp.fitting.duplicates import are_among, distinct
@@ -173,5 +174,5 @@ class ModelSelector:
         # Each row's term in the lead, as if there were as many rows as the description counts.
         means = np.maximum(np.cumsum(losses, axis=1)[:, -1:] / rows.train_rows, 1e-300)
         differences = np.diff(losses / means, axis=0)[0] * (2 if rows.scoring.error == "mae" else 1)
-        variance = np.cumsum(differences * differences)[-1] * counted_rows(rows) / rows.train_rows
+        variance = ordered_sum(differences * differences) * counted_rows(rows) / rows.train_rows
         return bool(lead > _SIGNIFICANT * np.sqrt(variance))

@@ -9,8 +9,9 @@ import numpy as np
 from sgp.fitting.design_matrix import Columns, DesignMatrix
 from sgp.problems.regression import Regression
 from sgp.programs.constraints import Constraints
-from sgp.programs.enclosures import VALUE, ShapeClaims
+from sgp.programs.enclosures import VALUE
 from sgp.programs.forest import Forest
+from sgp.programs.shape_proofs import ShapeClaims
 from sgp.randomness import stream, uniforms
 
 _PROBES = 128

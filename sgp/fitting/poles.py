@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from sgp.fitting.regressions import Words
+from sgp.fitting.cosmetic_rewrites import Words
 from sgp.fitting.repair import poles_of
 from sgp.fitting.rows import numeric_target
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, Rules

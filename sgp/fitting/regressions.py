@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgp.fitting.cosmetic_rewrites import joined, without_brackets
+from sgp.core.summation import ordered_sum
+from sgp.fitting.cosmetic_rewrites import Words, joined, without_brackets
 from sgp.fitting.description_length import counted_rows
 from sgp.fitting.logarithm import log
 from sgp.fitting.repair import repaired
@@ -17,8 +18,6 @@ from sgp.problems.classification import Classification
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.words import constant, symbol
-
-Words = list[int]
 
 _MOST_TERMS = 100
 _LEAST_SHRINKAGE = 0.01  # with less, a ridge regression is as good as least squares
@@ -55,7 +54,7 @@ def _written(fit: Ridge, problem: Regression, rules: Rules) -> LinearModel:
     slopes = np.array([float(f"{slope:.{_DIGITS}g}") for slope in fit.slopes])
     # Rounded slopes move the predictions, and the intercept moves them back.
     middles = np.median(problem.inputs[fit.inputs], axis=1)
-    intercept = _rounded(fit.intercept + float(np.cumsum((fit.slopes - slopes) * middles)[-1]), np.ptp(problem.target))
+    intercept = _rounded(fit.intercept + float(ordered_sum((fit.slopes - slopes) * middles)), np.ptp(problem.target))
     terms = [[constant(slope), symbol(index, 0), MUL_WORD] for slope, index in zip(slopes, fit.inputs, strict=True)]
     tree = simplified(Forest.of([joined([*terms, [constant(intercept)]], ADD_WORD)]), rules)[0]
     return LinearModel(without_brackets(tree), fit.length, fit.shrinkage > _LEAST_SHRINKAGE)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgp.core.simd import WIDTH
+from sgp.core.summation import ordered_sum
 from sgp.fitting.least_squares import LEAST_PIVOT, LEAST_VARIANCE, gram_matrix, sweep, weigh
 from sgp.fitting.logarithm import log, log_binomials
 
@@ -42,7 +43,7 @@ def ridge(
     """
     first, kept = len(targets), _screened(inputs, targets, weights)
     products, means = _moments(np.vstack([targets, inputs[kept]]), weights)
-    spreads, variation = np.sqrt(products.diagonal()[first:]), float(np.cumsum(products.diagonal()[:first])[-1])
+    spreads, variation = np.sqrt(products.diagonal()[first:]), float(ordered_sum(products.diagonal()[:first]))
     selects, most = most is not None, len(kept) if most is None else min(most, len(kept))
     if most < 1 or not variation > LEAST_VARIANCE:
         return None
@@ -59,7 +60,7 @@ def ridge(
         if totals[last := int(totals.argmin()) if selects else len(steps) - 1] < least:
             chosen, (*_, slopes, shrinkage) = [step.input for step in steps[: last + 1]], steps[last][:5]
             slopes = slopes * scales[0] / spreads[chosen]
-            intercept = means[0] - float(np.cumsum(slopes * means[first:][chosen])[-1])
+            intercept = means[0] - float(ordered_sum(slopes * means[first:][chosen]))
             best, least = Ridge(kept[chosen].tolist(), slopes, intercept, lengths[last], shrinkage), totals[last]
     return best
 
@@ -85,8 +86,8 @@ def _forward(correlations: np.ndarray, first: int, penalty: float, most: int) ->
             break
         sweep(matrix, len(matrix), first + best)
         taken.append(first + best)
-        left = max(float(np.cumsum(matrix.diagonal()[:first])[-1]), _ROUNDING)
-        residual = max(left - penalty * float(np.cumsum(np.square(matrix[taken, :first]))[-1]), _ROUNDING)
+        left = max(float(ordered_sum(matrix.diagonal()[:first])), _ROUNDING)
+        residual = max(left - penalty * float(ordered_sum(np.square(matrix[taken, :first]).ravel())), _ROUNDING)
         shrinkage = -penalty * float(matrix[taken, taken].min())
         steps.append(_Step(pivots[best] / penalty, left, residual, matrix[taken, 0], shrinkage, best))
     return steps

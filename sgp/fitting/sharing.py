@@ -8,10 +8,10 @@ import numpy as np
 from sgp.core.context import Arrays
 from sgp.fitting.archive import FrontArchive
 from sgp.fitting.constant_fitting import ConstantFitting
-from sgp.fitting.cosmetic_rewrites import subtree_sizes
+from sgp.fitting.cosmetic_rewrites import Words, subtree_sizes
 from sgp.fitting.description_length import formula_lengths, residual_lengths
 from sgp.fitting.duplicates import distinct
-from sgp.fitting.regressions import Words, admissible
+from sgp.fitting.regressions import admissible
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD
 from sgp.problems.regression import Regression
 from sgp.programs.primitives import primitive

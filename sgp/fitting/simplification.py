@@ -8,7 +8,6 @@ import numpy as np
 from sgp.core.borrowing import all_borrowed
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import from_bits, to_bits
-from sgp.fitting.intervals import apply_to_blocks
 from sgp.fitting.operands import (
     DIVIDES,
     Operands,
@@ -36,6 +35,7 @@ from sgp.fitting.rules import (
     has_trait,
 )
 from sgp.programs.forest import Forest, copy_words, longest, subtree_start
+from sgp.programs.interval_rules import apply_to_blocks
 from sgp.programs.words import arity_of, constant, index_of, is_constant
 
 _OTHER, _SUM, _PRODUCT = range(3)

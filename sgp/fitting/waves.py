@@ -7,8 +7,9 @@ import math
 
 import numpy as np
 
+from sgp.core.summation import ordered_sum
+from sgp.fitting.cosmetic_rewrites import Words
 from sgp.fitting.logarithm import log
-from sgp.fitting.regressions import Words
 from sgp.fitting.rules import ADD_WORD, COS_WORD, MUL_WORD, SIN_WORD, Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.problems.regression import Regression
@@ -33,7 +34,7 @@ def with_a_wave(tree: np.ndarray, problem: Regression, settings: FittingSettings
         return []
     peaks = [_peak(problem.inputs[index], residuals, rules, index) for index in range(len(problem.inputs))]
     power, rate, index = max((power, rate, index) for index, (power, rate) in enumerate(peaks))
-    if not rate or power < log(float(np.cumsum(rules.resolved_turns)[-1])) + _SURPRISE:
+    if not rate or power < log(float(ordered_sum(rules.resolved_turns))) + _SURPRISE:
         return []
     # The phase is set in the middle of the range, where an error in the rate moves it least.
     middle, trees = float(np.median(problem.inputs[index])), []
@@ -58,4 +59,4 @@ def _peak(values: np.ndarray, residuals: np.ndarray, rules: Rules, index: int) -
     powers = (np.square(spectrum.real) + np.square(spectrum.imag)).astype(np.float32)
     powers[: int(_FEWEST_TURNS / bins * length)] = 0
     best = int(powers.argmax())
-    return float(powers[best]) / float(np.cumsum(residuals * residuals)[-1]), math.tau * best / length * bins / span
+    return float(powers[best]) / float(ordered_sum(residuals * residuals)), math.tau * best / length * bins / span

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgp.errors import InputError, unknown
-from sgp.programs.enclosures import VALUE, ShapeClaims, are_proved
+from sgp.programs.enclosures import VALUE
 from sgp.programs.forest import Forest
+from sgp.programs.shape_proofs import ShapeClaims, are_proved
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _NAME = r"`(?:[^`]|``)*`|[^<>=,`]+?"

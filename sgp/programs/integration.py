@@ -40,7 +40,7 @@ class Course(NamedTuple):
     """The times at which states are wanted, and the inputs that drive the system meanwhile."""
 
     times: np.ndarray
-    inputs: np.ndarray  # [rows, inputs, 4]: a cubic in the time since that row; see `input_cubics`
+    inputs: np.ndarray  # [rows, inputs, 4]: a cubic in the time since that row; see `interpolation.input_cubics`
     segments: np.ndarray  # [segments, 2]: the first row of each, and the row after its last
     scales: np.ndarray  # by state: below this size, its tolerance is absolute
     tolerance: float  # of one step's relative error
@@ -93,28 +93,6 @@ def solution(rates: Graph, course: Course, start: np.ndarray) -> np.ndarray:
     """Returns the states as [rows, states], for a course of one segment and a graph without parameters."""
     starts = np.repeat(start.reshape(1, -1, 1), WIDTH, axis=2)
     return integrate(rates, course, starts, np.zeros((0, WIDTH)))[0][:, :, 0].copy()
-
-
-def input_cubics(times: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-    """Interpolates inputs[inputs, rows] between rising times, in the form that `Course` takes.
-
-    Each interval takes in the neighbouring rows that bend it least, so a jump disturbs no other interval (essentially
-    non-oscillatory interpolation; Harten and others 1987).
-    """
-    rows, cubics = len(times), np.zeros((len(times), len(inputs), 4))
-    for values, cubic in zip(inputs, cubics.transpose(1, 2, 0), strict=True):
-        cubic[0] = values
-        first = own = np.arange(rows - 1)
-        differences, basis = values, np.outer([0.0, 1.0, 0.0, 0.0], np.ones(rows - 1))  # of Newton's form
-        for order in range(1, min(4, rows)):
-            differences = np.diff(differences) / (times[order:] - times[:-order])
-            bends = np.concatenate([[np.inf], np.abs(differences), [np.inf]])
-            goes_left = (bends[first] < bends[first + 1]) & (order > 1)
-            first = first - goes_left
-            cubic[:, :-1] += differences[first] * basis
-            added = times[np.where(goes_left, first, first + order)] - times[own]
-            basis = np.roll(basis, 1, axis=0) - added * basis
-    return cubics
 
 
 @kernel

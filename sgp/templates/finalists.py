@@ -10,7 +10,7 @@ from sgp.fitting.constraint_checks import with_few_digits, with_verdict
 from sgp.fitting.cosmetic_rewrites import without_brackets
 from sgp.fitting.description_length import formula_lengths, residual_lengths
 from sgp.fitting.finalists import front_of
-from sgp.fitting.least_squares import gram_matrix, sweep_all
+from sgp.fitting.linearisation import linearised
 from sgp.fitting.noise import Noise
 from sgp.fitting.rows import DISTANCES, SQUARED_ERRORS, rounding_of, sampled_for_refitting
 from sgp.fitting.settings import FittingSettings
@@ -152,20 +152,16 @@ class TemplateFinalists:
 
         There are none if the fit is exact, or if the rows cannot tell the named constants apart.
         """
-        rows, design, named = self._rows, self._fitter.design, self._layout.parameters
-        values, _, places = design.columns(genomes, is_constant(genomes.words))
-        # The named constants lie last in a genome, so their derivatives come first, in reverse.
-        matrix = gram_matrix([design.fixed.values[1] - values[places[0]], *values[places[1:]]])
-        squares = matrix[0, 0]
-        sweep_all(matrix, 1)
-        variances, spare = (
-            -matrix.diagonal()[named:0:-1],
-            rows.data.observations - np.count_nonzero(matrix.diagonal()[1:]),
-        )
+        rows, genome, named = self._rows, genomes[0], self._layout.parameters
+        # The named constants lie last in a genome. Here they come first, so that only the parts' can be redundant.
+        places = np.flatnonzero(is_constant(genome))[::-1].tolist()
+        fit = linearised(self._fitter.design, genome, [(place,) for place in places])
+        variances = fit.covariance.diagonal()[:named][::-1]
+        spare = rows.data.observations - np.count_nonzero(fit.covariance.diagonal())
         is_exact = solves(rows, self._layout.programs(genomes)[0])
         if is_exact or rows.scoring.error not in SQUARED_ERRORS or spare <= 0 or not (variances > 0).all():
             return {}
-        return self._by_name(np.sqrt(variances * squares / spare))
+        return self._by_name(np.sqrt(variances * fit.error / spare))
 
     def _by_name(self, numbers: np.ndarray) -> dict[str, Any]:
         by_name: dict[str, Any] = {}

@@ -5,7 +5,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from sgp.errors import InputError
-from sgp.programs.integration import input_cubics
+from sgp.programs.interpolation import input_cubics
 from sgp.programs.model import Model
 from sgp.programs.models.ode import OdeModel
 from sgp.programs.parser import parse

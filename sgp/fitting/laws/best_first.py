@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from sgp.core.context import Arrays
+from sgp.core.summation import ordered_sum
 from sgp.fitting.laws import form
 from sgp.fitting.laws.estimation import fit, free_parameters, round_off
 from sgp.fitting.laws.form import Law
@@ -31,7 +32,7 @@ class BestFirst:
         self.sample, self._rng, self.pool, self.passes = sample, rng, LawPool(sample.rows), 0
         self._work = new_workspace(sample)
         self._moves = Moves(sample, self._work, kinds, rng)
-        self.squared_length = float(np.cumsum(np.square(sample.roots * sample.scaled_target))[-1])
+        self.squared_length = float(ordered_sum(np.square(sample.roots * sample.scaled_target)))
         self.rounding = _ROUNDING * self.squared_length + 1e-300
 
     def start(self) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import WIDTH, call
+from sgp.core.summation import ordered_sum
 from sgp.fitting.laws.form import COS, FUNCTIONS, LOG
 from sgp.programs.primitives import primitive
 from sgp.programs.tiles import tile_loop
@@ -39,7 +40,7 @@ def sample_of(
     inputs, target, roots = np.ascontiguousarray(inputs[:, places]), target[places], np.sqrt(weights[places])
     roots[rows:] = 0
     logs = applied(loops[LOG], np.where(is_positive[:, None], inputs, 1.0))
-    means = np.cumsum(logs, axis=1)[:, -1] / len(places)
+    means = ordered_sum(logs) / len(places)
     scaled = target
     if floor < np.inf:
         scaled = (np.sign(target) if is_signed else 1) * applied(loops[LOG], 1 + np.abs(target) / floor)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from sgp.fitting.cosmetic_rewrites import joined
+from sgp.fitting.cosmetic_rewrites import Words, joined
 from sgp.fitting.laws import form
 from sgp.fitting.laws.form import EXPONENTS, FUNCTIONS, KIND, ROOT, SUM, TERM, VALUE, Law
 from sgp.fitting.rules import ADD_WORD, DIV_WORD, MUL_WORD, POW_WORD, SQRT_WORD, SQUARE_WORD, SUB_WORD
@@ -12,7 +12,6 @@ from sgp.programs.primitives import primitive
 from sgp.programs.value_types import REAL
 from sgp.programs.words import arity_of, constant, index_of, is_constant, symbol, value_of
 
-Words = list[int]
 _WORDS = {kind: primitive(REAL, name).word for kind, name in FUNCTIONS.items()}
 _KINDS = {word: kind for kind, word in _WORDS.items()}
 _MOST_COPIES = 8

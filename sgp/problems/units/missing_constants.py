@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sgp.core.summation import ordered_sum
 from sgp.problems.regression import Regression
 from sgp.programs.model import Model
 
@@ -51,4 +52,4 @@ def _held_out_error(terms: list[np.ndarray], target: np.ndarray) -> float:
 
 
 def _dot(first: np.ndarray, second: np.ndarray) -> float:
-    return float(np.cumsum(first * second)[-1])
+    return float(ordered_sum(first * second))

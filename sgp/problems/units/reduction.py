@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sgp.core.summation import ordered_sum
 from sgp.errors import InputError
 from sgp.problems.regression import Regression
 from sgp.problems.units.expansion import GroupExpansion
@@ -95,7 +96,7 @@ class DimensionalReduction:
         (values,) = self._values([self._numeric.scale(scale)], data.train_inputs)
         with np.errstate(all="ignore"):
             x, y = (each / np.abs(each).max() for each in (values, data.train_target + self._unit.offset))
-            xy, xx, yy = np.cumsum([x * y, x * x, y * y], axis=1)[:, -1]
+            xy, xx, yy = ordered_sum(np.array([x * y, x * x, y * y]))
             return float(np.nan_to_num(1 - xy * xy / (xx * yy), nan=1.0))
 
     def _small_side_up(self, group: PiGroup) -> PiGroup:

@@ -54,7 +54,8 @@ class OdeModel(MultiTargetModel):
             The states, as an array of shape (times, states). From where the solution blows up or leaves a function's
             domain, they are NaN.
         """
-        from sgp.programs.integration import Course, input_cubics, solution
+        from sgp.programs.integration import Course, solution
+        from sgp.programs.interpolation import input_cubics
 
         names, times = self.state_names, np.array(times, np.float64)
         if hasattr(start, "keys"):
