@@ -13,9 +13,10 @@ import numpy as np
 from sgp.core.borrowing import all_borrowed, borrowed
 from sgp.core.jit import helper, kernel
 from sgp.core.simd import WIDTH, from_bits
+from sgp.programs.definition import IntervalRule
 from sgp.programs.interval_rules import UNKNOWN, Interval, function_bounds, hull
 from sgp.programs.parser import parse
-from sgp.programs.primitives import ADD, DIV, MUL, PRIMITIVES, SUB, IntervalRule, primitive, primitives_in
+from sgp.programs.primitives import ADD, DIV, MUL, PRIMITIVES, SUB, primitive, primitives_in
 from sgp.programs.tiles import tile_loop
 from sgp.programs.value_types import REAL
 from sgp.programs.words import MAX_ARITY, arity_of, index_of, is_constant

@@ -59,6 +59,28 @@ def formula(text, *settings):
     return ["problem=formula", f"problem.formula={text}", *settings]
 
 
+def numbers(width, *settings, rows=20):
+    """A table of the inputs x0, x1 and so on, and y."""
+    values = np.random.default_rng(0).uniform(1, 2, (width + 1, rows)).round(9)
+    names = [*(f"x{place}" for place in range(width)), "y"]
+    return table(columns(*([name, *own] for name, own in zip(names, values, strict=True))), *settings)
+
+
+def trajectories(width, rows):
+    return ["problem=ode", *numbers(width, "problem.time=y", rows=rows)[1:]]
+
+
+def template(text, *settings):
+    return numbers(1, f"problem.template='{text}'", *settings)
+
+
+def units(*given, constants=()):
+    """The inputs have the given units, and the target that of the first."""
+    inputs = ",".join(f"x{place}:'{unit}'" for place, unit in enumerate(given))
+    values = ",".join(f"c{place}:'{value}'" for place, value in enumerate(constants))
+    return numbers(len(given), f"problem.units={{{inputs},y:'{given[0]}'}}", f"problem.constants={{{values}}}")
+
+
 def grammar(text, size=None):
     return ["problem=quartic", "engine=ge", f"engine.grammar={written('mine.bnf', text, size)}"]
 
@@ -110,6 +132,8 @@ PAST = {
         (lambda: table(columns(["c", *WORDS], ["y", *range(1001)]), "problem.categorical=c"), "categories"),
     ],
     "Classes": [(lambda: table(columns(["a", *range(404)], ["y", *WORDS[:101] * 4])), "classes")],
+    "Rows of [trajectories]": [(lambda: trajectories(1, 200_001), "rows")],
+    "States and inputs": [(lambda: trajectories(21, 20), "states")],
     "Characters in a formula": [
         (lambda: formula("x" + " " * 20_000_000 + "+x"), "characters"),
         (lambda: [f"engine.initial_file={written('first.txt', 'x', HUGE)}"], "characters"),
@@ -117,6 +141,22 @@ PAST = {
     "Nodes, with": [(lambda: formula("(" * 20 + "x" + "**1023)" * 20), "nodes")],
     "Brackets and operators": [(lambda: formula("(" * 2_000_000 + "x"), "nests")],
     "Sampled values": [(lambda: formula("x", f"problem.rows={HUGE}"), "problem.rows")],
+    "Characters in a [template]": [(lambda: template("f(x0)" + "+x0" * 4000), "problem.template")],
+    "Nodes in its fixed form": [(lambda: template("f(x0)" + "+x0" * 3000), "nodes")],
+    "Named constants": [
+        (lambda: template("f(x0)", f"problem.parameters=[{','.join(WORDS[:201])}]"), "problem.parameters")
+    ],
+    "Calls of parts": [(lambda: template("f(x0)" + "+f(x0)" * 50), "calls")],
+    "[Constraints]": [
+        (lambda: numbers(1, "problem.constraints=[" + "'y>0'," * 1000 + "'y>1']"), "problem.constraints")
+    ],
+    "Characters in a unit": [(lambda: units("m" + "*m/m" * 25), "characters")],
+    "Power of a base": [(lambda: units("m^21"), "power")],
+    "Its size in SI": [(lambda: units("m", constants=["1e101 m"]), "size"), (lambda: units("Ym^5"), "too large")],
+    "Different dimensions": [
+        (lambda: units(*(f"m^{a}*s^{b}" for a in range(1, 7) for b in range(1, 7))), "dimensions")
+    ],
+    "Entries of": [(lambda: units("m", constants=["2 m"] * 21), "problem.constants")],
     "Nodes in a first tree": [
         (lambda more=more: deep(*more), "engine.initial_depth=[40, 40]")
         for more in [["tree"], ["random"], ["rdo"], ["tree", "engine.population=2"]]

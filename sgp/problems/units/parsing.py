@@ -62,6 +62,8 @@ def _registry() -> Any:
 def _unit(text: str) -> Unit:
     from pint import UndefinedUnitError
 
+    if len(text) > _LONGEST_TEXT:
+        raise InputError(f"is not a unit: it has over {_LONGEST_TEXT} characters")
     if not _is_a_product_of_powers(text := text.replace("%", " percent ")):
         raise InputError("is not a unit; write a product of units and their powers, such as kg/m^3, or 1 for none")
     try:
@@ -76,7 +78,10 @@ def _unit(text: str) -> Unit:
         raise InputError("is logarithmic; convert the values to a linear unit, or write 1 to take them as pure numbers")
     factor, powers = float((one - zero).to_base_units().magnitude), dict(unit.dimensionality)
     if not 1 / _WIDEST_FACTOR <= abs(factor) <= _WIDEST_FACTOR or max(map(abs, [0, *powers.values()])) > _LARGEST_POWER:
-        raise InputError(f"is too large or too small a unit, or has a power beyond {_LARGEST_POWER}")
+        raise InputError(
+            f"is too large or too small a unit (by a factor beyond {_WIDEST_FACTOR:g}), "
+            f"or has a power beyond {_LARGEST_POWER}"
+        )
     dimension = {base: Fraction(power).limit_denominator(_LARGEST_DENOMINATOR) for base, power in powers.items()}
     if not all(math.isclose(dimension[base], power) for base, power in powers.items()):
         raise InputError("has a power that is no simple fraction; write a third as ^(1/3)")
@@ -87,7 +92,7 @@ def _is_a_product_of_powers(text: str) -> bool:
     """Pint evaluates arithmetic, and would never finish 9**9**9**9. So the only numbers are 1 and single exponents."""
     from pint.util import string_preprocessor
 
-    if len(text) > _LONGEST_TEXT or not _CHARACTERS.fullmatch(text):
+    if not _CHARACTERS.fullmatch(text):
         return False
     signs = _NAME_OR_ONE.sub(" ", _POWER.sub(" ", string_preprocessor(text)))
     return "**" not in signs and set(signs) <= set(" */().")
