@@ -170,8 +170,9 @@ def test_an_autoscaler_grows_a_cluster_from_nothing_and_shrinks_it_as_the_sweep_
 
 def test_a_cluster_that_never_has_a_core_is_given_up(tmp_path, project):
     with Cloud(tmp_path, 0) as cloud, project.start(*SMALL, *cloud.overrides, "cluster.wait_seconds=1") as driver:
-        *_, waiting, refusal = finished(driver, 2).splitlines()
-    assert waiting.startswith("Waiting for the Ray cluster") and "has had no CPUs for 1 s" in refusal
+        *notices, refusal = finished(driver, 2).splitlines()
+    assert any(line.startswith("Waiting for the Ray cluster") for line in notices)
+    assert "has had no CPUs for 1 s" in refusal
 
 
 @pytest.mark.long

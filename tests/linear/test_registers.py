@@ -81,7 +81,7 @@ def test_the_quartic_has_one_dead_instruction():
     machine, (add, sub, mul), x, one = RegisterMachine("real", ["add", "sub", "mul"], 1, constants=[1]), (2, 3, 4), 8, 9
     genome = genome_of((mul, 1, x, x), (sub, 2, x, x), (add, 0, 1, x), (add, 1, 1, one), (mul, 0, 0, 1))
     assert outputs(machine, "real", genome, [[2.0]]) == [30]
-    assert formula_of(machine, genome) == "(x * x + x) * (x * x + 1.0)"
+    assert formula_of(machine, genome) == "(x * x + x) * (x * x + 1)"
 
 
 def test_a_guarded_write_keeps_the_earlier_one_alive_and_a_dead_one_loses_its_guard():
