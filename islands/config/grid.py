@@ -23,7 +23,6 @@ from islands.config.overrides import (
     DEEPEST,
     MOST_RUNS,
     MOST_SETUPS,
-    TARGET,
     check_count,
     check_key,
     may_be_a_plugins,
@@ -95,9 +94,7 @@ def plain_values(key: str, value: Any) -> list[Any]:
     if not isinstance(value, list | tuple):
         return [str(value) if isinstance(value, Path) else value]
     depth = _depth(key, value)
-    if (shapes().get(key) in ("texts", "list") or key == TARGET) and depth <= (
-        2 if key in ("islands.edges", "zip") else 1
-    ):
+    if shapes().get(key) in ("texts", "list") and depth <= (2 if key in ("islands.edges", "zip") else 1):
         return [list(value)]
     if not value:
         raise InputError(f"the sweep over {key} has no values")

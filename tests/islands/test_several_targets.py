@@ -157,8 +157,13 @@ def test_brackets_may_be_part_of_a_name_and_a_name_stays_text(frame):
     frame.rename(columns={"u": "[Na]", "v": "=1+1"}).to_csv("t.csv", index=False)
     assert run("one", *BOTH, *SMALL, "problem.target=[Na]").model().target_name == "[Na]"
     assert run("list", *BOTH, *SMALL, "problem.target=[a]").model().target_name == "a"
-    run("both", *BOTH, *SMALL, {"problem.target": ["[Na]", "=1+1"]})
+    run("both", *BOTH, *SMALL, {"problem.target": [["[Na]", "=1+1"]]})
     assert sgp("predict", "both", "t.csv").out.startswith("[Na],'=1+1\n")
+
+
+def test_a_flat_list_in_python_is_a_sweep_over_single_targets(frame):
+    record = run("out", *BOTH, *SMALL, {"problem.target": ["u", "v"]})
+    assert sorted(record.runs["problem.target"]) == ["u", "v"]
 
 
 @pytest.mark.parametrize(
