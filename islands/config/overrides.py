@@ -74,6 +74,8 @@ def values_of(key: str, text: str, may_sweep: bool) -> list[Any]:
         return _by_hydra(key, text)
     if shape == "mapping" and text.lstrip().startswith("{") and (len(parts := _split(text)) == 1 or may_sweep):
         return [_mapping(key, part) for part in parts]
+    if shape == "mapping" and re.match(r"[^{$]+:", text):  # a shell expands the braces of an unquoted {a:m,b:s}
+        raise InputError(f"{key} needs braces, and quotes for the shell, as in '{key}={{name:value,name:value}}'")
     is_own = shape in ("text", "texts") or ("${" in text and key != "islands.engines")
     if choice := is_own and may_sweep and re.fullmatch(r"choice\((.*)\)", text):
         text = choice[1]

@@ -38,6 +38,26 @@ def test_text_that_is_no_usable_unit_is_refused(text):
         parse_unit(text, "here")
 
 
+@pytest.mark.parametrize(
+    ("pasted", "typed"),
+    [("℃", "degC"), ("kg⋅m^−3", "kg/m^3"), ("N×m", "J"), ("N\u00a0m", "J"), ("‰", "g/kg"), ("J / (kg K)", "J/kg/K")],
+)
+def test_signs_pasted_from_a_paper(pasted, typed):
+    assert parse_unit(pasted, "") == parse_unit(typed, "")
+
+
+@pytest.mark.parametrize("text", ["J/kg K", "J/mol·K", "W / m² K", "W/m^2.K", "J/kg °C"])
+def test_a_product_after_a_divisor_is_not_guessed_at(text):
+    assert parse_unit("m/second squared", "") == parse_unit("m^3/square meter/s^2", "")
+    with pytest.raises(InputError, match="ambiguous"):
+        parse_unit(text, "")
+
+
+def test_units_whose_braces_the_shell_took_are_explained():
+    with pytest.raises(InputError, match="quotes for the shell"):
+        values_of("problem.units", "rho:kg/m^3", may_sweep=False)
+
+
 def test_constants():
     assert parse_constant("-2.5e3 km", "") == (-2500, ({"[length]": 1}, 1000, 0))
     assert parse_constant("1/s", "") == parse_constant("Hz", "") == (1, ({"[time]": -1}, 1, 0))
@@ -72,6 +92,11 @@ def reduction_of(units, ranges):
     inputs = np.random.default_rng(0).uniform(*np.transpose(ranges), (30, len(ranges)))
     data = table_from_arrays(inputs, inputs[:, 0], list(units)[:-1], "y", 0, None).split(0)
     return DimensionalReduction(Regression(data, Scoring()), units, {})
+
+
+def test_the_notes_spell_out_units_that_are_easily_mistaken():
+    notes = reduction_of({"k": "W/mK", "t": "C", "n": "1", "y": "C"}, [(1, 2)] * 3).notes
+    assert "Units are read as: k [watt/millikelvin], t [coulomb], n [dimensionless], y [coulomb]." in notes
 
 
 def multiplied_out(reduction, text):

@@ -12,6 +12,11 @@ _LONGEST_TEXT = 100
 _LARGEST_POWER, _LARGEST_DENOMINATOR = 20, 12
 _WIDEST_FACTOR = 1e100
 _CHARACTERS = re.compile(r"[\w %°⁻·*/^().-]*")
+_PRINTED_SIGNS = str.maketrans(  # as pasted from a paper
+    {"%": " percent ", "‰": " permille ", "℃": "°C", "℉": "°F", "−": "-", "–": "-", "×": "·", "⋅": "·"}
+)
+# In J/kg K a chemist divides by K, and Pint multiplies by it.
+_PRODUCT_AFTER_A_DIVISOR = re.compile(r"/ ?(?!square|cubic)[\w°][\w°^⁻-]*( ?[·.] ?| )(?!per |squared|cubed)(°|[^\W\d])")
 _EXPONENT = r"-?\d{1,2}(\.\d+)?"
 _POWER = re.compile(rf"\*\* ?({_EXPONENT}|\({_EXPONENT}(/\d{{1,2}})?\))(?![\w.]| ?\*\*)")
 _NAME_OR_ONE = re.compile(r"[^\W\d]\w*|(?<![\w.])1(?![\w.])")
@@ -37,9 +42,14 @@ def snapped(number: float) -> float:
 def parse_unit(text: str, setting: str) -> Unit:
     """Returns the unit that a text such as "kg/m^3" names. A refusal begins with `setting`."""
     try:
-        return _unit(text.strip())
+        return _unit(_plain(text))
     except InputError as error:
         raise InputError(f"{setting}: {text[:_LONGEST_TEXT]!r} {error}") from None
+
+
+def spelled_out(text: str) -> str:
+    """Returns a valid unit in words, which show that mK is a millikelvin and C a coulomb."""
+    return f"{_registry().parse_units(_plain(text)):C}".replace("**", "^")
 
 
 def parse_constant(text: str, setting: str) -> tuple[float, Unit]:
@@ -49,6 +59,10 @@ def parse_constant(text: str, setting: str) -> tuple[float, Unit]:
     if not 1 / _WIDEST_FACTOR <= abs(value) <= _WIDEST_FACTOR:
         raise InputError(f"{setting}: a constant's size must lie between {1 / _WIDEST_FACTOR} and {_WIDEST_FACTOR}")
     return value, parse_unit(f"1{unit}" if unit.startswith("/") else unit, setting)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.translate(_PRINTED_SIGNS).split())
 
 
 @functools.cache
@@ -64,14 +78,18 @@ def _unit(text: str) -> Unit:
 
     if len(text) > _LONGEST_TEXT:
         raise InputError(f"is not a unit: it has over {_LONGEST_TEXT} characters")
-    if not _is_a_product_of_powers(text := text.replace("%", " percent ")):
+    if not _is_a_product_of_powers(text):
         raise InputError("is not a unit; write a product of units and their powers, such as kg/m^3, or 1 for none")
+    if _PRODUCT_AFTER_A_DIVISOR.search(text):
+        raise InputError("is ambiguous; put the whole divisor in brackets, as in J/(kg K), or else put it last")
     try:
         unit = _registry().parse_units(text)
         zero, one, two = (_registry().Quantity(value, unit) for value in (0.0, 1.0, 2.0))
         origin, first, second = (float(each.to_base_units().magnitude) for each in (zero, one, two))
     except UndefinedUnitError as error:
-        raise InputError(f"is not a unit: Pint does not know {error.unit_names[0]!r}") from None
+        name = error.unit_names[0]
+        advice = "write a power as in m^2" if name[-1].isdecimal() else "capitals matter, as in kg and kPa"
+        raise InputError(f"is not a unit: Pint does not know {name!r}; {advice}") from None
     except Exception:  # Pint passes on whatever its tokenizer and its arithmetic raise
         raise InputError("is not a unit that Pint can read") from None
     if not math.isclose(second - first, first - origin):

@@ -14,7 +14,7 @@ from sgp.problems.units.expansion import GroupExpansion
 from sgp.problems.units.groups import PiGroup, groups_and_scale
 from sgp.problems.units.lattice import Powers, product
 from sgp.problems.units.missing_constants import missing_constant_warning
-from sgp.problems.units.parsing import Unit, parse_unit
+from sgp.problems.units.parsing import Unit, parse_unit, spelled_out
 from sgp.problems.units.quantities import quantities_of
 from sgp.problems.units.terms import ONE, Term
 from sgp.programs.forest import Forest
@@ -153,7 +153,10 @@ class DimensionalReduction:
         data, used = self.posed.data, set(self._scale).union(*(group.places for group in self._groups))
         scale = f"{self._text(self._terms(self._symbolic)[1])} times " * bool(self._scale)
         shape = f"a function of {', '.join(groups[:10])}{', ...' * (len(groups) > 10)}" if self._groups else "a number"
+        stated = [name for name in (*data.input_names, data.target_name) if name in self._units]
+        read = ", ".join(f"{name} [{spelled_out(self._units[name])}]" for name in stated[-20:])
         notes = [f"By its units, {data.target_name} is {scale}{shape}."]
+        notes.append(f"Units are read as: {'..., ' * (len(stated) > 20)}{read}.")
         numbers = [entry["column"] for entry in data.encoding if not entry.keys() & {"category", "origin"}]
         if unstated := [column for column in numbers if column not in self._units]:
             notes.append(f"Without a stated unit, and so taken as pure numbers: {listed(unstated)}.")
