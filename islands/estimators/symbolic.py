@@ -20,6 +20,7 @@ from sgp.errors import InputError
 from sgp.programs.model import Model
 from sgp.programs.models.classifier import ClassifierModel
 from sgp.programs.models.multi_target import MultiTargetModel
+from sgp.programs.models.template import TemplateModel
 from sgp.programs.undefined import refuse_undefined
 from sgp.record.schema import TABLES
 from sgp.tables.dataset import Table, table_from_arrays
@@ -70,8 +71,14 @@ class SymbolicEstimator(EstimatorParameters):
 
     @property
     def constants_(self) -> pd.DataFrame:
-        """The formula's constants without their signs, with the standard error of each that is not exact."""
+        """The formula's constants without their signs, with the standard error of each that is not exact.
+
+        With a template, they are its named constants with their signs, and the index holds their names.
+        """
         check_is_fitted(self)
+        if isinstance(self.model_, TemplateModel):
+            named = pd.DataFrame.from_dict(self.model_.constant_rows(), "index", float, ["value", "standard_error"])
+            return named.assign(exact=False)
         columns = ["target"] * isinstance(self.model_, MultiTargetModel) + ["value", "standard_error", "exact"]
         chosen = [constant for constant in self._tables["constants"] if constant["chosen"]]
         return pd.DataFrame(chosen, columns=columns).astype({"standard_error": float})

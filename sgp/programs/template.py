@@ -15,7 +15,7 @@ from sgp.programs.primitives import ADD, DIV, MUL, PRIMITIVES, SUB, primitives_i
 from sgp.programs.value_types import REAL
 from sgp.programs.words import arity_of, constant, index_of, is_constant, symbol
 
-MOST_PARAMETERS, MOST_CALLS, MOST_NODES = 200, 50, 5000
+MOST_PARAMETERS, MOST_CALLS, MOST_ARGUMENTS, MOST_NODES = 200, 50, 100, 5000
 # Only such a name is a part, so that a mistyped function, or one that sgp lacks, is refused and not evolved.
 _PART_NAME = re.compile(r"[^\W\d_](\d*|_\w+)")
 _NAME = rf"{PLAIN_NAME}|`(?:[^`]|``)*`"
@@ -191,8 +191,12 @@ class _Reader:
         """Notes a call, and returns the leaf that stands for its result. Returns None if the name is no part's."""
         if part in (*self._inputs, *self._categories, *self._starts, *self._columns):
             raise InputError(f"{part} is a column or a constant, and cannot be called; write {part}*(...) to multiply")
+        if part.startswith(("np.", "numpy.", "math.")):
+            raise InputError(f"write {part.partition('.')[2]} for {part}; `sgp list functions` shows all functions")
         if not _PART_NAME.fullmatch(part):
             return None
+        if len(arguments) > MOST_ARGUMENTS:
+            raise InputError(f"{part} has {len(arguments):,} arguments, and the limit is {MOST_ARGUMENTS}")
         if earlier := [call for call in self._calls if call.part == part and len(call.arguments) != len(arguments)]:
             raise InputError(
                 f"{part} has {len(earlier[0].arguments)} arguments in one place, {len(arguments)} in another"

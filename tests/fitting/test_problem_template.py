@@ -65,6 +65,7 @@ def test_a_template_of_constants_alone_agrees_with_scipys_curve_fit():
     expected, covariance = curve_fit(lambda t, v, n, k: v * t**n / (k**n + t**n), frame.t, y, [9, 2.5, 1.3])
     assert list(fitted.model_.constants.values()) == pytest.approx(expected, rel=1e-4)
     assert list(fitted.model_.standard_errors.values()) == pytest.approx(np.sqrt(covariance.diagonal()), rel=1e-3)
+    assert fitted.constants_.loc["K"].tolist() == pytest.approx([expected[2], covariance[2, 2] ** 0.5, False], rel=1e-3)
     assert fitted.run_["generations"] < 20
 
 
@@ -121,6 +122,7 @@ def test_derivatives_by_a_genomes_constants_agree_with_differences(path):
         ("c*a", ["c", "d"], "does not use the constant 'd'"),
         ("c*a", ["c=fast"], "name and a start"),
         ("f(a", [], "not closed"),
+        ("np.exp(f(a))", [], "write exp for np.exp"),
         (None, ["c"], "which is not given"),
     ],
 )

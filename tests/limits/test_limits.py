@@ -147,6 +147,7 @@ PAST = {
         (lambda: template("f(x0)", f"problem.parameters=[{','.join(WORDS[:201])}]"), "problem.parameters")
     ],
     "Calls of parts": [(lambda: template("f(x0)" + "+f(x0)" * 50), "calls")],
+    "Arguments of a part": [(lambda: template("f(" + "x0," * 100 + "x0)"), "arguments")],
     "[Constraints]": [
         (lambda: numbers(1, "problem.constraints=[" + "'y>0'," * 1000 + "'y>1']"), "problem.constraints")
     ],

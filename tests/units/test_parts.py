@@ -46,7 +46,7 @@ def test_signs_pasted_from_a_paper(pasted, typed):
     assert parse_unit(pasted, "") == parse_unit(typed, "")
 
 
-@pytest.mark.parametrize("text", ["J/kg K", "J/mol·K", "W / m² K", "W/m^2.K", "J/kg °C"])
+@pytest.mark.parametrize("text", ["J/kg K", "J/mol·K", "W / m² K", "W/m.K", "J/kg °C"])
 def test_a_product_after_a_divisor_is_not_guessed_at(text):
     assert parse_unit("m/second squared", "") == parse_unit("m^3/square meter/s^2", "")
     with pytest.raises(InputError, match="ambiguous"):

@@ -57,14 +57,18 @@ class TemplateModel(Model):
         own = {"template": self.template, "parts": self.parts, "constants": self.constants}
         return super().saved_fields() | own | {"standard_errors": self.standard_errors}
 
+    def constant_rows(self) -> dict[str, tuple[float, float | None]]:
+        """Returns each constant's value and standard error, by a name such as k or k[north]."""
+        errors = _flattened(self.standard_errors)
+        return {name: (value, errors.get(name)) for name, value in _flattened(self.constants).items()}
+
     def equations(self) -> list[str]:
         """Returns the template, and a line that defines each part and each constant."""
         lines = [f"{quoted(self.target_name)} = {self.template}"]
         for name, (arguments, formula) in self.parts.items():
             lines.append(f"{name}({', '.join(map(quoted, arguments))}) = {formula}")
-        errors = _flattened(self.standard_errors)
-        for name, value in _flattened(self.constants).items():
-            lines.append(f"{name} = {value:.6g} ± {errors[name]:.2g}" if errors else f"{name} = {value:.10g}")
+        for name, (value, error) in self.constant_rows().items():
+            lines.append(f"{name} = {value:.10g}" if error is None else f"{name} = {value:.6g} ± {error:.2g}")
         return lines
 
 
