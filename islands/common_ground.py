@@ -82,13 +82,14 @@ class CommonChampion:
         if not (own := self._search.local_search and self._search.local_search.front()):
             return None
         from sgp.fitting.archive import FrontArchive
+        from sgp.fitting.laws.stage import LAW_WORDS, laws_in
 
         if not len(trees := FrontArchive([own]).programs):
             return None
         programs = [self._in_common_terms(trees[tree]) for tree in range(len(trees))]
         trees, archive = Forest.of([expanded(program) for program in (*programs, self._program)]), FrontArchive()
         archive.add(trees, self._common.errors(trees))
-        return archive.state()
+        return archive.state() | {LAW_WORDS: expanded(self._in_common_terms(law)) for law in laws_in([own])}
 
     def finalists(self, fronts: list[Arrays], seed: int) -> list[Finalist]:
         """Fits, finishes and chooses among all islands' fronts on the common problem, as a run without views does."""
@@ -96,10 +97,14 @@ class CommonChampion:
             return []
         from sgp.fitting.archive import FrontArchive
         from sgp.fitting.finalists import finalists
+        from sgp.fitting.laws.stage import laws_in
+        from sgp.fitting.laws.standing import LawStanding
+        from sgp.fitting.rows import numeric_target, sampled
         from sgp.fitting.rules import rules_for
 
         common, front, settings = self._common, FrontArchive(fronts), self._fitting
-        words = np.unique(front.programs.compact().words)
+        trees, laws = front.programs, Forest.of(laws_in(fronts))
+        words = np.unique(Forest.joined([trees, laws]).compact().words)
         used = [primitive_at(word).name for word in words[arity_of(words) > 0].tolist()]
         if added := [name for name in used if name not in settings.all_functions]:  # a view's inverse, such as exp
             max_size = settings.max_size and settings.max_size + _INVERSE_NODES
@@ -109,7 +114,10 @@ class CommonChampion:
         solution = expanded(self._program) if self.standing.solved_at else None
         if solution is not None:  # it is trusted, though intervals may not show that a view's inverse of it is defined
             settings = settings.model_copy(update={"bounded": False})
-        return finalists(front.programs, front.errors, solution, common, settings, rules, seed)
+        if len(laws) and settings.fit_steps and (rows := numeric_target(common)):
+            standing = LawStanding(sampled(rows, settings.sample_rows, seed), common, settings, rules)
+            trees, settings = standing.candidates(laws, trees)
+        return finalists(trees, front.errors, solution, common, settings, rules, seed)
 
     def state(self) -> Arrays:
         error, *counts = self.standing

@@ -108,7 +108,7 @@ def _fitted_formula(
         error = _mean_products(problem.vectors(tree) - problem.target, problem.weights)[0, 0]
         if error < least - _WORTH_A_LONG_FORMULA * variance:
             best, least = (tree, limited), error
-    return Postprocessor(problem, best[1], rules)(best[0])[0] if best else None
+    return Postprocessor(problem, best[1], rules, _RESIDUAL_SHARE)(best[0])[0] if best else None
 
 
 def _mean(problem: Regression) -> Forest:

@@ -11,7 +11,7 @@ from sgp.fitting.finalists import finalists
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.front_refitting import FrontRefitter, refits_front
 from sgp.fitting.laws import LAW_FOUND
-from sgp.fitting.laws.stage import LawSearch, can_seek_laws
+from sgp.fitting.laws.stage import LAW_WORDS, LawSearch, can_seek_laws, laws_in
 from sgp.fitting.losses import Losses
 from sgp.fitting.poles import may_have_poles
 from sgp.fitting.refinement import Refinement, are_new
@@ -73,7 +73,7 @@ class ConstantFitting(LocalSearch):
 
     def set_up(self, search: Search) -> None:
         if (rows := numeric_target(self.problem)) and can_seek_laws(rows, self._settings):
-            self._laws = LawSearch(rows, self._settings, self.rules, (self._seed, search.island))
+            self._laws = LawSearch(rows, self._whole, self._settings, self.rules, (self._seed, search.island))
 
     def scoring(self, scored: Scorer) -> Scorer:
         return ConfirmedOnAllRows(scored, self._whole) if self._is_sampled else scored
@@ -99,7 +99,7 @@ class ConstantFitting(LocalSearch):
                 search.stop_reason = LAW_FOUND
 
     def front(self) -> Arrays | None:
-        law = {"law_words": self._laws.finder.tree} if self._laws else {}
+        law = {LAW_WORDS: self._laws.finder.tree} if self._laws else {}
         return self._front() | law if self._settings.keeps_front else None
 
     def finalists(self, search: Search, fronts: list[Arrays]) -> list[Finalist]:
@@ -115,7 +115,7 @@ class ConstantFitting(LocalSearch):
             trees = Forest.joined([trees, Forest.of([search.evaluator.champion])])
             errors = cast(BlackBoxProblem, self._whole.on_island(stream("final"))).validation_errors(trees)
         solution = search.evaluator.champion if search.evaluator.totals.solved_at else None
-        settings, laws = self._settings, [each["law_words"] for each in fronts if len(each.get("law_words", ()))]
+        settings, laws = self._settings, laws_in(fronts)
         if self._laws and laws:
             trees, settings = self._laws.standing.candidates(Forest.of(laws), trees)
         return finalists(trees, errors, solution, self._whole, settings, self.rules, self._seed)

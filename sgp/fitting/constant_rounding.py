@@ -52,11 +52,15 @@ class ConstantRounder:
         rules: Rules,
         rounding: float,
         design: DesignMatrix | None = None,
+        noise_share: float = 1.0,
     ) -> None:
-        """`rounding` is the residual that floating point may leave in an exact formula. For `design`, see `Fitter`."""
+        """`rounding` is the residual that floating point may leave in an exact formula. For `design`, see `Fitter`.
+
+        A smoothed target keeps only `noise_share` of its noise, and makes constants seem so much more certain.
+        """
         self._design = design or DesignMatrix(problem, settings.all_functions, is_shifted=False)
         self._observations, self._rounding = problem.data.observations, rounding
-        self._doubt = _UNDER_REWEIGHTING if problem.scoring.error in ABSOLUTE_ERRORS else 1.0
+        self._doubt = (_UNDER_REWEIGHTING if problem.scoring.error in ABSOLUTE_ERRORS else 1.0) / noise_share
         self._rules, self._is_bounded, self._widest, self._poles = rules, settings.bounded, np.inf, 0.0
 
     def __call__(self, tree: np.ndarray) -> np.ndarray:

@@ -13,6 +13,9 @@ from sgp.programs.words import arity_of, is_constant
 
 # With more rows than this, gains that no user would miss are significant, and would always buy the longest formula.
 _MOST_ROWS = 20_000
+# On so few rows, a search can pass near them all by its choice of inputs and functions alone. So those choices use up
+# degrees of freedom too (Ye 1998).
+_FEW_ROWS, _FREEDOM_OF_A_CHOICE = 20, 0.5
 _UNARY, _OTHER = 6, 1  # the lengths of functions. One of several arguments only joins parts that are paid for.
 
 
@@ -40,7 +43,8 @@ def formula_lengths(trees: Forest, problem: Regression, rules: Rules) -> np.ndar
     ]
     constants, functions, unary, inputs = np.add.reduceat(np.array(kinds, np.int64), trees.starts, axis=1)
     of_rows, of_inputs = log(np.array([rows, len(problem.input_names) + 1]))
-    correction = 2 * constants * (constants + 1) / np.maximum(rows - constants - 1, 1)
+    freedom = constants + (_FREEDOM_OF_A_CHOICE * (inputs + unary) if rows < _FEW_ROWS else 0)
+    correction = 2 * freedom * (freedom + 1) / np.maximum(rows - freedom - 1, 1)
     nodes = of_rows * constants + correction + 2 * of_inputs * inputs + _OTHER * (functions - unary) + _UNARY * unary
     lengths = nodes + 2 * of_rows * (fast_waves_of(trees, rules) + poles_of(trees, rules))
     # Under absolute error, a useless constant gains π/2 times as much from Gaussian noise (Koenker and Bassett 1982).

@@ -22,7 +22,7 @@ from sgp.programs.forest import Forest
 from sgp.programs.words import constant
 
 _REWEIGHTINGS, _MOST_WAVES = 6, 4
-_LEAST_ROWS = 10
+_LEAST_ROWS = 5
 _MOST_TIES = 1 / 3  # a target that has one value this often could pass for that constant with outliers
 _LEAST_GAIN = 10.0  # in description length: odds of 150 to 1
 _SIGNIFICANT = 3.0  # standard errors

@@ -14,6 +14,7 @@ from sgp.fitting.rows import ABSOLUTE_ERRORS, rounding_of
 from sgp.problems.regression import Regression
 
 _MOST_OUTLIERS = {2: 0.25, 1: 0.45}  # as a share of the rows, by the power in the error: the median withstands more
+_LEAST_ROWS_FOR_OUTLIERS = 10  # among fewer, any row that a formula misses would pass for one
 _FLOOR_QUANTILES = (0.0, 0.15, 0.5)  # of the target's absolute values
 _LEAST_SPREAD = 3.0  # a target whose values lie within this factor of each other has no room for relative noise
 _RELATIVE_ROUNDING = 1e-13
@@ -36,7 +37,8 @@ class NoiseModels:
         self._rounding, self._rows = max(rounding_of(problem), 1e-140), problem.train_rows
         self._row_share = counted_rows(problem) / self._rows
         self._parameter_length = float(log(counted_rows(problem)))
-        self._outlier_lengths = 2 * log_binomials(self._rows, int(_MOST_OUTLIERS[self.power] * self._rows))
+        most_outliers = int(_MOST_OUTLIERS[self.power] * self._rows) if self._rows >= _LEAST_ROWS_FOR_OUTLIERS else 0
+        self._outlier_lengths = 2 * log_binomials(self._rows, most_outliers)
         self._outlier_lengths[1:] += self._parameter_length
         # Noise is relative to the target as it was measured, before it was made dimensionless.
         self._scales = 1.0 if problem.data.train_scales is None else problem.data.train_scales

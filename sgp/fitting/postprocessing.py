@@ -23,10 +23,11 @@ _LEAST_MISS = 0.05  # times the median: nearer rows weigh no more, or a few woul
 class Postprocessor:
     """Fits programs to convergence, removes the parts that a solution does not need, rounds and rewrites them."""
 
-    def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules) -> None:
+    def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, noise_share: float = 1.0) -> None:
+        """For `noise_share`, see `ConstantRounder`."""
         self._problem, self._settings, self._rules, self._rounding = problem, settings, rules, rounding_of(problem)
         self._fitter = Fitter(problem, settings, rules, is_thorough=True)
-        self._rounder = ConstantRounder(problem, settings, rules, self._rounding)
+        self._rounder = ConstantRounder(problem, settings, rules, self._rounding, noise_share=noise_share)
         self._textbook_form = TextbookForm(problem, settings, rules)
 
     def __call__(self, trees: Forest) -> Forest:

@@ -109,6 +109,7 @@ class BestFirst:
     def _fit(self, law: Law, adapting_rows: int, steps: int) -> tuple[float, int]:
         count = free_parameters(law, self.sample, self._work, adapting_rows)
         if 2 * count > self.sample.rows:  # it could pass through any rows
+            self.passes += _FIRST_STEPS  # making the law took time, and on a tiny table nearly all are refused
             return np.inf, count
         error, passes = fit(law, self.sample, self._work, count, steps, self.rounding)
         self.passes += passes + 1

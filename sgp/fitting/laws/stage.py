@@ -1,5 +1,7 @@
 """Gives the search for a law its share of each generation, and says when the rows show that it has found one."""
 
+from functools import partial
+
 import numpy as np
 
 from sgp.core.context import Arrays
@@ -9,6 +11,7 @@ from sgp.fitting.laws.finder import LawFinder
 from sgp.fitting.laws.standing import LawStanding
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.search.search import Search
@@ -19,6 +22,7 @@ _PATIENCE = 4e4  # work, for each squared unit of a law's length: the longer it 
 _LEAST_ROWS = 50
 _LEAST_GENERATIONS = 8  # by then the front has been refitted twice, with waves and a noise model
 _PREFIX = "law_"
+LAW_WORDS = "law_words"  # the key of the best law in an island's front
 
 
 def can_seek_laws(problem: Regression, settings: FittingSettings) -> bool:
@@ -27,22 +31,26 @@ def can_seek_laws(problem: Regression, settings: FittingSettings) -> bool:
     return bool(settings.laws and has_parts and np.ptp(problem.inputs, axis=1).any())
 
 
+def laws_in(fronts: list[Arrays]) -> list[np.ndarray]:
+    """Returns the best law of each island that has one."""
+    return [front[LAW_WORDS] for front in fronts if len(front.get(LAW_WORDS, ()))]
+
+
 class LawSearch:
     """It works hard where a law is likely, and otherwise costs little."""
 
-    def __init__(self, problem: Regression, settings: FittingSettings, rules: Rules, name: tuple[int, ...]) -> None:
-        """`name` names its random streams."""
-        self._problem, self._settings, self._rules = problem, settings, rules
-        self.finder, self.standing = (
-            LawFinder(problem, settings, rules, name),
-            LawStanding(problem, settings, rules, None),
-        )
+    def __init__(
+        self, problem: Regression, whole: BaseProblem, settings: FittingSettings, rules: Rules, name: tuple[int, ...]
+    ) -> None:
+        """`problem` is a sample of the rows of `whole`, and `name` names its random streams."""
+        self._problem, self._standing_under = problem, partial(LawStanding, problem, whole, settings, rules)
+        self.finder, self.standing = LawFinder(problem, settings, rules, name), self._standing_under(None)
         self._credit = 0.0  # work that it is owed, or owes
 
     def use_weights(self, weights: np.ndarray | None) -> None:
         """The weights are a noise model's."""
         self.finder.use_weights(weights)
-        self.standing = LawStanding(self._problem, self._settings, self._rules, weights)
+        self.standing = self._standing_under(weights)
 
     def proposals(self, search: Search, front: Forest) -> tuple[Forest, bool]:
         """Searches. Returns the best law if it is new, and whether it is a solution, and so needs no more fitting."""
@@ -60,10 +68,12 @@ class LawSearch:
 
     def is_confirmed(self, search: Search, front: Forest) -> bool:
         """Whether the law has led for long, and leaves only noise for longer formulas to fit."""
-        finder, law = self.finder, self._law()
+        finder, standing, law = self.finder, self.standing, self._law()
         is_ripe = search.generation >= _LEAST_GENERATIONS and counted_rows(self._problem) >= _LEAST_ROWS
         has_stood = finder.work_since_change >= _PATIENCE * finder.length * finder.length
-        return is_ripe and has_stood and self.standing.leads(law, front) and self.standing.leaves_only_noise(law, front)
+        if not (is_ripe and has_stood and standing.goes_by_length and standing.leads(law, front)):
+            return False
+        return standing.leaves_only_noise(law, front) and bool(standing.are_defined(law)[0])
 
     def state(self) -> Arrays:
         return prefixed(_PREFIX, self.finder.state() | {"credit": np.array(self._credit)})

@@ -8,10 +8,11 @@ from sgp.fitting.description_length import counted_rows, description_lengths, re
 from sgp.fitting.fitter import Fitter
 from sgp.fitting.poles import PENALTY
 from sgp.fitting.repair import repaired
-from sgp.fitting.rows import reweighted, rounding_of
+from sgp.fitting.rows import DISTANCES, reweighted, rounding_of
 from sgp.fitting.rules import Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.fitting.success import solves
+from sgp.problems.problem import BaseProblem
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.programs.weights import weighted_sum
@@ -28,9 +29,17 @@ class LawStanding:
     """Compares formulas as they are written, under the weights of the noise model."""
 
     def __init__(
-        self, problem: Regression, settings: FittingSettings, rules: Rules, weights: np.ndarray | None
+        self,
+        problem: Regression,
+        whole: BaseProblem,
+        settings: FittingSettings,
+        rules: Rules,
+        weights: np.ndarray | None = None,
     ) -> None:
-        self._problem, self._settings, self._rules = problem, settings, rules
+        """`problem` is the sample of the rows of `whole` that the search sees."""
+        self._problem, self._whole, self._settings, self._rules = problem, whole, settings, rules
+        # Otherwise the least error decides, and a formula that fits a little better than a law must not give way to it.
+        self.goes_by_length = problem.scoring.error in DISTANCES and settings.choice == "description_length"
         self._rows = reweighted(problem, np.ones(problem.train_rows) if weights is None else weights)
         self._unbounded = settings.model_copy(update={"bounded": False})
         self._fitter = Fitter(self._rows, self._unbounded, rules, is_thorough=True)
@@ -52,6 +61,10 @@ class LawStanding:
         lengths = description_lengths(Forest.joined([law, front]), self._rows, self._rules)
         return bool(lengths[0] + margin < lengths[1:].min(initial=np.inf))
 
+    def are_defined(self, laws: Forest) -> np.ndarray:
+        """Whether each has a value in all training rows, since the sample may lack the few where an input is 0."""
+        return self._whole.errors(laws) < np.inf
+
     def leaves_only_noise(self, law: Forest, front: Forest) -> bool:
         """Whether no formula of the front, however long, fits better than chance allows."""
         lengths = residual_lengths(self._rows.errors(Forest.joined([law, front])), self._rows)
@@ -64,12 +77,16 @@ class LawStanding:
         is short and the rows are many, it owes nothing to luck, and need not beat the linear model either.
         """
         rows, laws, settings = self._rows, self._fitter(laws)[0], self._settings
+        if not len(laws := laws.take(np.flatnonzero(self.are_defined(laws)))):
+            return front, settings
         law = Forest.of([laws[int(description_lengths(laws, rows, self._rules).argmin())]])
         if settings.bounded and not self._survives_bounds(law):
             if not self._needs_no_bounds(law, front):
                 return front, settings
             settings = self._unbounded
         elif not self.leads(law, front):
+            return Forest.joined([front, law]), settings
+        if not self.goes_by_length:
             return Forest.joined([front, law]), settings
         if law.nodes <= _SHORT and counted_rows(rows) >= _MANY_ROWS:
             settings = settings.model_copy(update={"regressions": False})
