@@ -89,7 +89,8 @@ class CommonChampion:
         programs = [self._in_common_terms(trees[tree]) for tree in range(len(trees))]
         trees, archive = Forest.of([expanded(program) for program in (*programs, self._program)]), FrontArchive()
         archive.add(trees, self._common.errors(trees))
-        return archive.state() | {LAW_WORDS: expanded(self._in_common_terms(law)) for law in laws_in([own])}
+        laws = laws_in([own])
+        return archive.state() | ({LAW_WORDS: expanded(self._in_common_terms(laws[0]))} if laws else {})
 
     def finalists(self, fronts: list[Arrays], seed: int) -> list[Finalist]:
         """Fits, finishes and chooses among all islands' fronts on the common problem, as a run without views does."""

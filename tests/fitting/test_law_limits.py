@@ -84,7 +84,9 @@ def test_a_law_that_is_undefined_in_a_row_outside_the_sample_is_no_candidate():
     whole = problem_of(inputs, target)
     rows, front = whole.on_rows(slice(1, None)), trees_of(whole, "x0", "x0 - x1")
     for problem, has_law in ((rows, True), (whole, False)):
-        candidates, _ = LawStanding(rows, problem, SETTINGS, rules_of(whole)).candidates(trees_of(whole, "x0 / x1"), front)
+        candidates, _ = LawStanding(rows, problem, SETTINGS, rules_of(whole)).candidates(
+            trees_of(whole, "x0 / x1"), front
+        )
         assert np.isinf(whole.errors(candidates)).any() == has_law
 
 
