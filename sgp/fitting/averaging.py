@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.summation import ordered_sum
 from sgp.fitting.cosmetic_rewrites import joined
 from sgp.fitting.description_length import counted_rows, formula_lengths, residual_lengths
 from sgp.fitting.fitter import Fitter
-from sgp.fitting.least_squares import gram_matrix
+from sgp.fitting.least_squares import weighted_gram_matrix
 from sgp.fitting.logarithm import log
 from sgp.fitting.poles import has_spike
 from sgp.fitting.postprocessing import Postprocessor
@@ -23,7 +24,6 @@ from sgp.fitting.rules import ADD_WORD, Rules
 from sgp.fitting.settings import FittingSettings
 from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
-from sgp.programs.interpreter import padded
 from sgp.programs.words import constant
 
 _SEARCHED = 1.3  # times its length: the best of a search's many formulas fits more noise than a regression does
@@ -64,7 +64,7 @@ def averaged(
     may_be_a_law = len(chosen) == 1 or (len(chosen) <= _LAW_SIZE and not is_linear(chosen))
     if gain / rows * mixture.error / products[0, 0] < _LEAST_PROMISE or (may_be_a_law and gain < _EVIDENCE):
         return None
-    average = _weighted_sum(mixture.weights, outputs)
+    average = ordered_sum(mixture.weights * outputs.T)
     target = average + _RESIDUAL_SHARE * (problem.target - average)
     smoothed = Regression(replace(problem.data, train_target=target), problem.scoring)
     used = [members[int(member)].tolist() for member in np.flatnonzero(mixture.weights > _LEAST_WEIGHT)]
@@ -83,16 +83,16 @@ def shortest_mixture(products: np.ndarray, lengths: np.ndarray, rows: int) -> Mi
     weights = np.zeros(len(lengths))
     weights[(rows * log(products.diagonal()) + lengths).argmin()] = 1.0
     for _ in range(_STEPS):
-        with_average = _weighted_sum(weights, products)
-        slopes = 2 * with_average + lengths * _weighted_sum(weights, with_average) / rows
+        with_average = ordered_sum(weights * products)
+        slopes = 2 * with_average + lengths * ordered_sum(weights * with_average) / rows
         best, worst = slopes.argmin(), np.where(weights > 0, slopes, -np.inf).argmax()
         if not (difference := slopes[worst] - slopes[best]) > 0:
             break
         curvature = 2 * (products[best, best] + products[worst, worst] - 2 * products[best, worst])
         step = weights[worst] if curvature * weights[worst] <= difference else difference / curvature
         weights[[best, worst]] += step, -step
-    error = float(_weighted_sum(weights, _weighted_sum(weights, products)))
-    return Mixture(weights, error, float(rows * log(error) + _weighted_sum(weights, lengths)))
+    error = float(ordered_sum(weights * ordered_sum(weights * products)))
+    return Mixture(weights, error, float(rows * log(error) + ordered_sum(weights * lengths)))
 
 
 def _fitted_formula(
@@ -113,14 +113,8 @@ def _fitted_formula(
 
 def _mean(problem: Regression) -> Forest:
     weights = np.ones(problem.train_rows) if problem.weights is None else problem.weights
-    return Forest.of([[constant(float(_weighted_sum(weights, problem.target)) / problem.train_rows)]])
+    return Forest.of([[constant(float(ordered_sum(weights * problem.target)) / problem.train_rows)]])
 
 
 def _mean_products(residuals: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    roots = 1.0 if weights is None else np.sqrt(weights)
-    return gram_matrix([padded(roots * each) for each in residuals]) / residuals.shape[1]
-
-
-def _weighted_sum(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Sums over the first axis in a fixed order, which a matrix product would not keep."""
-    return np.cumsum(values.T * weights, axis=-1)[..., -1]
+    return weighted_gram_matrix(residuals, weights) / residuals.shape[1]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.summation import ordered_sum
 from sgp.fitting.description_length import counted_rows, description_lengths, formula_lengths, losses_by_row
 from sgp.fitting.duplicates import distinct
 from sgp.fitting.fitter import Fitter
@@ -140,7 +141,7 @@ class FrontRefitter:
             problem = self._problem.as_written()
             return bool(problem.errors(rival.front).min() < problem.errors(plain).min())
         losses = losses_by_row(both := Forest.of([rival.tree, best]), self._plain)
-        rivals, plains, squares = np.cumsum([*losses, np.square(losses[0] - losses[1])], axis=1)[:, -1]
+        rivals, plains, squares = ordered_sum(np.array([*losses, np.square(losses[0] - losses[1])]))
         # Gross outliers that least squares cannot explain either draw it off all other rows, and that loss is no fault.
         typical = np.median(losses if self._plain.scoring.error == "mae" else np.sqrt(losses), axis=1)
         if rival.noise.floor == np.inf and _GROSS * typical[0] < typical[1] and rivals < _UNEXPLAINED * plains:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgp.core.summation import ordered_sum
 from sgp.fitting.description_length import counted_rows
 from sgp.fitting.logarithm import log, log_binomials
 from sgp.fitting.rows import ABSOLUTE_ERRORS, rounding_of
@@ -65,7 +66,7 @@ class NoiseModels:
             order = np.argsort(losses, kind="stable")
             usual, outliers = order[: -noise.outliers], order[-noise.outliers :]
             # An outlier is trusted by its own residual, so that a gross one cannot hide among mild ones.
-            ratios = losses[outliers] / (np.cumsum(losses[usual])[-1] / len(usual))
+            ratios = losses[outliers] / (ordered_sum(losses[usual]) / len(usual))
             with np.errstate(over="ignore"):
                 variances[outliers] *= ratios if self.power == 2 else ratios * ratios
         return np.maximum(1 / variances, _LEAST_WEIGHT)
