@@ -123,7 +123,7 @@ class Worker:
         if run := self._run:
             evaluations, errors = sum(s.evaluations for s in run.statuses), [s.best_error for s in run.statuses]
             reading = ScoreDirection.of(run.job.task.config)
-            generation = max(run.generation, 0)  # some islands may have begun before the slowest has made its first
+            generation = max(0, *(s.generation for s in run.statuses))  # the slowest island may not even have begun
             report.running = Progress(run.job.run_id, generation, evaluations, run.seconds, errors, reading)
         report.unstarted, report.tables = [job.run_id for job in waiting], self._rows.drain()
         return report
