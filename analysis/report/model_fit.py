@@ -87,9 +87,7 @@ class ModelFits:
             others = [row for row in front if not row["chosen"] and row["size"] != target["size"]]
             front = sorted([*others, target | {"chosen": True, "model": saved}], key=lambda row: row["size"] or 0)
             members, samples = _members(front, standings.direction.sign), {"predictions": pd.DataFrame(sample)}
-            fits.append(
-                Fit(self.out, self.most_options, standings, run, members, samples, place)
-            )
+            fits.append(Fit(self.out, self.most_options, standings, run, members, samples, place))
             fits[-1].constants = [row for row in rows["constants"] if row["target"] == target["target"]]
             fits[-1].model_notes = [row for row in rows["model_notes"] if row["target"] == target["target"]]
         return fits
