@@ -1,6 +1,7 @@
 """RILS-ROLS (Kartelj and Djukanović 2023) as its users run it, with its defaults and a limit on time alone."""
 
 import io
+import multiprocessing
 from contextlib import redirect_stdout
 
 import sympy
@@ -13,6 +14,12 @@ from benchmarks.support.law_suites import Sample
 
 
 def fit(train: Sample, test: Sample, seconds: float, seed: int) -> Fit:
+    """Each fit has a process of its own, since one that gives up on SymPy leaves it running in a thread."""
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        return pool.apply(_fit, (train, test, seconds, seed))
+
+
+def _fit(train: Sample, test: Sample, seconds: float, seed: int) -> Fit:
     with redirect_stdout(io.StringIO()):  # it prints its settings
         regressor = RILSROLSRegressor(max_fit_calls=2**31 - 1, max_time=round(seconds), random_state=seed)
     with stopwatch() as elapsed:

@@ -16,8 +16,8 @@ from sgp.problems.regression import Regression
 from sgp.programs.forest import Forest
 from sgp.search.search import Search
 
-_MUCH_WORK, _SOME_WORK, _LITTLE_WORK = 2.5e6, 5e5, 1.5e5  # in a generation, which itself takes about as long as 7e5
-_EARLY_GENERATIONS = 100  # after which evolution gains little
+_MUCH_WORK, _LITTLE_WORK = 2.5e6, 1.5e5  # in a generation, which itself takes about as long as 7e5
+_FIRST_GENERATIONS, _EARLY_GENERATIONS = 10, 100  # after the latter, evolution gains little
 _PATIENCE = 4e4  # work, for each squared unit of a law's length: the longer it is, the more rivals it may have
 _LEAST_ROWS = 50
 _LEAST_GENERATIONS = 8  # by then the front has been refitted twice, with waves and a noise model
@@ -83,11 +83,13 @@ class LawSearch:
         self.finder.restore(under(_PREFIX, state))
 
     def _work_for(self, generation: int, front: Forest) -> float:
-        if not generation or self.finder.is_without_noise or self.standing.leads(self._law(), front):
+        """Most laws are found at once. After that, noisy rows get more work only where evolution has had its turn."""
+        if not generation or self.finder.is_without_noise:
             return _MUCH_WORK
-        if not self.standing.fits_closely(front):
-            return _LITTLE_WORK
-        return _SOME_WORK if generation <= _EARLY_GENERATIONS else _MUCH_WORK
+        if generation <= _FIRST_GENERATIONS and self.standing.leads(self._law(), front):
+            return _MUCH_WORK
+        is_likely = generation > _EARLY_GENERATIONS and self.standing.fits_closely(Forest.joined([self._law(), front]))
+        return _MUCH_WORK if is_likely else _LITTLE_WORK
 
     def _law(self) -> Forest:
         return Forest.of([self.finder.tree] if len(self.finder.tree) else [])
