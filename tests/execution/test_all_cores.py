@@ -13,7 +13,7 @@ from waiting import wait_until
 from islands import SymbolicRegressor, all_cores
 from islands.api import settings_in
 from islands.config.grid import request
-from islands.execution import worker
+from islands.execution import late_hosts, worker
 
 TIMED = ["problem=csv", "problem.path=t.csv", "budget.seconds=60", "cluster=local", "tracking=off"]
 NEVER_SOLVED = ["problem.target=noise", "budget.stop_on_success=false", "engine.population=50", "cluster.workers=2"]
@@ -77,11 +77,18 @@ def test_a_quick_solution_needs_only_the_first_island_and_replays(frame):
 
 def test_progress_is_shown_before_the_second_island_has_begun(tmp_path, monkeypatch):
     shown, progress = [], worker.Progress
-    monkeypatch.setattr(worker, "SLICE_SECONDS", 0.001)
-    monkeypatch.setattr(worker, "Progress", lambda *fields: shown.append(fields[1]) or progress(*fields))
-    (tmp_path / "brief.py").write_text("def enough(population):\n    return population.generation >= 8\n")
+
+    def noted(run_id, generation, evaluations, *others):
+        if evaluations > 5000:  # which generation 0 alone does not make
+            shown.append(generation)
+            monkeypatch.setenv("WAS_SHOWN", "yes")
+        return progress(run_id, generation, evaluations, *others)
+
+    monkeypatch.setattr(late_hosts, "_SECONDS_ALONE", np.inf)
+    monkeypatch.setattr(worker, "Progress", noted)
+    (tmp_path / "brief.py").write_text("import os\ndef enough(population):\n    return 'WAS_SHOWN' in os.environ\n")
     run("out", *TIMED, *NEVER_SOLVED, "engine.stop=brief.enough", "engine.laws=false")
-    assert max(shown) > 0
+    assert min(shown) > 0
 
 
 def test_the_first_island_that_asks_to_stop_ends_the_run(tmp_path):
