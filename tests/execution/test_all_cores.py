@@ -75,20 +75,18 @@ def test_a_quick_solution_needs_only_the_first_island_and_replays(frame):
     assert json.loads(estimator.run_["config"])["islands"]["count"] == 3 and set(estimator.history_.island) == {0}
 
 
-def test_progress_is_shown_before_the_second_island_has_begun(tmp_path, monkeypatch):
-    shown, progress = [], worker.Progress
+def test_progress_is_shown_before_the_second_island_has_begun(monkeypatch):
+    progress = worker.Progress
 
-    def noted(run_id, generation, evaluations, *others):
+    def ending_the_run(run_id, generation, evaluations, *others):
         if evaluations > 5000:  # which generation 0 alone does not make
-            shown.append(generation)
-            monkeypatch.setenv("WAS_SHOWN", "yes")
+            raise LookupError(generation)
         return progress(run_id, generation, evaluations, *others)
 
     monkeypatch.setattr(late_hosts, "_SECONDS_ALONE", np.inf)
-    monkeypatch.setattr(worker, "Progress", noted)
-    (tmp_path / "brief.py").write_text("import os\ndef enough(population):\n    return 'WAS_SHOWN' in os.environ\n")
-    run("out", *TIMED, *NEVER_SOLVED, "engine.stop=brief.enough", "engine.laws=false")
-    assert min(shown) > 0
+    monkeypatch.setattr(worker, "Progress", ending_the_run)
+    with pytest.raises(LookupError, match=r"^[1-9]"):
+        run("out", *TIMED, *NEVER_SOLVED, "engine.laws=false")
 
 
 def test_the_first_island_that_asks_to_stop_ends_the_run(tmp_path):
