@@ -99,7 +99,7 @@ def test_the_first_island_that_asks_to_stop_ends_the_run(tmp_path):
 
 @pytest.mark.long
 def test_an_interrupted_run_on_two_processes_resumes_and_replays(tmp_path):
-    rule = "def enough(population):\n    return population.island == 1 and population.generation >= 200\n"
+    rule = "def enough(population):\n    return population.island == 1 and population.generation >= 2000\n"
     (tmp_path / "second.py").write_text(rule)
     given = [*TIMED, *NEVER_SOLVED, "budget.seconds=600", "engine.stop=second.enough", "engine.laws=false"]
     given += ["checkpoint_seconds=0", "out=out"]
@@ -110,5 +110,5 @@ def test_an_interrupted_run_on_two_processes_resumes_and_replays(tmp_path):
         assert "Traceback" not in finished(process, 128 + signal.SIGINT)
     assert workers and not psutil.wait_procs(workers, timeout=20)[1]
     record = run("out", *given[:-1])
-    assert record.islands.sort_values("island").generations.iloc[1] == 200 and len(record.arrivals)
+    assert record.islands.sort_values("island").generations.iloc[1] == 2000 and len(record.arrivals)
     assert "bit for bit" in sgp("replay", "out", record.runs.run_id[0]).out
