@@ -58,11 +58,21 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
         n_jobs: int | None = None,
         warm_start: bool = False,
     ) -> None:
-        super().__init__(engine=engine, population=population, functions=functions, max_size=max_size)
+        super().__init__(
+            engine=engine,
+            population=population,
+            functions=functions,
+            max_size=max_size,
+            generations=generations,
+            evaluations=evaluations,
+            seconds=seconds,
+            islands=islands,
+            settings=settings,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            warm_start=warm_start,
+        )
         self.n_components, self.max_correlation, self.task = n_components, max_correlation, task
-        self.generations, self.evaluations, self.seconds = generations, evaluations, seconds
-        self.islands, self.settings, self.random_state, self.n_jobs = islands, settings, random_state, n_jobs
-        self.warm_start = warm_start
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Searches for formulas as `SymbolicRegressor.fit` does, and chooses the features."""
